@@ -12,13 +12,13 @@ import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.Renewal;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,16 +69,22 @@ final class BackendDriver implements BackendListener {
         return stage;
     }
 
-    Acquisition acquire(LockRequest request, BooleanSupplier ownerAlive) {
+    /** Returns the outcome of connecting, which is success if nothing has needed this backend yet. */
+    CompletionStage<Void> connection() {
+        return Objects.requireNonNullElseGet(started, () -> CompletableFuture.completedFuture(null));
+    }
+
+    Acquisition acquire(LockRequest request, Thread thread) {
         if (started == null) {
             start();
         }
         Claim claim = new Claim(
                 request.key(),
                 ownerPrefix + owners.incrementAndGet(),
-                request.leaseTime().orElse(settings.leaseTime()));
+                request.leaseTime().orElse(settings.leaseTime()),
+                thread.getId());
         Acquisition acquisition =
-                new Acquisition(this, claim, request.waitTime().orElse(settings.waitTime()), ownerAlive);
+                new Acquisition(this, claim, request.waitTime().orElse(settings.waitTime()), thread::isAlive);
         acquisition.begin();
         return acquisition;
     }

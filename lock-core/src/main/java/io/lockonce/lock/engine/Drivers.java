@@ -1,10 +1,12 @@
 package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
+import io.lockonce.internal.StartUp;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.spi.LockBackend;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -39,6 +41,10 @@ final class Drivers {
                     "Lock backend " + name + " was refused because the application is shutting down.", null);
         }
         return made.computeIfAbsent(name, absent -> driverFactory.apply(offer.get()));
+    }
+
+    CompletionStage<Void> connections() {
+        return StartUp.all(made.values().stream().map(BackendDriver::connection).toList());
     }
 
     void drain() {

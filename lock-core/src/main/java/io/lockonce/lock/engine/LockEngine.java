@@ -83,7 +83,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
             throw interrupted(request);
         }
         transactions.beforeFirstAcquisition(request);
-        Acquisition acquisition = driver.acquire(request, Thread.currentThread()::isAlive);
+        Acquisition acquisition = driver.acquire(request, Thread.currentThread());
         try {
             acquisition.awaitEntry(interruptible);
         } catch (InterruptedException e) {
@@ -106,6 +106,15 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      */
     public CompletionStage<Void> prepare(LockRequest request) {
         return driverFor(request).start();
+    }
+
+    /**
+     * Connects the default backend, and completes when it and all that have been {@linkplain #prepare prepared} are
+     * connected. It fails with an {@link IllegalArgumentException} if one of their stores is set up wrongly.
+     */
+    public CompletionStage<Void> connect() {
+        defaultDriver.start();
+        return drivers.connections();
     }
 
     /**

@@ -17,7 +17,10 @@ public interface LockBackend extends AutoCloseable {
     /** Returns the name by which requests choose this backend. */
     String name();
 
-    /** Starts to connect, and completes when that has worked. Called once, before any operation. */
+    /**
+     * Starts to connect, and completes when that has worked. Called once, before any operation. If the store is set up
+     * wrongly, the stage fails with an {@link IllegalArgumentException}, which stops an application's start-up.
+     */
     CompletionStage<Void> start(BackendListener listener);
 
     /**
