@@ -108,6 +108,11 @@
         <version>${zookeeper.version}</version>
       </dependency>
       <dependency>
+        <groupId>org.redisson</groupId>
+        <artifactId>redisson</artifactId>
+        <version>4.8.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.mybatis</groupId>
         <artifactId>mybatis</artifactId>
         <version>3.5.19</version>
@@ -208,6 +213,8 @@
         <version>3.6.1</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <!-- Test JVMs are short-lived, and the optimizing compiler would only take their cores. -->
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <!-- A lock bug often shows as a hang. -->
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>

@@ -11,7 +11,7 @@
 
   <artifactId>lock-redis</artifactId>
   <name>Lockonce Redis backend</name>
-  <description>Locks on Redis, through Lettuce or Jedis</description>
+  <description>Locks on Redis, through Lettuce, Jedis or Redisson</description>
 
   <dependencies>
     <dependency>
@@ -31,6 +31,11 @@
     <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>

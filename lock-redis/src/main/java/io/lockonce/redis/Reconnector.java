@@ -1,8 +1,7 @@
 package io.lockonce.redis;
 
-import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.api.StatefulConnection;
 import io.lockonce.internal.Daemons;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -11,76 +10,89 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one Lettuce connection usable by replacing it. Lettuce's own reconnecting is too slow for a lease: it backs off
- * for up to 30 s, and does not notice a peer that has gone silent.
+ * Keeps one link usable by replacing it. A driver's own reconnecting is too slow for a lease: Lettuce backs off for up
+ * to 30 s, and does not notice a peer that has gone silent.
  */
-final class Reconnector<C extends StatefulConnection<?, ?>> {
+final class Reconnector<L extends Link> {
 
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final ExecutorService connector = Executors.newCachedThreadPool(Daemons.named("lockonce-redis-connect"));
-    private final Supplier<C> open;
-    private volatile @Nullable C current;
-    private @Nullable CompletableFuture<C> attempt;
+    private final Supplier<L> open;
+    private volatile @Nullable L current;
+    private @Nullable CompletableFuture<L> attempt;
     private long attemptedAt;
 
     /** {@code open} blocks, possibly for much longer than callers can wait. */
-    Reconnector(Supplier<C> open) {
+    Reconnector(Supplier<L> open) {
         this.open = open;
     }
 
-    /** Returns an open connection; the future may take as long as a connection attempt does. */
-    CompletableFuture<C> get() {
-        C connection = current;
-        if (connection != null && connection.isOpen()) {
-            return CompletableFuture.completedFuture(connection);
+    /** Returns an open link, or fails in bounded time. */
+    CompletableFuture<L> get() {
+        L link = current;
+        if (link != null && link.isOpen()) {
+            return CompletableFuture.completedFuture(link);
         }
-        if (connection != null) {
-            discard(connection);
-        }
-        return reconnect().copy();
+        return reconnect().copy().orTimeout(ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    private synchronized CompletableFuture<C> reconnect() {
+    /** Starts an attempt if there is no open link. */
+    void keepOpen() {
+        L link = current;
+        if (link == null || !link.isOpen()) {
+            reconnect();
+        }
+    }
+
+    /** Returns the attempt that is under way, or a new one, for as long as it takes. */
+    synchronized CompletableFuture<L> reconnect() {
+        L link = current;
         if (connector.isShutdown()) {
             return CompletableFuture.failedFuture(new IllegalStateException("The Redis connection is closed"));
+        } else if (link != null && link.isOpen()) {
+            return CompletableFuture.completedFuture(link);
         }
         long now = System.nanoTime();
-        if (attempt == null || now - attemptedAt > (attempt.isDone() ? PAUSE_NANOS : ScriptRunner.TIMEOUT.toNanos())) {
+        if (attempt == null
+                || link != null
+                || now - attemptedAt > (attempt.isDone() ? PAUSE_NANOS : ScriptRunner.TIMEOUT.toNanos())) {
+            current = null;
             attemptedAt = now;
-            attempt = CompletableFuture.supplyAsync(() -> adopt(open.get()), connector);
+            attempt = CompletableFuture.supplyAsync(
+                    () -> {
+                        if (link != null) {
+                            link.close();
+                        }
+                        return adopt(open.get());
+                    },
+                    connector);
         }
         return attempt;
     }
 
     /** A slow attempt is still used when it is the first to succeed, or a slow network would never get connected. */
-    private synchronized C adopt(C opened) {
-        C existing = current;
-        if (connector.isShutdown() || existing != null) {
-            opened.closeAsync();
+    private synchronized L adopt(L opened) {
+        L existing = current;
+        if (connector.isShutdown() || (existing != null && existing.isOpen())) {
+            opened.close();
             return existing == null ? opened : existing;
         }
         current = opened;
         return opened;
     }
 
-    void discard(C connection) {
-        synchronized (this) {
-            if (!connection.equals(current)) {
-                return;
-            }
-            current = null;
-        }
-        // A client that shuts down closes its connections itself, and warns of a second close.
-        if (!(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
-            connection.closeAsync();
-        }
+    /** Tells whether it has had no link, and tried for none, for this long. */
+    synchronized boolean isAbandoned(Duration time) {
+        return attempt != null
+                && (current == null || !current.isOpen())
+                && System.nanoTime() - attemptedAt > time.toNanos();
     }
 
-    void discardCurrent() {
-        C connection = current;
-        if (connection != null) {
-            discard(connection);
+    void discard() {
+        L link = current;
+        if (link != null) {
+            link.close();
         }
     }
 
@@ -88,6 +100,6 @@ final class Reconnector<C extends StatefulConnection<?, ?>> {
         synchronized (this) {
             connector.shutdown();
         }
-        discardCurrent();
+        discard();
     }
 }

@@ -1,20 +1,41 @@
 package io.lockonce.redis;
 
+import io.lockonce.internal.Stages;
+import io.lockonce.lock.LockBackendException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.regex.Pattern;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Reads error replies, which both drivers pass on as the message of their innermost exception. */
 public final class RedisErrors {
 
-    private static final Pattern REFUSAL =
-            Pattern.compile("(?:NOPERM|NOAUTH|WRONGPASS|OOM|WRONGTYPE|CROSSSLOT|MISCONF|ERR(?! max number))\\s");
-    private static final Pattern NOT_READY = Pattern.compile("(?:NOSCRIPT|LOADING|BUSY)\\s");
+    private static final Pattern REFUSAL = Pattern.compile(
+            "(?:NOPERM|NOAUTH|WRONGPASS|OOM|WRONGTYPE|CROSSSLOT|MISCONF|ERR(?! max number| WAIT cannot be used))\\s");
+    private static final Pattern NOT_READY =
+            Pattern.compile("(?:NOSCRIPT|LOADING|BUSY|MOVED|ASK|TRYAGAIN|CLUSTERDOWN)\\s");
+    private static final Pattern DENIAL = Pattern.compile("(?:NOPERM|ERR(?! max number| WAIT cannot be used))\\s");
 
     private RedisErrors() {}
 
     /** Tells whether Redis answered with an error that asking again soon would not change. */
     public static boolean isRefusal(Throwable failure) {
-        return REFUSAL.matcher(reply(failure)).lookingAt();
+        return Stages.unwrap(failure) instanceof UnfitServerException
+                || REFUSAL.matcher(reply(failure)).lookingAt();
+    }
+
+    /** Tells whether an ACL forbids the command, or the server or its proxy does not have it. */
+    static boolean isDenial(Throwable failure) {
+        return DENIAL.matcher(reply(failure)).lookingAt();
+    }
+
+    /** Has the call fail as the lock engine wants it: a refusal ends a wait, and anything else is tried again. */
+    public static <T> CompletableFuture<T> forEngine(CompletionStage<T> call) {
+        return call.toCompletableFuture()
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
+                        isRefusal(failure)
+                                ? new LockBackendException("Redis refused: " + reply(failure), failure)
+                                : failure));
     }
 
     static boolean isMissingScript(Throwable failure) {

@@ -1,10 +1,10 @@
 package io.lockonce.redis;
 
+import io.lockonce.internal.Digests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import org.springframework.core.io.ClassPathResource;
-import org.springframework.data.redis.core.script.DigestUtils;
 
 /**
  * A Lua script that replies with a list of integers and strings.
@@ -23,6 +23,7 @@ public record RedisScript(String source, String sha) {
                 throw new UncheckedIOException(e);
             }
         }
-        return new RedisScript(source.toString(), DigestUtils.sha1DigestAsHex(source.toString()));
+        return new RedisScript(
+                source.toString(), Digests.hex("SHA-1", source.toString().getBytes(StandardCharsets.UTF_8)));
     }
 }

@@ -36,4 +36,8 @@ record RedisUrl(RedisStandaloneConfiguration server, boolean tls) {
         }
         return new RedisUrl(server, parts.group("tls") != null);
     }
+
+    Address address() {
+        return new Address(server.getHostName(), server.getPort());
+    }
 }

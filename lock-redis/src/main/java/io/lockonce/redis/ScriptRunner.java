@@ -15,11 +15,17 @@ public interface ScriptRunner extends AutoCloseable {
     /** How long a reply may take before its connection is given up. */
     Duration TIMEOUT = Duration.ofSeconds(2);
 
-    /** Connects now rather than on first use. */
+    /**
+     * Connects now rather than on first use. It fails with an {@link IllegalArgumentException} if a server is set up in
+     * a way that would break a promise; scripts are refused there until that has changed.
+     */
     CompletionStage<Void> connect();
 
-    /** Runs the script, loading it if Redis does not have it. The reply holds {@code Long}s and {@code String}s. */
-    CompletionStage<List<Object>> run(RedisScript script, List<String> keys, List<String> arguments);
+    /**
+     * Runs the script on the primary of its keys, and answers once its writes count. The reply holds {@code Long}s and
+     * {@code String}s.
+     */
+    CompletionStage<List<Object>> run(ScriptCall call);
 
     /** Listens to one channel as far as Redis allows; messages can be lost. Call it before anything else. */
     void subscribe(String channel, Consumer<String> listener);

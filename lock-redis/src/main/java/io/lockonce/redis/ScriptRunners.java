@@ -1,28 +1,43 @@
 package io.lockonce.redis;
 
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisNode;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
 
-/** Chooses the {@link ScriptRunner} for the driver that the application has. */
+/** Puts together the {@link ScriptRunner} for the application's driver and topology. */
 public final class ScriptRunners {
 
     private ScriptRunners() {}
 
     /**
-     * Returns a runner with the factory's address, credentials, TLS settings and database.
+     * Returns a runner with the factory's server, Sentinels or cluster, and its credentials, TLS settings and database.
      *
-     * @throws IllegalArgumentException if the driver or the topology is not supported
+     * @throws IllegalArgumentException if the driver is not supported
      */
-    public static ScriptRunner using(RedisConnectionFactory factory) {
+    public static ScriptRunner using(RedisConnectionFactory factory, RedisOptions options) {
         if (factory instanceof LettuceConnectionFactory lettuce) {
-            requireSingleServer(lettuce.isClusterAware() || lettuce.isRedisSentinelAware());
-            return LettuceScriptRunner.using(lettuce);
+            return runner(
+                    new LettuceDialer(lettuce, false),
+                    lettuce.getClusterConfiguration(),
+                    lettuce.getSentinelConfiguration(),
+                    new Address(lettuce.getHostName(), lettuce.getPort()),
+                    options);
         }
         if (factory instanceof JedisConnectionFactory jedis) {
-            requireSingleServer(jedis.isRedisClusterAware() || jedis.isRedisSentinelAware());
-            return JedisScriptRunner.using(jedis);
+            return runner(
+                    JedisDialer.beside(jedis),
+                    jedis.getClusterConfiguration(),
+                    jedis.getSentinelConfiguration(),
+                    new Address(jedis.getHostName(), jedis.getPort()),
+                    options);
         }
         throw new IllegalArgumentException("Lockonce needs a Lettuce or Jedis connection factory, but found "
                 + factory.getClass().getName() + ". Add either driver and set lockonce.redis.url.");
@@ -33,22 +48,51 @@ public final class ScriptRunners {
      *
      * @throws IllegalArgumentException if the URL has another form, or there is no driver
      */
-    public static ScriptRunner connectingTo(String url) {
+    public static ScriptRunner connectingTo(String url, RedisOptions options) {
         RedisUrl parsed = RedisUrl.parse(url);
         ClassLoader loader = ScriptRunners.class.getClassLoader();
         if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
-            return LettuceScriptRunner.connectingTo(parsed);
+            return runner(LettuceDialer.to(parsed), null, null, parsed.address(), options);
         }
         if (ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
-            return JedisScriptRunner.connectingTo(parsed);
+            return runner(JedisDialer.to(parsed), null, null, parsed.address(), options);
         }
         throw new IllegalArgumentException("A Redis URL needs a driver. Add spring-boot-starter-data-redis.");
     }
 
-    private static void requireSingleServer(boolean replicated) {
-        if (replicated) {
-            throw new IllegalArgumentException("Redis Sentinel and Cluster are not supported, because a failover can"
-                    + " lose a granted lock. Point lockonce.redis.url at a single server, or use another backend.");
+    /**
+     * Returns the {@code host:port} of a URL, which is safe to show.
+     *
+     * @throws IllegalArgumentException if the URL has another form
+     */
+    public static String serverOf(String url) {
+        return RedisUrl.parse(url).address().toString();
+    }
+
+    private static ScriptRunner runner(
+            Dialer dialer,
+            @Nullable RedisClusterConfiguration cluster,
+            @Nullable RedisSentinelConfiguration sentinels,
+            Address single,
+            RedisOptions options) {
+        Topology topology = new SingleTopology(single);
+        if (cluster != null) {
+            topology = new ClusterTopology(addresses(cluster.getClusterNodes()), dialer);
+        } else if (sentinels != null) {
+            String name = Objects.requireNonNull(
+                    Objects.requireNonNull(sentinels.getMaster()).getName());
+            topology = new SentinelTopology(name, addresses(sentinels.getSentinels()), dialer);
         }
+        return new RoutingScriptRunner(dialer, topology, options);
+    }
+
+    private static List<Address> addresses(Set<RedisNode> nodes) {
+        if (nodes.isEmpty()) {
+            throw new IllegalArgumentException("The list of Redis Sentinels or cluster nodes is empty.");
+        }
+        return nodes.stream()
+                .map(node ->
+                        new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
+                .toList();
     }
 }

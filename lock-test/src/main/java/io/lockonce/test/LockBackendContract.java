@@ -37,6 +37,11 @@ public abstract class LockBackendContract extends ContractFixture {
         return 20_000;
     }
 
+    /** Returns how many keys are awaited at once, each by a thread of its own. */
+    protected int awaitedKeys() {
+        return 5_000;
+    }
+
     /** Returns text that the backend itself puts around keys, which a key must be able to contain. */
     protected List<String> reservedSuffixes() {
         return List.of();
@@ -202,7 +207,7 @@ public abstract class LockBackendContract extends ContractFixture {
 
     @Test
     void thousandsOfKeysCanBeAwaitedAtOnce() throws Exception {
-        int keys = 5_000;
+        int keys = Integer.getInteger("lockonce.waiters", awaitedKeys());
         LockEngine holder = jvm();
         LockEngine rival = jvm();
         List<LockHandle> held = new ArrayList<>();

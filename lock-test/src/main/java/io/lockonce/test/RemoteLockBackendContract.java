@@ -45,7 +45,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
     @Test
     void aGrantToAnInterruptedCallerIsUndone() throws Exception {
         LockEngine jvm = warmJvmBehindRelay(LONG_LEASE);
-        relay.stallReplies();
+        relay.stallRepliesOnce(() -> !state().holders().isEmpty());
         CompletableFuture<Thread> caller = new CompletableFuture<>();
         Future<LockHandle> call = inBackground(() -> {
             caller.complete(Thread.currentThread());
@@ -77,7 +77,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
     @Test
     void anAcquireWhoseReplyIsLostIsOneAcquisition() throws Exception {
         LockEngine jvm = warmJvmBehindRelay(LONG_LEASE);
-        relay.stallReplies();
+        relay.stallRepliesOnce(() -> !state().holders().isEmpty());
         Future<List<String>> call = inBackground(
                 () -> jvm.execute(LockRequest.of(key).waitTime(Duration.ofSeconds(15)), lock -> state().holders()));
         awaitState(1, 0);
@@ -94,7 +94,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
         LockEngine jvm = warmJvmBehindRelay(LONG_LEASE);
         CountDownLatch worked = new CountDownLatch(1);
         Future<String> call = inBackground(() -> jvm.execute(key, lock -> {
-            relay.stallReplies();
+            relay.stallRepliesOnce(() -> state().holders().isEmpty());
             worked.countDown();
             return "done";
         }));

@@ -2,6 +2,7 @@ package io.lockonce.lock.redis;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.spi.Claim;
+import java.util.List;
 
 /**
  * Names what a lock keeps in Redis. Running instances exclude each other only while these names stay the same.
@@ -16,8 +17,25 @@ final class KeyLayout {
 
     private final String prefix;
 
+    private final boolean redLock;
+
     KeyLayout(String prefix) {
+        this(prefix, false);
+    }
+
+    private KeyLayout(String prefix, boolean redLock) {
         this.prefix = Keys.requireValidPrefix(prefix);
+        this.redLock = redLock;
+    }
+
+    /** A RedLock node has one group, since it must be seeded with one last token. */
+    static KeyLayout forRedLock(String prefix) {
+        return new KeyLayout(prefix, true);
+    }
+
+    /** Returns the keys of an acquire, in the order that the scripts take them. */
+    List<String> all(Claim claim) {
+        return List.of(lock(claim.key()), queue(claim.key()), fence(claim.key()), cancelled(claim));
     }
 
     String lock(String key) {
@@ -45,6 +63,6 @@ final class KeyLayout {
     }
 
     private String group(String key) {
-        return prefix + ":{" + Math.floorMod(key.hashCode(), GROUPS);
+        return prefix + ":{" + (redLock ? "redlock" : String.valueOf(Math.floorMod(key.hashCode(), GROUPS)));
     }
 }

@@ -11,22 +11,11 @@ if holder == owner and token ~= RESERVED then
   return {tonumber(token)}
 end
 
-if redis.call('EXISTS', queue, cancelled) > 0 then
-  if redis.call('EXISTS', cancelled) == 1 then
-    return {0}
-  end
-  holder = holder or reserve_for_next(lock, queue)
-end
-
-local now = now_micros()
-if holder and holder ~= owner then
-  if channel ~= '' then
-    enqueue(queue, owner, channel, now)
-  end
+if rival_of(owner, channel, holder, lock, queue, cancelled) then
   return {0}
 end
 
-token = math.max(now, (tonumber(redis.call('GET', fence)) or 0) + 1)
+token = math.max(now_micros(), (tonumber(redis.call('GET', fence)) or 0) + 1)
 redis.call('SET', fence, digits(token))
 redis.call('SET', lock, digits(token) .. ' ' .. owner, 'PX', lease)
 return {token}

@@ -72,3 +72,20 @@ local function reserve_for_next(lock, queue)
   redis.pcall('PUBLISH', first.channel, lock)
   return first.owner
 end
+
+-- Returns who keeps the owner out, having queued it if it gave a channel; or nil if it may take the lock.
+local function rival_of(owner, channel, holder, lock, queue, cancelled)
+  if redis.call('EXISTS', queue, cancelled) > 0 then
+    if redis.call('EXISTS', cancelled) == 1 then
+      return '?'
+    end
+    holder = holder or reserve_for_next(lock, queue)
+  end
+  if not holder or holder == owner then
+    return nil
+  end
+  if channel ~= '' then
+    enqueue(queue, owner, channel, now_micros())
+  end
+  return holder
+end

@@ -115,6 +115,22 @@ public final class ChildProcess implements AutoCloseable {
         }
     }
 
+    /** Freezes the process, which keeps its sockets open and answers nothing. */
+    public void pause() {
+        signal("STOP");
+    }
+
+    /** Lets a paused process go on. */
+    public void resume() {
+        signal("CONT");
+    }
+
+    private void signal(String name) {
+        start(List.of("sh", "-c", "kill -" + name + " " + process.pid()))
+                .awaitSuccess()
+                .close();
+    }
+
     /** Ends the process as {@code kill -9} does, and waits until it is gone. */
     public void kill() {
         List<ProcessHandle> descendants = process.descendants().toList();

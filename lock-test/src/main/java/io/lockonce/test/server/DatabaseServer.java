@@ -14,10 +14,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
+import org.jspecify.annotations.Nullable;
 import org.testcontainers.containers.GenericContainer;
 
 /**
@@ -29,17 +32,20 @@ public final class DatabaseServer implements AutoCloseable {
     private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
 
     private final int port = Loopback.freePort();
+    private final TempDirectory files;
     private final Path directory;
     private final String scheme;
     private final String query;
     private final AtomicInteger databases = new AtomicInteger();
+    private @Nullable Supplier<Runnable> launch;
     private Runnable stop = () -> {};
 
     private DatabaseServer(String scheme, String query) {
         this.scheme = scheme;
         this.query = query;
+        files = new TempDirectory(scheme);
+        directory = files.path();
         try {
-            directory = Files.createTempDirectory("lockonce-" + scheme);
             if (ROOT && scheme.equals("postgresql")) {
                 Files.setOwner(
                         directory,
@@ -102,14 +108,18 @@ public final class DatabaseServer implements AutoCloseable {
         }
     }
 
+    /** Crashes the server and starts it again, with its data. A container cannot be restarted. */
+    public void restart() {
+        Supplier<Runnable> again = Objects.requireNonNull(launch, "The server runs in a container");
+        stop.run();
+        stop = again.get();
+        awaitConnection();
+    }
+
     @Override
     public void close() {
         stop.run();
-        try (Stream<Path> files = Files.walk(directory)) {
-            files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        files.close();
     }
 
     private String url(String database) {
@@ -146,13 +156,17 @@ public final class DatabaseServer implements AutoCloseable {
                 .close();
         String options =
                 "-h " + Loopback.HOST + " -p " + port + " -F -c unix_socket_directories= -c max_connections=200 -D";
-        ChildProcess process = ChildProcess.start(command(user, program, options, directory.toString()))
-                .awaitOutput("ready to accept");
+        launch = () -> stopper(
+                ChildProcess.start(command(user, program, options, directory.toString()))
+                        .awaitOutput("ready to accept"),
+                command(user, program.resolveSibling("pg_ctl"), "stop -m immediate", data));
+        return launch.get();
+    }
+
+    /** Killed outright, PostgreSQL would leave its shared memory behind. */
+    private static Runnable stopper(ChildProcess process, List<String> stop) {
         return () -> {
-            // Killed outright, it would leave its shared memory behind.
-            ChildProcess.start(command(user, program.resolveSibling("pg_ctl"), "stop -m immediate", data))
-                    .awaitSuccess()
-                    .close();
+            ChildProcess.start(stop).awaitSuccess().close();
             process.close();
         };
     }
@@ -169,11 +183,12 @@ public final class DatabaseServer implements AutoCloseable {
                 "",
                 program,
                 common + " --bind-address=" + Loopback.HOST + " --port=" + port + " --socket=socket --pid-file=pid"
-                        + " --innodb-flush-log-at-trx-commit=0"
+                        + " --innodb-flush-log-at-trx-commit=2"
                         + (mysql ? " --mysqlx=OFF --skip-log-bin" : " --skip-grant-tables --innodb-log-file-size=16M"),
                 data);
         command.addAll(List.of(extra));
-        return ChildProcess.start(command).awaitOutput("ready for connections")::close;
+        launch = () -> ChildProcess.start(command).awaitOutput("ready for connections")::close;
+        return launch.get();
     }
 
     private static List<String> command(String launcher, Path program, String options, String lastArgument) {

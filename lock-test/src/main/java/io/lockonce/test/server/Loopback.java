@@ -2,8 +2,12 @@ package io.lockonce.test.server;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.Collection;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** The only address that fixtures listen on. */
 public final class Loopback {
@@ -11,14 +15,29 @@ public final class Loopback {
     /** The address, as text. */
     public static final String HOST = "127.0.0.1";
 
+    // Below the ports that systems give to outgoing connections, one of which could take a server's while it is down.
+    private static final int FIRST_PORT = 20_000;
+    private static final int PORTS = 12_000;
+    private static final int TRIES = 100;
+
+    /** Holding the same number in UDP keeps other test JVMs from choosing it. */
+    private static final Collection<DatagramSocket> CLAIMS = new ConcurrentLinkedQueue<>();
+
     private Loopback() {}
 
-    /** Returns a port that was free a moment ago. */
+    /** Returns a free port, which no other fixture is given while this JVM runs. */
     public static int freePort() {
-        try (ServerSocket socket = listen()) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        for (int tries = 1; ; tries++) {
+            int port = FIRST_PORT + ThreadLocalRandom.current().nextInt(PORTS);
+            try {
+                CLAIMS.add(new DatagramSocket(port, address()));
+                new ServerSocket(port, 1, address()).close();
+                return port;
+            } catch (IOException taken) {
+                if (tries == TRIES) {
+                    throw new UncheckedIOException(taken);
+                }
+            }
         }
     }
 

@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,6 +23,8 @@ public final class Relay implements AutoCloseable {
     private final ThreadFactory threads = Daemons.named("relay");
     private final Map<Integer, ServerSocket> routes = new ConcurrentHashMap<>();
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+
+    private volatile @Nullable BooleanSupplier trigger;
     private boolean requestsStalled;
     private boolean repliesStalled;
     private boolean down;
@@ -38,6 +42,11 @@ public final class Relay implements AutoCloseable {
     public synchronized void stall() {
         requestsStalled = true;
         repliesStalled = true;
+    }
+
+    /** As {@link #stallReplies}, from the first reply that finds the condition true. */
+    public void stallRepliesOnce(BooleanSupplier condition) {
+        trigger = condition;
     }
 
     /** Lets requests through, but holds back what the server sends. */
@@ -61,6 +70,7 @@ public final class Relay implements AutoCloseable {
     public synchronized void heal() {
         requestsStalled = false;
         repliesStalled = false;
+        trigger = null;
         down = false;
         notifyAll();
     }
@@ -113,6 +123,9 @@ public final class Relay implements AutoCloseable {
             to.setTcpNoDelay(true);
             while (true) {
                 int length = from.getInputStream().read(buffer);
+                if (!requests) {
+                    checkTrigger();
+                }
                 awaitPassage(to, requests);
                 if (length < 0) {
                     return;
@@ -124,6 +137,16 @@ public final class Relay implements AutoCloseable {
         } finally {
             discard(from);
             discard(to);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A heal may have come while the condition ran.
+    private void checkTrigger() {
+        BooleanSupplier condition = trigger;
+        if (condition != null && condition.getAsBoolean()) {
+            synchronized (this) {
+                repliesStalled |= trigger == condition;
+            }
         }
     }
 

@@ -18,6 +18,8 @@ public final class ZooKeeperServer implements AutoCloseable {
             "clientPortAddress", Loopback.HOST,
             "admin.enableServer", "false",
             "forceSync", "no",
+            "initLimit", "200",
+            "syncLimit", "100",
             "minSessionTimeout", "1000",
             "maxSessionTimeout", "600000");
 
@@ -29,8 +31,7 @@ public final class ZooKeeperServer implements AutoCloseable {
 
     /** Starts a server on a temporary directory, and waits until it accepts connections. */
     public static ZooKeeperServer start() {
-        InstanceSpec spec = new InstanceSpec(
-                null, Loopback.freePort(), 0, 0, true, -1, TICK_MILLIS, NO_CONNECTION_LIMIT, SETTINGS, Loopback.HOST);
+        InstanceSpec spec = newSpec();
         try {
             return new ZooKeeperServer(new TestingServer(spec, true));
         } catch (Exception e) {
@@ -65,5 +66,19 @@ public final class ZooKeeperServer implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    static InstanceSpec newSpec() {
+        return new InstanceSpec(
+                null,
+                Loopback.freePort(),
+                Loopback.freePort(),
+                Loopback.freePort(),
+                true,
+                -1,
+                TICK_MILLIS,
+                NO_CONNECTION_LIMIT,
+                SETTINGS,
+                Loopback.HOST);
     }
 }

@@ -151,6 +151,8 @@ final class Connection {
             current = new Session(latest, this::aclFor, current == null ? now - idle : lastAliveAt);
             lastAliveAt = now;
             handle = latest;
+            // A client that is told of its expiry from outside may never answer its last request.
+            lastBeat = CompletableFuture.completedFuture(null);
             session = current;
         }
         return current;

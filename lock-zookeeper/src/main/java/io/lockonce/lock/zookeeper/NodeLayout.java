@@ -2,9 +2,8 @@ package io.lockonce.lock.zookeeper;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockonce.internal.Digests;
 import io.lockonce.internal.Keys;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /** Names the node of each key. Running instances exclude each other only while these names stay the same. */
@@ -40,20 +39,12 @@ final class NodeLayout {
         }
         if (name.length() > MAX_NAME) {
             name.setLength(KEPT_BEFORE_DIGEST);
-            name.append('~').append(sha256(bytes));
+            name.append('~').append(Digests.hex("SHA-256", bytes));
         }
         return root + "/" + name;
     }
 
     private static boolean isPlain(byte b) {
         return b > 0 && (Character.isLetterOrDigit(b) || b == '-' || b == '_' || b == ':');
-    }
-
-    private static String sha256(byte[] bytes) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("Every JDK has SHA-256", e);
-        }
     }
 }

@@ -1,0 +1,42 @@
+package io.lockonce.lock.redis;
+
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockState;
+import io.lockonce.redis.RedisScript;
+import io.lockonce.redis.ScriptCall;
+import io.lockonce.redis.ScriptRunner;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** The calls that are the same on one primary and on each node of a RedLock. */
+final class LockScripts {
+
+    private static final RedisScript RELEASE = load("release.lua");
+    private static final RedisScript INSPECT = load("inspect.lua");
+
+    private LockScripts() {}
+
+    static RedisScript load(String... names) {
+        return RedisScript.load(
+                LockScripts.class,
+                Stream.concat(Stream.of("layout.lua"), Stream.of(names)).toArray(String[]::new));
+    }
+
+    /** {@code doubtful} says that an acquire may still arrive. */
+    static ScriptCall release(KeyLayout layout, Claim claim, boolean doubtful) {
+        List<String> keys = List.of(layout.lock(claim.key()), layout.queue(claim.key()), layout.cancelled(claim));
+        return new ScriptCall(RELEASE, doubtful ? keys : keys.subList(0, 2), List.of(claim.owner()));
+    }
+
+    static CompletableFuture<LockState> inspect(ScriptRunner redis, KeyLayout layout, String key) {
+        return redis.run(new ScriptCall(INSPECT, List.of(layout.lock(key), layout.queue(key)), List.of()))
+                .toCompletableFuture()
+                .thenApply(reply -> {
+                    List<String> owners = reply.stream().map(String.class::cast).toList();
+                    return new LockState(
+                            owners.get(0).isEmpty() ? List.of() : owners.subList(0, 1),
+                            owners.subList(1, owners.size()));
+                });
+    }
+}

@@ -1,0 +1,149 @@
+package io.lockonce.lock.redis;
+
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.BackendListener;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.LockState;
+import io.lockonce.lock.spi.Renewal;
+import io.lockonce.redis.Poll;
+import io.lockonce.redis.RedisErrors;
+import io.lockonce.redis.RedisOptions;
+import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.ScriptRunners;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** The backend named {@code redlock}: a lock is held while a majority of independent Redis servers says so. */
+public final class RedLockBackend implements LockBackend {
+
+    private static final Duration INSPECT_GRACE = Duration.ofMillis(200);
+
+    private final Electorate electorate;
+    private final String channel;
+    private final Map<String, Candidacy> candidacies = new ConcurrentHashMap<>();
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+
+    private RedLockBackend(Electorate electorate) {
+        this.electorate = electorate;
+        channel = electorate.layout.channel(UUID.randomUUID().toString());
+    }
+
+    /**
+     * Returns a backend on three or more servers.
+     *
+     * @param nodes each as {@code host:port} or {@code redis[s]://[[user]:password@]host[:port][/database]}
+     * @param maxLease caps every lease, and is how long a node that has lost its data may not vote. Like the nodes, it
+     *     must be the same in all applications that share locks.
+     * @param acceptEviction whether a node that may evict locks is used all the same
+     * @param prefix starts every Redis key
+     * @throws IllegalArgumentException if an argument has another form, or a server is listed twice
+     */
+    public static RedLockBackend connectingTo(
+            List<String> nodes, Duration maxLease, boolean acceptEviction, String prefix) {
+        LockRequest.of("max-lease").leaseTime(maxLease);
+        KeyLayout layout = KeyLayout.forRedLock(prefix);
+        List<String> urls = nodes.stream()
+                .map(node -> node.contains("://") ? node : "redis://" + node.strip())
+                .toList();
+        List<String> servers = urls.stream()
+                .map(url -> ScriptRunners.serverOf(url).toLowerCase(Locale.ROOT))
+                .toList();
+        if (servers.size() < 3 || Set.copyOf(servers).size() < servers.size()) {
+            throw new IllegalArgumentException(
+                    "RedLock needs three or more servers, each listed once, but has " + servers + ".");
+        }
+        RedisOptions options = new RedisOptions(0, acceptEviction);
+        return new RedLockBackend(new Electorate(
+                urls.stream()
+                        .map(url -> ScriptRunners.connectingTo(url, options))
+                        .toList(),
+                maxLease,
+                layout));
+    }
+
+    @Override
+    public String name() {
+        return "redlock";
+    }
+
+    @Override
+    public CompletionStage<Void> start(BackendListener listener) {
+        electorate.nodes.forEach(
+                node -> node.subscribe(channel, lock -> listener.wake(electorate.layout.keyOfLock(lock))));
+        return electorate.start().whenComplete((done, failure) -> started.complete(null));
+    }
+
+    @Override
+    public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
+        Candidacy candidacy = candidacies.computeIfAbsent(claim.owner(), owner -> new Candidacy(electorate, claim));
+        return RedisErrors.forEngine(started.copy()
+                .completeOnTimeout(null, ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .thenCompose(ready -> candidacy.acquire(queue ? channel : ""))
+                .thenApply(outcome -> {
+                    if (!queue && outcome instanceof AcquireOutcome.Taken) {
+                        release(claim);
+                    }
+                    return outcome;
+                }));
+    }
+
+    @Override
+    public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
+        return Renewal.all(claims.stream()
+                .map(claim -> candidacies.get(claim.owner()))
+                .map(held ->
+                        held == null ? CompletableFuture.<Renewal>completedFuture(new Renewal.Gone()) : held.renew())
+                .toList());
+    }
+
+    /** Serves as {@code cancel} too, since a candidacy knows which of its calls are in doubt. */
+    @Override
+    public CompletionStage<Void> release(Claim claim) {
+        Candidacy known = candidacies.remove(claim.owner());
+        return known != null ? known.release(false) : new Candidacy(electorate, claim).release(true);
+    }
+
+    @Override
+    public CompletionStage<LockState> inspect(String key) {
+        List<CompletableFuture<LockState>> questions = electorate.nodes.stream()
+                .map(node -> LockScripts.inspect(node, electorate.layout, key))
+                .toList();
+        return Poll.of(questions, electorate.majority, INSPECT_GRACE, some -> false)
+                .thenApply(states -> {
+                    int silent = questions.size() - states.size();
+                    List<String> votes = states.stream()
+                            .flatMap(state -> state.holders().stream())
+                            .toList();
+                    List<String> holders = votes.stream()
+                            .filter(owner -> Collections.frequency(votes, owner) + silent >= electorate.majority)
+                            .distinct()
+                            .toList();
+                    return new LockState(
+                            holders,
+                            states.stream()
+                                    .map(LockState::waiters)
+                                    .sorted(Comparator.comparingInt(waiters -> -waiters.size()))
+                                    .flatMap(List::stream)
+                                    .distinct()
+                                    .filter(owner -> !holders.contains(owner))
+                                    .toList());
+                });
+    }
+
+    @Override
+    public void close() {
+        electorate.close();
+    }
+}

@@ -1,0 +1,200 @@
+package io.lockonce.lock.redisson;
+
+import io.lockonce.internal.StartUp;
+import io.lockonce.lock.redis.RedisLockBackend;
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.BackendListener;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.LockState;
+import io.lockonce.lock.spi.Renewal;
+import io.lockonce.redis.RedisErrors;
+import io.lockonce.redis.RedisOptions;
+import io.lockonce.redis.RedisScript;
+import io.lockonce.redis.RedissonScriptRunner;
+import io.lockonce.redis.ScriptCall;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.redisson.api.RedissonClient;
+
+/**
+ * The backend named {@code redisson}, for a fleet that is moving from Redisson's {@code getLock(key)}.
+ *
+ * <p>A holder has two locks. First comes that of the {@code redis} backend, which gives it a place in the queue and a
+ * fencing token, and keeps out instances that have moved on to that backend. Then comes Redisson's, in the name of the
+ * holder's thread, so that Redisson's code re-enters it there and waits for it elsewhere.
+ */
+public final class RedissonLockBackend implements LockBackend {
+
+    private static final RedisScript ACQUIRE = script("acquire.lua");
+    private static final RedisScript RENEW = script("renew.lua");
+    private static final RedisScript RELEASE = script("release.lua");
+    private static final RedisScript INSPECT = script("inspect.lua");
+
+    private final RedissonClient redisson;
+    private final RedissonScriptRunner scripts;
+    private final LockBackend gate;
+    private final Duration watchdogLease;
+
+    // For the claims that wait for Redisson's code to let go.
+    private final Map<String, String> channelByOwner = new ConcurrentHashMap<>();
+    private final Map<String, Claim> waiterByChannel = new ConcurrentHashMap<>();
+    private volatile Consumer<String> wake = key -> {};
+
+    /**
+     * Creates a backend whose first lock is on the given one, which it closes with itself. The client stays the
+     * caller's, and must run until the backend is closed.
+     */
+    public RedissonLockBackend(RedissonClient redisson, RedisOptions options, RedisLockBackend gate) {
+        this.redisson = redisson;
+        this.gate = gate;
+        scripts = new RedissonScriptRunner(redisson, options, true);
+        watchdogLease = Duration.ofMillis(redisson.getConfig().getLockWatchdogTimeout());
+    }
+
+    /**
+     * Returns a backend that keeps both locks on Redisson's servers.
+     *
+     * @param prefix starts the keys of the first lock; Redisson's has the key as its name
+     */
+    public static RedissonLockBackend using(RedissonClient redisson, RedisOptions options, String prefix) {
+        return new RedissonLockBackend(
+                redisson, options, new RedisLockBackend(new RedissonScriptRunner(redisson, options, false), prefix));
+    }
+
+    @Override
+    public String name() {
+        return "redisson";
+    }
+
+    @Override
+    public CompletionStage<Void> start(BackendListener listener) {
+        wake = listener::wake;
+        scripts.listen("redisson_lock__channel:*", (channel, message) -> {
+            Claim waiter = waiterByChannel.get(channel);
+            if (waiter != null) {
+                listener.wake(waiter.key());
+            }
+        });
+        return StartUp.all(List.of(gate.start(listener), scripts.connect()));
+    }
+
+    @Override
+    public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
+        return gate.acquire(claim, queue)
+                .thenCompose(outcome -> outcome instanceof AcquireOutcome.Granted granted
+                        ? enter(claim, queue, granted)
+                        : CompletableFuture.completedFuture(outcome));
+    }
+
+    private CompletionStage<AcquireOutcome> enter(Claim claim, boolean queue, AcquireOutcome.Granted atGate) {
+        return run(ACQUIRE, claim, "").thenCompose(reply -> {
+            if (isYes(reply)) {
+                return CompletableFuture.completedFuture(
+                        new AcquireOutcome.Granted(atGate.token(), capped(atGate.validity())));
+            } else if (!queue) {
+                return gate.release(claim).thenApply(released -> new AcquireOutcome.Taken());
+            }
+            waiterByChannel.put((String) reply.get(1), claim);
+            if (channelByOwner.put(claim.owner(), (String) reply.get(1)) == null) {
+                // The release may have been announced before anybody listened for it.
+                wake.accept(claim.key());
+            }
+            return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
+        });
+    }
+
+    @Override
+    public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
+        CompletionStage<List<Renewal>> atGate = gate.renew(claims);
+        return Renewal.all(IntStream.range(0, claims.size())
+                .mapToObj(i ->
+                        run(RENEW, claims.get(i), "").thenCombine(atGate, (reply, all) -> both(reply, all.get(i))))
+                .toList());
+    }
+
+    private Renewal both(List<Object> reply, Renewal atGate) {
+        if (!isYes(reply)) {
+            return new Renewal.Gone();
+        }
+        return atGate instanceof Renewal.Extended extended ? new Renewal.Extended(capped(extended.validity())) : atGate;
+    }
+
+    /** Redisson's code inside the lock sets its expiry anew, to whatever lease it asks for. */
+    @Override
+    public int renewalsPerLease() {
+        return 15;
+    }
+
+    @Override
+    public CompletionStage<Void> release(Claim claim) {
+        return leave(claim, "").thenAcceptBoth(gate.release(claim), (left, released) -> {});
+    }
+
+    @Override
+    public CompletionStage<Void> cancel(Claim claim) {
+        return leave(claim, "doubtful").thenAcceptBoth(gate.cancel(claim), (left, released) -> {});
+    }
+
+    private CompletionStage<List<Object>> leave(Claim claim, String doubt) {
+        String channel = channelByOwner.remove(claim.owner());
+        if (channel != null) {
+            waiterByChannel.remove(channel, claim);
+        }
+        return run(RELEASE, claim, doubt);
+    }
+
+    @Override
+    public CompletionStage<LockState> inspect(String key) {
+        return gate.inspect(key)
+                .thenCombine(scripts.run(new ScriptCall(INSPECT, List.of(key), List.of())), (atGate, reply) -> {
+                    List<String> holders =
+                            reply.stream().map(String.class::cast).toList();
+                    return new LockState(
+                            holders,
+                            Stream.concat(atGate.holders().stream(), atGate.waiters().stream())
+                                    .filter(owner -> !holders.contains(owner))
+                                    .toList());
+                });
+    }
+
+    @Override
+    public void close() {
+        scripts.close();
+        gate.close();
+    }
+
+    private CompletableFuture<List<Object>> run(RedisScript script, Claim claim, String doubt) {
+        String thread = redisson.getId() + ":" + (claim.thread() != 0 ? String.valueOf(claim.thread()) : claim.owner());
+        return RedisErrors.forEngine(scripts.run(new ScriptCall(
+                script,
+                List.of(claim.key()),
+                List.of(
+                        claim.owner(),
+                        thread,
+                        String.valueOf(capped(claim.lease()).toMillis()),
+                        doubt),
+                RedissonLockBackend::isYes)));
+    }
+
+    /** A nested {@code lock()} sets the expiry to the lease of Redisson's watchdog, so no longer one can be trusted. */
+    private Duration capped(Duration lease) {
+        return Collections.min(List.of(lease, watchdogLease));
+    }
+
+    private static boolean isYes(List<Object> reply) {
+        return !reply.isEmpty() && reply.get(0).equals(1L);
+    }
+
+    private static RedisScript script(String name) {
+        return RedisScript.load(RedissonLockBackend.class, "layout.lua", name);
+    }
+}

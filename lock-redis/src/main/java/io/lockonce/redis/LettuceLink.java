@@ -1,0 +1,77 @@
+package io.lockonce.redis;
+
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.NestedMultiOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A Lettuce connection, closed as soon as its socket is, so that Lettuce cannot replay commands on another. */
+final class LettuceLink implements Link, RedisConnectionStateListener {
+
+    private final StatefulRedisConnection<String, String> connection;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private LettuceLink(StatefulRedisConnection<String, String> connection) {
+        this.connection = connection;
+    }
+
+    static Link over(StatefulRedisConnection<String, String> connection) {
+        LettuceLink link = new LettuceLink(connection);
+        connection.setTimeout(ScriptRunner.TIMEOUT);
+        connection.addListener(link);
+        return link;
+    }
+
+    @Override
+    public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
+        close();
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !closed.get() && connection.isOpen();
+    }
+
+    @Override
+    public void close() {
+        // A client that shuts down closes its connections itself, and warns of a second close.
+        if (!closed.getAndSet(true)
+                && !(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+            connection.closeAsync();
+        }
+    }
+
+    @Override
+    public CompletableFuture<List<Object>> send(List<List<String>> commands) {
+        List<AsyncCommand<String, String, List<Object>>> all =
+                commands.stream().map(LettuceLink::command).toList();
+        if (all.size() == 1) {
+            connection.dispatch(all.get(0));
+        } else {
+            connection.dispatch(all);
+        }
+        return all.get(all.size() - 1).exceptionally(failure -> {
+            // Lettuce cancels the commands of a closed connection, which says nothing to a user.
+            throw failure instanceof CancellationException
+                    ? new IllegalStateException("The connection to Redis was closed")
+                    : new CompletionException(failure);
+        });
+    }
+
+    private static AsyncCommand<String, String, List<Object>> command(List<String> words) {
+        return new AsyncCommand<>(new Command<>(
+                CommandType.valueOf(words.get(0)),
+                new NestedMultiOutput<>(StringCodec.UTF8),
+                new CommandArgs<>(StringCodec.UTF8).addValues(words.subList(1, words.size()))));
+    }
+}

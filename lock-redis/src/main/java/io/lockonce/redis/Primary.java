@@ -1,0 +1,119 @@
+package io.lockonce.redis;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** A link to a server that was found fit to be a primary. */
+final class Primary implements Link {
+
+    private static final List<String> ASKING = List.of("ASKING");
+
+    private final Link link;
+    private final Address address;
+    private final Replication replication;
+
+    /** How many replicas it had when the link was opened, for a server that denies {@code INFO}. */
+    private final OptionalInt guess;
+
+    private Primary(Link link, Address address, RedisOptions options, Topology topology) {
+        this.link = link;
+        this.address = address;
+        Optional<ServerInfo> memory = unlessDenied(info("memory"));
+        if (!options.acceptEviction()) {
+            memory.ifPresent(info -> info.requireNoEviction("Redis at " + address));
+        }
+        guess = memory.isPresent() && unlessDenied(info("replication")).isPresent()
+                ? OptionalInt.empty()
+                : OptionalInt.of(unlessDenied(link.call("WAIT", "1", "100"))
+                        .map(acks -> ((Long) acks.get(0)).intValue())
+                        .orElse(0));
+        replication = new Replication(link, address, options, topology, this::countReplicas);
+        if (options.acksNeeded(replication.replicas().join()) > 0
+                && unlessDenied(link.call("WAIT", "0", "0")).isEmpty()) {
+            throw new UnfitServerException("Redis at " + address + " refuses WAIT, so its replicas cannot acknowledge"
+                    + " a write, and a failover could lose a lock or a record. Allow WAIT, or accept the risk with"
+                    + " lockonce.redis.replica-acks=0.");
+        }
+    }
+
+    /** Blocks while it checks the server. */
+    static Primary over(Link link, Address address, RedisOptions options, Topology topology) {
+        try {
+            return new Primary(link, address, options, topology);
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    /** {@code asking} says that the call was sent here for a slot that is on its way to this server. */
+    CompletableFuture<List<Object>> run(ScriptCall call, boolean asking) {
+        // Asked first, so that no reply is believed from a server that has become a replica.
+        CompletableFuture<Integer> replicas = replication.replicas();
+        CompletableFuture<List<Object>> reply = evaluate(call.byDigest(), asking)
+                .exceptionallyCompose(failure -> RedisErrors.isMissingScript(failure)
+                        ? evaluate(call.inFull(), asking)
+                        : CompletableFuture.failedFuture(failure));
+        return replicas.thenCompose(count -> reply.thenCompose(
+                values -> call.wrote().test(values) ? confirm(count).thenApply(done -> values) : reply));
+    }
+
+    private CompletableFuture<Void> confirm(int replicas) {
+        return replication.confirm(replicas).whenComplete((done, failure) -> {
+            // Only a new link counts again.
+            if (failure != null && guess.isPresent()) {
+                link.close();
+            }
+        });
+    }
+
+    private CompletableFuture<List<Object>> evaluate(List<String> command, boolean asking) {
+        return link.call(asking ? List.of(ASKING, command) : List.of(command));
+    }
+
+    private CompletableFuture<Integer> countReplicas() {
+        if (guess.isPresent()) {
+            return CompletableFuture.completedFuture(guess.getAsInt());
+        }
+        return info("replication").thenApply(info -> {
+            if (info.isReplica()) {
+                link.close();
+                throw new IllegalStateException("Redis at " + address + " is a replica, not a primary");
+            }
+            return info.replicas();
+        });
+    }
+
+    private CompletableFuture<ServerInfo> info(String section) {
+        return link.call("INFO", section).thenApply(reply -> new ServerInfo(String.valueOf(reply.get(0))));
+    }
+
+    private static <T> Optional<T> unlessDenied(CompletableFuture<T> reply) {
+        try {
+            return Optional.of(reply.join());
+        } catch (CompletionException e) {
+            if (RedisErrors.isDenial(e)) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean isOpen() {
+        return link.isOpen();
+    }
+
+    @Override
+    public void close() {
+        link.close();
+    }
+
+    @Override
+    public CompletableFuture<List<Object>> send(List<List<String>> commands) {
+        return link.send(commands);
+    }
+}

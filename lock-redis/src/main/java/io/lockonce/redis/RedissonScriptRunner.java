@@ -1,0 +1,131 @@
+package io.lockonce.redis;
+
+import io.lockonce.internal.StartUp;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.redisson.api.BatchOptions;
+import org.redisson.api.RBatch;
+import org.redisson.api.RPatternTopic;
+import org.redisson.api.RScript;
+import org.redisson.api.RScriptAsync;
+import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.StringCodec;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs scripts through an application's Redisson client, which does the routing and stays the application's. */
+public final class RedissonScriptRunner implements ScriptRunner {
+
+    private static final Logger log = LoggerFactory.getLogger(RedissonScriptRunner.class);
+    private static final RedisScript MEMORY = RedisScript.load(RedissonScriptRunner.class, "memory.lua");
+    private static final String REPLICATION =
+            RedisScript.load(RedissonScriptRunner.class, "replication.lua").source();
+
+    /** Redisson 4 has renamed it. */
+    private static final RScript.ReturnType LIST = Stream.of(RScript.ReturnType.values())
+            .filter(type -> type.name().matches("LIST|MULTI"))
+            .findFirst()
+            .orElseThrow();
+
+    /** Enough slots to reach every primary of all but a large cluster. */
+    private static final int SLOTS_CHECKED = 64;
+
+    private final RedissonClient redisson;
+    private final RedisOptions options;
+    private final boolean mapsNames;
+    private volatile Runnable unsubscribe = () -> {};
+
+    /** With {@code mapsNames}, keys pass through the client's {@code NameMapper}, as its own objects' names do. */
+    public RedissonScriptRunner(RedissonClient redisson, RedisOptions options, boolean mapsNames) {
+        this.redisson = redisson;
+        this.options = options;
+        this.mapsNames = mapsNames;
+    }
+
+    @Override
+    public CompletionStage<Void> connect() {
+        return StartUp.all(IntStream.range(0, SLOTS_CHECKED)
+                .mapToObj(slot -> run(new ScriptCall(MEMORY, List.of("lockonce:{" + slot + "}"), List.of()))
+                        .thenAccept(info -> {
+                            if (!options.acceptEviction()) {
+                                new ServerInfo((String) info.get(0)).requireNoEviction("Redisson's Redis");
+                            }
+                        }))
+                .toList());
+    }
+
+    /** Redisson waits for replicas only in a batch, so a write that needs them is repeated in one. */
+    @Override
+    public CompletionStage<List<Object>> run(ScriptCall call) {
+        return bounded(evaluate(redisson.getScript(StringCodec.INSTANCE), call)).thenCompose(reply -> {
+            int needed = options.acksNeeded(new ServerInfo((String) reply.get(0)).replicas());
+            if (needed == 0 || !call.wrote().test(withoutInfo(reply))) {
+                return CompletableFuture.completedFuture(withoutInfo(reply));
+            }
+            RBatch batch = redisson.createBatch(BatchOptions.defaults().sync(needed, Replication.WAIT));
+            CompletionStage<List<Object>> repeat = evaluate(batch.getScript(StringCodec.INSTANCE), call);
+            return bounded(batch.executeAsync().thenCombine(repeat, (result, again) -> {
+                if (result.getSyncedSlaves() < needed) {
+                    throw Replication.tooFew(result.getSyncedSlaves(), needed);
+                }
+                return withoutInfo(again);
+            }));
+        });
+    }
+
+    /** It takes a pattern too, and no {@code NameMapper} changes it. */
+    @Override
+    public void subscribe(String channel, Consumer<String> listener) {
+        listen(channel, (from, message) -> listener.accept(message));
+    }
+
+    /** As {@link #subscribe}, for a listener that also wants to know each message's channel. */
+    public void listen(String pattern, BiConsumer<String, String> listener) {
+        RPatternTopic topic = redisson.getPatternTopic(pattern, StringCodec.INSTANCE);
+        CompletionStage<Integer> id = topic.addListenerAsync(
+                        String.class, (matched, channel, message) -> listener.accept(channel.toString(), message))
+                .whenComplete((added, failure) -> {
+                    if (failure != null) {
+                        log.info(
+                                "Cannot subscribe to {}, so waiters will poll: {}",
+                                pattern,
+                                RedisErrors.reply(failure));
+                    }
+                });
+        unsubscribe = () -> id.thenAccept(topic::removeListenerAsync);
+    }
+
+    @Override
+    public void close() {
+        if (!redisson.isShuttingDown()) {
+            unsubscribe.run();
+        }
+    }
+
+    private CompletionStage<List<Object>> evaluate(RScriptAsync scripts, ScriptCall call) {
+        return scripts.evalAsync(
+                call.keys().get(0),
+                RScript.Mode.READ_WRITE,
+                "local function script()\n" + call.script().source() + "end\n" + REPLICATION,
+                LIST,
+                call.keys().stream()
+                        .<Object>map(key -> mapsNames ? key : key.getBytes(StandardCharsets.UTF_8))
+                        .toList(),
+                call.arguments().toArray());
+    }
+
+    private static List<Object> withoutInfo(List<Object> reply) {
+        return reply.subList(1, reply.size());
+    }
+
+    private static <T> CompletableFuture<T> bounded(CompletionStage<T> reply) {
+        return reply.toCompletableFuture().copy().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    }
+}

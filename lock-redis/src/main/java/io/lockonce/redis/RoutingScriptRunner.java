@@ -1,0 +1,129 @@
+package io.lockonce.redis;
+
+import io.lockonce.internal.Stages;
+import io.lockonce.internal.StartUp;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Takes each script to the primary of its keys, through redirections and failovers. */
+final class RoutingScriptRunner implements ScriptRunner {
+
+    private static final Pattern REDIRECT = Pattern.compile("(?<kind>MOVED|ASK) \\d+ (?<host>.*):(?<port>\\d+)");
+    private static final Duration MIGRATION_PAUSE = Duration.ofMillis(50);
+    private static final int MAX_HOPS = 12;
+
+    private final Dialer dialer;
+    private final Topology topology;
+    private final RedisOptions options;
+    private final Links<Primary> primaries = new Links<>(this::open);
+    private volatile @Nullable Reconnector<Link> subscription;
+    private volatile @Nullable Address subscribedAt;
+
+    RoutingScriptRunner(Dialer dialer, Topology topology, RedisOptions options) {
+        this.dialer = dialer;
+        this.topology = topology;
+        this.options = options;
+    }
+
+    @Override
+    public CompletionStage<Void> connect() {
+        return topology.primaries()
+                .thenCompose(known -> StartUp.all(known.all().stream()
+                        .map(address -> primaries.to(address).reconnect())
+                        .toList()));
+    }
+
+    @Override
+    public CompletionStage<List<Object>> run(ScriptCall call) {
+        keepSubscribed();
+        return topology.primaries()
+                .thenCompose(known -> run(call, known.of(call.keys().get(0)), false, 0));
+    }
+
+    private CompletableFuture<List<Object>> run(ScriptCall call, Address address, boolean asking, int hops) {
+        CompletableFuture<Primary> link = primaries.to(address).get();
+        boolean reused = link.isDone() && !link.isCompletedExceptionally();
+        return link.thenCompose(primary -> primary.run(call, asking)).exceptionallyCompose(failure -> {
+            if (hops == MAX_HOPS || RedisErrors.isRefusal(failure)) {
+                return CompletableFuture.failedFuture(failure);
+            }
+            String reply = RedisErrors.reply(failure);
+            Matcher redirect = REDIRECT.matcher(reply);
+            if (redirect.matches()) {
+                return follow(call, address, redirect, hops + 1);
+            } else if (reply.startsWith("TRYAGAIN")) {
+                return Stages.after(MIGRATION_PAUSE).thenCompose(paused -> run(call, address, asking, hops + 1));
+            }
+            // An idle socket that the server has dropped is found out only by using it.
+            boolean stale = hops == 0
+                    && reused
+                    && !link.join().isOpen()
+                    && !(Stages.unwrap(failure) instanceof TimeoutException);
+            return topology.doubt(address)
+                    .handle((known, unknown) ->
+                            unknown == null ? known.of(call.keys().get(0)) : address)
+                    .thenCompose(next -> stale || !next.equals(address)
+                            ? run(call, next, false, hops + 1)
+                            : CompletableFuture.failedFuture(failure));
+        });
+    }
+
+    private CompletableFuture<List<Object>> follow(ScriptCall call, Address from, Matcher redirect, int hops) {
+        if (!topology.followsRedirects()) {
+            throw new UnfitServerException("Redis at " + from + " is one node of a cluster, and others serve some of"
+                    + " its slots. List the nodes in spring.data.redis.cluster.nodes.");
+        }
+        boolean moved = redirect.group("kind").equals("MOVED");
+        if (moved) {
+            topology.doubt(from);
+        }
+        String host = redirect.group("host").isEmpty() ? from.host() : redirect.group("host");
+        return run(call, new Address(host, Integer.parseInt(redirect.group("port"))), !moved, hops);
+    }
+
+    @Override
+    public void subscribe(String channel, Consumer<String> listener) {
+        subscription =
+                new Reconnector<>(() -> dialer.subscribe(Objects.requireNonNull(subscribedAt), channel, listener));
+    }
+
+    @Override
+    public void close() {
+        primaries.close();
+        if (subscription != null) {
+            subscription.close();
+        }
+        topology.close();
+        dialer.close();
+    }
+
+    private Primary open(Address address) {
+        Primary primary = Primary.over(dialer.toServer(address), address, options, topology);
+        // Whatever broke the last link to a server has probably broken the subscription there too. In a cluster,
+        // any node hears every message.
+        Address old = subscribedAt;
+        if (subscription != null
+                && (old == null
+                        || old.equals(address)
+                        || !topology.primaries().join().all().contains(old))) {
+            subscribedAt = address;
+            subscription.discard();
+            keepSubscribed();
+        }
+        return primary;
+    }
+
+    private void keepSubscribed() {
+        if (subscription != null && subscribedAt != null) {
+            subscription.keepOpen();
+        }
+    }
+}

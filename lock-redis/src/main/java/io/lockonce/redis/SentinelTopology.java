@@ -1,0 +1,123 @@
+package io.lockonce.redis;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the primary that the Sentinels name. */
+final class SentinelTopology implements Topology {
+
+    private static final Duration REFRESH = Duration.ofSeconds(1);
+    private static final Duration PAUSE = Duration.ofMillis(50);
+    private static final Duration GRACE = Duration.ofMillis(100);
+
+    private final String name;
+    private final List<Address> sentinels;
+    private final Links<Link> links;
+    private final Recent<List<View>> views = new Recent<>(this::ask);
+    private volatile @Nullable Primaries known;
+
+    SentinelTopology(String name, List<Address> sentinels, Dialer dialer) {
+        this.name = name;
+        this.sentinels = sentinels;
+        links = new Links<>(dialer::toSentinel);
+    }
+
+    /** It keeps asking in the background, because a replaced primary can go on working for several seconds. */
+    @Override
+    public CompletableFuture<Primaries> primaries() {
+        Primaries last = known;
+        CompletableFuture<List<View>> latest = views.noOlderThan(last == null ? PAUSE : REFRESH);
+        return last == null ? latest.thenApply(SentinelTopology::named) : CompletableFuture.completedFuture(last);
+    }
+
+    @Override
+    public CompletableFuture<Primaries> doubt(Address suspect) {
+        return views.noOlderThan(PAUSE).thenApply(SentinelTopology::named);
+    }
+
+    @Override
+    public CompletableFuture<OptionalLong> vouchedAt(Address primary) {
+        return views.noOlderThan(PAUSE)
+                .thenApply(newest ->
+                        newest.stream().allMatch(view -> view.primary().equals(primary))
+                                ? newest.stream()
+                                        .flatMapToLong(view -> view.inTouchAt().stream())
+                                        .max()
+                                : OptionalLong.empty());
+    }
+
+    @Override
+    public void close() {
+        links.close();
+    }
+
+    private static Primaries named(List<View> newest) {
+        return new Sole(newest.get(0).primary());
+    }
+
+    /** Returns the views of the Sentinels that know of the latest failover. */
+    private CompletableFuture<List<View>> ask() {
+        List<CompletableFuture<View>> questions = sentinels.stream()
+                .map(sentinel -> links.to(sentinel).get().thenCompose(this::ask))
+                .toList();
+        return Poll.of(questions, 1, GRACE, some -> some.size() > sentinels.size() / 2)
+                .thenApply(all -> {
+                    long epoch = all.stream().mapToLong(View::epoch).max().orElseThrow();
+                    List<View> newest =
+                            all.stream().filter(view -> view.epoch() == epoch).toList();
+                    known = named(newest);
+                    return newest;
+                });
+    }
+
+    private CompletableFuture<View> ask(Link sentinel) {
+        long askedAt = System.nanoTime();
+        var state = sentinel.call("SENTINEL", "MASTER", name);
+        var peers = sentinel.call("SENTINEL", "SENTINELS", name);
+        // The Sentinel that leads a failover gives the new address here before its state shows it.
+        var address = sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name);
+        return CompletableFuture.allOf(state, peers, address).thenApply(done -> {
+            Map<String, String> primary = fields(state.join());
+            return new View(
+                    new Address((String) address.join().get(0), Integer.parseInt((String)
+                            address.join().get(1))),
+                    Long.parseLong(primary.getOrDefault("config-epoch", "0")),
+                    "master".equals(primary.get("flags"))
+                            ? OptionalLong.of(askedAt - Math.max(silence(primary), silenceOfMajority(peers.join())))
+                            : OptionalLong.empty());
+        });
+    }
+
+    /**
+     * A Sentinel on the cut-off side hears the primary too, so its word counts only while it hears most of its peers.
+     */
+    private static long silenceOfMajority(List<Object> peers) {
+        return LongStream.concat(LongStream.of(0), peers.stream().mapToLong(peer -> silence(fields((List<?>) peer))))
+                .sorted()
+                .toArray()[(peers.size() + 1) / 2];
+    }
+
+    private static long silence(Map<String, String> instance) {
+        return TimeUnit.MILLISECONDS.toNanos(
+                Long.parseLong(Objects.requireNonNull(instance.get("last-ok-ping-reply"))));
+    }
+
+    private static Map<String, String> fields(List<?> reply) {
+        Map<String, String> fields = new HashMap<>();
+        for (int i = 0; i + 1 < reply.size(); i += 2) {
+            fields.put(String.valueOf(reply.get(i)), String.valueOf(reply.get(i + 1)));
+        }
+        return fields;
+    }
+
+    /** What one Sentinel believes. */
+    private record View(Address primary, long epoch, OptionalLong inTouchAt) {}
+}

@@ -1,0 +1,45 @@
+package io.lockonce.redis;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** A reply to {@code INFO}. A field that a server or a proxy leaves out counts as harmless. */
+final class ServerInfo {
+
+    /** Past this much traffic, a replica that has confirmed none of it is still loading its first copy. */
+    private static final long LOADING_OFFSET = 1_000_000;
+
+    private final Map<String, String> fields = new HashMap<>();
+
+    ServerInfo(String reply) {
+        reply.lines()
+                .map(line -> line.split(":", 2))
+                .filter(field -> field.length == 2)
+                .forEach(field -> fields.put(field[0], field[1]));
+    }
+
+    boolean isReplica() {
+        return "slave".equals(fields.get("role"));
+    }
+
+    /** Counts the replicas that can acknowledge a write. */
+    int replicas() {
+        boolean busy = Long.parseLong(fields.getOrDefault("master_repl_offset", "0")) > LOADING_OFFSET;
+        int count = 0;
+        for (int i = 0; fields.containsKey("slave" + i); i++) {
+            String replica = fields.getOrDefault("slave" + i, "");
+            count += replica.contains("state=online") && !(busy && replica.contains("offset=0,")) ? 1 : 0;
+        }
+        return count;
+    }
+
+    void requireNoEviction(String server) {
+        String policy = fields.getOrDefault("maxmemory_policy", "noeviction");
+        if (!fields.getOrDefault("maxmemory", "0").equals("0") && !policy.equals("noeviction")) {
+            throw new UnfitServerException(server + " has a memory limit with maxmemory-policy " + policy
+                    + ", so it can evict a held lock or an idempotency record. Set its policy to noeviction, point"
+                    + " lockonce.redis.url at another server, or accept the risk with"
+                    + " lockonce.redis.accept-eviction=true.");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.lockonce.lock.redis;
+
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.test.server.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import org.junit.jupiter.api.AutoClose;
+
+class RedLockTest extends TopologyContract {
+
+    @AutoClose
+    private static final RedLockNodes NODES = new RedLockNodes().voting();
+
+    @Override
+    protected LockBackend newBackend(IntUnaryOperator ports, Duration lease) {
+        return NODES.backend(ports, LONG_LEASE);
+    }
+
+    @Override
+    protected List<RedisServer> primaries() {
+        return NODES.all;
+    }
+
+    @Override
+    protected void restartServer() {
+        NODES.all.forEach(RedisServer::restart);
+        NODES.voting();
+    }
+}

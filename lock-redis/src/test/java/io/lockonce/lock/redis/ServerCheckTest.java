@@ -1,0 +1,106 @@
+package io.lockonce.lock.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.redis.RedisOptions;
+import io.lockonce.redis.ScriptRunners;
+import io.lockonce.test.server.Loopback;
+import io.lockonce.test.server.RedisServer;
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** What is asked of a server before it is trusted. */
+class ServerCheckTest {
+
+    @AutoClose
+    private final RedisServer server = RedisServer.start();
+
+    @Test
+    void aServerThatCanEvictIsRefusedUntilThatChanges() {
+        server.call("CONFIG SET maxmemory 100mb maxmemory-policy volatile-lru");
+        try (LockEngine jvm = engine(RedisOptions.DEFAULTS);
+                LockEngine accepting = engine(new RedisOptions(null, true))) {
+            assertThatThrownBy(() -> jvm.connect().toCompletableFuture().join())
+                    .cause()
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContainingAll("volatile-lru", "noeviction", "lockonce.redis.url", "accept-eviction");
+            assertThatThrownBy(() -> lock(jvm))
+                    .isInstanceOf(LockBackendException.class)
+                    .hasMessageContaining("volatile-lru");
+            assertThat(lock(accepting)).isPositive();
+
+            server.call("CONFIG SET maxmemory 0");
+            Awaitility.await().ignoreException(LockBackendException.class).until(() -> lock(jvm) > 0);
+        }
+    }
+
+    @Test
+    void aServerThatDeniesInfoConfigAndWaitWorks() {
+        server.call("ACL SETUSER default -info -config -wait");
+        try (LockEngine jvm = engine(RedisOptions.DEFAULTS)) {
+            assertThat(lock(jvm)).isPositive();
+        }
+    }
+
+    @Test
+    void aReplicaIsFoundAndWaitedForWithoutInfo() {
+        try (RedisServer replica = replica();
+                LockEngine jvm = engine(RedisOptions.DEFAULTS)) {
+            server.call("ACL SETUSER default -info");
+            lock(jvm);
+            server.call("CONFIG RESETSTAT");
+
+            lock(jvm);
+
+            server.call("ACL SETUSER default +info");
+            assertThat(server.call("INFO commandstats").get(0)).contains("cmdstat_wait:calls=1,");
+        }
+    }
+
+    @Test
+    void aSingleServersReplicaMustAcknowledgeToo() {
+        try (RedisServer replica = replica();
+                LockEngine jvm = engine(RedisOptions.DEFAULTS)) {
+
+            lock(jvm);
+            replica.pause();
+
+            assertThatThrownBy(() -> lock(jvm)).hasMessageContaining("0 of 1 Redis replicas");
+        }
+    }
+
+    @Test
+    void aPrimaryWithAReplicaThatDeniesWaitIsRefused() {
+        try (RedisServer replica = replica();
+                LockEngine jvm = engine(RedisOptions.DEFAULTS);
+                LockEngine accepting = engine(new RedisOptions(0, false))) {
+            server.call("ACL SETUSER default -wait");
+
+            assertThatThrownBy(() -> lock(jvm)).hasMessageContaining("replica-acks=0");
+            assertThat(lock(accepting)).isPositive();
+        }
+    }
+
+    private RedisServer replica() {
+        RedisServer replica = RedisServer.start("--replicaof", Loopback.HOST, String.valueOf(server.port()));
+        server.await("WAIT 1 50", "1");
+        return replica;
+    }
+
+    private LockEngine engine(RedisOptions options) {
+        return LockEngine.builder(new RedisLockBackend(
+                        ScriptRunners.connectingTo("redis://" + server.address(), options), "lockonce"))
+                .build();
+    }
+
+    private static long lock(LockEngine jvm) {
+        return jvm.execute(LockRequest.of("key").waitTime(Duration.ofSeconds(1)), LockHandle::fencingToken);
+    }
+}

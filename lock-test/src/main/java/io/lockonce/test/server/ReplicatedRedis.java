@@ -1,0 +1,37 @@
+package io.lockonce.test.server;
+
+import java.util.List;
+
+/** Redis servers that replace a primary that fails. They suspect nobody until a test asks for a failover. */
+public interface ReplicatedRedis extends AutoCloseable {
+
+    /** Returns the Spring Boot properties that lead here, each as {@code name=value}. */
+    List<String> properties();
+
+    /** Returns the ports that a client is first given. */
+    List<Integer> seedPorts();
+
+    /** Returns the port that a server listens on, for one that it may be announced under. */
+    int directPort(int announced);
+
+    /** Returns the servers that are primaries now. */
+    List<RedisServer> primaries();
+
+    /** Returns the primary that serves this Redis key now. */
+    RedisServer primaryOf(String key);
+
+    /** Returns the one replica of a primary. */
+    RedisServer replicaOf(RedisServer primary);
+
+    /** Kills the primary, and returns when its replica has taken over. */
+    void failOver(RedisServer primary);
+
+    /** Keeps every other server from reaching the primary. Its clients still do. */
+    void cutOff(RedisServer primary);
+
+    /** Ends every fault, and returns when each primary has its replica again. */
+    void heal();
+
+    @Override
+    void close();
+}
