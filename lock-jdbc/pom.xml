@@ -10,8 +10,8 @@
   </parent>
 
   <artifactId>lock-jdbc</artifactId>
-  <name>Lockonce JDBC support</name>
-  <description>What Lockonce needs from PostgreSQL, MySQL, MariaDB and H2</description>
+  <name>Lockonce JDBC backend</name>
+  <description>Locks in a table of PostgreSQL, MySQL, MariaDB and H2</description>
 
   <dependencies>
     <dependency>
@@ -27,6 +27,36 @@
       <groupId>com.zaxxer</groupId>
       <artifactId>HikariCP</artifactId>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>lock-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -3,7 +3,7 @@ package io.lockonce.jdbc;
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.function.Consumer;
+import java.util.Objects;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -18,32 +18,37 @@ public final class SideConnections implements AutoCloseable {
     private static final boolean HIKARI =
             ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", SideConnections.class.getClassLoader());
 
-    private final DataSource source;
-    private final Consumer<Connection> evict;
-    private final Runnable close;
+    private final ConnectionSource source;
 
-    private SideConnections(DataSource source, Consumer<Connection> evict, Runnable close) {
-        this.evict = evict;
+    private SideConnections(ConnectionSource source) {
         this.source = source;
-        this.close = close;
     }
 
     /** Returns connections to the same database, with the same settings. None is opened yet. */
     public static SideConnections beside(DataSource application) {
-        SideConnections twin = HIKARI ? Hikari.twinOf(application) : null;
-        return twin != null ? twin : new SideConnections(application, connection -> {}, () -> {});
+        return twinOr(application, application::getConnection);
+    }
+
+    /** As {@link #beside}, but any other data source gives up this many for good, from the first use on. */
+    public static SideConnections reservedFrom(DataSource application, int count) {
+        return twinOr(application, new KeptConnections(application, count));
+    }
+
+    private static SideConnections twinOr(DataSource application, ConnectionSource otherwise) {
+        return new SideConnections(Objects.requireNonNullElse(HIKARI ? Twin.of(application) : null, otherwise));
     }
 
     /** Runs the work on a connection that commits each statement, and that gives up on a silent server. */
     public <T> T use(Sql.Work<T> work) throws SQLException {
-        try (Connection connection = source.getConnection()) {
-            try {
-                return configured(connection, work);
-            } catch (SQLException e) {
-                // It may be broken, or lead to a server that has become a replica, and the pool cannot always tell.
-                evict.accept(connection);
-                throw e;
-            }
+        Connection connection = source.take();
+        boolean failed = false;
+        try {
+            return configured(connection, work);
+        } catch (SQLException e) {
+            failed = true;
+            throw e;
+        } finally {
+            source.giveBack(connection, failed);
         }
     }
 
@@ -64,13 +69,13 @@ public final class SideConnections implements AutoCloseable {
 
     @Override
     public void close() {
-        close.run();
+        source.close();
     }
 
-    private static final class Hikari {
+    private record Twin(HikariDataSource pool) implements ConnectionSource {
 
         /** Wrappers are not opened: one that routes by tenant would hand over whichever pool is current. */
-        static @Nullable SideConnections twinOf(DataSource application) {
+        static @Nullable ConnectionSource of(DataSource application) {
             if (!(application instanceof HikariDataSource pool)) {
                 return null;
             }
@@ -86,7 +91,25 @@ public final class SideConnections implements AutoCloseable {
             twin.setMetricsTrackerFactory(null);
             twin.setMetricRegistry(null);
             twin.setHealthCheckRegistry(null);
-            return new SideConnections(twin, twin::evictConnection, twin::close);
+            return new Twin(twin);
+        }
+
+        @Override
+        public Connection take() throws SQLException {
+            return pool.getConnection();
+        }
+
+        @Override
+        public void giveBack(Connection connection, boolean failed) throws SQLException {
+            if (failed) {
+                pool.evictConnection(connection);
+            }
+            connection.close();
+        }
+
+        @Override
+        public void close() {
+            pool.close();
         }
     }
 }

@@ -1,0 +1,212 @@
+package io.lockonce.lock.jdbc;
+
+import io.lockonce.internal.Daemons;
+import io.lockonce.internal.Keys;
+import io.lockonce.internal.Scheduler;
+import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.jdbc.SideConnections;
+import io.lockonce.jdbc.Sql;
+import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.BackendListener;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.LockState;
+import io.lockonce.lock.spi.Renewal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The backend named {@code jdbc}: leases in a table of PostgreSQL, MySQL, MariaDB or H2, timed by the database's clock
+ * and written outside any transaction of the caller's.
+ */
+public final class JdbcLockBackend implements LockBackend {
+
+    private static final Logger log = LoggerFactory.getLogger(JdbcLockBackend.class);
+    private static final Duration PURGE_INTERVAL = Duration.ofMinutes(1);
+    private static final int MAX_TRIES = 5;
+
+    /** A database sends no wake-ups, so a waiter asks again after a share of the time that it has waited. */
+    private static final long PATIENCE = 5;
+
+    private static final long MIN_PAUSE_MILLIS = 3;
+    private static final long ENGINE_POLL_MILLIS = 300;
+
+    private final SideConnections connections;
+    private final SchemaMode schema;
+    private final String prefix;
+
+    // Renewals have a thread of their own, so that a crowd of waiters cannot cost a holder its lock.
+    private final ExecutorService moveThread = Daemons.pool("lockonce-jdbc", 1);
+    private final ExecutorService renewalThread = Daemons.pool("lockonce-jdbc-renewal", 1);
+    private final Scheduler timers = Scheduler.system("lockonce-jdbc");
+    private final Batcher<Round.Move, Round.Answer> moves = new Batcher<>(moveThread, this::play);
+    private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
+
+    private volatile Consumer<String> wake = key -> {};
+    private volatile @Nullable LockTable table;
+
+    private JdbcLockBackend(DataSource application, SchemaMode schema, String prefix) {
+        this.prefix = Keys.requireValidPrefix(prefix);
+        this.schema = schema;
+        connections = SideConnections.reservedFrom(application, 2);
+    }
+
+    /**
+     * Returns a backend on the data source's database. With a Hikari pool it opens connections of its own; from any
+     * other it keeps two.
+     *
+     * @param schema when to create the tables if they are missing
+     * @param prefix applications share locks when it is the same
+     * @throws IllegalArgumentException if the prefix is not supported
+     */
+    public static JdbcLockBackend using(DataSource application, SchemaMode schema, String prefix) {
+        return new JdbcLockBackend(application, schema, prefix);
+    }
+
+    @Override
+    public String name() {
+        return "jdbc";
+    }
+
+    @Override
+    public CompletionStage<Void> start(BackendListener listener) {
+        wake = listener::wake;
+        return CompletableFuture.runAsync(() -> call(this::table), moveThread).whenComplete((done, failure) -> purge());
+    }
+
+    @Override
+    public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
+        return moves.ask(new Round.Move(claim, queue ? Round.Kind.QUEUE : Round.Kind.TRY))
+                .thenApply(answer -> {
+                    if (answer.token() > 0) {
+                        return new AcquireOutcome.Granted(answer.token(), validity(claim));
+                    } else if (queue) {
+                        wakeSoon(claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / PATIENCE));
+                    }
+                    return new AcquireOutcome.Taken();
+                });
+    }
+
+    private void wakeSoon(String key, long millis) {
+        if (millis < ENGINE_POLL_MILLIS) {
+            timers.schedule(TimeUnit.MILLISECONDS.toNanos(millis), () -> wake.accept(key));
+        }
+    }
+
+    @Override
+    public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
+        return Renewal.all(claims.stream().map(renewals::ask).toList());
+    }
+
+    @Override
+    public CompletionStage<Void> release(Claim claim) {
+        return moves.ask(new Round.Move(claim, Round.Kind.LEAVE)).thenAccept(answer -> {});
+    }
+
+    @Override
+    public CompletionStage<LockState> inspect(String key) {
+        return CompletableFuture.supplyAsync(
+                        () -> call(connection -> table(connection).read(connection, List.of(key))), moveThread)
+                .thenApply(seen -> {
+                    List<String> holders = seen.holders(key).stream()
+                            .filter(seat -> seat.token() > 0)
+                            .map(Seat::owner)
+                            .toList();
+                    return new LockState(
+                            holders,
+                            seen.waiters(key).stream()
+                                    .map(Seat::owner)
+                                    .filter(owner -> !holders.contains(owner))
+                                    .toList());
+                });
+    }
+
+    @Override
+    public void close() {
+        timers.close();
+        moveThread.shutdown();
+        renewalThread.shutdown();
+        connections.close();
+    }
+
+    private List<Round.Answer> play(List<Round.Move> batch) {
+        try {
+            return call(connection -> Round.play(table(connection), connection, batch));
+        } catch (IllegalArgumentException e) {
+            throw new LockBackendException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    private List<Renewal> extend(List<Claim> claims) {
+        Set<Claim> extended = call(connection -> table(connection).extend(connection, claims, 0));
+        return claims.stream()
+                .<Renewal>map(
+                        claim -> extended.contains(claim) ? new Renewal.Extended(validity(claim)) : new Renewal.Gone())
+                .toList();
+    }
+
+    private void purge() {
+        CompletableFuture.supplyAsync(() -> call(connection -> table(connection).purge(connection)), moveThread)
+                .whenComplete((more, failure) -> {
+                    if (failure != null) {
+                        log.debug("Lapsed locks could not be deleted", failure);
+                    }
+                    timers.schedule(failure == null && more ? 0 : PURGE_INTERVAL.toNanos(), this::purge);
+                });
+    }
+
+    /** Looked for until it is found, since the database may be down when the application starts. */
+    private LockTable table(Connection connection) throws SQLException {
+        LockTable known = table;
+        if (known == null) {
+            known = LockTable.open(connection, schema, prefix);
+            table = known;
+        }
+        return known;
+    }
+
+    private <T> T call(Sql.Work<T> work) {
+        try {
+            return connections.use(connection -> {
+                for (int tries = 1; ; tries++) {
+                    try {
+                        return work.on(connection);
+                    } catch (SQLException e) {
+                        // A deadlock or a clash with another JVM's statement.
+                        if (tries == MAX_TRIES || !hasState(e, "40...|90131")) {
+                            throw e;
+                        }
+                    }
+                }
+            });
+        } catch (SQLException e) {
+            // A wrong password, a missing table or a missing privilege will be no different on the next try.
+            throw hasState(e, "(28|42)...")
+                    ? new LockBackendException("The database refused: " + e.getMessage(), e)
+                    : new CompletionException(e);
+        }
+    }
+
+    private static boolean hasState(SQLException e, String pattern) {
+        return String.valueOf(e.getSQLState()).matches(pattern);
+    }
+
+    /** The database's clock is read in whole milliseconds. */
+    private static Duration validity(Claim claim) {
+        return Duration.ofMillis(claim.lease().toMillis() - 1);
+    }
+}

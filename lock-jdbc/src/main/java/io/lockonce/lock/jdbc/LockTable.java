@@ -1,0 +1,247 @@
+package io.lockonce.lock.jdbc;
+
+import io.lockonce.internal.Digests;
+import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.jdbc.Schemas;
+import io.lockonce.jdbc.Sql;
+import io.lockonce.lock.spi.Claim;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLIntegrityConstraintViolationException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.core.io.ClassPathResource;
+
+/**
+ * The SQL of the lock table. Every statement commits by itself, so a JVM that stalls keeps no row locked, and every
+ * statement serves many claims.
+ */
+final class LockTable {
+
+    private static final String HOLDER = "*";
+    private static final String COLUMNS = "id, seat, owner_id, lock_name, token, arrived_at, expires_at";
+    private static final int STRIPES = 64;
+    private static final int PURGE_BATCH = 200;
+
+    private final Database database;
+    private final String prefix;
+
+    /** The row that this JVM writes its tokens to. One for all JVMs would have them queue for its commit. */
+    private final int stripe = ThreadLocalRandom.current().nextInt(STRIPES);
+
+    private LockTable(Database database, String prefix) {
+        this.database = database;
+        this.prefix = prefix;
+    }
+
+    /** Throws an {@link IllegalArgumentException} if the database is not supported or a table is missing. */
+    static LockTable open(Connection connection, SchemaMode mode, String prefix) throws SQLException {
+        Database database = Database.of(connection);
+        Schemas.require(
+                connection,
+                new ClassPathResource("io/lockonce/lock/jdbc/" + database.schemaFile()),
+                mode,
+                "lockonce.lock.jdbc",
+                probed -> Sql.query(
+                        probed,
+                        "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM lockonce_lock_fence f)"
+                                + " FROM lockonce_lock WHERE 1 = 0",
+                        (row, i) -> i));
+        return new LockTable(database, prefix);
+    }
+
+    Snapshot read(Connection connection, Collection<String> keys) throws SQLException {
+        Map<String, String> keyById = new HashMap<>();
+        keys.forEach(key -> keyById.put(id(key), key));
+        Map<String, List<Seat>> seats = new HashMap<>();
+        List<Snapshot> rows = Sql.query(
+                connection,
+                "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
+                        + " FROM (SELECT "
+                        + database.now() + " AS now_ms, MAX(token) AS fence FROM lockonce_lock_fence) h"
+                        + " LEFT JOIN lockonce_lock l ON l.id IN " + marks(keyById.size())
+                        + " ORDER BY l.arrived_at, l.owner_id",
+                (row, i) -> {
+                    String id = row.getString(3);
+                    if (id != null) {
+                        String owner = row.getString(5);
+                        seats.computeIfAbsent(Objects.requireNonNull(keyById.get(id)), key -> new ArrayList<>())
+                                .add(new Seat(
+                                        owner,
+                                        owner.equals(row.getString(4)),
+                                        row.getLong(6),
+                                        row.getLong(7),
+                                        row.getLong(8)));
+                    }
+                    return new Snapshot(row.getLong(1), row.getLong(2), seats);
+                },
+                keyById.keySet().toArray());
+        return rows.get(0);
+    }
+
+    /** Adds a row for each claim, as a waiter or in the holder's seat, unless that seat is taken. */
+    void insert(Connection connection, List<Claim> claims, boolean waits, long now, long expiresAt)
+            throws SQLException {
+        // In the order of the index, so that two JVMs do not deadlock.
+        List<List<Object>> rows = claims.stream()
+                .map(claim -> List.<Object>of(
+                        id(claim.key()),
+                        waits ? claim.owner() : HOLDER,
+                        claim.owner(),
+                        name(claim.key()),
+                        0L,
+                        now,
+                        expiresAt))
+                .sorted(Comparator.comparing(row -> (String) row.get(0)))
+                .toList();
+        insertAbsent(connection, "lockonce_lock (" + COLUMNS + ")", "id", rows);
+    }
+
+    /** Writes down that this token may have been given. */
+    void raiseFence(Connection connection, long token) throws SQLException {
+        String raise = "UPDATE lockonce_lock_fence SET token = GREATEST(token, ?) WHERE stripe = ?";
+        if (Sql.update(connection, raise, token, stripe) == 0) {
+            insertAbsent(connection, "lockonce_lock_fence (stripe, token)", "stripe", List.of(List.of(stripe, token)));
+            Sql.update(connection, raise, token, stripe);
+        }
+    }
+
+    /** Gives a fresh lease to the claims in the holder's seat, and this token if they have none; returns them. */
+    Set<Claim> extend(Connection connection, List<Claim> claims, long token) throws SQLException {
+        Set<Claim> extended = new HashSet<>();
+        for (List<Claim> alike : claims.stream()
+                .distinct()
+                .collect(Collectors.groupingBy(Claim::lease))
+                .values()) {
+            int found = update(
+                    connection,
+                    "UPDATE lockonce_lock SET expires_at = " + database.now()
+                            + " + ?," + " token = CASE token WHEN 0 THEN ? ELSE token END"
+                            + " WHERE seat = ? AND expires_at > " + database.now() + " AND ",
+                    alike,
+                    alike.get(0).lease().toMillis(),
+                    token,
+                    HOLDER);
+            // The count does not say which, and some drivers leave out rows that did not change.
+            Snapshot after = found == alike.size() ? null : read(connection, keys(alike));
+            alike.stream()
+                    .filter(claim -> after == null
+                            || after.heldBy(claim)
+                                    .filter(seat -> seat.token() > 0)
+                                    .isPresent())
+                    .forEach(extended::add);
+        }
+        return extended;
+    }
+
+    void keepPlaces(Connection connection, List<Claim> claims, long expiresAt) throws SQLException {
+        update(connection, "UPDATE lockonce_lock SET expires_at = ? WHERE seat = owner_id AND ", claims, expiresAt);
+    }
+
+    void deletePlaces(Connection connection, List<Claim> claims) throws SQLException {
+        update(connection, "DELETE FROM lockonce_lock WHERE seat = owner_id AND ", claims);
+    }
+
+    void delete(Connection connection, List<Claim> claims) throws SQLException {
+        update(connection, "DELETE FROM lockonce_lock WHERE ", claims);
+    }
+
+    /** Deletes the holders' rows of these keys that had lapsed by then. */
+    void vacate(Connection connection, List<String> keys, long now) throws SQLException {
+        deleteLapsed(
+                connection, "seat <> owner_id AND ", keys.stream().map(this::id).toList(), now);
+    }
+
+    /** Deletes some of what dead JVMs have left, and returns whether there may be more. */
+    boolean purge(Connection connection) throws SQLException {
+        List<Map.Entry<String, Long>> lapsed = Sql.query(
+                connection,
+                "SELECT id, expires_at FROM lockonce_lock WHERE expires_at <= " + database.now() + " LIMIT "
+                        + PURGE_BATCH,
+                (row, i) -> Map.entry(row.getString(1), row.getLong(2)));
+        long latest = lapsed.stream().mapToLong(Map.Entry::getValue).max().orElse(0);
+        deleteLapsed(connection, "", lapsed.stream().map(Map.Entry::getKey).toList(), latest);
+        return lapsed.size() == PURGE_BATCH;
+    }
+
+    private static void deleteLapsed(Connection connection, String filter, List<String> ids, long now)
+            throws SQLException {
+        if (!ids.isEmpty()) {
+            Sql.update(
+                    connection,
+                    "DELETE FROM lockonce_lock WHERE " + filter + "expires_at <= ? AND id IN " + marks(ids.size()),
+                    Stream.concat(Stream.of(now), ids.stream()).toArray());
+        }
+    }
+
+    /** Ends the statement with the claims' rows. An owner has one key, so the two lists need no pairing. */
+    private int update(Connection connection, String start, List<Claim> claims, Object... values) throws SQLException {
+        if (claims.isEmpty()) {
+            return 0;
+        }
+        List<Object> all = new ArrayList<>(List.of(values));
+        claims.forEach(claim -> all.add(id(claim.key())));
+        claims.forEach(claim -> all.add(claim.owner()));
+        return Sql.update(
+                connection,
+                start + "id IN " + marks(claims.size()) + " AND owner_id IN " + marks(claims.size()),
+                all.toArray());
+    }
+
+    private void insertAbsent(Connection connection, String into, String keyColumn, List<List<Object>> rows)
+            throws SQLException {
+        if (rows.isEmpty()) {
+            return;
+        }
+        String insert = "INSERT INTO " + into + " VALUES ";
+        String row = marks(rows.get(0).size());
+        if (database != Database.H2) {
+            Sql.update(
+                    connection,
+                    insert
+                            + String.join(", ", Collections.nCopies(rows.size(), row))
+                            + (database == Database.POSTGRESQL
+                                    ? " ON CONFLICT DO NOTHING"
+                                    : " ON DUPLICATE KEY UPDATE " + keyColumn + " = " + keyColumn),
+                    rows.stream().flatMap(List::stream).toArray());
+            return;
+        }
+        for (List<Object> values : rows) {
+            try {
+                Sql.update(connection, insert + row, values.toArray());
+            } catch (SQLIntegrityConstraintViolationException taken) {
+                // The next read tells who has the seat.
+            }
+        }
+    }
+
+    static List<String> keys(List<Claim> claims) {
+        return claims.stream().map(Claim::key).toList();
+    }
+
+    /** A digest compares exactly under any collation, and fits any index. */
+    private String id(String key) {
+        return Digests.hex("SHA-256", name(key));
+    }
+
+    private byte[] name(String key) {
+        return (prefix + " " + key).getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static String marks(int count) {
+        return "(" + "?, ".repeat(count - 1) + "?)";
+    }
+}
