@@ -28,6 +28,10 @@
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
+      <artifactId>lock-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
       <artifactId>spring-support</artifactId>
     </dependency>
     <dependency>
@@ -51,6 +55,11 @@
     <dependency>
       <groupId>org.apache.curator</groupId>
       <artifactId>curator-framework</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -1,5 +1,11 @@
 package io.lockonce.architecture;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,10 +30,10 @@ class ModuleRulesTest {
             "io.lockonce.lock.engine",
             "io.lockonce.lock.local",
             "io.lockonce.internal");
-    private static final List<String> REDIS = List.of("io.lockonce.redis", "io.lockonce.lock.redis");
+    private static final List<String> REDIS = List.of("io.lockonce.redis", "io.lockonce.lock.redis", "io.lockonce.lock.redisson");
     private static final List<String> ZOOKEEPER = List.of("io.lockonce.lock.zookeeper");
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
-    private static final List<String> JDBC = List.of("io.lockonce.jdbc");
+    private static final List<String> JDBC = List.of("io.lockonce.jdbc", "io.lockonce.lock.jdbc");
     private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
 
     @Test
@@ -41,7 +47,7 @@ class ModuleRulesTest {
                 REDIS,
                 List.of(
                         CORE,
-                        List.of("io.lettuce..", "org.springframework.data.redis.."),
+                        List.of("io.lettuce..", "redis.clients..", "org.redisson..", "org.springframework.data.redis.."),
                         List.of("org.springframework.core..", "org.springframework.util")));
     }
 
@@ -69,8 +75,7 @@ class ModuleRulesTest {
         mayUseOnly(
                 List.of("io.lockonce.idempotent.."),
                 List.of(
-                        List.of("io.lockonce.internal", "io.lockonce.lock.spi", "io.lockonce.redis"),
-                        JDBC,
+                        List.of("io.lockonce.internal", "io.lockonce.lock.spi", "io.lockonce.redis", "io.lockonce.jdbc"),
                         SUPPORT,
                         SPRING,
                         List.of("org.apache.kafka.clients.consumer"),
@@ -81,7 +86,7 @@ class ModuleRulesTest {
     void theLockStarterTouchesNoRedisDriver() {
         mayUseOnly(
                 List.of("io.lockonce.lock.spring"),
-                List.of(CORE, REDIS, ZOOKEEPER, SUPPORT, SPRING, List.of("org.apache.curator.framework")));
+                List.of(CORE, REDIS, ZOOKEEPER, JDBC, SUPPORT, SPRING, List.of("org.apache.curator.framework", "org.redisson.api")));
     }
 
     @Test
@@ -94,7 +99,22 @@ class ModuleRulesTest {
                         List.of("org.apache.curator.test", "org.apache.kafka..", "kafka..")));
     }
 
+    /** Which is why applications whose clocks are minutes apart still have one holder. */
     @Test
+    void noLockOnAServerReadsTheApplicationsWallClock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.lockonce.lock..", "io.lockonce.internal", "io.lockonce.jdbc", "io.lockonce.redis")
+                .and()
+                .resideOutsideOfPackage("io.lockonce.lock.local")
+                .should()
+                .callMethodWhere(target(nameMatching("currentTimeMillis|system(UTC|DefaultZone)")))
+                .orShould()
+                .callMethodWhere(target(name("now")).and(target(owner(resideInAPackage("java.time")))))
+                .check(PRODUCT);
+    }
+
+@Test
     void everyPackageIsNullMarked() {
         assertThat(PRODUCT.stream().map(type -> type.getPackage()).distinct())
                 .hasSizeGreaterThan(CORE.size())

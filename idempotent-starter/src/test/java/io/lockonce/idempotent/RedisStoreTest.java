@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lockonce.support.SetupException;
 import io.lockonce.test.server.Loopback;
+import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisServer;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -38,6 +41,37 @@ class RedisStoreTest extends LeaseContract {
             } finally {
                 redis.configSet("maxmemory", "0");
             }
+        }
+    }
+
+    @Test
+    void aServerThatCanEvictStopsStartUpUnlessTheRiskIsAccepted() {
+        try (RedisServer cache = RedisServer.start("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lfu")) {
+            assertThatThrownBy(() -> start(port -> cache.port()))
+                    .rootCause()
+                    .isInstanceOf(SetupException.class)
+                    .hasMessageContaining("allkeys-lfu");
+
+            try (Instance accepting = start(port -> cache.port(), "lockonce.redis.accept-eviction=true")) {
+                assertThat(run(accepting)).isEqualTo(run(accepting));
+            }
+        }
+    }
+
+    @Test
+    void worksWhereSlotsAreEnforced() {
+        try (RedisServer node = RedisCluster.singleNode();
+                Instance instance = start(port -> node.port(), "lockonce.idempotent.lease-time=1s")) {
+            List<Held> held = Stream.of("a", "{b}", "c")
+                    .map(each -> hold(instance, IdempotencyRequest.ofKey("pay", each)))
+                    .toList();
+
+            // Three claims, and then two rounds of renewals.
+            eventually()
+                    .until(() ->
+                            node.call("INFO commandstats").get(0).matches("(?s).*cmdstat_hset:calls=(9|\\d\\d+),.*"));
+
+            assertThat(held).allMatch(call -> call.finish().equals("held"));
         }
     }
 }

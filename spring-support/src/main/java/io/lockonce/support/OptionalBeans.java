@@ -23,16 +23,16 @@ public final class OptionalBeans {
     /**
      * Returns the only or primary bean of the type, and has it destroyed after the bean that will use it.
      *
-     * @param property what the user can set instead, for the message if there are several
+     * @param alternative what the user can use instead, for the message if there are several
      */
-    public static <T> T only(ConfigurableApplicationContext context, Class<T> type, String user, String property) {
+    public static <T> T only(ConfigurableApplicationContext context, Class<T> type, String user, String alternative) {
         for (String name : context.getBeanNamesForType(type)) {
             context.getBeanFactory().registerDependentBean(name, user);
         }
         return context.getBeanProvider(type).getIfUnique(() -> {
             throw new SetupException(
                     "Lockonce needs one " + type.getSimpleName() + " bean, but there are none or several.",
-                    "Define one, mark one as @Primary, or set " + property + ".");
+                    "Define one, mark one as @Primary, or use " + alternative + ".");
         });
     }
 }

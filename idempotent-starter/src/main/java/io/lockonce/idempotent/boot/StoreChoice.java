@@ -6,6 +6,9 @@ import io.lockonce.idempotent.store.JdbcRecordStore;
 import io.lockonce.idempotent.store.LocalRecordStore;
 import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.idempotent.store.RedisRecordStore;
+import io.lockonce.internal.StartUp;
+import io.lockonce.redis.RedisOptions;
+import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.ScriptRunners;
 import io.lockonce.support.OptionalBeans;
 import io.lockonce.support.RedisSettings;
@@ -53,17 +56,28 @@ final class StoreChoice {
             return null;
         }
         String url = redis.url();
+        RedisOptions options = new RedisOptions(redis.replicaAcks(), redis.acceptEviction());
         if (store == Store.REDIS
                 && StringUtils.hasText(url)
                 && ClassUtils.isPresent(REDIS_FACTORY, context.getClassLoader())) {
-            return new RedisRecordStore(ScriptRunners.connectingTo(url), properties.prefix());
+            return onRedis(ScriptRunners.connectingTo(url, options), properties);
         }
         if (store == Store.REDIS && OptionalBeans.count(context, REDIS_FACTORY) > 0) {
             var factory = OptionalBeans.only(context, RedisConnectionFactory.class, BEAN, "lockonce.redis.url");
-            return new RedisRecordStore(ScriptRunners.using(factory), properties.prefix());
+            return onRedis(ScriptRunners.using(factory, options), properties);
         }
         throw new SetupException(
                 "Lockonce has no " + (properties.store() == null ? "" : store + " ") + "store for its records.", HOW);
+    }
+
+    private static RecordStore onRedis(ScriptRunner redis, IdempotencyProperties properties) {
+        try {
+            StartUp.await("idempotency store", redis.connect());
+            return new RedisRecordStore(redis, properties.prefix());
+        } catch (IllegalArgumentException e) {
+            redis.close();
+            throw e;
+        }
     }
 
     private static PlatformTransactionManager manager(ConfigurableApplicationContext context, @Nullable String name) {

@@ -7,6 +7,7 @@ import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.Renewal;
 import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisScript;
+import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
 import java.time.Duration;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
 
 /** Records as Redis hashes. Each operation is one Lua script on one key. */
 public final class RedisRecordStore implements RecordStore {
@@ -31,13 +33,13 @@ public final class RedisRecordStore implements RecordStore {
     public RedisRecordStore(ScriptRunner redis, String prefix) {
         this.redis = redis;
         this.prefix = Keys.requireValidPrefix(prefix) + ":idempotent:";
-        redis.connect();
     }
 
     @Override
     public ClaimOutcome claim(RecordClaim claim) {
         return record(await(run(
                         CLAIM,
+                        List::isEmpty,
                         claim.id(),
                         claim.owner(),
                         millis(claim.lease()),
@@ -51,34 +53,37 @@ public final class RedisRecordStore implements RecordStore {
 
     @Override
     public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
-        List<CompletableFuture<Renewal>> answers = claims.stream()
-                .map(claim -> run(RENEW, claim.id(), claim.owner(), millis(claim.lease()), millis(claim.keep()))
+        return Renewal.all(claims.stream()
+                .map(claim -> run(
+                                RENEW,
+                                RedisRecordStore::isYes,
+                                claim.id(),
+                                claim.owner(),
+                                millis(claim.lease()),
+                                millis(claim.keep()))
                         .<Renewal>thenApply(
-                                reply -> isYes(reply) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone())
-                        .exceptionally(failure -> new Renewal.Unknown()))
-                .toList();
-        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                .thenApply(done -> answers.stream().map(CompletableFuture::join).toList());
+                                reply -> isYes(reply) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone()))
+                .toList());
     }
 
     @Override
     public boolean complete(String id, String owner, String result, Duration retention) {
-        return isYes(await(run(COMPLETE, id, owner, result, millis(retention))));
+        return isYes(await(run(COMPLETE, RedisRecordStore::isYes, id, owner, result, millis(retention))));
     }
 
     @Override
     public void release(String id, String owner) {
-        await(run(DELETE, id, owner, "unfinished"));
+        await(run(DELETE, RedisRecordStore::isYes, id, owner, "unfinished"));
     }
 
     @Override
     public Optional<StoredRecord> find(String id) {
-        return record(await(run(FIND, id)));
+        return record(await(run(FIND, reply -> false, id)));
     }
 
     @Override
     public boolean delete(String id, String owner) {
-        return isYes(await(run(DELETE, id, owner, "any")));
+        return isYes(await(run(DELETE, RedisRecordStore::isYes, id, owner, "any")));
     }
 
     @Override
@@ -86,8 +91,9 @@ public final class RedisRecordStore implements RecordStore {
         redis.close();
     }
 
-    private CompletableFuture<List<Object>> run(RedisScript script, String id, String... arguments) {
-        return Stages.call(() -> redis.run(script, List.of(prefix + id), List.of(arguments)))
+    private CompletableFuture<List<Object>> run(
+            RedisScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
+        return Stages.call(() -> redis.run(new ScriptCall(script, List.of(prefix + id), List.of(arguments), wrote)))
                 .toCompletableFuture();
     }
 

@@ -7,5 +7,7 @@ end
 -- The removal comes first: out of memory, Redis lets a script add data only after it has written.
 redis.call('HDEL', key, 'lease_end')
 redis.call('HSETNX', key, 'result', ARGV[2])
+-- A repeat must write too, or there would be nothing for a replica to acknowledge.
+redis.call('HSET', key, 'owner', ARGV[1])
 keep_for(ARGV[3])
 return {1}

@@ -1,8 +1,10 @@
 package io.lockonce.lock.spring;
 
+import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.support.Durations;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -10,7 +12,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The settings of distributed locks.
  *
- * @param backend Backend for locks that name none. If unset, Redis or ZooKeeper is taken when exactly one is set up.
+ * @param backend Backend for locks that name none. If unset, redis, redlock or zookeeper is taken when exactly
+ *     one is set up.
  * @param waitTime How long a call waits for its lock, up to 365 days, or "forever".
  * @param leaseTime How long a lock outlives a holder that has died, from 100ms to 24h. A live holder's lease is
  *     renewed.
@@ -28,7 +31,10 @@ record LockProperties(
         @DefaultValue("true") boolean interruptOnLoss,
         @DefaultValue("30s") String shutdownGrace,
         @DefaultValue("lockonce") String prefix,
-        @DefaultValue Zookeeper zookeeper) {
+        @DefaultValue Zookeeper zookeeper,
+        @DefaultValue Redlock redlock,
+        @DefaultValue Redisson redisson,
+        @DefaultValue Jdbc jdbc) {
 
     EngineSettings engineSettings() {
         return new EngineSettings(
@@ -48,4 +54,36 @@ record LockProperties(
     record Zookeeper(
             @Nullable String connectString,
             @DefaultValue("30s") Duration sessionTimeout) {}
+
+    /**
+     * Locks on a majority of independent Redis servers.
+     *
+     * @param nodes Three or more servers, each as host:port or redis[s]://[[user]:password@]host[:port][/database].
+     * @param maxLease Cap on every lease, and how long a node that has restarted may not vote. It must be the same in
+     *     all applications that share locks.
+     */
+    record Redlock(
+            @DefaultValue List<String> nodes,
+            @DefaultValue("30s") String maxLease) {
+
+        @Override
+        public String toString() {
+            return "Redlock";
+        }
+    }
+
+    /**
+     * Locks that are shared with Redisson's getLock.
+     *
+     * @param bridge Whether holders also exclude instances whose backend is redis, on the server that those use. It is
+     *     the step before switching to that backend.
+     */
+    record Redisson(boolean bridge) {}
+
+    /**
+     * Locks in the application's database.
+     *
+     * @param initializeSchema When to create the lock tables if they are missing.
+     */
+    record Jdbc(@DefaultValue("embedded") SchemaMode initializeSchema) {}
 }
