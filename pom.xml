@@ -213,7 +213,10 @@
         <version>3.6.1</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <!-- Test JVMs are short-lived, and the optimizing compiler would only take their cores. -->
+          <!--
+            Test JVMs are short-lived, and the optimizing compiler would only take their cores. Modules whose tests
+            mostly wait for servers set forkCount above the number of cores.
+          -->
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <!-- A lock bug often shows as a hang. -->

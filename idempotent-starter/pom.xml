@@ -13,6 +13,10 @@
   <name>Lockonce idempotency starter</name>
   <description>@Idempotent, its stores and its auto-configuration</description>
 
+  <properties>
+    <forkCount>3</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>

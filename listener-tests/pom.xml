@@ -76,6 +76,7 @@
   </dependencies>
 
   <properties>
+    <forkCount>2</forkCount>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <rocketmq.version>5.5.1</rocketmq.version>

@@ -13,6 +13,10 @@
   <name>Lockonce JDBC backend</name>
   <description>Locks in a table of PostgreSQL, MySQL, MariaDB and H2</description>
 
+  <properties>
+    <forkCount>3</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>

@@ -13,6 +13,10 @@
   <name>Lockonce Redis backend</name>
   <description>Locks on Redis, through Lettuce, Jedis or Redisson</description>
 
+  <properties>
+    <forkCount>4</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>

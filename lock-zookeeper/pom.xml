@@ -13,6 +13,10 @@
   <name>Lockonce ZooKeeper backend</name>
   <description>Locks on ZooKeeper, through Curator</description>
 
+  <properties>
+    <forkCount>3</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>

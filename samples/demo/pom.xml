@@ -45,6 +45,7 @@
   </dependencies>
 
   <properties>
+    <forkCount>2</forkCount>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
