@@ -5,8 +5,8 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -30,7 +30,8 @@ class ModuleRulesTest {
             "io.lockonce.lock.engine",
             "io.lockonce.lock.local",
             "io.lockonce.internal");
-    private static final List<String> REDIS = List.of("io.lockonce.redis", "io.lockonce.lock.redis", "io.lockonce.lock.redisson");
+    private static final List<String> REDIS =
+            List.of("io.lockonce.redis", "io.lockonce.lock.redis", "io.lockonce.lock.redisson");
     private static final List<String> ZOOKEEPER = List.of("io.lockonce.lock.zookeeper");
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.jdbc", "io.lockonce.lock.jdbc");
@@ -47,7 +48,11 @@ class ModuleRulesTest {
                 REDIS,
                 List.of(
                         CORE,
-                        List.of("io.lettuce..", "redis.clients..", "org.redisson..", "org.springframework.data.redis.."),
+                        List.of(
+                                "io.lettuce..",
+                                "redis.clients..",
+                                "org.redisson..",
+                                "org.springframework.data.redis.."),
                         List.of("org.springframework.core..", "org.springframework.util")));
     }
 
@@ -75,7 +80,11 @@ class ModuleRulesTest {
         mayUseOnly(
                 List.of("io.lockonce.idempotent.."),
                 List.of(
-                        List.of("io.lockonce.internal", "io.lockonce.lock.spi", "io.lockonce.redis", "io.lockonce.jdbc"),
+                        List.of(
+                                "io.lockonce.internal",
+                                "io.lockonce.lock.spi",
+                                "io.lockonce.redis",
+                                "io.lockonce.jdbc"),
                         SUPPORT,
                         SPRING,
                         List.of("org.apache.kafka.clients.consumer"),
@@ -86,7 +95,14 @@ class ModuleRulesTest {
     void theLockStarterTouchesNoRedisDriver() {
         mayUseOnly(
                 List.of("io.lockonce.lock.spring"),
-                List.of(CORE, REDIS, ZOOKEEPER, JDBC, SUPPORT, SPRING, List.of("org.apache.curator.framework", "org.redisson.api")));
+                List.of(
+                        CORE,
+                        REDIS,
+                        ZOOKEEPER,
+                        JDBC,
+                        SUPPORT,
+                        SPRING,
+                        List.of("org.apache.curator.framework", "org.redisson.api")));
     }
 
     @Test
@@ -104,7 +120,8 @@ class ModuleRulesTest {
     void noLockOnAServerReadsTheApplicationsWallClock() {
         noClasses()
                 .that()
-                .resideInAnyPackage("io.lockonce.lock..", "io.lockonce.internal", "io.lockonce.jdbc", "io.lockonce.redis")
+                .resideInAnyPackage(
+                        "io.lockonce.lock..", "io.lockonce.internal", "io.lockonce.jdbc", "io.lockonce.redis")
                 .and()
                 .resideOutsideOfPackage("io.lockonce.lock.local")
                 .should()
@@ -114,7 +131,7 @@ class ModuleRulesTest {
                 .check(PRODUCT);
     }
 
-@Test
+    @Test
     void everyPackageIsNullMarked() {
         assertThat(PRODUCT.stream().map(type -> type.getPackage()).distinct())
                 .hasSizeGreaterThan(CORE.size())

@@ -1,9 +1,12 @@
 package io.lockonce.jdbc;
 
+import io.lockonce.internal.Daemons;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
@@ -17,6 +20,8 @@ final class KeptConnections implements ConnectionSource {
     private final DataSource pool;
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
     private final AtomicInteger missing;
+    private final AtomicBoolean refilling = new AtomicBoolean();
+    private final Executor refiller = Daemons.pool("lockonce-connections", 1);
     private volatile boolean closed;
 
     KeptConnections(DataSource pool, int count) {
@@ -26,21 +31,22 @@ final class KeptConnections implements ConnectionSource {
 
     @Override
     public Connection take() throws SQLException {
-        for (int i = missing.getAndSet(0); i > 0; i--) {
-            try {
-                idle.add(borrow());
-            } catch (SQLException e) {
-                missing.addAndGet(i);
-                throw e;
-            }
-        }
         Connection kept = idle.poll();
-        return kept != null ? kept : borrow();
+        if (kept == null) {
+            kept = borrow();
+            missing.decrementAndGet();
+        }
+        if (missing.get() > 0) {
+            refill();
+        }
+        return kept;
     }
 
     @Override
     public void giveBack(Connection connection, boolean failed) throws SQLException {
         if (failed) {
+            missing.incrementAndGet();
+            refill();
             connection.close();
             return;
         }
@@ -60,6 +66,26 @@ final class KeptConnections implements ConnectionSource {
                 log.debug("A connection could not be closed", e);
             }
         }
+    }
+
+    /** In the background, so that an exhausted pool does not hold up the connections that are here. */
+    private void refill() {
+        if (!refilling.compareAndSet(false, true)) {
+            return;
+        }
+        refiller.execute(() -> {
+            try {
+                while (!closed && missing.get() > 0) {
+                    Connection connection = borrow();
+                    missing.decrementAndGet();
+                    giveBack(connection, false);
+                }
+            } catch (SQLException e) {
+                log.debug("A connection could not be replaced; the next use tries again", e);
+            } finally {
+                refilling.set(false);
+            }
+        });
     }
 
     private Connection borrow() throws SQLException {

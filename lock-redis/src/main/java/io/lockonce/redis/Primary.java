@@ -1,22 +1,28 @@
 package io.lockonce.redis;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /** A link to a server that was found fit to be a primary. */
 final class Primary implements Link {
 
     private static final List<String> ASKING = List.of("ASKING");
 
+    /** Looking for a replica without {@code INFO} blocks the link for 100 ms. */
+    private static final Duration GUESS_AGE = Duration.ofSeconds(5);
+
     private final Link link;
     private final Address address;
     private final Replication replication;
 
-    /** How many replicas it had when the link was opened, for a server that denies {@code INFO}. */
-    private final OptionalInt guess;
+    /** How many replicas it has, for a server that denies {@code INFO}. */
+    private final @Nullable Recent<Integer> guess;
+
+    private volatile int guessed;
 
     private Primary(Link link, Address address, RedisOptions options, Topology topology) {
         this.link = link;
@@ -26,10 +32,8 @@ final class Primary implements Link {
             memory.ifPresent(info -> info.requireNoEviction("Redis at " + address));
         }
         guess = memory.isPresent() && unlessDenied(info("replication")).isPresent()
-                ? OptionalInt.empty()
-                : OptionalInt.of(unlessDenied(link.call("WAIT", "1", "100"))
-                        .map(acks -> ((Long) acks.get(0)).intValue())
-                        .orElse(0));
+                ? null
+                : new Recent<>(this::guessReplicas);
         replication = new Replication(link, address, options, topology, this::countReplicas);
         if (options.acksNeeded(replication.replicas().join()) > 0
                 && unlessDenied(link.call("WAIT", "0", "0")).isEmpty()) {
@@ -57,14 +61,14 @@ final class Primary implements Link {
                 .exceptionallyCompose(failure -> RedisErrors.isMissingScript(failure)
                         ? evaluate(call.inFull(), asking)
                         : CompletableFuture.failedFuture(failure));
-        return replicas.thenCompose(count -> reply.thenCompose(
-                values -> call.wrote().test(values) ? confirm(count).thenApply(done -> values) : reply));
+        return replicas.thenCompose(count -> reply.thenCompose(values ->
+                (call.wrote().test(values) ? confirm(count) : replication.believe(count)).thenApply(done -> values)));
     }
 
     private CompletableFuture<Void> confirm(int replicas) {
         return replication.confirm(replicas).whenComplete((done, failure) -> {
             // Only a new link counts again.
-            if (failure != null && guess.isPresent()) {
+            if (failure != null && guess != null) {
                 link.close();
             }
         });
@@ -75,8 +79,8 @@ final class Primary implements Link {
     }
 
     private CompletableFuture<Integer> countReplicas() {
-        if (guess.isPresent()) {
-            return CompletableFuture.completedFuture(guess.getAsInt());
+        if (guess != null) {
+            return guessed > 0 ? CompletableFuture.completedFuture(guessed) : guess.noOlderThan(GUESS_AGE);
         }
         return info("replication").thenApply(info -> {
             if (info.isReplica()) {
@@ -84,6 +88,17 @@ final class Primary implements Link {
                 throw new IllegalStateException("Redis at " + address + " is a replica, not a primary");
             }
             return info.replicas();
+        });
+    }
+
+    private CompletableFuture<Integer> guessReplicas() {
+        return link.call("WAIT", "1", "100").handle((acks, failure) -> {
+            if (failure != null && !RedisErrors.isDenial(failure)) {
+                link.close();
+                throw new CompletionException(failure);
+            }
+            guessed = failure == null ? ((Long) acks.get(0)).intValue() : 0;
+            return guessed;
         });
     }
 

@@ -56,7 +56,7 @@ final class Replication {
     CompletableFuture<Void> confirm(int known) {
         int needed = options.acksNeeded(known);
         if (needed == 0) {
-            return options.replicaAcks() == null ? vouched(System.nanoTime()) : CompletableFuture.completedFuture(null);
+            return believe(0);
         }
         return acknowledgements(needed)
                 .thenCompose(count -> count >= needed
@@ -65,6 +65,13 @@ final class Replication {
                                 .thenCompose(left -> options.acksNeeded(left) == 0
                                         ? vouched(System.nanoTime())
                                         : CompletableFuture.failedFuture(tooFew(count, needed))));
+    }
+
+    /** Completes when a reply that wrote nothing counts: a replaced primary would say "gone" of what its heir has. */
+    CompletableFuture<Void> believe(int known) {
+        return known == 0 && options.replicaAcks() == null
+                ? vouched(System.nanoTime())
+                : CompletableFuture.completedFuture(null);
     }
 
     static IllegalStateException tooFew(long count, int needed) {

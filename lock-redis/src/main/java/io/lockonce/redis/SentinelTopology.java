@@ -47,7 +47,7 @@ final class SentinelTopology implements Topology {
     public CompletableFuture<OptionalLong> vouchedAt(Address primary) {
         return views.noOlderThan(PAUSE)
                 .thenApply(newest ->
-                        newest.stream().allMatch(view -> view.primary().equals(primary))
+                        newest.stream().allMatch(view -> view.primary().equals(primary) && !view.replacing())
                                 ? newest.stream()
                                         .flatMapToLong(view -> view.inTouchAt().stream())
                                         .max()
@@ -68,14 +68,14 @@ final class SentinelTopology implements Topology {
         List<CompletableFuture<View>> questions = sentinels.stream()
                 .map(sentinel -> links.to(sentinel).get().thenCompose(this::ask))
                 .toList();
-        return Poll.of(questions, 1, GRACE, some -> some.size() > sentinels.size() / 2)
-                .thenApply(all -> {
-                    long epoch = all.stream().mapToLong(View::epoch).max().orElseThrow();
-                    List<View> newest =
-                            all.stream().filter(view -> view.epoch() == epoch).toList();
-                    known = named(newest);
-                    return newest;
-                });
+        // A majority is not enough: only the leader knows of a failover that an operator has asked for.
+        return Poll.of(questions, 1, GRACE, some -> false).thenApply(all -> {
+            long epoch = all.stream().mapToLong(View::epoch).max().orElseThrow();
+            List<View> newest =
+                    all.stream().filter(view -> view.epoch() == epoch).toList();
+            known = named(newest);
+            return newest;
+        });
     }
 
     private CompletableFuture<View> ask(Link sentinel) {
@@ -86,9 +86,13 @@ final class SentinelTopology implements Topology {
         var address = sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name);
         return CompletableFuture.allOf(state, peers, address).thenApply(done -> {
             Map<String, String> primary = fields(state.join());
+            Address named = new Address((String) address.join().get(0), Integer.parseInt((String)
+                    address.join().get(1)));
             return new View(
-                    new Address((String) address.join().get(0), Integer.parseInt((String)
-                            address.join().get(1))),
+                    named,
+                    primary.getOrDefault("flags", "").contains("failover_in_progress")
+                            && named.host().equals(primary.get("ip"))
+                            && String.valueOf(named.port()).equals(primary.get("port")),
                     Long.parseLong(primary.getOrDefault("config-epoch", "0")),
                     "master".equals(primary.get("flags"))
                             ? OptionalLong.of(askedAt - Math.max(silence(primary), silenceOfMajority(peers.join())))
@@ -118,6 +122,6 @@ final class SentinelTopology implements Topology {
         return fields;
     }
 
-    /** What one Sentinel believes. */
-    private record View(Address primary, long epoch, OptionalLong inTouchAt) {}
+    /** What one Sentinel believes. {@code replacing} says that it is promoting another server. */
+    private record View(Address primary, boolean replacing, long epoch, OptionalLong inTouchAt) {}
 }

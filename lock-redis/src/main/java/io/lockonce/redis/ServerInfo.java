@@ -2,12 +2,16 @@ package io.lockonce.redis;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** A reply to {@code INFO}. A field that a server or a proxy leaves out counts as harmless. */
 final class ServerInfo {
 
     /** Past this much traffic, a replica that has confirmed none of it is still loading its first copy. */
     private static final long LOADING_OFFSET = 1_000_000;
+
+    /** Silent for five seconds or more. The primary itself lists a dead replica as online for a minute. */
+    private static final Pattern STALLED = Pattern.compile("lag=([5-9]|\\d\\d)");
 
     private final Map<String, String> fields = new HashMap<>();
 
@@ -28,7 +32,11 @@ final class ServerInfo {
         int count = 0;
         for (int i = 0; fields.containsKey("slave" + i); i++) {
             String replica = fields.getOrDefault("slave" + i, "");
-            count += replica.contains("state=online") && !(busy && replica.contains("offset=0,")) ? 1 : 0;
+            count += replica.contains("state=online")
+                            && !STALLED.matcher(replica).find()
+                            && !(busy && replica.contains("offset=0,"))
+                    ? 1
+                    : 0;
         }
         return count;
     }

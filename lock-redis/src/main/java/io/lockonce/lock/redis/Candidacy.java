@@ -80,18 +80,29 @@ final class Candidacy {
 
     /** The next holder's majority meets this one, so its token will be higher once a majority has this one. */
     private CompletableFuture<AcquireOutcome> enter(List<List<Object>> replies, long attempt, long start) {
-        long earlier = token;
-        long chosen = isRepeat(replies, earlier)
-                ? earlier
-                : 1 + yes(replies).mapToLong(vote -> (Long) vote.get(1)).max().orElseThrow();
-        token = 0;
+        long chosen;
+        synchronized (this) {
+            if (attempts.get() != attempt) {
+                throw new IllegalStateException("A later attempt has replaced this one");
+            }
+            chosen = isRepeat(replies, token)
+                    ? token
+                    : 1
+                            + yes(replies)
+                                    .mapToLong(vote -> (Long) vote.get(1))
+                                    .max()
+                                    .orElseThrow();
+            token = 0;
+        }
         return hold(chosen, attempt).thenApply(renewal -> {
             if (!(renewal instanceof Renewal.Extended extended)
                     || attempts.get() != attempt
                     || System.nanoTime() - start > extended.validity().toNanos()) {
                 throw new IllegalStateException("A majority of the RedLock nodes did not take the token in time");
             }
-            token = chosen;
+            synchronized (this) {
+                token = chosen;
+            }
             return new AcquireOutcome.Granted(chosen, extended.validity());
         });
     }

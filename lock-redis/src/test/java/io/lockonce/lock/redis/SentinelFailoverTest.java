@@ -41,8 +41,10 @@ class SentinelFailoverTest extends FailoverContract {
                     .isInstanceOf(LockBackendException.class)
                     .hasMessageContaining("do not confirm");
 
-            // A replica would answer "free" or "taken" from its old data.
             primary.call("SET " + lockName + " \"1 stale\"");
+            assertThatThrownBy(() -> isFreeFor(attached)).hasMessageContaining("do not confirm");
+
+            // A replica would answer "free" or "taken" from its old data.
             primary.call("REPLICAOF " + Loopback.HOST + " " + toSentinels.route(replica.port()));
             eventually()
                     .untilAsserted(
@@ -64,5 +66,25 @@ class SentinelFailoverTest extends FailoverContract {
 
         assertThatThrownBy(() -> jvm.acquire(LockRequest.of(key).waitTime(Duration.ofSeconds(3))))
                 .isInstanceOf(LockBackendException.class);
+    }
+
+    @Test
+    void nothingIsConfirmedWhileOneSentinelLeadsAFailover() {
+        RedisServer leader = REDIS.sentinels().get(2);
+        String master = "SENTINEL MASTER " + RedisSentinels.NAME;
+        LockEngine jvm = jvm();
+        leader.call("SENTINEL SET " + RedisSentinels.NAME + " failover-timeout 60000");
+        replica.call("ACL SETUSER default -slaveof -replicaof");
+        leader.call("SENTINEL FAILOVER " + RedisSentinels.NAME);
+        leader.await(master, "wait_promotion");
+        replica.kill();
+        primary.await("INFO replication", "connected_slaves:0");
+        try {
+            assertThatThrownBy(() -> jvm.acquire(LockRequest.of(key).waitTime(Duration.ofSeconds(3))))
+                    .isInstanceOf(LockBackendException.class);
+        } finally {
+            leader.call("SENTINEL SET " + RedisSentinels.NAME + " failover-timeout 2000");
+            leader.await(master, "flags master ");
+        }
     }
 }

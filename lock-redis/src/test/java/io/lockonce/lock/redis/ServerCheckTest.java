@@ -88,6 +88,34 @@ class ServerCheckTest {
         }
     }
 
+    @Test
+    void aReplicaThatArrivesLaterIsFoundWithoutInfo() {
+        server.call("ACL SETUSER default -info");
+        try (LockEngine jvm = engine(RedisOptions.DEFAULTS)) {
+            lock(jvm);
+            try (RedisServer replica = replica()) {
+                Awaitility.await().atMost(Duration.ofSeconds(30)).until(() -> {
+                    server.call("ACL SETUSER default -info");
+                    server.call("CONFIG RESETSTAT");
+                    lock(jvm);
+                    lock(jvm);
+                    server.call("ACL SETUSER default +info");
+                    return server.call("INFO commandstats").get(0).contains("cmdstat_wait:calls=2,");
+                });
+            }
+        }
+    }
+
+    @Test
+    void aStalledReplicaStopsCountingLongBeforeThePrimaryDropsIt() {
+        try (RedisServer replica = replica();
+                LockEngine jvm = engine(RedisOptions.DEFAULTS)) {
+            replica.pause();
+            jvm.execute(LockRequest.of("key").waitTime(Duration.ofSeconds(30)), LockHandle::fencingToken);
+            assertThat(server.call("INFO replication").get(0)).contains("state=online");
+        }
+    }
+
     private RedisServer replica() {
         RedisServer replica = RedisServer.start("--replicaof", Loopback.HOST, String.valueOf(server.port()));
         server.await("WAIT 1 50", "1");

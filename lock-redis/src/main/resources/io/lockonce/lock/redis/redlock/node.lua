@@ -5,25 +5,21 @@
 
 local NO_TOKEN = '1'
 
--- Returns the run id and the uptime in ms, rounded down; or nothing if INFO is denied.
+-- Returns the run id and the uptime in ms, rounded down.
 local function this_run()
   local info = redis.pcall('INFO', 'server')
   if type(info) ~= 'string' then
-    return nil, 0
+    error('A RedLock node must allow INFO, or a restart that forgets locks would go unnoticed')
   end
   local seconds = tonumber(string.match(info, 'uptime_in_seconds:(%d+)')) or 0
   return string.match(info, 'run_id:(%w+)'), math.max(0, seconds - 1) * 1000
 end
 
--- A node that restarts from a snapshot has its record, and has forgotten locks all the same.
-local function has_restarted(recorded, run)
-  return run and recorded ~= '' and recorded ~= run
-end
-
--- Returns the last token, or nil if the node may not vote.
+-- Returns the last token, or nil if the node may not vote. One that restarts from a snapshot has its record, and has
+-- forgotten locks all the same.
 local function fence_if_voting(node)
   local record = redis.call('HMGET', node, 'run', 'fence')
-  if record[2] and not has_restarted(record[1], (this_run())) then
+  if record[2] and record[1] == this_run() then
     return tonumber(record[2])
   end
 end
