@@ -19,6 +19,7 @@ final class RoutingScriptRunner implements ScriptRunner {
     private static final Pattern REDIRECT = Pattern.compile("(?<kind>MOVED|ASK) \\d+ (?<host>.*):(?<port>\\d+)");
     private static final Duration MIGRATION_PAUSE = Duration.ofMillis(50);
     private static final int MAX_HOPS = 12;
+    private static final int DISCOVERY_TRIES = 5;
 
     private final Dialer dialer;
     private final Topology topology;
@@ -35,10 +36,18 @@ final class RoutingScriptRunner implements ScriptRunner {
 
     @Override
     public CompletionStage<Void> connect() {
-        return topology.primaries()
+        return discover(DISCOVERY_TRIES)
                 .thenCompose(known -> StartUp.all(known.all().stream()
                         .map(address -> primaries.to(address).reconnect())
                         .toList()));
+    }
+
+    /** On a busy machine, loading the driver's classes can take longer than a call may. */
+    private CompletableFuture<Topology.Primaries> discover(int tries) {
+        return topology.primaries()
+                .exceptionallyCompose(failure -> tries > 1 && Stages.unwrap(failure) instanceof TimeoutException
+                        ? discover(tries - 1)
+                        : CompletableFuture.failedFuture(failure));
     }
 
     @Override

@@ -129,6 +129,8 @@ class ServerCheckTest {
     }
 
     private static long lock(LockEngine jvm) {
+        // The first connection of a JVM is slow. If it fails, the call below says why.
+        jvm.connect().exceptionally(failure -> null).toCompletableFuture().join();
         return jvm.execute(LockRequest.of("key").waitTime(Duration.ofSeconds(1)), LockHandle::fencingToken);
     }
 }
