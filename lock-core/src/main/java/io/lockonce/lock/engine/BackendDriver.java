@@ -82,7 +82,8 @@ final class BackendDriver implements BackendListener {
                 request.key(),
                 ownerPrefix + owners.incrementAndGet(),
                 request.leaseTime().orElse(settings.leaseTime()),
-                thread.getId());
+                thread.getId(),
+                Claim.EXCLUSIVE);
         Acquisition acquisition =
                 new Acquisition(this, claim, request.waitTime().orElse(settings.waitTime()), thread::isAlive);
         acquisition.begin();

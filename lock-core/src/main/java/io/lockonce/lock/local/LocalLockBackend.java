@@ -2,6 +2,7 @@ package io.lockonce.lock.local;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
@@ -9,6 +10,7 @@ import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 
@@ -70,6 +72,11 @@ public final class LocalLockBackend implements LockBackend {
     @Override
     public CompletionStage<LockState> inspect(String key) {
         return completedFuture(store.inspect(key));
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.SHARING, Ability.MIN_HOLD);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.lockonce.lock.local;
 
+import io.lockonce.internal.Limits;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockState;
@@ -8,7 +9,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Locks with leases and a queue, as a server would keep them. */
@@ -22,93 +26,92 @@ final class MemoryStore {
     private long lastToken = TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
 
     synchronized AcquireOutcome acquire(Claim claim, boolean queue) {
-        Entry entry = live(claim.key());
-        if (entry == null) {
-            entry = new Entry();
-            entries.put(claim.key(), entry);
-        }
-        if (entry.holder == null && entry.isNext(claim.owner())) {
+        Entry entry = Objects.requireNonNullElseGet(live(claim.key()), Entry::new);
+        entries.put(claim.key(), entry);
+        Seat seat = entry.holders.get(claim.owner());
+        if (seat != null || entry.admits(claim)) {
+            long token = seat != null ? seat.token() : ++lastToken;
             entry.waiters.remove(claim.owner());
-            entry.holder = claim.owner();
-            entry.token = ++lastToken;
-        }
-        if (entry.extend(claim)) {
-            return new AcquireOutcome.Granted(entry.token, claim.lease());
+            entry.seat(claim, token);
+            return new AcquireOutcome.Granted(token, claim.lease());
         }
         if (queue) {
-            entry.waiters.put(claim.owner(), System.nanoTime() + WAITER_NANOS);
+            entry.waiters.put(claim.owner(), new Seat(claim.limit(), 0, System.nanoTime() + WAITER_NANOS));
         }
         return new AcquireOutcome.Taken();
     }
 
     synchronized Renewal renew(Claim claim) {
-        Entry entry = live(claim.key());
-        return entry != null && entry.extend(claim) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone();
+        Entry entry = entries.get(claim.key());
+        Seat seat = entry == null ? null : entry.holders.get(claim.owner());
+        if (entry == null || seat == null || seat.hasLapsed(System.nanoTime())) {
+            return new Renewal.Gone();
+        }
+        entry.seat(claim, seat.token());
+        return new Renewal.Extended(claim.lease());
     }
 
-    /** Returns whether a waiter can now enter. */
+    /** Returns whether anyone waits. */
     synchronized boolean release(Claim claim) {
         Entry entry = entries.get(claim.key());
         if (entry != null) {
             entry.waiters.remove(claim.owner());
-            if (claim.owner().equals(entry.holder)) {
-                entry.holder = null;
-            }
+            entry.holders.remove(claim.owner());
         }
         entry = live(claim.key());
-        return entry != null && entry.holder == null;
+        return entry != null && !entry.waiters.isEmpty();
     }
 
     synchronized LockState inspect(String key) {
-        Entry entry = live(key);
-        if (entry == null) {
-            return new LockState(List.of(), List.of());
-        }
-        return new LockState(
-                entry.holder == null ? List.of() : List.of(entry.holder), List.copyOf(entry.waiters.keySet()));
+        Entry entry = Objects.requireNonNullElseGet(live(key), Entry::new);
+        return new LockState(List.copyOf(entry.holders.keySet()), List.copyOf(entry.waiters.keySet()));
     }
 
     synchronized int size() {
+        List.copyOf(entries.keySet()).forEach(this::live);
         return entries.size();
     }
 
     /** Returns the key's entry without what has lapsed, dropping it if nothing is left. */
     private @Nullable Entry live(String key) {
-        Entry entry = entries.get(key);
-        if (entry == null) {
-            return null;
+        return entries.computeIfPresent(key, (same, entry) -> {
+            long now = System.nanoTime();
+            entry.waiters.values().removeIf(seat -> seat.hasLapsed(now));
+            entry.holders.values().removeIf(seat -> seat.hasLapsed(now));
+            return entry.holders.isEmpty() && entry.waiters.isEmpty() ? null : entry;
+        });
+    }
+
+    private record Seat(int limit, long token, long expiry) {
+
+        boolean hasLapsed(long now) {
+            return now - expiry >= 0;
         }
-        long now = System.nanoTime();
-        entry.waiters.values().removeIf(expiry -> now - expiry >= 0);
-        if (now - entry.expiry >= 0) {
-            entry.holder = null;
-        }
-        if (entry.holder == null && entry.waiters.isEmpty()) {
-            entries.remove(key);
-            return null;
-        }
-        return entry;
     }
 
     private static final class Entry {
-        final Map<String, Long> waiters = new LinkedHashMap<>();
 
-        @Nullable
-        String holder;
+        final Map<String, Seat> holders = new LinkedHashMap<>(2);
+        final Map<String, Seat> waiters = new LinkedHashMap<>(2);
 
-        long token;
-        long expiry;
-
-        boolean isNext(String owner) {
-            return waiters.isEmpty() || waiters.keySet().iterator().next().equals(owner);
+        boolean admits(Claim claim) {
+            Stream<Seat> ahead = waiters.entrySet().stream()
+                    .takeWhile(waiter -> !waiter.getKey().equals(claim.owner()))
+                    .map(Map.Entry::getValue);
+            int[] limits = IntStream.concat(
+                            Stream.concat(holders.values().stream(), ahead).mapToInt(Seat::limit),
+                            IntStream.of(claim.limit()))
+                    .toArray();
+            return Limits.fitting(IntStream.of(limits)) == limits.length;
         }
 
-        boolean extend(Claim claim) {
-            boolean holds = claim.owner().equals(holder);
-            if (holds) {
-                expiry = System.nanoTime() + claim.lease().toNanos();
-            }
-            return holds;
+        void seat(Claim claim, long token) {
+            holders.put(
+                    claim.owner(),
+                    new Seat(
+                            claim.limit(),
+                            token,
+                            System.nanoTime() + claim.lease().toNanos()));
         }
     }
 }

@@ -8,7 +8,8 @@ public sealed interface AcquireOutcome {
     /**
      * The claim holds the lock.
      *
-     * @param token positive, below 2<sup>53</sup>, and higher than every earlier token for the key
+     * @param token positive, below 2<sup>53</sup>, and higher than that of every holder which had to leave before
+     *     this one could enter, unless both share the key
      * @param validity how long nobody else can be granted the lock, counted from when {@code acquire} was called
      */
     record Granted(long token, Duration validity) implements AcquireOutcome {}

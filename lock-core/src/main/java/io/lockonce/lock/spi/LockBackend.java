@@ -2,6 +2,7 @@ package io.lockonce.lock.spi;
 
 import io.lockonce.lock.LockBackendException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
 
 /**
@@ -36,8 +37,8 @@ public interface LockBackend extends AutoCloseable {
     CompletionStage<List<Renewal>> renew(List<Claim> claims);
 
     /**
-     * Removes the claim's lock or place in the queue, if it has one, and wakes the next waiter. The engine retries for
-     * a lease; a backend whose entries do not lapse by then must go on trying by itself.
+     * Removes the claim's lock or place in the queue, if it has one, and wakes the waiters that can now enter. The
+     * engine retries for a lease; a backend whose entries do not lapse by then must go on trying by itself.
      */
     CompletionStage<Void> release(Claim claim);
 
@@ -51,6 +52,11 @@ public interface LockBackend extends AutoCloseable {
 
     /** Reads who holds and who awaits a key. */
     CompletionStage<LockState> inspect(String key);
+
+    /** Returns what this backend offers beyond exclusive locks. */
+    default Set<Ability> abilities() {
+        return Set.of();
+    }
 
     /** Returns how many times a lease should be renewed within its validity. */
     default int renewalsPerLease() {
