@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 /** The calls that are the same on one primary and on each node of a RedLock. */
 final class LockScripts {
 
-    private static final RedisScript RELEASE = load("release.lua");
+    private static final RedisScript RELEASE = load("shares.lua", "release.lua");
     private static final RedisScript INSPECT = load("inspect.lua");
 
     private LockScripts() {}
@@ -33,10 +33,10 @@ final class LockScripts {
         return redis.run(new ScriptCall(INSPECT, List.of(layout.lock(key), layout.queue(key)), List.of()))
                 .toCompletableFuture()
                 .thenApply(reply -> {
-                    List<String> owners = reply.stream().map(String.class::cast).toList();
-                    return new LockState(
-                            owners.get(0).isEmpty() ? List.of() : owners.subList(0, 1),
-                            owners.subList(1, owners.size()));
+                    int holders = ((Long) reply.get(0)).intValue();
+                    List<String> owners =
+                            reply.stream().skip(1).map(String.class::cast).toList();
+                    return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()));
                 });
     }
 }

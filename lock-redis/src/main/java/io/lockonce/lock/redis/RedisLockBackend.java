@@ -1,5 +1,6 @@
 package io.lockonce.lock.redis;
 
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
@@ -14,6 +15,7 @@ import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.ScriptRunners;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -22,8 +24,8 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 /** The backend named {@code redis}: each operation is one Lua script, sent over connections of its own. */
 public final class RedisLockBackend implements LockBackend {
 
-    private static final RedisScript ACQUIRE = LockScripts.load("acquire.lua");
-    private static final RedisScript RENEW = LockScripts.load("renew.lua");
+    private static final RedisScript ACQUIRE = LockScripts.load("shares.lua", "acquire.lua");
+    private static final RedisScript RENEW = LockScripts.load("shares.lua", "renew.lua");
 
     private final KeyLayout layout;
     private final ScriptRunner redis;
@@ -77,7 +79,7 @@ public final class RedisLockBackend implements LockBackend {
         return run(new ScriptCall(
                         ACQUIRE,
                         layout.all(claim),
-                        List.of(claim.owner(), millis(claim), queue ? channel : ""),
+                        List.of(claim.owner(), millis(claim), queue ? channel : "", String.valueOf(claim.limit())),
                         RedisLockBackend::isYes))
                 .thenApply(reply -> isYes(reply)
                         ? new AcquireOutcome.Granted((Long) reply.get(0), validity(claim))
@@ -112,6 +114,11 @@ public final class RedisLockBackend implements LockBackend {
     @Override
     public CompletionStage<LockState> inspect(String key) {
         return RedisErrors.forEngine(LockScripts.inspect(redis, layout, key));
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.SHARING, Ability.MIN_HOLD);
     }
 
     @Override

@@ -1,9 +1,9 @@
 -- KEYS: lock, queue, last token of the key's group, the owner's cancel mark
--- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue)
+-- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit
 -- Reply: {token}, or {0} if not granted
 
 local lock, queue, fence, cancelled = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-local owner, lease, channel = ARGV[1], ARGV[2], ARGV[3]
+local owner, lease, channel, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 
 local token, holder = read_lock(lock)
 if holder == owner and token ~= RESERVED then
@@ -11,11 +11,33 @@ if holder == owner and token ~= RESERVED then
   return {tonumber(token)}
 end
 
-if rival_of(owner, channel, holder, lock, queue, cancelled) then
+if token == SHARED then
+  local now = now_micros()
+  prune_shares(lock, now)
+  local own = token_of_share(lock, owner)
+  if own then
+    extend_share(lock, owner, lease, now)
+    return {own}
+  elseif redis.call('EXISTS', lock) == 0 then
+    holder = nil
+  end
+end
+
+if limit == EXCLUSIVE then
+  if rival_of(owner, channel, holder, lock, queue, cancelled) then
+    return {0}
+  end
+elseif not may_share(owner, limit, channel, holder and token ~= SHARED, lock, queue, cancelled) then
   return {0}
 end
 
-token = math.max(now_micros(), (tonumber(redis.call('GET', fence)) or 0) + 1)
+local now = now_micros()
+token = math.max(now, (tonumber(redis.call('GET', fence)) or 0) + 1)
 redis.call('SET', fence, digits(token))
-redis.call('SET', lock, digits(token) .. ' ' .. owner, 'PX', lease)
+if limit == EXCLUSIVE then
+  redis.call('SET', lock, digits(token) .. ' ' .. owner, 'PX', lease)
+else
+  add_share(lock, owner, token, limit, lease, now)
+  redis.call('HDEL', queue, owner)
+end
 return {token}

@@ -1,9 +1,13 @@
 -- Reads and writes the two structures of a lock; put in front of every lock script.
 -- No script may start with a shebang, or Redis would refuse even a release when it is out of memory.
 --   lock:  a string "<token> <owner>". Token 0 marks a reservation, which its owner has yet to take up.
---   queue: a hash from owner to "<arrival> <expiry> <channel>", in microseconds of the server's clock.
+--          While the key is shared it is a sorted set instead: see shares.lua.
+--   queue: a hash from owner to "<arrival> <expiry> <channel>", in microseconds of the server's clock. A waiter that
+--          shares adds " <limit>", and then " <owner>" of an exclusive waiter that it has found ahead of it.
 
 local RESERVED = '0'
+local SHARED = 'shared'
+local EXCLUSIVE = 1
 local RESERVATION_MS = 1000
 local WAITER_MS = 2000
 
@@ -17,8 +21,17 @@ local function now_micros()
   return time[1] * 1000000 + time[2]
 end
 
-local function parse_lock(value)
-  if type(value) ~= 'string' then
+-- Returns the token and the owner; SHARED and '?' for a key of another type; or nothing if the key is free.
+local function read_lock(lock)
+  local value = redis.pcall('GET', lock)
+  if type(value) == 'table' then
+    if string.find(value.err, 'WRONGTYPE', 1, true) then
+      return SHARED, '?'
+    end
+    -- Raises the error in the server's own words.
+    value = redis.call('GET', lock)
+  end
+  if not value then
     return nil, nil
   end
   local token, owner = string.match(value, '^(%d+) (%S+)')
@@ -26,54 +39,72 @@ local function parse_lock(value)
   return token, owner or '?'
 end
 
-local function read_lock(lock)
-  return parse_lock(redis.call('GET', lock))
+local function parse_waiter(owner, entry)
+  local arrival, expiry, channel, limit, behind = string.match(entry, '^(%d+) (%d+) (%S+) ?(%d*) ?(%S*)')
+  return {
+    owner = owner, arrival = tonumber(arrival), expiry = tonumber(expiry), channel = channel,
+    limit = tonumber(limit) or EXCLUSIVE, behind = behind
+  }
 end
 
 -- Returns the waiters that have asked lately, first in line first, and the owners of those that have not.
 local function read_queue(queue, now)
   local fields, live, stale = redis.call('HGETALL', queue), {}, {}
   for i = 1, #fields, 2 do
-    local arrival, expiry, channel = string.match(fields[i + 1], '^(%d+) (%d+) (%S+)')
-    if tonumber(expiry) > now then
-      live[#live + 1] = {owner = fields[i], arrival = tonumber(arrival), channel = channel}
+    local waiter = parse_waiter(fields[i], fields[i + 1])
+    if waiter.expiry > now then
+      live[#live + 1] = waiter
     else
-      stale[#stale + 1] = fields[i]
+      stale[#stale + 1] = waiter.owner
     end
   end
   table.sort(live, function(a, b) return a.arrival < b.arrival end)
   return live, stale
 end
 
-local function enqueue(queue, owner, channel, now)
-  local entry = redis.call('HGET', queue, owner)
-  local arrival = entry and string.match(entry, '^%d+') or digits(now)
-  redis.call('HSET', queue, owner, arrival .. ' ' .. digits(now + WAITER_MS * 1000) .. ' ' .. channel)
-  redis.call('PEXPIRE', queue, WAITER_MS)
-end
-
--- Keeps a free lock for the first waiter, and returns its owner. It is not granted outright, because the waiter could
--- not tell when that lease had begun, and a dead one would block the key for all of it.
-local function reserve_for_next(lock, queue)
+-- Returns the waiters that have asked lately, first in line first, and removes the others.
+local function prune_queue(queue)
   if redis.call('EXISTS', queue) == 0 then
-    return nil
+    return {}
   end
   local live, stale = read_queue(queue, now_micros())
   for _, owner in ipairs(stale) do
     redis.call('HDEL', queue, owner)
   end
-  local first = live[1]
-  if not first then
-    return nil
-  end
-  redis.call('HDEL', queue, first.owner)
-  redis.call('SET', lock, RESERVED .. ' ' .. first.owner, 'PX', RESERVATION_MS)
-  -- Only a hint, and an ACL may forbid it.
-  redis.pcall('PUBLISH', first.channel, lock)
-  return first.owner
+  return live
 end
 
--- Returns who keeps the owner out, having queued it if it gave a channel; or nil if it may take the lock.
+-- The details are the entry's fields from the channel on.
+local function enqueue(queue, owner, details, now)
+  local entry = redis.call('HGET', queue, owner)
+  local arrival = entry and string.match(entry, '^%d+') or digits(now)
+  redis.call('HSET', queue, owner, arrival .. ' ' .. digits(now + WAITER_MS * 1000) .. ' ' .. details)
+  redis.call('PEXPIRE', queue, WAITER_MS)
+end
+
+-- Only a hint, and an ACL may forbid it.
+local function wake(lock, waiter)
+  redis.pcall('PUBLISH', waiter.channel, lock)
+end
+
+-- Keeps a free lock for an exclusive waiter. It is not granted outright, because the waiter could not tell when that
+-- lease had begun, and a dead one would block the key for all of it.
+local function reserve(lock, queue, waiter)
+  redis.call('HDEL', queue, waiter.owner)
+  redis.call('SET', lock, RESERVED .. ' ' .. waiter.owner, 'PX', RESERVATION_MS)
+  wake(lock, waiter)
+end
+
+-- Returns the owner of the first waiter for a free lock, having reserved it for one that is exclusive.
+local function reserve_for_next(lock, queue)
+  local first = prune_queue(queue)[1]
+  if first and first.limit == EXCLUSIVE then
+    reserve(lock, queue, first)
+  end
+  return first and first.owner
+end
+
+-- Returns who keeps an exclusive owner out, having queued it if it gave a channel; or nil if it may take the lock.
 local function rival_of(owner, channel, holder, lock, queue, cancelled)
   if redis.call('EXISTS', queue, cancelled) > 0 then
     if redis.call('EXISTS', cancelled) == 1 then

@@ -7,16 +7,22 @@ local lock, queue, cancelled = KEYS[1], KEYS[2], KEYS[3]
 local owner = ARGV[1]
 
 -- A removal comes first: out of memory, Redis lets a script add data only after it has written.
-local _, holder = read_lock(lock)
+local token, holder = read_lock(lock)
+local shared = token == SHARED
 if holder == owner then
   redis.call('DEL', lock)
+elseif shared then
+  remove_share(lock, owner)
+  redis.call('HDEL', queue, owner)
+  prune_shares(lock, now_micros())
+  expire_with_last_share(lock)
 else
   redis.call('HDEL', queue, owner)
 end
 if cancelled then
   redis.call('SET', cancelled, '', 'PX', CANCELLED_MS)
 end
-if holder == owner or not holder then
-  reserve_for_next(lock, queue)
+if holder == owner or not holder or shared then
+  wake_fitting(lock, queue, shared)
 end
 return {}

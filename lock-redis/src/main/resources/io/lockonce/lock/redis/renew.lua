@@ -2,8 +2,18 @@
 -- ARGV: owner, lease in ms
 -- Reply: {1} if extended, or {0} if it is not the owner's
 
-local token, holder = parse_lock(redis.pcall('GET', KEYS[1]))
-if holder == ARGV[1] and token ~= RESERVED then
-  return {redis.call('PEXPIRE', KEYS[1], ARGV[2])}
+local lock, owner, lease = KEYS[1], ARGV[1], ARGV[2]
+
+local token, holder = read_lock(lock)
+if holder == owner and token ~= RESERVED then
+  return {redis.call('PEXPIRE', lock, lease)}
+end
+if token == SHARED then
+  -- A key of yet another type is not the owner's either.
+  local expiry, now = tonumber(redis.pcall('ZSCORE', lock, owner)), now_micros()
+  if expiry and expiry > now then
+    extend_share(lock, owner, lease, now)
+    return {1}
+  end
 end
 return {0}

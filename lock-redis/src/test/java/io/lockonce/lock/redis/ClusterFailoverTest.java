@@ -5,11 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.Renewal;
 import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.ReplicatedRedis;
+import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -48,5 +53,24 @@ class ClusterFailoverTest extends FailoverContract {
             assertThat(waiter).isNotDone();
         }
         assertThat(waiter.get()).isGreaterThan(token);
+    }
+
+    @Test
+    void aReaderRenewsWhileItsSlotMigrates() {
+        LockBackend backend = bareBackend(LONG_LEASE);
+        Claim reader = claim(LONG_LEASE).withLimit(Claim.READER);
+        answer(backend.acquire(reader, true));
+
+        Runnable finish = REDIS.beginMigration(lockName);
+        List<Renewal> meanwhile;
+        try {
+            meanwhile = answer(backend.renew(List.of(reader)));
+        } finally {
+            finish.run();
+        }
+
+        assertThat(meanwhile).hasExactlyElementsOfTypes(Renewal.Extended.class);
+        assertThat(state().holders()).containsExactly(reader.owner());
+        answer(backend.release(reader));
     }
 }

@@ -1,9 +1,11 @@
 package io.lockonce.lock.redis;
 
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.test.server.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 
@@ -20,6 +22,11 @@ class RedLockTest extends TopologyContract {
     @Override
     protected List<RedisServer> primaries() {
         return NODES.all;
+    }
+
+    @Override
+    protected Set<Ability> abilities() {
+        return Set.of();
     }
 
     @Override

@@ -1,11 +1,13 @@
 package io.lockonce.lock.redisson;
 
 import io.lockonce.lock.redis.TopologyContract;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.test.server.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.redisson.api.RedissonClient;
@@ -24,6 +26,11 @@ class RedissonLockBackendTest extends TopologyContract {
     @Override
     protected List<RedisServer> primaries() {
         return List.of(SERVER);
+    }
+
+    @Override
+    protected Set<Ability> abilities() {
+        return Set.of();
     }
 
     @Override
