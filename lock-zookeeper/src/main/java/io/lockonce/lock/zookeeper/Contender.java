@@ -8,6 +8,7 @@ import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -16,6 +17,7 @@ import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.OpResult;
+import org.apache.zookeeper.Watcher.WatcherType;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +31,7 @@ final class Contender {
     private final String queue;
     private final Runnable wake;
     private volatile @Nullable Node node;
-    private volatile @Nullable PredecessorWatch watch;
+    private volatile @Nullable Watch watch;
     private volatile boolean granted;
     private volatile boolean leaving;
 
@@ -64,7 +66,7 @@ final class Contender {
 
     CompletableFuture<AcquireOutcome> acquire(Connection connection, boolean mayWait, long calledAt) {
         leaving = false;
-        PredecessorWatch current = watch;
+        Watch current = watch;
         if (mayWait && current != null && current.isQuiet()) {
             return completedFuture(TAKEN);
         }
@@ -81,11 +83,11 @@ final class Contender {
     }
 
     private String stem() {
-        return queue + "/" + Ticket.stem(claim.owner());
+        return queue + "/" + Ticket.stem(claim);
     }
 
     private void stopWatching() {
-        PredecessorWatch current = watch;
+        Watch current = watch;
         watch = null;
         if (current != null) {
             current.remove();
@@ -185,7 +187,8 @@ final class Contender {
                     return mayWait
                             ? join()
                             : session.tickets(queue)
-                                    .thenCompose(all -> all.isEmpty() ? join() : completedFuture(TAKEN));
+                                    .thenCompose(
+                                            all -> Ticket.haveRoomFor(all, claim) ? join() : completedFuture(TAKEN));
                 }
                 // Only the container's result has a Stat on every server version, and a multi has one zxid.
                 OpResult.CreateResult parent =
@@ -214,7 +217,7 @@ final class Contender {
         }
 
         private CompletableFuture<AcquireOutcome> takePlace(
-                Node own, List<Ticket> all, Supplier<CompletableFuture<AcquireOutcome>> whenFirst) {
+                Node own, List<Ticket> all, Supplier<CompletableFuture<AcquireOutcome>> whenHolding) {
             Ticket ticket = own.ticket();
             int place = all.indexOf(ticket);
             if (place < 0) {
@@ -223,16 +226,41 @@ final class Contender {
             if (ticket.isSpent()) {
                 return all.size() == 1 ? renewQueue() : leave();
             }
-            if (place == 0) {
-                return whenFirst.get();
+            if (place < Ticket.holders(all)) {
+                return whenHolding.get();
             }
             if (!mayWait) {
                 return leave();
             }
-            PredecessorWatch next = new PredecessorWatch(
-                    session, queue + "/" + all.get(place - 1).name(), wake);
+            return watchAhead(ticket, all.subList(0, place)).thenCompose(stillWaits -> {
+                if (stillWaits) {
+                    return completedFuture(TAKEN);
+                }
+                stopWatching();
+                return look(own);
+            });
+        }
+
+        /** Answers false if the queue has moved on since it was read, so that the watch might never fire. */
+        private CompletableFuture<Boolean> watchAhead(Ticket ticket, List<Ticket> ahead) {
+            Optional<Ticket> blocker = ticket.blockerAmong(ahead);
+            if (blocker.isPresent()) {
+                return newWatch(queue + "/" + blocker.get().name(), WatcherType.Data)
+                        .set(session::watchNode)
+                        .thenApply(reply -> reply.is(Code.OK));
+            }
+            return newWatch(queue, WatcherType.Children)
+                    .set(session::watchChildren)
+                    .thenApply(reply -> {
+                        List<Ticket> latest = reply.is(Code.OK) ? Ticket.inOrder(reply.get()) : List.of();
+                        return latest.indexOf(ticket) >= Ticket.holders(latest);
+                    });
+        }
+
+        private Watch newWatch(String path, WatcherType type) {
+            Watch next = new Watch(session, new Watch.Target(path, type), wake);
             watch = next;
-            return next.set().thenCompose(set -> set ? completedFuture(TAKEN) : look(own));
+            return next;
         }
 
         /** Asks again only if the spent parent did go; one that cannot be deleted would keep this going for ever. */

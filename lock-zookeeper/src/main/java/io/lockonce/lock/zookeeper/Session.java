@@ -2,7 +2,9 @@ package io.lockonce.lock.zookeeper;
 
 import io.lockonce.lock.LockBackendException;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.zookeeper.CreateMode;
@@ -28,6 +30,7 @@ final class Session {
 
     private final ZooKeeper handle;
     private final Function<String, List<ACL>> acls;
+    private final Map<Watch.Target, Integer> watchers = new ConcurrentHashMap<>();
 
     Session(ZooKeeper handle, Function<String, List<ACL>> acls, long touchedAt) {
         this.handle = handle;
@@ -124,7 +127,7 @@ final class Session {
     }
 
     /** Watches a node by reading its data: {@code exists} would leave a watch for ever on one that has gone. */
-    CompletableFuture<Reply<Stat>> watch(String path, Watcher watcher) {
+    CompletableFuture<Reply<Stat>> watchNode(String path, Watcher watcher) {
         CompletableFuture<Reply<Stat>> reply = new CompletableFuture<>();
         handle.getData(
                 path,
@@ -134,9 +137,27 @@ final class Session {
         return reply;
     }
 
-    /** Removing a single watcher would leave the server's half of the watch in place. */
-    void unwatch(String path) {
-        handle.removeAllWatches(path, Watcher.WatcherType.Data, true, (code, asked, context) -> {}, null);
+    /** Reads a queue's children, and watches for the next one to come or go. */
+    CompletableFuture<Reply<List<String>>> watchChildren(String queue, Watcher watcher) {
+        CompletableFuture<Reply<List<String>>> reply = new CompletableFuture<>();
+        handle.getChildren(
+                queue, watcher, (code, asked, context, names) -> reply.complete(new Reply<>(code, queue, names)), null);
+        return reply;
+    }
+
+    /** Adds to the number of waiters that watch the target, and returns the sum. */
+    int countWatchers(Watch.Target target, int change) {
+        Integer sum = watchers.merge(target, change, (old, added) -> old + added == 0 ? null : old + added);
+        return sum == null ? 0 : sum;
+    }
+
+    /** Makes the client forget one watcher, and leaves the server's half of the watch in place. */
+    void unwatch(Watch.Target target, Watcher watcher) {
+        handle.removeWatches(target.path(), watcher, target.type(), true, (code, asked, context) -> {}, null);
+    }
+
+    void unwatchAll(Watch.Target target) {
+        handle.removeAllWatches(target.path(), target.type(), true, (code, asked, context) -> {}, null);
     }
 
     record Created(String path, Stat stat) {}

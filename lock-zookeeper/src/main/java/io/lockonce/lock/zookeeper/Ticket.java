@@ -1,18 +1,21 @@
 package io.lockonce.lock.zookeeper;
 
+import io.lockonce.internal.Limits;
+import io.lockonce.lock.spi.Claim;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /**
- * The name of a child in a key's queue: {@code mode_owner_sequence}. Every mode counts as exclusive, so that a mode
- * which this version does not know is never overtaken.
+ * The name of a child in a key's queue: {@code mode_owner_sequence}. The mode is {@code x}, or {@code s} and a limit.
+ * Any other counts as exclusive, so that a mode which this version does not know is never overtaken.
  */
-record Ticket(String name, String owner, long sequence) {
+record Ticket(String name, String owner, long sequence, int limit) {
 
-    private static final String EXCLUSIVE = "x";
-    private static final Pattern FORM = Pattern.compile("[^_]+_(.+)_(-?[0-9]{9,10})");
+    private static final Pattern FORM = Pattern.compile("(?:s([1-9][0-9]{0,9})|[^_]+)_(.+)_(-?[0-9]{9,10})");
 
     /** Where a child with a name of another form stands: ahead of everyone. */
     private static final long FOREIGN = -1;
@@ -20,17 +23,22 @@ record Ticket(String name, String owner, long sequence) {
     private static final long SPENT = Integer.MAX_VALUE;
 
     /** Returns the name to which ZooKeeper appends the sequence number. */
-    static String stem(String owner) {
-        return EXCLUSIVE + "_" + owner + "_";
+    static String stem(Claim claim) {
+        return (claim.shares() ? "s" + claim.limit() : "x") + "_" + claim.owner() + "_";
     }
 
     static Ticket parse(String name) {
         Matcher parts = FORM.matcher(name);
         if (!parts.matches()) {
-            return new Ticket(name, name, FOREIGN);
+            return new Ticket(name, name, FOREIGN, Claim.EXCLUSIVE);
         }
-        long sequence = Long.parseLong(parts.group(2));
-        return new Ticket(name, parts.group(1), sequence < 0 ? SPENT : sequence);
+        long limit = parts.group(1) == null ? Claim.EXCLUSIVE : Long.parseLong(parts.group(1));
+        long sequence = Long.parseLong(parts.group(3));
+        return new Ticket(
+                name,
+                parts.group(2),
+                sequence < 0 ? SPENT : sequence,
+                limit > Claim.READER ? Claim.EXCLUSIVE : (int) limit);
     }
 
     /** Returns the children in the order in which they get the lock. */
@@ -39,6 +47,28 @@ record Ticket(String name, String owner, long sequence) {
                 .map(Ticket::parse)
                 .sorted(Comparator.comparingLong(Ticket::sequence))
                 .toList();
+    }
+
+    /**
+     * Returns how many of a queue's tickets, counted from the first, hold the lock. That depends only on those ahead of
+     * each, and new ones join at the back, so a ticket that holds goes on holding.
+     */
+    static int holders(List<Ticket> inOrder) {
+        return Limits.fitting(
+                inOrder.stream().filter(ticket -> !ticket.isSpent()).mapToInt(Ticket::limit));
+    }
+
+    /** Tells whether a claim that joined the queue now would hold the lock. */
+    static boolean haveRoomFor(List<Ticket> inOrder, Claim claim) {
+        IntStream limits = IntStream.concat(inOrder.stream().mapToInt(Ticket::limit), IntStream.of(claim.limit()));
+        return Limits.fitting(limits) > inOrder.size();
+    }
+
+    /** Returns the nearest of the tickets ahead that must go before this one can hold, unless no single one must. */
+    Optional<Ticket> blockerAmong(List<Ticket> ahead) {
+        return ahead.stream()
+                .filter(other -> limit == Claim.EXCLUSIVE || other.limit == Claim.EXCLUSIVE)
+                .reduce((farther, nearer) -> nearer);
     }
 
     /**

@@ -2,6 +2,7 @@ package io.lockonce.lock.zookeeper;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
@@ -11,6 +12,7 @@ import io.lockonce.lock.spi.Renewal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
@@ -22,8 +24,8 @@ import org.apache.zookeeper.client.ConnectStringParser;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The backend named {@code zookeeper}: each claim is an ephemeral sequential node, and the lowest holds the lock. The
- * lease is the session timeout that the server grants, whatever a request asks for.
+ * The backend named {@code zookeeper}: each claim is an ephemeral sequential node, and the lowest ones that fit
+ * together hold the lock. The lease is the session timeout that the server grants, whatever a request asks for.
  */
 public final class ZooKeeperLockBackend implements LockBackend {
 
@@ -131,9 +133,14 @@ public final class ZooKeeperLockBackend implements LockBackend {
                             .filter(ticket -> !ticket.isSpent())
                             .map(Ticket::owner)
                             .toList();
-                    int holders = Math.min(1, owners.size());
+                    int holders = Ticket.holders(tickets);
                     return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()));
                 });
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.SHARING);
     }
 
     /** An outage can start just before a renewal, so they are frequent enough to leave over half a timeout in hand. */

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.test.RemoteLockBackendContract;
 import io.lockonce.test.server.ZooKeeperEnsemble;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.IntUnaryOperator;
 import org.apache.curator.framework.CuratorFramework;
@@ -37,6 +39,11 @@ class EnsembleTest extends RemoteLockBackendContract {
         } catch (Exception e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    @Override
+    protected Set<Ability> abilities() {
+        return Set.of(Ability.SHARING);
     }
 
     @Override

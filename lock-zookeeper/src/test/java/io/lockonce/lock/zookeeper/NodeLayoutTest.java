@@ -49,6 +49,14 @@ class NodeLayoutTest {
                 .containsExactly("other", "c", "b", "a");
     }
 
+    @Test
+    void aModeIsExclusiveUnlessItStatesAValidLimit() {
+        assertThat(List.of(
+                        "s3", "s2147483647", "x", "s", "s0", "s03", "s-2", "s3a", "r3", "s4294967299", "s99999999999"))
+                .extracting(mode -> Ticket.parse(mode + "_owner_0000000000").limit())
+                .containsExactly(3, Integer.MAX_VALUE, 1, 1, 1, 1, 1, 1, 1, 1, 1);
+    }
+
     private String name(String key) {
         return layout.queue(key).substring("/lockonce/locks/".length());
     }

@@ -3,6 +3,7 @@ package io.lockonce.lock.zookeeper;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.Renewal;
@@ -12,7 +13,9 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.zookeeper.server.DataTree;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
@@ -28,6 +31,7 @@ class ServerSideTest {
     private static final String QUEUE = "/lockonce/locks/key";
 
     private final List<Claim> claims = new ArrayList<>();
+    private final Queue<String> wakeUps = new ConcurrentLinkedQueue<>();
     private ZooKeeperServer server;
     private ServerCnxnFactory connections;
     private DataTree tree;
@@ -41,7 +45,15 @@ class ServerSideTest {
         tree = server.getZKDatabase().getDataTree();
         backend = ZooKeeperLockBackend.connectingTo(
                 Loopback.HOST + ":" + connections.getLocalPort(), SESSION, "lockonce");
-        answer(backend.start(new DeafListener()));
+        answer(backend.start(new BackendListener() {
+            @Override
+            public void wake(String key) {
+                wakeUps.add(key);
+            }
+
+            @Override
+            public void lost(Claim claim, String reason) {}
+        }));
     }
 
     @AfterEach
@@ -115,14 +127,82 @@ class ServerSideTest {
         assertThat(tree.getNode(QUEUE).getChildren()).containsExactly("x_owner2_0000000000");
     }
 
+    @Test
+    void sharersStateTheirLimitsAndTheLastToLeaveRemovesTheQueue() {
+        Claim first = ask("key", Claim.READER);
+        Claim second = ask("key", 2);
+        assertThat(tree.getNode(QUEUE).getChildren())
+                .containsExactlyInAnyOrder("s2147483647_owner0_0000000000", "s2_owner1_0000000001");
+
+        answer(backend.release(first));
+        assertThat(answer(backend.inspect("key")).holders()).containsExactly(second.owner());
+        answer(backend.release(second));
+        assertThat(tree.getNode(QUEUE)).isNull();
+    }
+
+    @Test
+    void aClaimThatWillNotWaitJoinsOnlyIfItFits() {
+        ask("key", 2);
+        assertThat(answer(backend.acquire(claim("key", 2), false))).isInstanceOf(AcquireOutcome.Granted.class);
+
+        int changes = tree.getNode(QUEUE).stat.getCversion();
+        assertThat(answer(backend.acquire(claim("key", 3), false))).isInstanceOf(AcquireOutcome.Taken.class);
+        assertThat(tree.getNode(QUEUE).stat.getCversion()).isEqualTo(changes);
+    }
+
+    @Test
+    void readersWatchTheNearestWriterAndOneThatLeavesDisturbsNoOther() {
+        ask("key", Claim.READER);
+        Claim writer = ask("key");
+        Claim leaving = ask("key", Claim.READER);
+        List<Claim> staying = List.of(ask("key", Claim.READER), ask("key", Claim.READER));
+
+        answer(backend.release(leaving));
+        assertThat(wakeUps).isEmpty();
+        assertThat(tree.getWatchesByPath().toMap())
+                .containsOnlyKeys(QUEUE + "/s2147483647_owner0_0000000000", QUEUE + "/x_owner1_0000000001");
+
+        answer(backend.release(writer));
+        assertThat(wakeUps).containsExactly("key", "key");
+        assertThat(staying).allMatch(reader -> answer(backend.acquire(reader, true)) instanceof AcquireOutcome.Granted);
+    }
+
+    @Test
+    void theLastReaderToGiveUpTakesTheWatchWithIt() {
+        ask("key");
+        List.of(ask("key", Claim.READER), ask("key", Claim.READER)).forEach(reader -> answer(backend.release(reader)));
+        assertThat(tree.getWatchCount()).isZero();
+    }
+
+    @Test
+    void aWaiterForAPermitIsWokenByAnyHolder() {
+        Claim farthest = ask("key", 2);
+        ask("key", 2);
+        Claim waiter = ask("key", 2);
+        assertThat(wakeUps).isEmpty();
+
+        answer(backend.release(farthest));
+        assertThat(wakeUps).containsExactly("key");
+        assertThat(answer(backend.acquire(waiter, true))).isInstanceOf(AcquireOutcome.Granted.class);
+        assertThat(tree.getWatchCount()).isZero();
+    }
+
     private Claim ask(String key) {
-        Claim claim = claim(key);
+        return ask(key, Claim.EXCLUSIVE);
+    }
+
+    private Claim ask(String key, int limit) {
+        Claim claim = claim(key, limit);
         answer(backend.acquire(claim, true));
         return claim;
     }
 
     private Claim claim(String key) {
-        Claim claim = new Claim(key, "owner" + claims.size(), SESSION);
+        return claim(key, Claim.EXCLUSIVE);
+    }
+
+    private Claim claim(String key, int limit) {
+        Claim claim = new Claim(key, "owner" + claims.size(), SESSION).withLimit(limit);
         claims.add(claim);
         return claim;
     }

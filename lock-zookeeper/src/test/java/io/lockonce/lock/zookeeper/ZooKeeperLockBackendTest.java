@@ -10,6 +10,7 @@ import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
@@ -21,6 +22,7 @@ import io.lockonce.test.server.ZooKeeperServer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
@@ -68,6 +70,11 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
     @Override
     protected List<String> entriesInStore() {
         return children(ROOT);
+    }
+
+    @Override
+    protected Set<Ability> abilities() {
+        return Set.of(Ability.SHARING);
     }
 
     @Override
