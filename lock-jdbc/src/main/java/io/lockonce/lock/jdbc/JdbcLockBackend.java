@@ -7,6 +7,7 @@ import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
@@ -16,7 +17,9 @@ import io.lockonce.lock.spi.Renewal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -24,6 +27,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -57,6 +61,7 @@ public final class JdbcLockBackend implements LockBackend {
     private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
 
     private volatile Consumer<String> wake = key -> {};
+    private final WakeUps wakeUps = new WakeUps(timers, key -> wake.accept(key));
     private volatile @Nullable LockTable table;
 
     private JdbcLockBackend(DataSource application, SchemaMode schema, String prefix) {
@@ -103,7 +108,7 @@ public final class JdbcLockBackend implements LockBackend {
 
     private void wakeSoon(String key, long millis) {
         if (millis < ENGINE_POLL_MILLIS) {
-            timers.schedule(TimeUnit.MILLISECONDS.toNanos(millis), () -> wake.accept(key));
+            wakeUps.within(key, TimeUnit.MILLISECONDS.toNanos(millis));
         }
     }
 
@@ -122,17 +127,22 @@ public final class JdbcLockBackend implements LockBackend {
         return CompletableFuture.supplyAsync(
                         () -> call(connection -> table(connection).read(connection, List.of(key))), moveThread)
                 .thenApply(seen -> {
-                    List<String> holders = seen.holders(key).stream()
-                            .filter(seat -> seat.token() > 0)
+                    List<String> holders = seen.of(key).holders().stream()
+                            .filter(Seat::isGranted)
                             .map(Seat::owner)
                             .toList();
                     return new LockState(
                             holders,
-                            seen.waiters(key).stream()
+                            seen.of(key).waiters().stream()
                                     .map(Seat::owner)
                                     .filter(owner -> !holders.contains(owner))
                                     .toList());
                 });
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.SHARING, Ability.MIN_HOLD);
     }
 
     @Override
@@ -152,10 +162,13 @@ public final class JdbcLockBackend implements LockBackend {
     }
 
     private List<Renewal> extend(List<Claim> claims) {
-        Set<Claim> extended = call(connection -> table(connection).extend(connection, claims, 0));
+        // Of one owner's renewals the last counts, since it may be meant to shorten the lease.
+        Map<String, Claim> last = new HashMap<>();
+        claims.forEach(claim -> last.put(claim.owner(), claim));
+        Map<String, Renewal> extended = call(connection -> table(connection).renew(connection, last.values())).stream()
+                .collect(Collectors.toMap(Claim::owner, claim -> new Renewal.Extended(validity(claim))));
         return claims.stream()
-                .<Renewal>map(
-                        claim -> extended.contains(claim) ? new Renewal.Extended(validity(claim)) : new Renewal.Gone())
+                .map(claim -> extended.getOrDefault(claim.owner(), new Renewal.Gone()))
                 .toList();
     }
 

@@ -15,11 +15,9 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,7 +29,6 @@ import org.springframework.core.io.ClassPathResource;
  */
 final class LockTable {
 
-    private static final String HOLDER = "*";
     private static final String COLUMNS = "id, seat, owner_id, lock_name, token, arrived_at, expires_at";
     private static final int STRIPES = 64;
     private static final int PURGE_BATCH = 200;
@@ -67,45 +64,46 @@ final class LockTable {
         Map<String, String> keyById = new HashMap<>();
         keys.forEach(key -> keyById.put(id(key), key));
         Map<String, List<Seat>> seats = new HashMap<>();
-        List<Snapshot> rows = Sql.query(
+        Map<String, KeyRows> rows = new HashMap<>();
+        List<Snapshot> heads = Sql.query(
                 connection,
                 "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
                         + " FROM (SELECT "
                         + database.now() + " AS now_ms, MAX(token) AS fence FROM lockonce_lock_fence) h"
-                        + " LEFT JOIN lockonce_lock l ON l.id IN " + marks(keyById.size())
-                        + " ORDER BY l.arrived_at, l.owner_id",
+                        + " LEFT JOIN lockonce_lock l ON l.id IN " + marks(keyById.size()),
                 (row, i) -> {
                     String id = row.getString(3);
                     if (id != null) {
-                        String owner = row.getString(5);
                         seats.computeIfAbsent(Objects.requireNonNull(keyById.get(id)), key -> new ArrayList<>())
-                                .add(new Seat(
-                                        owner,
-                                        owner.equals(row.getString(4)),
+                                .add(Seat.read(
+                                        row.getString(4),
+                                        row.getString(5),
                                         row.getLong(6),
                                         row.getLong(7),
                                         row.getLong(8)));
                     }
-                    return new Snapshot(row.getLong(1), row.getLong(2), seats);
+                    return new Snapshot(row.getLong(1), row.getLong(2), rows);
                 },
                 keyById.keySet().toArray());
-        return rows.get(0);
+        Snapshot seen = heads.get(0);
+        seats.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));
+        return seen;
     }
 
-    /** Adds a row for each claim, as a waiter or in the holder's seat, unless that seat is taken. */
+    /** Adds a row for each claim, as a waiter or as a reservation, unless that seat is taken. */
     void insert(Connection connection, List<Claim> claims, boolean waits, long now, long expiresAt)
             throws SQLException {
         // In the order of the index, so that two JVMs do not deadlock.
         List<List<Object>> rows = claims.stream()
                 .map(claim -> List.<Object>of(
                         id(claim.key()),
-                        waits ? claim.owner() : HOLDER,
+                        Seat.name(claim, waits),
                         claim.owner(),
                         name(claim.key()),
-                        0L,
+                        Seat.firstToken(claim, waits),
                         now,
                         expiresAt))
-                .sorted(Comparator.comparing(row -> (String) row.get(0)))
+                .sorted(Comparator.comparing(row -> row.get(0) + " " + row.get(1)))
                 .toList();
         insertAbsent(connection, "lockonce_lock (" + COLUMNS + ")", "id", rows);
     }
@@ -119,32 +117,52 @@ final class LockTable {
         }
     }
 
-    /** Gives a fresh lease to the claims in the holder's seat, and this token if they have none; returns them. */
-    Set<Claim> extend(Connection connection, List<Claim> claims, long token) throws SQLException {
-        Set<Claim> extended = new HashSet<>();
-        for (List<Claim> alike : claims.stream()
-                .distinct()
-                .collect(Collectors.groupingBy(Claim::lease))
-                .values()) {
+    /**
+     * Gives the claims' seats a fresh lease, and this token if they have none; returns the claims that got it. It finds
+     * only the very rows that were seen, so that if it arrives late it cannot grant a newer reservation.
+     */
+    List<Claim> grant(Connection connection, List<Claim> claims, Snapshot seen, long token) throws SQLException {
+        List<Claim> granted = new ArrayList<>();
+        for (Map.Entry<Long, List<Claim>> alike : claims.stream()
+                .collect(Collectors.groupingBy(
+                        claim -> seen.seatOf(claim).orElseThrow().arrivedAt()))
+                .entrySet()) {
+            granted.addAll(extend(connection, alike.getValue(), token, "arrived_at = ?", alike.getKey()));
+        }
+        return granted;
+    }
+
+    /** Sets the leases of granted seats to those of the claims, one for each owner; returns the claims that got it. */
+    List<Claim> renew(Connection connection, Collection<Claim> claims) throws SQLException {
+        return extend(connection, claims, 0, "token > ?", 0);
+    }
+
+    private List<Claim> extend(Connection connection, Collection<Claim> claims, long token, String filter, long value)
+            throws SQLException {
+        List<Claim> extended = new ArrayList<>();
+        for (List<Claim> alike :
+                claims.stream().collect(Collectors.groupingBy(Claim::lease)).values()) {
             int found = update(
                     connection,
                     "UPDATE lockonce_lock SET expires_at = " + database.now()
-                            + " + ?," + " token = CASE token WHEN 0 THEN ? ELSE token END"
-                            + " WHERE seat = ? AND expires_at > " + database.now() + " AND ",
+                            + " + ?, token = CASE token WHEN 0 THEN ? ELSE token END"
+                            + " WHERE seat <> owner_id AND expires_at > " + database.now() + " AND " + filter + " AND ",
                     alike,
                     alike.get(0).lease().toMillis(),
                     token,
-                    HOLDER);
+                    value);
             // The count does not say which, and some drivers leave out rows that did not change.
             Snapshot after = found == alike.size() ? null : read(connection, keys(alike));
             alike.stream()
-                    .filter(claim -> after == null
-                            || after.heldBy(claim)
-                                    .filter(seat -> seat.token() > 0)
-                                    .isPresent())
+                    .filter(claim -> after == null || after.hasGranted(claim))
                     .forEach(extended::add);
         }
         return extended;
+    }
+
+    /** Deletes the claims' reservations. If it arrives late, it leaves alone what has been granted since. */
+    void withdraw(Connection connection, List<Claim> claims) throws SQLException {
+        update(connection, "DELETE FROM lockonce_lock WHERE seat <> owner_id AND token = 0 AND ", claims);
     }
 
     void keepPlaces(Connection connection, List<Claim> claims, long expiresAt) throws SQLException {
@@ -193,11 +211,12 @@ final class LockTable {
             return 0;
         }
         List<Object> all = new ArrayList<>(List.of(values));
-        claims.forEach(claim -> all.add(id(claim.key())));
+        List<String> keys = keys(claims);
+        keys.forEach(key -> all.add(id(key)));
         claims.forEach(claim -> all.add(claim.owner()));
         return Sql.update(
                 connection,
-                start + "id IN " + marks(claims.size()) + " AND owner_id IN " + marks(claims.size()),
+                start + "id IN " + marks(keys.size()) + " AND owner_id IN " + marks(claims.size()),
                 all.toArray());
     }
 
@@ -229,7 +248,7 @@ final class LockTable {
     }
 
     static List<String> keys(List<Claim> claims) {
-        return claims.stream().map(Claim::key).toList();
+        return claims.stream().map(Claim::key).distinct().toList();
     }
 
     /** A digest compares exactly under any collation, and fits any index. */

@@ -3,20 +3,27 @@ package io.lockonce.lock.jdbc;
 import io.lockonce.lock.spi.Claim;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
  * Answers many acquires and releases with a few statements. Any step can be repeated.
  *
- * <p>The primary key on the holder's seat is what excludes. The queue is only read beforehand, so a newcomer can now
- * and then get past it. A seat is first reserved, briefly, which is all that an insert can do if it arrives after its
- * claim was cancelled. Its token is chosen only then, so it follows that of every earlier holder.
+ * <p>A claim reserves a seat, reads the key's rows, and enters only if all seats fit. Of any claims that hold together,
+ * the last to read saw the seats of all the others, so no limit is exceeded. The queue is only read beforehand, so a
+ * newcomer can now and then get past it. A reservation is brief, and is all that an insert can make if it arrives after
+ * its claim was cancelled. The token is chosen from the read that lets the claim in, so it follows that of every holder
+ * which had to leave.
  */
 final class Round {
 
@@ -24,40 +31,118 @@ final class Round {
     private static final long PLACE_MILLIS = 3_000;
     private static final long PLACE_LEFT_MILLIS = 2_000;
 
+    /** Between the reads of a race's winners. They are few, since the loser may be dead and other keys are waiting. */
+    private static final long[] PAUSE_MILLIS = {0, 1, 2, 4, 8, 16, 32, 64, 128, 256};
+
+    private static final BinaryOperator<Claim> LONGER = BinaryOperator.maxBy(Comparator.comparing(Claim::lease));
+
     private final LockTable table;
     private final Connection connection;
-    private final Map<Claim, Answer> answers = new HashMap<>();
+    private final Map<String, Answer> answerByOwner = new HashMap<>();
+    private Snapshot seen;
 
-    private Round(LockTable table, Connection connection) {
+    private Round(LockTable table, Connection connection, Snapshot seen) {
         this.table = table;
         this.connection = connection;
+        this.seen = seen;
     }
 
     /** Answers in the order asked. */
     static List<Answer> play(LockTable table, Connection connection, List<Move> moves) throws SQLException {
-        Set<Claim> leaving = claims(moves, kind -> kind == Kind.LEAVE);
-        Set<Claim> asking = claims(moves, kind -> kind != Kind.LEAVE);
-        asking.removeAll(leaving);
-        table.delete(connection, List.copyOf(leaving));
-        Round round = new Round(table, connection);
-        if (!asking.isEmpty()) {
-            round.answer(List.copyOf(asking), claims(moves, kind -> kind == Kind.QUEUE));
-        }
+        Map<String, Claim> leaving = byOwner(moves, kind -> kind == Kind.LEAVE);
+        List<Claim> asking = byOwner(moves, kind -> kind != Kind.LEAVE).values().stream()
+                .filter(claim -> !leaving.containsKey(claim.owner()))
+                .toList();
+        table.delete(connection, List.copyOf(leaving.values()));
+        Map<String, Answer> answers = asking.isEmpty()
+                ? Map.of()
+                : new Round(table, connection, table.read(connection, LockTable.keys(asking)))
+                        .answer(
+                                asking,
+                                byOwner(moves, kind -> kind == Kind.QUEUE).keySet());
         return moves.stream()
-                .map(move -> round.answers.getOrDefault(move.claim(), new Answer(0, 0)))
+                .map(move -> answers.getOrDefault(move.claim().owner(), new Answer(0, 0)))
                 .toList();
     }
 
-    private void answer(List<Claim> asking, Set<Claim> queueing) throws SQLException {
-        Snapshot seen = reserve(asking, table.read(connection, LockTable.keys(asking)));
-        grant(those(asking, claim -> seen.heldBy(claim).isPresent()), seen);
+    private Map<String, Answer> answer(List<Claim> asking, Set<String> queueing) throws SQLException {
+        reserve(asking);
+        settle(asking);
+        Predicate<Claim> waits = claim -> !isAnswered(claim) && queueing.contains(claim.owner());
         table.deletePlaces(
                 connection,
-                those(
-                        asking,
-                        claim -> answers.containsKey(claim)
-                                && seen.placeOf(claim).isPresent()));
-        List<Claim> waiting = those(asking, claim -> !answers.containsKey(claim) && queueing.contains(claim));
+                those(asking, claim -> !waits.test(claim) && seen.placeOf(claim).isPresent()));
+        queue(those(asking, waits));
+        return answerByOwner;
+    }
+
+    private void reserve(List<Claim> asking) throws SQLException {
+        List<Claim> due = new ArrayList<>();
+        asking.stream()
+                .filter(claim -> seen.seatOf(claim).isEmpty())
+                .collect(Collectors.groupingBy(Claim::key))
+                .forEach((key, rivals) -> due.addAll(seen.of(key).due(rivals)));
+        if (!due.isEmpty()) {
+            vacateFor(due);
+            table.insert(connection, due, false, seen.now(), seen.now() + RESERVATION_MILLIS);
+            seen = table.read(connection, LockTable.keys(asking));
+        }
+    }
+
+    /** Grants or withdraws every seat that these claims have. */
+    private void settle(List<Claim> asking) throws SQLException {
+        List<Claim> open =
+                those(asking, claim -> seen.of(claim.key()).seatOf(claim).isPresent());
+        for (int pass = 0; ; pass++) {
+            grant(those(open, this::mayEnter));
+            boolean patient = pass < PAUSE_MILLIS.length;
+            Map<Boolean, List<Claim>> stays = open.stream()
+                    .filter(claim -> !isAnswered(claim))
+                    .collect(Collectors.partitioningBy(claim -> patient && awaitsLosers(claim)));
+            table.withdraw(connection, stays.getOrDefault(false, List.of()));
+            open = stays.getOrDefault(true, List.of());
+            if (open.isEmpty()) {
+                return;
+            }
+            vacateFor(open);
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PAUSE_MILLIS[pass]));
+            seen = table.read(connection, LockTable.keys(asking));
+        }
+    }
+
+    /** A granted seat has fitted before, and everyone who came later has counted it. */
+    private boolean mayEnter(Claim claim) {
+        return seen.seatOf(claim)
+                .filter(seat -> seat.isGranted() || seen.of(claim.key()).fit())
+                .isPresent();
+    }
+
+    private boolean awaitsLosers(Claim claim) {
+        return !mayEnter(claim)
+                && seen.seatOf(claim).filter(seen.of(claim.key())::wins).isPresent();
+    }
+
+    private void vacateFor(List<Claim> claims) throws SQLException {
+        table.vacate(
+                connection,
+                LockTable.keys(those(claims, claim -> seen.of(claim.key()).hasLapsedSeat())),
+                seen.now());
+    }
+
+    private void grant(List<Claim> seated) throws SQLException {
+        if (seated.isEmpty()) {
+            return;
+        }
+        // The clock keeps tokens rising even if the tables are lost.
+        long fresh = Math.max(seen.fence() + 1, seen.now() * 1000);
+        table.raiseFence(connection, fresh);
+        for (Claim claim : table.grant(connection, seated, seen, fresh)) {
+            Seat seat = seen.seatOf(claim).orElseThrow();
+            answerByOwner.put(claim.owner(), new Answer(seat.isGranted() ? seat.token() : fresh, 0));
+        }
+    }
+
+    private void queue(List<Claim> waiting) throws SQLException {
         long until = seen.now() + PLACE_MILLIS;
         table.insert(connection, those(waiting, claim -> seen.placeOf(claim).isEmpty()), true, seen.now(), until);
         table.keepPlaces(
@@ -68,46 +153,22 @@ final class Round {
                                 .filter(place -> place.expiresAt() - seen.now() < PLACE_LEFT_MILLIS)
                                 .isPresent()),
                 until);
-        waiting.forEach(claim -> answers.put(
-                claim,
-                new Answer(
-                        0,
-                        seen.placeOf(claim)
-                                .map(place -> seen.now() - place.arrivedAt())
-                                .orElse(0L))));
-    }
-
-    private Snapshot reserve(List<Claim> asking, Snapshot seen) throws SQLException {
-        List<Claim> due = those(asking, seen::isTurnOf);
-        if (due.isEmpty()) {
-            return seen;
-        }
-        table.vacate(
-                connection,
-                LockTable.keys(those(due, claim -> seen.all(claim.key()).anyMatch(seat -> !seat.waits()))),
-                seen.now());
-        table.insert(connection, due, false, seen.now(), seen.now() + RESERVATION_MILLIS);
-        return table.read(connection, LockTable.keys(asking));
-    }
-
-    private void grant(List<Claim> seated, Snapshot seen) throws SQLException {
-        if (seated.isEmpty()) {
-            return;
-        }
-        // The clock keeps tokens rising even if the tables are lost.
-        long fresh = Math.max(seen.fence() + 1, seen.now() * 1000);
-        table.raiseFence(connection, fresh);
-        for (Claim claim : table.extend(connection, seated, fresh)) {
-            long earlier = seen.heldBy(claim).orElseThrow().token();
-            answers.put(claim, new Answer(earlier > 0 ? earlier : fresh, 0));
+        for (Claim claim : waiting) {
+            long arrivedAt = seen.placeOf(claim).map(Seat::arrivedAt).orElse(seen.now());
+            answerByOwner.put(claim.owner(), new Answer(0, seen.now() - arrivedAt));
         }
     }
 
-    private static Set<Claim> claims(List<Move> moves, Predicate<Kind> wanted) {
+    private boolean isAnswered(Claim claim) {
+        return answerByOwner.containsKey(claim.owner());
+    }
+
+    /** An owner that asks twice gets the longer lease, which makes both answers true. */
+    private static Map<String, Claim> byOwner(List<Move> moves, Predicate<Kind> wanted) {
         return moves.stream()
                 .filter(move -> wanted.test(move.kind()))
                 .map(Move::claim)
-                .collect(Collectors.toCollection(LinkedHashSet::new));
+                .collect(Collectors.toMap(Claim::owner, claim -> claim, LONGER, LinkedHashMap::new));
     }
 
     private static List<Claim> those(List<Claim> claims, Predicate<Claim> wanted) {
