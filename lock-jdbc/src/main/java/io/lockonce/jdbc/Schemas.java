@@ -25,11 +25,7 @@ public final class Schemas {
             probe.on(connection);
         } catch (SQLException missing) {
             if (!mode.appliesTo(connection.getMetaData().getURL())) {
-                throw new IllegalArgumentException(
-                        "Lockonce cannot read its table (" + missing.getMessage() + "). Create it with the DDL at"
-                                + " classpath:" + ddl.getPath() + ", or set " + properties
-                                + ".initialize-schema=always.",
-                        missing);
+                throw new IllegalArgumentException(advice(missing, ddl, properties), missing);
             }
             // Instances that start together can get in each other's way, so the second probe is the judge.
             ResourceDatabasePopulator populator = new ResourceDatabasePopulator(ddl);
@@ -37,5 +33,10 @@ public final class Schemas {
             populator.populate(connection);
             require(connection, ddl, SchemaMode.NEVER, properties, probe);
         }
+    }
+
+    static String advice(SQLException missing, ClassPathResource ddl, String properties) {
+        return "Lockonce cannot read its table (" + missing.getMessage() + "). Create it with the DDL at classpath:"
+                + ddl.getPath() + ", or set " + properties + ".initialize-schema=always.";
     }
 }

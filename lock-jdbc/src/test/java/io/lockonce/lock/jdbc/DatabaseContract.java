@@ -10,7 +10,6 @@ import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.test.ContractFixture;
-import io.lockonce.test.RemoteLockBackendContract;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -24,11 +23,9 @@ import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.transaction.support.TransactionTemplate;
 
-abstract class DatabaseContract extends RemoteLockBackendContract {
+abstract class DatabaseContract extends FenceContract {
 
     abstract int port();
-
-    abstract String url();
 
     /** Returns SQL that puts a session in this zone, written as +05:00. */
     abstract String setZone(String offset);

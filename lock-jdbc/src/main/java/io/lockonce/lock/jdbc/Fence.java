@@ -1,0 +1,111 @@
+package io.lockonce.lock.jdbc;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.jdbc.LateSchema;
+import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockLostException;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.Objects;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+
+/**
+ * Keeps a holder that was paused past its lease from committing after a later holder has. It records the highest
+ * fencing token of each key in the table {@code lockonce_fence}, as part of the caller's transaction.
+ *
+ * <p>It is for exclusive locks, on any backend; but all tokens for one key must come from the same backend. It is safe
+ * for use by many threads.
+ */
+public final class Fence {
+
+    private static final Duration CREATION_PATIENCE = Duration.ofSeconds(10);
+
+    private final LateSchema schema;
+    private final JdbcTemplate jdbc;
+    private volatile @Nullable FenceTable table;
+
+    Fence(DataSource application, SchemaMode mode, Duration patience) {
+        // Transaction managers look behind this proxy too.
+        DataSource source = application instanceof TransactionAwareDataSourceProxy proxy
+                ? Objects.requireNonNull(proxy.getTargetDataSource(), "The DataSource proxy has no target.")
+                : application;
+        schema = new LateSchema(source, mode, "lockonce.lock.jdbc", patience);
+        jdbc = new JdbcTemplate(source);
+    }
+
+    /**
+     * Returns a fence for transactions on this data source, in PostgreSQL, MySQL, MariaDB or H2. It does not touch the
+     * database until the first check.
+     *
+     * @param schema when to create the table if it is missing, which is done on a second connection
+     */
+    public static Fence using(DataSource application, SchemaMode schema) {
+        return new Fence(
+                Objects.requireNonNull(application, "The DataSource is null."),
+                Objects.requireNonNull(schema, "The schema mode is null."),
+                CREATION_PATIENCE);
+    }
+
+    /**
+     * Does {@link #check(String, long)} for each of the lock's keys, in sorted order. Only tokens are compared: a lock
+     * that is lost passes until a later holder has checked.
+     */
+    public void check(LockHandle lock) {
+        guard(() -> lock.keys().stream().sorted().forEach(key -> compare(key, lock.fencingTokenOf(key))));
+    }
+
+    /**
+     * Records the token, unless the key has had a higher one. An equal token passes. Other transactions that check
+     * the key then wait until this one ends, so call it before reading what the lock guards.
+     *
+     * <p>If it throws inside a transaction, for whatever reason, that transaction's commit throws the same.
+     *
+     * @throws LockLostException if the key has had a higher token
+     * @throws IllegalStateException if this thread has no Spring transaction on the data source, or the table is
+     *     missing
+     * @throws IllegalArgumentException if no lock can have this key, or the token is not positive
+     * @throws org.springframework.dao.DataAccessException if the database fails; or if, above READ COMMITTED, it
+     *     refuses a row that has changed since the transaction began
+     */
+    public void check(String key, long token) {
+        guard(() -> compare(key, token));
+    }
+
+    private void guard(Runnable checks) {
+        CallersTransaction transaction = CallersTransaction.on(schema.source());
+        try {
+            checks.run();
+        } catch (RuntimeException e) {
+            transaction.failCommitWith(e);
+            throw e;
+        }
+    }
+
+    private void compare(String key, long token) {
+        Keys.requireValid("key", key);
+        if (token <= 0) {
+            throw new IllegalArgumentException("A fencing token is positive, but this one is " + token + ".");
+        }
+        long highest = table().raise(key, token);
+        if (highest > token) {
+            throw new LockLostException(
+                    "The lock " + Keys.quote(key) + " has had a later holder: its token " + token + " is below "
+                            + highest + ", the highest in lockonce_fence.",
+                    null);
+        }
+    }
+
+    private FenceTable table() {
+        FenceTable known = table;
+        if (known == null) {
+            known = Objects.requireNonNull(
+                    jdbc.execute((Connection transaction) -> FenceTable.open(transaction, schema, jdbc)));
+            table = known;
+        }
+        return known;
+    }
+}
