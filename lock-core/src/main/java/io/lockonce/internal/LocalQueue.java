@@ -7,7 +7,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 
 /**
  * A first-in, first-out line for each key in this JVM, so that only its head has to talk to the store. A key with
@@ -68,6 +70,34 @@ public final class LocalQueue<M> {
             return line;
         });
         return Optional.ofNullable(head.get());
+    }
+
+    /** Returns the head. If it is one that goes {@code together}, so do those straight behind it, up to the most. */
+    public List<M> front(String key, Predicate<M> together, int most) {
+        List<M> front = new ArrayList<>(1);
+        lines.computeIfPresent(key, (k, line) -> {
+            for (M member : line) {
+                boolean joins = together.test(member);
+                if (joins || front.isEmpty()) {
+                    front.add(member);
+                }
+                if (!joins || front.size() == most) {
+                    break;
+                }
+            }
+            return line;
+        });
+        return front;
+    }
+
+    /** Returns how many stand in the key's line. */
+    public int length(String key) {
+        AtomicInteger length = new AtomicInteger();
+        lines.computeIfPresent(key, (k, line) -> {
+            length.set(line.size());
+            return line;
+        });
+        return length.get();
     }
 
     /** Returns the members of all lines. */

@@ -1,8 +1,12 @@
 package io.lockonce.lock;
 
 import io.lockonce.lock.engine.CurrentLock;
+import java.util.List;
 
-/** One acquisition of a lock. Any thread may read it; only the thread that acquired it may close it. */
+/**
+ * One acquisition of a lock. Any thread may read it; only the thread that acquired it may close it, unless it is an
+ * {@link AsyncLockHandle}.
+ */
 public interface LockHandle extends AutoCloseable {
 
     /**
@@ -15,14 +19,34 @@ public interface LockHandle extends AutoCloseable {
         return CurrentLock.get();
     }
 
-    /** Returns the key that is locked. */
+    /** Returns the key that is locked, or the first of several. That of a segment is {@code key#segment}. */
     String key();
+
+    /** Returns all the keys that are locked, sorted. */
+    List<String> keys();
+
+    /**
+     * Returns the number of the segment that is locked, from 0.
+     *
+     * @throws IllegalStateException unless the request was for one segment
+     */
+    int segment();
 
     /**
      * Returns a positive number that is higher than that of every earlier holder of this key on this backend. A
-     * resource that refuses lower tokens than it has seen is safe from a holder that was paused past its lease.
+     * resource that refuses lower tokens than it has seen is safe from a holder that was paused past its lease. The
+     * tokens of holders that share a key are in no order among themselves.
+     *
+     * @throws IllegalStateException if several keys are locked, since each has its own
      */
     long fencingToken();
+
+    /**
+     * As {@link #fencingToken()}, for one of the {@link #keys}.
+     *
+     * @throws IllegalArgumentException for any other key
+     */
+    long fencingTokenOf(String key);
 
     /**
      * Tells whether this handle is open and its lock can still be trusted. It never asks the store, and once it is

@@ -8,17 +8,16 @@ import io.lockonce.internal.Stages;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockRequest;
-import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,8 +51,9 @@ final class Acquisition {
 
     private final BackendDriver driver;
     private final Claim claim;
+    private final Terms terms;
     private final Duration wait;
-    private final BooleanSupplier ownerAlive;
+    private final MinHold minHold;
 
     /** Null for entry. A failure is made by the waiting thread, so that it has the caller's stack trace. */
     private final CompletableFuture<@Nullable Supplier<LockException>> outcome = new CompletableFuture<>();
@@ -63,7 +63,11 @@ final class Acquisition {
 
     private final CompletableFuture<Void> lost = new CompletableFuture<>();
 
-    private State state = State.IN_LINE;
+    private volatile State state = State.IN_LINE;
+
+    /** Whether the store is asked just once, without a place in its queue. */
+    private volatile boolean once;
+
     private Scheduler.Task deadlineTimer = Scheduler.Task.NONE;
     private Scheduler.Task askTimer = Scheduler.Task.NONE;
     private int asks;
@@ -75,43 +79,61 @@ final class Acquisition {
     private volatile @Nullable Lease lease;
     private volatile long token;
 
-    Acquisition(BackendDriver driver, Claim claim, Duration wait, BooleanSupplier ownerAlive) {
-        this.driver = driver;
-        this.claim = claim;
+    Acquisition(Terms terms, String key, Duration wait) {
+        this.terms = terms;
         this.wait = wait;
-        this.ownerAlive = ownerAlive;
+        driver = terms.driver();
+        claim = terms.claim(key);
+        minHold = new MinHold(driver.scheduler);
+        once = wait.isZero();
     }
 
     void begin() {
         int maxWaiters = driver.settings.maxWaiters();
-        LocalQueue.Place place = driver.queue.join(claim.key(), this, wait.isZero() ? 0 : maxWaiters);
+        LocalQueue.Place place = driver.lines.join(this, wait.isZero() ? 0 : maxWaiters);
+        if (state == State.ENDED) {
+            // Closed before it began, and so before it was in the line.
+            callUp(driver.lines.leave(this));
+            return;
+        }
         // Read after joining: a drain either finds this claim in the queue or is seen here.
         if (driver.isDraining()) {
             refuseForShutdown();
         } else if (place != LocalQueue.Place.REFUSED) {
             startDeadline();
             if (place == LocalQueue.Place.HEAD) {
-                reachHead();
+                reachFront();
+            } else if (claim.limit() == Claim.READER) {
+                driver.lines.due(claim.key()).forEach(Acquisition::reachFront);
             }
         } else if (wait.isZero()) {
             giveUp();
         } else {
-            fail(() -> new LockTimeoutException("Lock " + Keys.quote(claim.key()) + " already has " + maxWaiters
-                    + " waiters in this JVM, the limit set by lockonce.lock.max-waiters."));
+            fail(() -> Failures.crowded(claim.key(), maxWaiters));
         }
     }
 
-    /** Blocks until the lock is held, or throws why it is not. */
-    void awaitEntry(boolean interruptible) throws InterruptedException {
-        Supplier<LockException> failure;
-        try {
-            failure = interruptible ? outcome.get() : outcome.join();
-        } catch (ExecutionException e) {
-            throw new AssertionError("The outcome is only ever completed normally", e);
-        }
-        if (failure != null) {
-            throw failure.get();
-        }
+    /** Completes with null for entry, or with why there is none. It never completes if a close comes first. */
+    CompletableFuture<@Nullable Supplier<LockException>> outcome() {
+        return outcome;
+    }
+
+    boolean isInLine() {
+        return state == State.IN_LINE;
+    }
+
+    MinHold minHold() {
+        return minHold;
+    }
+
+    Claim renewal() {
+        Duration left = minHold.left();
+        return claim.withLease(left.compareTo(terms.lease()) > 0 ? left : terms.lease());
+    }
+
+    /** A minimum hold lengthens the store's lease, but a loss should be noticed as soon as without one. */
+    Duration trusted(Duration validity) {
+        return driver.can(Ability.MIN_HOLD) && validity.compareTo(terms.lease()) > 0 ? terms.lease() : validity;
     }
 
     Claim claim() {
@@ -136,7 +158,7 @@ final class Acquisition {
         }
     }
 
-    private void reachHead() {
+    private void reachFront() {
         synchronized (this) {
             if (state != State.IN_LINE) {
                 return;
@@ -163,7 +185,7 @@ final class Acquisition {
             setAskTimer(BackendDriver.STORE_TIMEOUT.toNanos(), () -> unanswered(ask));
         }
         long sentAt = driver.scheduler.nanoTime();
-        Stages.call(() -> driver.backend.acquire(claim, !wait.isZero()))
+        Stages.call(() -> driver.backend.acquire(claim, !once))
                 .whenComplete((answer, failure) -> afterAnswer(replied(ask, sentAt, answer, failure)));
     }
 
@@ -205,7 +227,8 @@ final class Acquisition {
         if (revoked != null) {
             return failed(new LockException("The grant was lost before it arrived: " + revoked, null));
         }
-        if (driver.scheduler.nanoTime() - sentAt > granted.validity().toNanos() / 2) {
+        Duration validity = trusted(granted.validity());
+        if (driver.scheduler.nanoTime() - sentAt > validity.toNanos() / 2) {
             return failed(new TimeoutException("The grant took more than half of its lease to arrive"));
         }
         if (granted.token() <= 0 || granted.token() > Long.MAX_VALUE / TOKENS_PER_GRANT) {
@@ -216,8 +239,16 @@ final class Acquisition {
         deadlineTimer.cancel();
         askTimer.cancel();
         token = granted.token() * TOKENS_PER_GRANT;
-        lease = driver.watchdog.watch(this, sentAt, granted.validity(), why -> leaseLost(why, granted.validity()));
-        return () -> outcome.complete(null);
+        if (claim.shares()) {
+            driver.lines.keepAside(this);
+        }
+        lease = driver.watchdog.watch(this, sentAt, validity, why -> leaseLost(why, validity));
+        return () -> {
+            if (claim.shares()) {
+                callUp(driver.lines.stepOut(this));
+            }
+            outcome.complete(null);
+        };
     }
 
     private Runnable failed(Throwable failure) {
@@ -227,7 +258,7 @@ final class Acquisition {
 
     private Runnable askAgainIn(long nanos) {
         inFlight = false;
-        if (wait.isZero() || storeFailure instanceof LockBackendException) {
+        if (once || storeFailure instanceof LockBackendException) {
             return this::giveUp;
         }
         setAskTimer(nanos, this::wake);
@@ -239,25 +270,43 @@ final class Acquisition {
      * lock is then taken, and a failing store does not look like a taken lock, at any place in the line.
      */
     private void giveUp() {
-        driver.queue
-                .head(claim.key())
-                .ifPresentOrElse(
-                        head -> head.firstAnswer.thenRun(() -> timeOut(head.storeFailure)), () -> timeOut(null));
+        Acquisition head = driver.lines.head(claim.key());
+        if (claim.shares() && (head == null || head.claim.shares()) && askOutOfTurn()) {
+            return;
+        }
+        Acquisition witness = isInLine() ? head : this;
+        if (witness == null) {
+            timeOut(null);
+        } else {
+            witness.firstAnswer.thenRun(() -> timeOut(witness.storeFailure));
+        }
+    }
+
+    /** That others who share are ahead in line does not show that the lock is taken. Only the store can tell. */
+    private boolean askOutOfTurn() {
+        synchronized (this) {
+            if (!isInLine()) {
+                return false;
+            }
+            state = State.ASKING;
+            once = true;
+            driver.lines.keepAside(this);
+        }
+        if (driver.isDraining()) {
+            refuseForShutdown();
+        }
+        wake();
+        return true;
     }
 
     private void timeOut(@Nullable Throwable failure) {
-        String key = Keys.quote(claim.key());
         fail(() -> failure == null
-                ? new LockTimeoutException(
-                        "Lock " + key + " was still taken after a wait of " + wait.toMillis() + " ms.")
-                : new LockBackendException(
-                        "Lock " + key + " could not be taken on backend " + driver.backend.name() + ": " + failure,
-                        failure));
+                ? Failures.timedOut(terms, claim.key())
+                : Failures.storeFailed(terms, claim.key(), failure));
     }
 
     void refuseForShutdown() {
-        fail(() -> new LockException(
-                "Lock " + Keys.quote(claim.key()) + " was refused because the application is shutting down.", null));
+        fail(() -> Failures.shuttingDown(claim.key()));
     }
 
     private void fail(Supplier<LockException> failure) {
@@ -291,29 +340,34 @@ final class Acquisition {
     private Supplier<CompletableFuture<Void>> end() {
         boolean held = !isWaiting();
         boolean doubtful = answers < asks;
-        boolean inStore = doubtful || (asks > 0 && (!wait.isZero() || storeFailure != null));
+        boolean inStore = doubtful || (asks > 0 && (!once || storeFailure != null));
         state = State.ENDED;
         deadlineTimer.cancel();
         askTimer.cancel();
         if (held) {
             lease().stop();
-            return () -> driver.releaser
-                    .release(claim, doubtful)
-                    .thenRun(() -> driver.queue.leave(claim.key(), this).ifPresent(Acquisition::reachHead));
+            return () -> driver.releaser.release(claim, doubtful, minHold).thenRun(() -> {
+                if (claim.shares()) {
+                    driver.wake(claim.key());
+                }
+                driver.lines.leave(this).forEach(Acquisition::reachFront);
+            });
         }
         return () -> {
             if (inStore) {
                 driver.releaser.release(claim, doubtful);
             }
-            leaveLine();
+            callUp(driver.lines.leave(this));
             firstAnswer.complete(null);
             return CompletableFuture.completedFuture(null);
         };
     }
 
     /** Goes through the timer, or a long line of claims that each fail at once would overflow the stack. */
-    private void leaveLine() {
-        driver.queue.leave(claim.key(), this).ifPresent(next -> driver.scheduler.schedule(0, next::reachHead));
+    private void callUp(List<Acquisition> due) {
+        if (!due.isEmpty()) {
+            driver.scheduler.schedule(0, () -> due.forEach(Acquisition::reachFront));
+        }
     }
 
     void lose(String reason) {
@@ -336,12 +390,12 @@ final class Acquisition {
                 setAskTimer(validity.toNanos(), () -> close(true));
             }
         }
-        leaveLine();
+        callUp(driver.lines.leave(this));
         log.warn("Lock {} was lost: {}", Keys.quote(claim.key()), reason);
     }
 
     void closeIfOrphaned() {
-        if (!ownerAlive.getAsBoolean()) {
+        if (terms.isOrphaned()) {
             lose("its thread ended without closing the handle");
             close();
         }

@@ -1,11 +1,10 @@
 package io.lockonce.lock.engine;
 
-import io.lockonce.internal.LocalQueue;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
 import io.lockonce.internal.Watchdog;
 import io.lockonce.lock.LockException;
-import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
@@ -19,6 +18,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,7 +35,7 @@ final class BackendDriver implements BackendListener {
     final LockBackend backend;
     final Scheduler scheduler;
     final EngineSettings settings;
-    final LocalQueue<Acquisition> queue = new LocalQueue<>();
+    final Lines lines = new Lines();
     final Watchdog<Acquisition> watchdog;
     final Releaser releaser;
 
@@ -74,36 +74,37 @@ final class BackendDriver implements BackendListener {
         return Objects.requireNonNullElseGet(started, () -> CompletableFuture.completedFuture(null));
     }
 
-    Acquisition acquire(LockRequest request, Thread thread) {
+    boolean can(Ability ability) {
+        return backend.abilities().contains(ability);
+    }
+
+    /** Returns a name that no other claim has. The first claim starts the backend. */
+    String newOwner() {
         if (started == null) {
             start();
         }
-        Claim claim = new Claim(
-                request.key(),
-                ownerPrefix + owners.incrementAndGet(),
-                request.leaseTime().orElse(settings.leaseTime()),
-                thread.getId(),
-                Claim.EXCLUSIVE);
-        Acquisition acquisition =
-                new Acquisition(this, claim, request.waitTime().orElse(settings.waitTime()), thread::isAlive);
-        acquisition.begin();
-        return acquisition;
+        return ownerPrefix + owners.incrementAndGet();
     }
 
     @Override
     public void wake(String key) {
-        queue.head(key).ifPresent(Acquisition::wake);
+        lines.front(key).forEach(Acquisition::wake);
     }
 
     @Override
     public void lost(Claim claim, String reason) {
-        queue.head(claim.key()).filter(head -> head.claim().equals(claim)).ifPresent(head -> head.lose(reason));
+        lines.find(claim).ifPresent(found -> found.lose(reason));
     }
 
     private CompletionStage<List<Renewal>> renew(List<Acquisition> due) {
         due.forEach(Acquisition::closeIfOrphaned);
-        return Stages.call(
-                () -> backend.renew(due.stream().map(Acquisition::claim).toList()));
+        return Stages.call(() ->
+                        backend.renew(due.stream().map(Acquisition::renewal).toList()))
+                .thenApply(answers -> IntStream.range(0, due.size())
+                        .mapToObj(i -> answers.get(i) instanceof Renewal.Extended extended
+                                ? new Renewal.Extended(due.get(i).trusted(extended.validity()))
+                                : answers.get(i))
+                        .toList());
     }
 
     boolean isDraining() {
@@ -117,16 +118,16 @@ final class BackendDriver implements BackendListener {
         if (earlier != null) {
             return earlier;
         }
-        queue.members().forEach(Acquisition::refuseForShutdown);
+        lines.members().forEach(Acquisition::refuseForShutdown);
         checkDrained(scheduler.nanoTime() + settings.shutdownGrace().toNanos(), fresh);
         return fresh;
     }
 
     private void checkDrained(long deadline, CompletableFuture<Void> drained) {
-        if (drained.isDone() || (queue.isEmpty() && releaser.isIdle())) {
+        if (drained.isDone() || (lines.isEmpty() && releaser.isIdle())) {
             drained.complete(null);
         } else if (scheduler.nanoTime() - deadline >= 0) {
-            queue.members().forEach(Acquisition::leaveToLapse);
+            lines.members().forEach(Acquisition::leaveToLapse);
             drained.complete(null);
         } else {
             scheduler.schedule(DRAIN_CHECK_NANOS, () -> checkDrained(deadline, drained));

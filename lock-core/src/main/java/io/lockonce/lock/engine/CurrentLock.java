@@ -20,7 +20,8 @@ public final class CurrentLock {
         return handle;
     }
 
-    static <T, E extends Throwable> T during(LockHandle handle, LockCallback<T, E> callback) throws E {
+    /** Runs the callback with this handle as the current one. */
+    public static <T, E extends Throwable> T during(LockHandle handle, LockCallback<T, E> callback) throws E {
         LockHandle outer = CURRENT.get();
         CURRENT.set(handle);
         try {

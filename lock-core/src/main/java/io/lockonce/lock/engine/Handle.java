@@ -2,9 +2,9 @@ package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
-import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockInterruptedException;
 import io.lockonce.lock.LockLostException;
+import io.lockonce.lock.LockRequest;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedByInterruptException;
@@ -13,51 +13,34 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One entry into a {@link Hold}. */
-final class Handle implements LockHandle {
+/** A thread's entry into the {@link Hold}s that cover a request's keys. */
+final class Handle extends GrantHandle {
 
+    private static final Logger log = LoggerFactory.getLogger(Handle.class);
     private static final int MAX_CAUSES = 32;
 
-    private final Hold hold;
-    private final Scheduler scheduler;
-    private final List<Runnable> listeners = new ArrayList<>();
-    private boolean lost;
+    private final Thread thread = Thread.currentThread();
+    private final List<Hold> holds = new ArrayList<>(1);
     private boolean belongsToView;
-    private volatile boolean closed;
 
-    Handle(Hold hold, Scheduler scheduler) {
-        this.hold = hold;
-        this.scheduler = scheduler;
+    Handle(LockRequest request, Scheduler scheduler) {
+        super(request, scheduler);
     }
 
-    @Override
-    public String key() {
-        return hold.key();
-    }
-
-    @Override
-    public long fencingToken() {
-        return hold.token();
-    }
-
-    @Override
-    public boolean isHeld() {
-        return !closed && hold.isHeld();
-    }
-
-    @Override
-    public synchronized void onLost(Runnable listener) {
-        listeners.add(Objects.requireNonNull(listener, "listener"));
-        if (lost) {
-            announceLoss();
+    /** Returns false if the hold has just ended: a transaction may complete on another thread. */
+    boolean enter(Hold hold) {
+        if (holds.contains(hold)) {
+            return true;
         }
-    }
-
-    synchronized void announceLoss() {
-        lost = true;
-        listeners.forEach(scheduler::dispatch);
-        listeners.clear();
+        if (!hold.open(this)) {
+            return false;
+        }
+        holds.add(hold);
+        grants.add(hold.grant());
+        return true;
     }
 
     void giveToView() {
@@ -70,7 +53,12 @@ final class Handle implements LockHandle {
 
     @Override
     public void close() {
-        LockLostException loss = end(null);
+        close(true);
+    }
+
+    /** Work that has changed nothing leaves the transaction nothing to protect. */
+    void close(boolean mayHaveWritten) {
+        LockLostException loss = end(null, mayHaveWritten);
         if (loss != null) {
             throw loss;
         }
@@ -83,10 +71,10 @@ final class Handle implements LockHandle {
     @Nullable
     LockLostException closeAfter(Throwable failure) {
         try {
-            if (hold.isInterrupting() && isInterruption(failure)) {
-                return end(failure);
+            if (holds.stream().anyMatch(Hold::isInterrupting) && isInterruption(failure)) {
+                return end(failure, true);
             }
-            LockLostException loss = end(null);
+            LockLostException loss = end(null, true);
             if (loss != null && !(failure instanceof LockLostException)) {
                 failure.addSuppressed(loss);
             }
@@ -96,20 +84,40 @@ final class Handle implements LockHandle {
         return null;
     }
 
-    private @Nullable LockLostException end(@Nullable Throwable cause) {
+    /** Closes while the work goes on elsewhere, under a handle that will report any loss. */
+    void closeQuietly() {
+        try {
+            var unused = end(null, true);
+        } catch (RuntimeException hookFailure) {
+            log.warn("Lock {} could not be tied to the transaction", Keys.quote(key()), hookFailure);
+        }
+    }
+
+    private @Nullable LockLostException end(@Nullable Throwable cause, boolean mayHaveWritten) {
         if (closed) {
             return null;
         }
-        if (!hold.isOwnThread()) {
+        if (!thread.equals(Thread.currentThread())) {
             throw new IllegalStateException(
                     "Lock " + Keys.quote(key()) + " must be closed by the thread that acquired it, and is still held.");
         }
-        LockLostException loss = hold.loss(cause);
+        LockLostException loss = loss(cause);
         if (loss != null) {
             announceLoss();
         }
         closed = true;
-        hold.close(this);
+        stopLimits();
+        RuntimeException hookFailure = null;
+        for (Hold hold : holds) {
+            try {
+                hold.close(this, mayHaveWritten);
+            } catch (RuntimeException e) {
+                hookFailure = e;
+            }
+        }
+        if (hookFailure != null) {
+            throw hookFailure;
+        }
         return loss;
     }
 
@@ -122,10 +130,5 @@ final class Handle implements LockHandle {
                                         && !(cause instanceof SocketTimeoutException))
                                 || cause instanceof ClosedByInterruptException
                                 || cause instanceof LockInterruptedException);
-    }
-
-    @Override
-    public String toString() {
-        return "LockHandle " + Keys.quote(key());
     }
 }

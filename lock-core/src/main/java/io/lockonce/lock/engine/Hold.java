@@ -1,19 +1,15 @@
 package io.lockonce.lock.engine;
 
-import io.lockonce.internal.Keys;
-import io.lockonce.lock.LockLostException;
-import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.TransactionHook;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's possession of an acquisition. It lasts while a handle is open or a transaction has taken it over. */
+/** One thread's use of a grant. It lasts while a handle is open or a transaction has taken it over. */
 final class Hold implements TransactionHook.EndedHold {
 
     private final ThreadHolds thread = ThreadHolds.current();
-    private final BackendDriver driver;
-    private final Acquisition acquisition;
+    private final Grant grant;
     private final TransactionHook transactions;
     private final boolean lockingReads;
 
@@ -24,69 +20,44 @@ final class Hold implements TransactionHook.EndedHold {
     private boolean ended;
     private @Nullable Object committing;
 
-    private Hold(BackendDriver driver, Acquisition acquisition, TransactionHook transactions, boolean lockingReads) {
-        this.lockingReads = lockingReads;
-        this.driver = driver;
-        this.acquisition = acquisition;
+    private Hold(Grant grant, TransactionHook transactions, boolean lockingReads) {
+        this.grant = grant;
         this.transactions = transactions;
+        this.lockingReads = lockingReads;
     }
 
-    static Handle begin(
-            BackendDriver driver, Acquisition acquisition, TransactionHook transactions, LockRequest request) {
-        Hold hold = new Hold(driver, acquisition, transactions, request.lockingReads());
-        hold.thread.add(driver, hold.key(), hold);
+    /** Takes over one use of the grant, even if it throws, and enters it with the handle. */
+    static void begin(Grant grant, TransactionHook transactions, Handle handle) {
+        Hold hold = new Hold(grant, transactions, handle.request.lockingReads());
+        hold.thread.add(hold);
         try {
-            transactions.afterFirstAcquisition(request);
+            transactions.afterFirstAcquisition(handle.request);
             // The thread may have been paused since the grant. Work must not start on a lock that is gone.
-            LockLostException loss = hold.loss(null);
-            if (loss != null) {
-                throw loss;
-            }
+            hold.checkHeld();
         } catch (RuntimeException | Error e) {
             hold.release();
             throw e;
         }
-        Handle handle = hold.open();
-        acquisition.whenLost().thenRun(hold::announceLoss);
-        return handle;
+        handle.enter(hold);
+        grant.watch(hold::announceLoss);
     }
 
-    /** Returns null if the hold has just ended: a transaction may complete on another thread. */
-    @Nullable
-    Handle reenter() {
-        checkHeld();
-        Handle handle;
+    boolean open(Handle handle) {
         synchronized (thread) {
             if (ended) {
-                return null;
+                return false;
             }
-            handle = open();
-        }
-        // A loss announced just before the handle was added has missed it.
-        if (!isHeld()) {
-            announceLoss();
-        }
-        return handle;
-    }
-
-    private Handle open() {
-        Handle handle = new Handle(this, driver.scheduler);
-        synchronized (thread) {
             handles.add(handle);
         }
-        return handle;
+        // A loss announced just before the handle was added has missed it.
+        if (!grant.isHeld()) {
+            announceLoss();
+        }
+        return true;
     }
 
-    String key() {
-        return acquisition.claim().key();
-    }
-
-    long token() {
-        return acquisition.token();
-    }
-
-    boolean isHeld() {
-        return acquisition.lease().isValid();
+    Grant grant() {
+        return grant;
     }
 
     /** Tells whether it was taken without the check for an older snapshot, which later entries may still need. */
@@ -94,8 +65,11 @@ final class Hold implements TransactionHook.EndedHold {
         return lockingReads;
     }
 
-    boolean isOwnThread() {
-        return thread.isCurrentThread();
+    /** Tells whether the thread has left the lock to asynchronous work, and only its transaction keeps this hold. */
+    boolean isLent() {
+        synchronized (thread) {
+            return handles.isEmpty() && !ended && !grant.hasOneUser();
+        }
     }
 
     boolean isInterrupting() {
@@ -104,27 +78,16 @@ final class Hold implements TransactionHook.EndedHold {
         }
     }
 
-    @Nullable
-    LockLostException loss(@Nullable Throwable cause) {
-        String reason = acquisition.lease().lossReason();
-        return reason == null
-                ? null
-                : new LockLostException("Lock " + Keys.quote(key()) + " was lost: " + reason + ".", cause);
-    }
-
     @Override
     public void checkHeld() {
-        LockLostException loss = loss(null);
-        if (loss != null) {
-            throw loss;
-        }
+        grant.checkHeld();
     }
 
     private void announceLoss() {
         List<Handle> open;
         synchronized (thread) {
             open = List.copyOf(handles);
-            if (driver.settings.interruptOnLoss() && !open.isEmpty() && committing == null && !interrupting) {
+            if (grant.driver().settings.interruptOnLoss() && !open.isEmpty() && committing == null && !interrupting) {
                 interrupting = true;
                 thread.interrupt();
             }
@@ -147,16 +110,16 @@ final class Hold implements TransactionHook.EndedHold {
             }
             committing = null;
         }
-        if (!isHeld()) {
+        if (!grant.isHeld()) {
             announceLoss();
         }
     }
 
     @Nullable
-    Handle lastHandleOfView() {
+    Handle lastHandleOfView(String key) {
         synchronized (thread) {
             for (int i = handles.size() - 1; i >= 0; i--) {
-                if (handles.get(i).belongsToView()) {
+                if (handles.get(i).belongsToView() && handles.get(i).key().equals(key)) {
                     return handles.get(i);
                 }
             }
@@ -164,7 +127,7 @@ final class Hold implements TransactionHook.EndedHold {
         }
     }
 
-    void close(Handle handle) {
+    void close(Handle handle, boolean mayHaveWritten) {
         synchronized (thread) {
             handles.remove(handles.lastIndexOf(handle));
             if (!handles.isEmpty()) {
@@ -182,7 +145,7 @@ final class Hold implements TransactionHook.EndedHold {
         }
         boolean takenOver = false;
         try {
-            takenOver = transactions.takeOver(this);
+            takenOver = mayHaveWritten && transactions.takeOver(this);
         } finally {
             if (!takenOver) {
                 release();
@@ -198,8 +161,8 @@ final class Hold implements TransactionHook.EndedHold {
                 return;
             }
             ended = true;
-            thread.remove(driver, key());
+            thread.remove(this);
         }
-        acquisition.close().join();
+        grant.release().join();
     }
 }

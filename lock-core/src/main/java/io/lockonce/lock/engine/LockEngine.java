@@ -2,19 +2,21 @@ package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
+import io.lockonce.internal.Stages;
+import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockCallback;
 import io.lockonce.lock.LockHandle;
-import io.lockonce.lock.LockInterruptedException;
-import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.TransactionHook;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
@@ -28,13 +30,14 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     private final Drivers drivers;
     private final BackendDriver defaultDriver;
-    private final EngineSettings settings;
-    private final TransactionHook transactions;
+    private final ThreadLocks threadLocks;
+    private final AsyncLocks asyncLocks;
     private final Scheduler scheduler;
 
     private LockEngine(Builder builder) {
-        settings = builder.settings;
-        transactions = builder.transactions;
+        EngineSettings settings = builder.settings;
+        threadLocks = new ThreadLocks(builder.transactions);
+        asyncLocks = new AsyncLocks(threadLocks);
         scheduler = builder.scheduler != null ? builder.scheduler : Scheduler.system("lockonce");
         drivers =
                 new Drivers(new TreeMap<>(builder.offers), backend -> new BackendDriver(backend, scheduler, settings));
@@ -49,63 +52,61 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     @Override
     public <T, E extends Throwable> T execute(LockRequest request, LockCallback<T, E> callback) throws E {
-        Handle handle = acquire(request, true);
-        T result;
-        try {
-            result = CurrentLock.during(handle, callback);
-        } catch (Throwable failure) {
-            LockLostException loss = handle.closeAfter(failure);
-            if (loss != null) {
-                throw loss;
-            }
-            throw failure;
-        }
+        Handle handle = threadLocks.acquire(driverFor(request), request, true);
+        T result = ThreadLocks.run(handle, callback);
         handle.close();
         return result;
     }
 
     @Override
-    public LockHandle acquire(LockRequest request) {
-        return acquire(request, true);
+    public <T, E extends Throwable> Optional<T> executeOnAnySegment(
+            LockRequest request, LockCallback<Optional<T>, E> callback) throws E {
+        return new SegmentSearch(threadLocks, driverFor(request), request).run(callback);
     }
 
-    Handle acquire(LockRequest request, boolean interruptible) {
-        BackendDriver driver = driverFor(request);
-        Hold held = ThreadHolds.find(driver, request.key());
-        if (held != null && held.mayFollowSnapshot() && !request.lockingReads()) {
-            transactions.beforeFirstAcquisition(request);
-        }
-        Handle nested = held == null ? null : held.reenter();
-        if (nested != null) {
-            return nested;
-        }
-        if (interruptible && Thread.currentThread().isInterrupted()) {
-            throw interrupted(request);
-        }
-        transactions.beforeFirstAcquisition(request);
-        Acquisition acquisition = driver.acquire(request, Thread.currentThread());
-        try {
-            acquisition.awaitEntry(interruptible);
-        } catch (InterruptedException e) {
-            acquisition.close();
-            Thread.currentThread().interrupt();
-            throw interrupted(request);
-        }
-        return Hold.begin(driver, acquisition, transactions, request);
+    @Override
+    public <T> CompletableFuture<T> executeAsync(
+            LockRequest request, LockCallback<? extends CompletionStage<T>, ?> callback) {
+        return Stages.<T>call(() -> asyncLocks.execute(driverFor(request), request, callback))
+                .toCompletableFuture();
+    }
+
+    @Override
+    public <T> CompletableFuture<T> executeUntilComplete(
+            LockRequest request, LockCallback<? extends CompletionStage<T>, ?> callback) {
+        return Stages.<T>call(() -> asyncLocks.executeHere(driverFor(request), request, callback))
+                .toCompletableFuture();
+    }
+
+    @Override
+    public LockHandle acquire(LockRequest request) {
+        return threadLocks.acquire(driverFor(request), request, true);
+    }
+
+    @Override
+    public CompletableFuture<AsyncLockHandle> acquireAsync(LockRequest request, List<AsyncLockHandle> enclosing) {
+        return Stages.call(() -> asyncLocks.acquire(driverFor(request), request, enclosing))
+                .toCompletableFuture();
     }
 
     @Override
     public Lock asLock(String key) {
-        return new LockView(this, defaultDriver, LockRequest.of(key));
+        return new LockView(threadLocks, defaultDriver, LockRequest.of(key));
     }
 
     /**
      * Connects the backend that this request would use, so that the first call need not.
      *
-     * @throws IllegalArgumentException if it names a backend that the engine does not have
+     * @throws IllegalArgumentException if it names a backend that the engine does not have, or one that cannot do
+     *     what it asks
      */
     public CompletionStage<Void> prepare(LockRequest request) {
-        return driverFor(request).start();
+        BackendDriver driver = driverFor(request);
+        String missing = Terms.missingAbility(driver, request);
+        if (missing != null) {
+            throw new IllegalArgumentException(missing);
+        }
+        return driver.start();
     }
 
     /**
@@ -139,10 +140,6 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     private BackendDriver driverFor(LockRequest request) {
         return request.backend().map(drivers::named).orElse(defaultDriver);
-    }
-
-    private static LockInterruptedException interrupted(LockRequest request) {
-        return new LockInterruptedException("Interrupted while waiting for lock " + Keys.quote(request.key()) + ".");
     }
 
     /** Collects the parts of an engine. */

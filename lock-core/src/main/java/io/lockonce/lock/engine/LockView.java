@@ -14,12 +14,12 @@ final class LockView implements Lock {
 
     private static final Duration LONGEST_TIMED_WAIT = Duration.ofDays(365);
 
-    private final LockEngine engine;
+    private final ThreadLocks locks;
     private final BackendDriver driver;
     private final LockRequest request;
 
-    LockView(LockEngine engine, BackendDriver driver, LockRequest request) {
-        this.engine = engine;
+    LockView(ThreadLocks locks, BackendDriver driver, LockRequest request) {
+        this.locks = locks;
         this.driver = driver;
         this.request = request;
     }
@@ -69,13 +69,13 @@ final class LockView implements Lock {
     }
 
     private void take(Duration wait, boolean interruptible) {
-        engine.acquire(request.waitTime(wait), interruptible).giveToView();
+        locks.acquire(driver, request.waitTime(wait), interruptible).giveToView();
     }
 
     @Override
     public void unlock() {
         Hold hold = ThreadHolds.find(driver, request.key());
-        Handle handle = hold == null ? null : hold.lastHandleOfView();
+        Handle handle = hold == null ? null : hold.lastHandleOfView(request.key());
         if (handle == null) {
             throw new IllegalMonitorStateException("This thread has not locked " + Keys.quote(request.key()) + ".");
         }

@@ -3,15 +3,20 @@ package io.lockonce.lock.engine;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
+import io.lockonce.lock.LockException;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.Renewal;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,6 +50,11 @@ final class Releaser {
      * @param doubtful whether an acquire for this claim may still be on its way to the store
      */
     CompletableFuture<Void> release(Claim claim, boolean doubtful) {
+        return release(claim, doubtful, null);
+    }
+
+    /** While some of the minimum hold is left, the lease is cut to that instead. */
+    CompletableFuture<Void> release(Claim claim, boolean doubtful, @Nullable MinHold minHold) {
         CompletableFuture<Void> tried = new CompletableFuture<>();
         firstTries.add(tried);
         if (closed) {
@@ -52,7 +62,7 @@ final class Releaser {
             return tried;
         }
         long patience = Math.max(claim.lease().toNanos(), MIN_PATIENCE_NANOS);
-        Removal removal = new Removal(claim, doubtful, scheduler.nanoTime() + patience);
+        Removal removal = new Removal(claim, doubtful, minHold, scheduler.nanoTime() + patience);
         send(removal).whenComplete((done, failure) -> {
             finish(tried);
             if (failure != null) {
@@ -83,16 +93,26 @@ final class Releaser {
     }
 
     private CompletableFuture<Void> send(Removal removal) {
-        Claim claim = removal.claim();
-        return Stages.within(
-                        BackendDriver.STORE_TIMEOUT,
-                        scheduler,
-                        Stages.call(() -> removal.doubtful() ? backend.cancel(claim) : backend.release(claim)))
+        return Stages.within(BackendDriver.STORE_TIMEOUT, scheduler, Stages.call(() -> remove(removal)))
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
                         defer(removal);
                     }
                 });
+    }
+
+    private CompletionStage<Void> remove(Removal removal) {
+        Claim claim = removal.claim();
+        Duration left =
+                removal.minHold() == null ? Duration.ZERO : removal.minHold().left();
+        if (left.isZero()) {
+            return removal.doubtful() ? backend.cancel(claim) : backend.release(claim);
+        }
+        return backend.renew(List.of(claim.withLease(left))).thenAccept(answers -> {
+            if (answers.get(0) instanceof Renewal.Unknown) {
+                throw new LockException("The store did not confirm the minimum hold", null);
+            }
+        });
     }
 
     private synchronized void defer(Removal removal) {
@@ -127,5 +147,6 @@ final class Releaser {
         return all;
     }
 
-    private record Removal(Claim claim, boolean doubtful, long giveUpAt) {}
+    private record Removal(
+            Claim claim, boolean doubtful, @Nullable MinHold minHold, long giveUpAt) {}
 }

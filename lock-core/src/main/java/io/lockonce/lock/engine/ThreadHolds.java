@@ -1,8 +1,10 @@
 package io.lockonce.lock.engine;
 
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +16,8 @@ final class ThreadHolds {
     private static final ThreadLocal<ThreadHolds> CURRENT = new ThreadLocal<>();
 
     private final Thread thread = Thread.currentThread();
-    private final Map<Id, Hold> holds = new HashMap<>();
+    private final Set<Hold> holds = new LinkedHashSet<>(2);
+    private final Map<Id, Hold> byKey = new HashMap<>(2);
     private int interruptingHolds;
     private boolean flagIsOurs;
 
@@ -33,7 +36,7 @@ final class ThreadHolds {
             return null;
         }
         synchronized (current) {
-            return current.holds.get(new Id(driver, key));
+            return current.byKey.get(new Id(driver, key));
         }
     }
 
@@ -43,21 +46,20 @@ final class ThreadHolds {
             return List.of();
         }
         synchronized (current) {
-            return List.copyOf(current.holds.values());
+            return List.copyOf(current.holds);
         }
     }
 
-    boolean isCurrentThread() {
-        return thread == Thread.currentThread();
+    /** A key that is shared can have a second hold, for asynchronous work. Nested calls enter the first. */
+    synchronized void add(Hold hold) {
+        holds.add(hold);
+        hold.grant().keys().forEach(key -> byKey.putIfAbsent(new Id(hold.grant().driver(), key), hold));
     }
 
-    synchronized void add(BackendDriver driver, String key, Hold hold) {
-        holds.put(new Id(driver, key), hold);
-    }
-
-    synchronized void remove(BackendDriver driver, String key) {
-        holds.remove(new Id(driver, key));
-        if (holds.isEmpty() && isCurrentThread()) {
+    synchronized void remove(Hold hold) {
+        holds.remove(hold);
+        hold.grant().keys().forEach(key -> byKey.remove(new Id(hold.grant().driver(), key), hold));
+        if (holds.isEmpty() && thread.equals(Thread.currentThread())) {
             CURRENT.remove();
         }
     }

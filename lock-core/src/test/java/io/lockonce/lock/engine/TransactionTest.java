@@ -113,7 +113,7 @@ class TransactionTest extends EngineFixture implements TransactionHook {
         });
         completion.result();
 
-        assertThat(found.reenter()).isNull();
+        assertThat(new Handle(KEY, clock).enter(found)).isFalse();
     }
 
     @Test

@@ -1,0 +1,88 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Takes whichever of some keys comes first. It tries those that nobody in this JVM wants, and then waits in the
+ * shortest line. One slow holder must not keep it from the other keys, so it joins ever more lines as time passes.
+ */
+final class AnyKey extends Pursuit {
+
+    private static final long WIDEN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final List<String> keys;
+    private final AtomicInteger refused = new AtomicInteger();
+
+    private AnyKey(Terms terms, Collection<String> keys) {
+        super(terms);
+        this.keys = new ArrayList<>(keys);
+        Collections.shuffle(this.keys, ThreadLocalRandom.current());
+    }
+
+    static Pursuit begin(Terms terms, Collection<String> keys) {
+        AnyKey pursuit = new AnyKey(terms, keys);
+        pursuit.limitTime(pursuit.keys.get(0));
+        pursuit.scan(
+                pursuit.keys.stream()
+                        .filter(key -> terms.driver().lines.length(key) == 0)
+                        .toList(),
+                1);
+        return pursuit;
+    }
+
+    private void scan(List<String> untried, int count) {
+        if (untried.isEmpty() || timeLeft().isZero()) {
+            Map<String, Integer> lengths = new HashMap<>();
+            keys.forEach(key -> lengths.put(key, terms.driver().lines.length(key)));
+            keys.sort(Comparator.comparing(lengths::get));
+            await(0, 1);
+            return;
+        }
+        List<Acquisition> window = claim(untried.subList(0, Math.min(count, untried.size())), Duration.ZERO);
+        window.forEach(claim -> claim.outcome().thenAccept(failure -> {
+            if (failure == null) {
+                succeed(List.of(claim));
+            }
+        }));
+        answered(window).thenRun(() -> {
+            if (window.stream().allMatch(claim -> failureOf(claim) != null)) {
+                scan(untried.subList(window.size(), untried.size()), count * 2);
+            }
+        });
+    }
+
+    /** When the time is up, every key gets a last try, so that a timeout means that all were taken. */
+    private void await(int from, int count) {
+        if (hasEnded()) {
+            return;
+        }
+        Duration left = timeLeft();
+        int to = left.isZero() ? keys.size() : Math.min(keys.size(), from + count);
+        for (Acquisition claim : claim(keys.subList(from, to), left)) {
+            claim.outcome().thenAccept(failure -> {
+                if (failure == null) {
+                    succeed(List.of(claim));
+                } else if (refused.incrementAndGet() == keys.size()
+                        || !(failure.get() instanceof LockTimeoutException)) {
+                    fail(failure, false);
+                }
+            });
+        }
+        if (to < keys.size()) {
+            long pause = left.equals(LockRequest.FOREVER) ? WIDEN_NANOS : Math.min(WIDEN_NANOS, left.toNanos());
+            terms.driver().scheduler.schedule(pause, () -> await(to, count * 2));
+        }
+    }
+}

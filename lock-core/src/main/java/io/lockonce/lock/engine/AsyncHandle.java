@@ -1,0 +1,90 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Scheduler;
+import io.lockonce.lock.AsyncLockHandle;
+import io.lockonce.lock.LockLostException;
+import io.lockonce.lock.LockRequest;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** An entry into some grants that belongs to no thread. */
+final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
+
+    private final Executor callbacks;
+    private final Runnable watcher = this::announceLoss;
+
+    AsyncHandle(LockRequest request, Scheduler scheduler, Executor callbacks) {
+        super(request, scheduler);
+        this.callbacks = callbacks;
+    }
+
+    /** Takes over one use of the grant. Returns false, having given that back, if the handle has been closed. */
+    boolean enter(Grant grant) {
+        synchronized (this) {
+            if (!closed) {
+                grants.add(grant);
+                grant.watch(watcher);
+                return true;
+            }
+        }
+        var unused = grant.release();
+        return false;
+    }
+
+    /** Returns this handle's grant for the key, if it is open and has one. */
+    @Nullable
+    Grant grantOf(BackendDriver driver, String key) {
+        return closed
+                ? null
+                : grants.stream()
+                        .filter(grant -> grant.driver().equals(driver) && grant.of(key) != null)
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    @Override
+    public CompletionStage<LockLostException> whenLost() {
+        CompletableFuture<LockLostException> lost = new CompletableFuture<>();
+        onLost(() -> lost.completeAsync(() -> Objects.requireNonNull(loss(null)), callbacks));
+        return lost;
+    }
+
+    @Override
+    public CompletionStage<Void> closeAsync() {
+        // The release completes on a thread of the store's or on the timer, where callers' code must not run.
+        return end().thenAcceptAsync(AsyncHandle::throwIfLost, callbacks);
+    }
+
+    @Override
+    public void close() {
+        throwIfLost(end().join());
+    }
+
+    /** Completes, always normally and on any thread, with the loss if there was one. */
+    CompletableFuture<Optional<LockLostException>> end() {
+        synchronized (this) {
+            if (closed) {
+                return CompletableFuture.completedFuture(Optional.empty());
+            }
+            closed = true;
+        }
+        LockLostException loss = loss(null);
+        if (loss != null) {
+            announceLoss();
+        }
+        stopLimits();
+        grants.forEach(grant -> grant.unwatch(watcher));
+        return CompletableFuture.allOf(grants.stream().map(Grant::release).toArray(CompletableFuture<?>[]::new))
+                .thenApply(released -> Optional.ofNullable(loss));
+    }
+
+    private static void throwIfLost(Optional<LockLostException> loss) {
+        if (loss.isPresent()) {
+            throw loss.get();
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockInterruptedException;
+import io.lockonce.lock.LockTimeoutException;
+
+/** Why a lock was not given. */
+final class Failures {
+
+    private Failures() {}
+
+    static LockException timedOut(Terms terms, String key) {
+        return new LockTimeoutException("Lock " + Keys.quote(key) + " was still taken after a wait of "
+                + terms.waitTime().toMillis() + " ms.");
+    }
+
+    static LockException storeFailed(Terms terms, String key, Throwable cause) {
+        return new LockBackendException(
+                "Lock " + Keys.quote(key) + " could not be taken on backend "
+                        + terms.driver().backend.name() + ": " + cause,
+                cause);
+    }
+
+    static LockException crowded(String key, int maxWaiters) {
+        return new LockTimeoutException("Lock " + Keys.quote(key) + " already has " + maxWaiters
+                + " waiters in this JVM, the limit set by lockonce.lock.max-waiters.");
+    }
+
+    static LockException shuttingDown(String key) {
+        return new LockException(
+                "Lock " + Keys.quote(key) + " was refused because the application is shutting down.", null);
+    }
+
+    static LockException interrupted(String key) {
+        return new LockInterruptedException("Interrupted while waiting for lock " + Keys.quote(key) + ".");
+    }
+
+    static LockException upgrade(String key) {
+        return new LockException(
+                "Lock " + Keys.quote(key) + " cannot be upgraded: the caller shares it with more holders than this call"
+                        + " allows, and two such callers would wait for each other. Take the stronger lock first.",
+                null);
+    }
+
+    static LockException heldByCaller(String key) {
+        return new LockTimeoutException("Lock " + Keys.quote(key) + " is held by the calling thread or its transaction."
+                + " Asynchronous work never shares a lock with a thread, so waiting would not end.");
+    }
+}

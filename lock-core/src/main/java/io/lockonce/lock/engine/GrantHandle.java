@@ -1,0 +1,132 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.internal.Scheduler;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockLostException;
+import io.lockonce.lock.LockRequest;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What all handles have: the grants that cover a request's keys, its hold limits, and its listeners. */
+abstract class GrantHandle implements LockHandle {
+
+    final LockRequest request;
+
+    /** Filled before the handle is given out. Some may have been won by an enclosing call. */
+    final List<Grant> grants = new ArrayList<>(1);
+
+    volatile boolean closed;
+
+    private final List<String> keys;
+    private final Scheduler scheduler;
+    private final List<Runnable> listeners = new ArrayList<>();
+    private List<Scheduler.Task> nestedLimits = List.of();
+    private boolean lost;
+
+    GrantHandle(LockRequest request, Scheduler scheduler) {
+        this.request = request;
+        this.scheduler = scheduler;
+        keys = request.keys();
+    }
+
+    /** Starts the hold limits, as the work is about to. {@code won} is the grant that this request made, if any. */
+    final synchronized void startLimits(@Nullable Grant won) {
+        request.minHold()
+                .ifPresent(least -> keys.forEach(key -> claimOf(key).minHold().extendTo(least)));
+        request.maxHold().ifPresent(most -> {
+            if (won != null) {
+                won.limitTo(most);
+            }
+            nestedLimits = grants.stream()
+                    .filter(grant -> !grant.equals(won))
+                    .map(grant -> grant.loseAfter(most))
+                    .toList();
+        });
+    }
+
+    final synchronized void stopLimits() {
+        nestedLimits.forEach(Scheduler.Task::cancel);
+    }
+
+    @Override
+    public final String key() {
+        return keys.get(0);
+    }
+
+    @Override
+    public final List<String> keys() {
+        return keys;
+    }
+
+    @Override
+    public final int segment() {
+        return request.segment()
+                .orElseThrow(() -> new IllegalStateException(
+                        "Lock " + Keys.quote(request.key()) + " was not taken as one segment."));
+    }
+
+    @Override
+    public final long fencingToken() {
+        if (keys.size() > 1) {
+            throw new IllegalStateException(
+                    "Each of these " + keys.size() + " keys has its own fencing token. Use fencingTokenOf(key).");
+        }
+        return claimOf(key()).token();
+    }
+
+    @Override
+    public final long fencingTokenOf(String key) {
+        if (Collections.binarySearch(keys, key) < 0) {
+            throw new IllegalArgumentException(Keys.quote(key) + " is not among the keys of " + this + ".");
+        }
+        return claimOf(key).token();
+    }
+
+    private Acquisition claimOf(String key) {
+        for (Grant grant : grants) {
+            Acquisition claim = grant.of(key);
+            if (claim != null) {
+                return claim;
+            }
+        }
+        throw new AssertionError("Every key of a handle has a grant");
+    }
+
+    @Override
+    public final boolean isHeld() {
+        return !closed && grants.stream().allMatch(Grant::isHeld);
+    }
+
+    final @Nullable LockLostException loss(@Nullable Throwable cause) {
+        for (Grant grant : grants) {
+            LockLostException loss = grant.loss(cause);
+            if (loss != null) {
+                return loss;
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public final synchronized void onLost(Runnable listener) {
+        listeners.add(Objects.requireNonNull(listener, "listener"));
+        if (lost) {
+            announceLoss();
+        }
+    }
+
+    final synchronized void announceLoss() {
+        lost = true;
+        listeners.forEach(scheduler::dispatch);
+        listeners.clear();
+    }
+
+    @Override
+    public final String toString() {
+        return "LockHandle " + Keys.quote(key());
+    }
+}

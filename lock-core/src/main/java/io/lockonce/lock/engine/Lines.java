@@ -1,0 +1,84 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.LocalQueue;
+import io.lockonce.lock.spi.Claim;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where this JVM's claims on one backend stand. Only the front of a key's line talks to the store. An exclusive holder
+ * stays at the head; one that shares steps aside, so that the next can ask.
+ */
+final class Lines {
+
+    private static final int READERS_AT_ONCE = 64;
+
+    private final LocalQueue<Acquisition> queue = new LocalQueue<>();
+    private final Map<String, Acquisition> aside = new ConcurrentHashMap<>();
+
+    LocalQueue.Place join(Acquisition member, int maxBehind) {
+        return queue.join(member.claim().key(), member, maxBehind);
+    }
+
+    /** Keeps track of a claim that is about to leave its line, or never had a place in it. */
+    void keepAside(Acquisition member) {
+        aside.put(member.claim().owner(), member);
+    }
+
+    /** Takes the claim out of its line, and returns those whose turn has come. */
+    List<Acquisition> stepOut(Acquisition member) {
+        queue.leave(member.claim().key(), member);
+        return due(member.claim().key());
+    }
+
+    /** As {@link #stepOut}, and forgets the claim. */
+    List<Acquisition> leave(Acquisition member) {
+        if (member.claim().shares()) {
+            aside.remove(member.claim().owner());
+        }
+        return stepOut(member);
+    }
+
+    /** Returns those at the front that have yet to ask. */
+    List<Acquisition> due(String key) {
+        List<Acquisition> front = front(key);
+        front.removeIf(member -> !member.isInLine());
+        return front;
+    }
+
+    List<Acquisition> front(String key) {
+        return queue.front(key, member -> member.claim().limit() == Claim.READER, READERS_AT_ONCE);
+    }
+
+    @Nullable
+    Acquisition head(String key) {
+        return queue.head(key).orElse(null);
+    }
+
+    int length(String key) {
+        return queue.length(key);
+    }
+
+    // These look at the queue first, since a claim is kept aside before it steps out.
+
+    Optional<Acquisition> find(Claim claim) {
+        return front(claim.key()).stream()
+                .filter(member -> member.claim().owner().equals(claim.owner()))
+                .findFirst()
+                .or(() -> Optional.ofNullable(aside.get(claim.owner())));
+    }
+
+    List<Acquisition> members() {
+        List<Acquisition> members = new ArrayList<>(queue.members());
+        members.addAll(aside.values());
+        return members;
+    }
+
+    boolean isEmpty() {
+        return queue.isEmpty() && aside.isEmpty();
+    }
+}

@@ -1,0 +1,150 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Scheduler;
+import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The wait for one request, which may take several claims. Whatever it does not hand over, it closes. */
+abstract class Pursuit {
+
+    final Terms terms;
+
+    private final long startedAt;
+
+    /** A failure is thrown by the supplier, so that it has the caller's stack trace. */
+    private final CompletableFuture<Supplier<Grant>> outcome = new CompletableFuture<>();
+
+    private final Set<Acquisition> open = new HashSet<>(2);
+    private boolean ended;
+    private volatile @Nullable Supplier<LockException> failure;
+
+    Pursuit(Terms terms) {
+        this.terms = terms;
+        startedAt = terms.driver().scheduler.nanoTime();
+    }
+
+    CompletableFuture<Supplier<Grant>> outcome() {
+        return outcome;
+    }
+
+    /** Ends the wait. A grant that has been made is taken back, so only whoever would receive it may call this. */
+    void abandon() {
+        var unused = closeAll(end(List.of()));
+    }
+
+    final Duration timeLeft() {
+        return terms.waitAfter(terms.driver().scheduler.nanoTime() - startedAt);
+    }
+
+    /** Each claim keeps its own time, but several in a row on a slow store could add up. */
+    final void limitTime(String key) {
+        if (!terms.waitTime().equals(LockRequest.FOREVER)) {
+            Scheduler.Task timer = terms.driver()
+                    .scheduler
+                    .schedule(terms.waitTime().plus(BackendDriver.STORE_TIMEOUT).toNanos(), () -> {
+                        fail(
+                                () -> Failures.storeFailed(terms, key, new TimeoutException("No answer within 2 s")),
+                                false);
+                        report();
+                    });
+            outcome.thenRun(timer::cancel);
+        }
+    }
+
+    /** Begins a claim for each key, unless the pursuit has ended; then they never answer. */
+    final List<Acquisition> claim(List<String> keys, Duration wait) {
+        List<Acquisition> claims = new ArrayList<>(keys.size());
+        keys.forEach(key -> claims.add(new Acquisition(terms, key, wait)));
+        synchronized (this) {
+            if (ended) {
+                return claims;
+            }
+            open.addAll(claims);
+        }
+        claims.forEach(Acquisition::begin);
+        return claims;
+    }
+
+    final CompletableFuture<Void> drop(List<Acquisition> claims) {
+        synchronized (this) {
+            claims.forEach(open::remove);
+        }
+        return closeAll(claims);
+    }
+
+    final synchronized boolean hasEnded() {
+        return ended;
+    }
+
+    final void succeed(List<Acquisition> held) {
+        List<Acquisition> spare;
+        synchronized (this) {
+            if (ended) {
+                return;
+            }
+            spare = end(held);
+        }
+        var unused = closeAll(spare);
+        Grant grant = new Grant(terms, held);
+        outcome.complete(() -> grant);
+    }
+
+    /** With {@code awaitRelease}, what was held is free by the time the caller hears. */
+    final void fail(Supplier<LockException> why, boolean awaitRelease) {
+        List<Acquisition> all;
+        synchronized (this) {
+            if (ended) {
+                return;
+            }
+            failure = why;
+            all = end(List.of());
+        }
+        CompletableFuture<Void> released = closeAll(all);
+        if (awaitRelease) {
+            released.thenRun(this::report);
+        } else {
+            report();
+        }
+    }
+
+    private void report() {
+        Supplier<LockException> why = failure;
+        if (why != null) {
+            outcome.complete(() -> {
+                throw why.get();
+            });
+        }
+    }
+
+    private synchronized List<Acquisition> end(List<Acquisition> kept) {
+        ended = true;
+        kept.forEach(open::remove);
+        List<Acquisition> rest = List.copyOf(open);
+        open.clear();
+        open.addAll(kept);
+        return rest;
+    }
+
+    static CompletableFuture<Void> closeAll(Collection<Acquisition> claims) {
+        return CompletableFuture.allOf(claims.stream().map(Acquisition::close).toArray(CompletableFuture<?>[]::new));
+    }
+
+    static CompletableFuture<Void> answered(List<Acquisition> claims) {
+        return CompletableFuture.allOf(claims.stream().map(Acquisition::outcome).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Returns why a claim that has answered was not granted, or null if it was. */
+    static @Nullable Supplier<LockException> failureOf(Acquisition claim) {
+        return claim.outcome().join();
+    }
+}

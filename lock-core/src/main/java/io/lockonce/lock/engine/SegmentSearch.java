@@ -1,0 +1,69 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Scheduler;
+import io.lockonce.lock.LockCallback;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTemplate;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** One call of {@link LockTemplate#executeOnAnySegment}. Only the time spent waiting counts against the wait. */
+final class SegmentSearch {
+
+    private final ThreadLocks locks;
+    private final LockRequest request;
+    private final Terms terms;
+    private final Map<String, Integer> untried = new HashMap<>();
+    private long waited;
+
+    SegmentSearch(ThreadLocks locks, BackendDriver driver, LockRequest request) {
+        if (request.segments().isEmpty()
+                || request.segment().isPresent()
+                || request.minHold().isPresent()) {
+            throw new IllegalArgumentException(
+                    "A request for any segment must have segments, with none picked, and no minHold.");
+        }
+        this.locks = locks;
+        this.request = request;
+        terms = Terms.of(driver, request, Thread.currentThread());
+        request.keys().forEach(key -> untried.put(key, Integer.valueOf(key.substring(key.lastIndexOf('#') + 1))));
+    }
+
+    <T, E extends Throwable> Optional<T> run(LockCallback<Optional<T>, E> callback) throws E {
+        // A transaction that has taken from one segment should not go on to collect others.
+        Deque<String> held = untried.keySet().stream()
+                .filter(key -> ThreadHolds.find(terms.driver(), key) != null)
+                .collect(Collectors.toCollection(ArrayDeque::new));
+        while (!untried.isEmpty()) {
+            Handle handle = held.isEmpty() ? takeAny() : locks.acquire(terms.driver(), pick(held.remove()), true);
+            Optional<T> result = ThreadLocks.run(
+                    handle,
+                    lock -> Objects.requireNonNull(callback.run(lock), "The callback returned null, not an Optional."));
+            handle.close(result.isPresent());
+            if (result.isPresent()) {
+                return result;
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Handle takeAny() {
+        Scheduler clock = terms.driver().scheduler;
+        long since = clock.nanoTime();
+        Grant grant = locks.await(
+                request, true, () -> AnyKey.begin(terms.waiting(terms.waitAfter(waited)), untried.keySet()));
+        waited += clock.nanoTime() - since;
+        Handle handle = locks.open(pick(grant.keys().iterator().next()), grant);
+        handle.startLimits(grant);
+        return handle;
+    }
+
+    private LockRequest pick(String key) {
+        return request.segment(Objects.requireNonNull(untried.remove(key)));
+    }
+}

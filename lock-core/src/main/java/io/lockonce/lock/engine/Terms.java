@@ -1,0 +1,78 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockMode;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.spi.Ability;
+import io.lockonce.lock.spi.Claim;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request with its defaults filled in.
+ *
+ * @param limit as in {@link Claim}
+ * @param thread the one that will hold the lock, or null for asynchronous work
+ */
+record Terms(
+        BackendDriver driver,
+        Duration waitTime,
+        Duration lease,
+        Duration minHold,
+        int limit,
+        @Nullable Thread thread) {
+
+    /** Throws a {@link LockException} if the backend cannot do what the request asks. */
+    static Terms of(BackendDriver driver, LockRequest request, @Nullable Thread thread) {
+        String missing = missingAbility(driver, request);
+        if (missing != null) {
+            throw new LockException(missing, null);
+        }
+        return new Terms(
+                driver,
+                request.waitTime().orElse(request.minHold().isPresent() ? Duration.ZERO : driver.settings.waitTime()),
+                request.leaseTime().orElse(driver.settings.leaseTime()),
+                request.minHold().orElse(Duration.ZERO),
+                request.mode() == LockMode.READ ? Claim.READER : request.permits(),
+                thread);
+    }
+
+    /** Returns why the backend cannot serve the request, or null if it can. */
+    static @Nullable String missingAbility(BackendDriver driver, LockRequest request) {
+        String wanted = null;
+        if ((request.mode() == LockMode.READ || request.permits() > 1) && !driver.can(Ability.SHARING)) {
+            wanted = "read locks or permits. Use redis, zookeeper or jdbc for it.";
+        } else if (!request.minHold().orElse(Duration.ZERO).isZero() && !driver.can(Ability.MIN_HOLD)) {
+            wanted = "minHold above zero. Use redis or jdbc for it.";
+        }
+        return wanted == null
+                ? null
+                : "Lock " + Keys.quote(request.key()) + " was refused: backend " + driver.backend.name() + " has no "
+                        + wanted;
+    }
+
+    Claim claim(String key) {
+        return new Claim(
+                key,
+                driver.newOwner(),
+                minHold.compareTo(lease) > 0 ? minHold : lease,
+                thread == null ? 0 : thread.getId(),
+                limit);
+    }
+
+    /** Returns what is left of the wait. */
+    Duration waitAfter(long spentNanos) {
+        return waitTime.equals(LockRequest.FOREVER)
+                ? waitTime
+                : Duration.ofNanos(Math.max(0, waitTime.toNanos() - spentNanos));
+    }
+
+    Terms waiting(Duration other) {
+        return new Terms(driver, other, lease, minHold, limit, thread);
+    }
+
+    boolean isOrphaned() {
+        return thread != null && !thread.isAlive();
+    }
+}
