@@ -2,7 +2,7 @@ package io.lockonce.idempotent;
 
 /**
  * A bean that says who is calling. Without one, there are no tenants, and the user is the current request's principal,
- * or else its HTTP session.
+ * or else its HTTP session. Reactive methods ask a {@link ReactiveCallerResolver} instead.
  */
 @FunctionalInterface
 public interface CallerResolver {

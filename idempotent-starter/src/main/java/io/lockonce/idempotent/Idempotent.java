@@ -10,6 +10,10 @@ import java.lang.annotation.Target;
  * Runs a bean's method once for each key. A duplicate waits for the first call and gets its result, and a call that
  * fails can be retried. {@link IdempotencyTemplate} has the full contract.
  *
+ * <p>A method that returns a {@code CompletionStage}, a {@code CompletableFuture} or a {@code Mono}, or is a suspending
+ * function, holds its record under a lease until its work has completed, and cancelling does not stop that work. It can
+ * neither have a transaction nor be called in one, and on the JDBC store needs {@code transactional = false}.
+ *
  * <p>Like {@code @Transactional}, it has no effect on a call through {@code this}.
  */
 @Documented
@@ -21,8 +25,8 @@ public @interface Idempotent {
     String name();
 
     /**
-     * A SpEL expression for a business key or message id, of up to 1,024 bytes. On a Spring MVC handler it can be left
-     * out: the key is then the {@code Idempotency-Key} header, and belongs to the user who sent it.
+     * A SpEL expression for a business key or message id, of up to 1,024 bytes. On a Spring MVC or WebFlux handler
+     * it can be left out: the key is then the {@code Idempotency-Key} header, and belongs to the user who sent it.
      */
     String key() default "";
 

@@ -39,6 +39,7 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.messaging.handler.annotation.MessageMapping;
 import org.springframework.security.access.prepost.PostAuthorize;
 import org.springframework.stereotype.Controller;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -48,6 +49,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.servlet.ModelAndView;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 class StartUpTest {
 
@@ -57,7 +60,7 @@ class StartUpTest {
         String value();
     }
 
-    @Refused("not a Spring MVC handler")
+    @Refused("not an HTTP handler")
     static class NoKey {
         @Idempotent(name = "a")
         void run() {}
@@ -106,6 +109,82 @@ class StartUpTest {
         @Idempotent(name = "a", key = "'k'")
         Future<String> run() {
             return new CompletableFuture<>();
+        }
+    }
+
+    @Refused("cannot be recorded")
+    static class ManyValues {
+        @Idempotent(name = "a", key = "'k'", transactional = false)
+        Mono<ResponseEntity<Flux<String>>> run() {
+            return Mono.empty();
+        }
+    }
+
+    @Refused("Set transactional = false")
+    static class AsyncInTransaction {
+        @Idempotent(name = "a", key = "'k'")
+        Mono<String> run() {
+            return Mono.empty();
+        }
+    }
+
+    @Refused("Move @Transactional")
+    static class AsyncWithTransaction {
+        @Idempotent(name = "a", key = "'k'", transactional = false)
+        @Transactional
+        public CompletableFuture<String> run() {
+            return new CompletableFuture<>();
+        }
+    }
+
+    @Refused("@IdempotentSubmit on")
+    static class AsyncAndStacked {
+        @Idempotent(name = "a", key = "'k'", transactional = false)
+        @IdempotentSubmit(name = "b", transactional = false)
+        Mono<String> run() {
+            return Mono.empty();
+        }
+    }
+
+    @Refused("message listener")
+    static class AsyncListener {
+        @MessageMapping
+        @Idempotent(name = "a", key = "'k'", transactional = false)
+        Mono<Void> run() {
+            return Mono.empty();
+        }
+    }
+
+    @Refused("Declare a ReactiveCallerResolver")
+    static class CallerOnAThread {
+        @Bean
+        static CallerResolver callers() {
+            return () -> new Caller("acme", "ann");
+        }
+
+        @Idempotent(name = "a", key = "'k'", transactional = false)
+        Mono<Void> run() {
+            return Mono.empty();
+        }
+    }
+
+    @Refused("takes a jakarta.servlet.http.HttpServletResponse")
+    @RestController
+    static class AsyncDirectWrites {
+        @PostMapping
+        @Idempotent(name = "a", transactional = false)
+        Mono<Void> run(HttpServletResponse response) {
+            return Mono.empty();
+        }
+    }
+
+    @Refused("renders a view")
+    @Controller
+    static class AsyncPage {
+        @PostMapping
+        @Idempotent(name = "a", transactional = false)
+        Mono<String> run() {
+            return Mono.empty();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.advice;
 
+import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.engine.TransactionPlan;
 import io.lockonce.support.AdvisedMethod;
 import java.lang.annotation.Annotation;
@@ -36,11 +37,8 @@ final class DeclaredTransactions {
      * @param written whether Lockonce will write in it
      */
     static @Nullable TransactionPlan of(AdvisedMethod method, Class<? extends Annotation> annotation, boolean written) {
-        TransactionInterceptor advice =
-                method.beans().getBeanProvider(TransactionInterceptor.class).getIfUnique();
-        TransactionAttributeSource source = advice == null ? null : advice.getTransactionAttributeSource();
-        TransactionAttribute declared =
-                source == null ? null : source.getTransactionAttribute(method.method(), method.beanClass());
+        TransactionInterceptor advice = advice(method);
+        TransactionAttribute declared = declared(method);
         if (advice == null || declared == null) {
             return null;
         }
@@ -66,6 +64,30 @@ final class DeclaredTransactions {
         definition.setPropagationBehavior(optional ? TransactionDefinition.PROPAGATION_REQUIRED : propagation);
         definition.setName(name(method));
         return new TransactionPlan(manager(method, declared, advice), definition, true);
+    }
+
+    /** Refuses an asynchronous method's own transaction, which would end without regard to its record. */
+    static void requireNone(AdvisedMethod method) {
+        TransactionAttribute declared = declared(method);
+        if (declared != null
+                && declared.getPropagationBehavior() != TransactionDefinition.PROPAGATION_NOT_SUPPORTED
+                && declared.getPropagationBehavior() != TransactionDefinition.PROPAGATION_NEVER) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is asynchronous and has a transaction, which could commit though the call fails, or roll back"
+                            + " though it is recorded.",
+                    "Move @Transactional to a method that it calls, or use a TransactionalOperator inside it.");
+        }
+    }
+
+    private static @Nullable TransactionInterceptor advice(AdvisedMethod method) {
+        return method.beans().getBeanProvider(TransactionInterceptor.class).getIfUnique();
+    }
+
+    private static @Nullable TransactionAttribute declared(AdvisedMethod method) {
+        TransactionInterceptor advice = advice(method);
+        TransactionAttributeSource source = advice == null ? null : advice.getTransactionAttributeSource();
+        return source == null ? null : source.getTransactionAttribute(method.method(), method.beanClass());
     }
 
     private static PlatformTransactionManager manager(

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.advice;
 
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -7,6 +8,19 @@ import org.springframework.core.MethodParameter;
 
 /** What a framework adds to one annotated method. The defaults are those of a plain method. */
 public interface EntryPoint {
+
+    /** A method that no framework calls. */
+    EntryPoint PLAIN = new EntryPoint() {
+        @Override
+        public boolean mayBeAsync() {
+            return true;
+        }
+    };
+
+    /** Tells whether whoever calls the method waits for the end of an {@link AsyncResult}. */
+    default boolean mayBeAsync() {
+        return false;
+    }
 
     /** Tells whether calls bring a key or token that is not among the arguments. */
     default boolean bringsKey() {
@@ -30,6 +44,15 @@ public interface EntryPoint {
 
     /** Begins one call. */
     default Exchange open(MethodInvocation call) {
+        return new Exchange() {};
+    }
+
+    /**
+     * Begins one asynchronous call, on any thread. Of the exchange, {@code beforeWork} and {@code finish} are not used.
+     *
+     * @param context looks an entry up in the subscriber context, or in what a {@link ThreadContext} has captured
+     */
+    default Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
         return new Exchange() {};
     }
 

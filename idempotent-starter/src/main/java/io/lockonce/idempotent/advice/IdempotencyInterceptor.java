@@ -35,6 +35,7 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
     private final EntryPoint entry;
     private final List<Step> steps = new ArrayList<>();
     private final List<MethodExpression> failureConditions = new ArrayList<>();
+    private final @Nullable MethodInterceptor asyncAdvice;
 
     /**
      * Reads the method's annotations.
@@ -47,16 +48,14 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
                 .toList();
         Class<? extends Annotation> first = present.get(0).annotationType();
         description = method.describe(first);
-        if (AsyncTypes.isAsync(method)) {
-            throw method.refuse(
-                    first,
-                    "returns a future, a publisher or a stream of events, whose work goes on after it has returned.",
-                    "Put the annotation on the synchronous method that does the work.");
-        }
+        AsyncResult async = AsyncRules.resultOf(method, present);
         entry = method.beans().getBeanProvider(EntryPoints.class).stream()
                 .flatMap(kind -> kind.recognise(method, first).stream())
                 .findFirst()
-                .orElse(new EntryPoint() {});
+                .orElse(EntryPoint.PLAIN);
+        if (async != null) {
+            AsyncRules.requireNoListener(method, entry);
+        }
         boolean deduplicated = present.stream()
                 .anyMatch(each -> !(each instanceof IdempotentSubmit || each instanceof IdempotentTransition));
         for (Annotation declared : present) {
@@ -67,6 +66,19 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
                         MethodExpression.forResult(method, declared.annotationType(), "failureWhen", condition));
             }
         }
+        asyncAdvice = async == null ? null : asyncAdvice(method, async.reactive());
+    }
+
+    private MethodInterceptor asyncAdvice(AdvisedMethod method, boolean reactive) {
+        AsyncMethod shared = new AsyncMethod(description, entry, (RecordStep) steps.get(0), this::context);
+        if (!reactive) {
+            return new StageAdvice(shared);
+        }
+        // The probe that uses it is made only at the first call, too late to fail start-up.
+        ReactiveCallers.of(method);
+        return new MonoAdvice(
+                shared,
+                method.beans().getBeanProvider(ThreadContext.class).stream().toList());
     }
 
     private Step step(AdvisedMethod method, Annotation declared, boolean deduplicated) {
@@ -84,21 +96,26 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        return entry.invoke((ProxyMethodInvocation) invocation, this::call);
+        return asyncAdvice != null
+                ? asyncAdvice.invoke(invocation)
+                : entry.invoke((ProxyMethodInvocation) invocation, this::call);
     }
 
     private @Nullable Object call(ProxyMethodInvocation invocation, Exchange exchange) throws Throwable {
         RollbackProbe.reset(invocation);
-        Step.Context call = new Step.Context(
+        Object result = run(context(invocation, exchange), 0);
+        exchange.finish(result);
+        return result;
+    }
+
+    private Step.Context context(ProxyMethodInvocation invocation, Exchange exchange) {
+        return new Step.Context(
                 invocation,
                 exchange,
                 result -> RollbackProbe.askedForRollback(invocation)
                         || exchange.hasFailed(result)
                         || failureConditions.stream()
                                 .anyMatch(condition -> condition.test(invocation.getArguments(), result)));
-        Object result = run(call, 0);
-        exchange.finish(result);
-        return result;
     }
 
     private @Nullable Object run(Step.Context call, int step) throws Throwable {

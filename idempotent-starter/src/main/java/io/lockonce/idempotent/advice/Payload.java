@@ -19,10 +19,12 @@ final class Payload {
             "jakarta.servlet.http.HttpSession",
             "java.security.Principal",
             "io.lockonce.lock.LockHandle",
+            "kotlin.coroutines.Continuation",
             "org.springframework.ui.Model",
             "org.springframework.ui.ModelMap",
             "org.springframework.validation.Errors",
-            "org.springframework.web.context.request.WebRequest");
+            "org.springframework.web.context.request.WebRequest",
+            "org.springframework.web.server.WebSession");
 
     private final @Nullable MethodExpression expression;
     private final int[] positions;

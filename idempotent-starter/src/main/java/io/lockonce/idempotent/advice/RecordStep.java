@@ -1,10 +1,12 @@
 package io.lockonce.idempotent.advice;
 
+import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.UnknownOutcome;
+import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Recorder;
 import io.lockonce.idempotent.engine.Stores;
@@ -17,10 +19,12 @@ import io.lockonce.support.Durations;
 import io.lockonce.support.MethodExpression;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotationAttributes;
+import reactor.util.context.Context;
 
 /** Carries out one annotation that keeps a record. */
 final class RecordStep implements Step {
@@ -44,11 +48,12 @@ final class RecordStep implements Step {
         if (key == null && strategy != Strategy.SUBMIT && !entry.bringsKey()) {
             throw method.refuse(
                     declared.type(),
-                    "has no " + declared.keyAttribute() + ", and is not a Spring MVC handler that could read one.",
+                    "has no " + declared.keyAttribute() + ", and is not an HTTP handler that could read one.",
                     "Set " + declared.keyAttribute() + " to an expression such as \"#request.id\".");
         }
         payload = new Payload(method, declared, entry);
-        format = new ValueFormat(beans.getBean(ResultCodec.class), method.returnType());
+        AsyncResult async = AsyncResult.of(method);
+        format = new ValueFormat(beans.getBean(ResultCodec.class), async == null ? method.returnType() : async.value());
         if (format.isStream()) {
             throw method.refuse(
                     declared.type(),
@@ -60,7 +65,9 @@ final class RecordStep implements Step {
         IdempotencyRequest.Settings sample =
                 settings.apply(IdempotencyRequest.ofKey(name, "key")).settings();
         Stores stores = beans.getBean(Stores.class);
-        TransactionPlan plan = DeclaredTransactions.of(method, declared.type(), stores.joinsTransactions(sample));
+        TransactionPlan plan = async != null
+                ? null
+                : DeclaredTransactions.of(method, declared.type(), stores.joinsTransactions(sample));
         recorder = stores.recorder(sample, plan, DeclaredTransactions.name(method));
         if (strategy == Strategy.TOKEN) {
             beans.getBean(TokenOperations.class).declare(name, sample.anonymous());
@@ -88,6 +95,19 @@ final class RecordStep implements Step {
 
     @Override
     public @Nullable Object run(Context call, boolean outermost, Work next) throws Throwable {
+        return engine.execute(
+                        request(call), recorder, outermost ? call.exchange().format(format) : format, next)
+                .get();
+    }
+
+    /** Reads an asynchronous call, and returns what prepares it once its caller is known. */
+    Function<Caller, AsyncCall> read(Context call) {
+        IdempotencyRequest request = request(call);
+        return caller ->
+                engine.prepare(request.caller(caller), recorder, call.exchange().format(format));
+    }
+
+    private IdempotencyRequest request(Context call) {
         Exchange exchange = call.exchange();
         IdempotencyRequest plain = switch (strategy) {
             case KEY -> IdempotencyRequest.ofKey(name, keyText(call));
@@ -95,12 +115,10 @@ final class RecordStep implements Step {
             case TOKEN -> IdempotencyRequest.ofToken(name, key == null ? exchange.token() : keyText(call));
             case SUBMIT -> IdempotencyRequest.ofSubmit(name, null);
         };
-        IdempotencyRequest request = settings.apply(plain)
+        return settings.apply(plain)
                 .payload(payload.of(call))
                 .failureWhen(call.isFailure())
                 .consumerGroup(exchange.consumerGroup());
-        return engine.execute(request, recorder, outermost ? exchange.format(format) : format, next)
-                .get();
     }
 
     private String keyText(Context call) {

@@ -4,11 +4,14 @@ import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.FailureDetector;
 import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.StateMachine;
+import io.lockonce.idempotent.advice.DefaultCallerResolver;
 import io.lockonce.idempotent.advice.IdempotencyInterceptor;
 import io.lockonce.idempotent.advice.IsolationGuard;
 import io.lockonce.idempotent.advice.Machines;
+import io.lockonce.idempotent.advice.OriginProbe;
 import io.lockonce.idempotent.advice.RollbackProbe;
 import io.lockonce.idempotent.advice.TokenOperations;
 import io.lockonce.idempotent.engine.Changes;
@@ -23,6 +26,7 @@ import io.lockonce.support.AdviceOrder;
 import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
 import io.lockonce.support.SetupException;
+import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -105,7 +109,7 @@ public final class IdempotencyAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     CallerResolver lockonceUnknownCallerResolver() {
-        return () -> Caller.UNKNOWN;
+        return (DefaultCallerResolver) () -> Caller.UNKNOWN;
     }
 
     @Bean
@@ -121,6 +125,12 @@ public final class IdempotencyAutoConfiguration {
     static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
                 IdempotencyInterceptor.ANNOTATIONS, AdviceOrder.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceOriginAdvisor(ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(List.of(Idempotent.class), AdviceOrder.LOCK - 1, beans, OriginProbe::of);
     }
 
     /** It has the same order as Spring's transaction advice, and runs inside it by being registered later. */

@@ -4,10 +4,13 @@ import io.lockonce.idempotent.store.ClaimOutcome;
 import io.lockonce.idempotent.store.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
-/** What came of one try: the work ran, or another call has the key. */
+/** What came of one try: the work ran or may now begin, or another call has the key. */
 sealed interface Attempt {
 
     record Ran(Ending ending) implements Attempt {}
+
+    /** The call holds the record, and must settle it. */
+    record Claimed(Leases.Running running) implements Attempt {}
 
     /** The record is null while its transaction is open. */
     record Taken(@Nullable StoredRecord record) implements Attempt {

@@ -8,9 +8,13 @@ import io.lockonce.internal.LocalQueue;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Makes duplicates wait. Those in this JVM stand in line, so that only one of them asks the store. */
 final class Duplicates {
@@ -18,52 +22,137 @@ final class Duplicates {
     private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private final LocalQueue<CountDownLatch> lines = new LocalQueue<>();
+    /** A member is what tells its call that its turn has come. */
+    private final LocalQueue<Runnable> lines = new LocalQueue<>();
+
     private final ThreadLocal<Set<String>> enclosing = ThreadLocal.withInitial(HashSet::new);
 
-    /** Tries until the call has run or its record has stopped running; the result is never a busy key. */
-    Attempt await(Call call, Recorder recorder, Duration wait) {
+    /** One try for the key. {@code contended} says that another call had it a moment ago. */
+    @FunctionalInterface
+    interface Try {
+        Attempt attempt(Call call, boolean contended);
+    }
+
+    /** Tries until the call has the key or its record has stopped running; the result is never a busy key. */
+    Attempt await(Call call, Try once, Duration wait) {
         String id = call.claim().id();
         if (!enclosing.get().add(id)) {
-            throw new IdempotencyException(call.request() + " was called from inside itself.", null);
+            throw insideItself(call);
         }
-        long deadline = System.nanoTime() + wait.toNanos();
+        Pauses pauses = new Pauses(call, wait);
         CountDownLatch turn = new CountDownLatch(1);
+        Runnable member = turn::countDown;
         try {
             // The head of the line may be waiting for this very transaction.
-            boolean behind =
-                    !OpenTransaction.exists() && lines.join(id, turn, Integer.MAX_VALUE) == LocalQueue.Place.BEHIND;
+            boolean behind = !OpenTransaction.exists() && standsBehind(id, member);
             if (behind) {
                 var unused = turn.await(wait.toNanos(), TimeUnit.NANOSECONDS);
             }
-            return poll(call, recorder, deadline, behind);
+            Attempt attempt = once.attempt(call, behind);
+            while (isBusy(attempt)) {
+                TimeUnit.NANOSECONDS.sleep(pauses.next());
+                attempt = once.attempt(call, true);
+            }
+            return attempt;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IdempotencyInProgressException(
                     call.request() + " is still running, and the wait was interrupted.");
         } finally {
-            lines.leave(id, turn).ifPresent(CountDownLatch::countDown);
+            leave(id, member);
             enclosing.get().remove(id);
         }
     }
 
-    private static Attempt poll(Call call, Recorder recorder, long deadline, boolean behind)
-            throws InterruptedException {
-        boolean contended = behind;
-        for (long pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
-            Attempt attempt = recorder.attempt(call, contended);
-            if (!(attempt instanceof Attempt.Taken taken)
-                    || (taken.record() != null && taken.record().state() != KeyState.RUNNING)) {
-                return attempt;
+    /**
+     * As {@link #await}, holding no thread between tries. The tries, and then one of the two callbacks, run on the
+     * executor, which must reject nothing.
+     *
+     * @param stop ends the wait early, with its value
+     */
+    void awaitOn(
+            Executor executor,
+            Call call,
+            Supplier<Attempt> once,
+            Duration wait,
+            CompletableFuture<RuntimeException> stop,
+            Consumer<Attempt> onDecided,
+            Consumer<Throwable> onFailed) {
+        String id = call.claim().id();
+        Pauses pauses = new Pauses(call, wait);
+        CompletableFuture<Boolean> turn = new CompletableFuture<>();
+        Runnable member = () -> turn.complete(true);
+        Runnable poll = new Runnable() {
+            @Override
+            public void run() {
+                Attempt attempt;
+                try {
+                    if (stop.isDone()) {
+                        throw stop.join();
+                    }
+                    attempt = once.get();
+                    if (isBusy(attempt)) {
+                        CompletableFuture.delayedExecutor(pauses.next(), TimeUnit.NANOSECONDS, executor)
+                                .execute(this);
+                        return;
+                    }
+                } catch (RuntimeException | Error e) {
+                    leave(id, member);
+                    onFailed.accept(e);
+                    return;
+                }
+                leave(id, member);
+                onDecided.accept(attempt);
             }
+        };
+        turn.thenRunAsync(poll, executor);
+        if (standsBehind(id, member)) {
+            turn.completeOnTimeout(true, wait.toNanos(), TimeUnit.NANOSECONDS);
+            stop.thenRun(member);
+        } else {
+            member.run();
+        }
+    }
+
+    static IdempotencyException insideItself(Call call) {
+        return new IdempotencyException(call.request() + " was called from inside itself.", null);
+    }
+
+    private boolean standsBehind(String id, Runnable member) {
+        return lines.join(id, member, Integer.MAX_VALUE) == LocalQueue.Place.BEHIND;
+    }
+
+    private void leave(String id, Runnable member) {
+        lines.leave(id, member).ifPresent(Runnable::run);
+    }
+
+    private static boolean isBusy(Attempt attempt) {
+        return attempt instanceof Attempt.Taken taken
+                && (taken.record() == null || taken.record().state() == KeyState.RUNNING);
+    }
+
+    /** The growing pauses between one call's tries. */
+    private static final class Pauses {
+
+        private final Call call;
+        private final long deadline;
+        private long longest = FIRST_PAUSE;
+
+        Pauses(Call call, Duration wait) {
+            this.call = call;
+            deadline = System.nanoTime() + wait.toNanos();
+        }
+
+        /** Returns nanoseconds, or throws once the wait is over. */
+        long next() {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
                 throw new IdempotencyInProgressException(call.request() + " is still running. Try again later.");
             }
             // At random, or two duplicates that block each other in the database would do so for ever.
-            TimeUnit.NANOSECONDS.sleep(
-                    Math.min(left, ThreadLocalRandom.current().nextLong(pause / 2, pause)));
-            contended = true;
+            long pause = ThreadLocalRandom.current().nextLong(longest / 2, longest);
+            longest = Math.min(2 * longest, LONGEST_PAUSE);
+            return Math.min(left, pause);
         }
     }
 }

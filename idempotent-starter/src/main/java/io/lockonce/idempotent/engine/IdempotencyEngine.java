@@ -85,12 +85,8 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     /** As the template's method, with the recorder and format that a method's declaration asks for. */
     public Ending execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
         Settings asked = request.settings();
-        Caller caller = caller(request);
-        if (asked.strategy() != Strategy.KEY && caller.user() == null && !asked.anonymous()) {
-            throw new IdempotencyCallerException(request + " needs to know its user. Sign in, or if the operation is"
-                    + " open to anybody, declare it with anonymous = true.");
-        }
-        Duration retention = Objects.requireNonNullElse(asked.retention(), defaults.retention());
+        Caller caller = admittedCaller(request);
+        Duration retention = retention(request);
         if (asked.strategy() == Strategy.TOKEN) {
             Optional<Duration> lifetime = tokens.lifetime(request, caller);
             if (lifetime.isEmpty()
@@ -108,18 +104,42 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
             // A use that was forgotten sooner than its token could be repeated.
             retention = Collections.max(List.of(retention, lifetime.get()));
         }
-        Call call = new Call(
+        Call call = call(request, caller, retention, format, work);
+        Attempt attempt = duplicates.await(call, recorder::attempt, waitTime(request));
+        return attempt instanceof Attempt.Taken taken ? replay(call, taken, format) : ((Attempt.Ran) attempt).ending();
+    }
+
+    /**
+     * Prepares a call by key whose work is asynchronous. It reads the payload, which can block, but not the store.
+     *
+     * @param recorder one for a lease, with no transaction
+     */
+    public AsyncCall prepare(IdempotencyRequest request, Recorder recorder, ResultFormat format) {
+        Caller caller = admittedCaller(request);
+        return new AsyncCall(
+                work -> call(request, caller, retention(request), format, work),
+                (LeaseRecorder) recorder,
+                duplicates,
+                waitTime(request),
+                (call, taken) -> replay(call, taken, format));
+    }
+
+    private Call call(IdempotencyRequest request, Caller caller, Duration retention, ResultFormat format, Work work) {
+        return new Call(
                 request,
                 claim(request, caller),
                 bounded(retention),
                 work,
-                failures.or(asked.failureWhen()),
+                failures.or(request.settings().failureWhen()),
                 ending -> Results.encode(request, format, ending, defaults.maxResultBytes()));
-        Attempt attempt =
-                duplicates.await(call, recorder, Objects.requireNonNullElse(asked.waitTime(), defaults.waitTime()));
-        return attempt instanceof Attempt.Taken taken
-                ? replay(request, call.claim(), Objects.requireNonNull(taken.record()), format)
-                : ((Attempt.Ran) attempt).ending();
+    }
+
+    private Duration retention(IdempotencyRequest request) {
+        return Objects.requireNonNullElse(request.settings().retention(), defaults.retention());
+    }
+
+    private Duration waitTime(IdempotencyRequest request) {
+        return Objects.requireNonNullElse(request.settings().waitTime(), defaults.waitTime());
     }
 
     @Override
@@ -165,8 +185,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     public void resolve(IdempotencyRequest request, @Nullable Object result) {
         ResultFormat format = new ValueFormat(codec, ResolvableType.forClass(Object.class));
         String text = Results.encode(request, format, new Ending(result, null), defaults.maxResultBytes());
-        Duration retention =
-                bounded(Objects.requireNonNullElse(request.settings().retention(), defaults.retention()));
+        Duration retention = bounded(retention(request));
         Located found = locate(request).orElse(null);
         if (found == null
                 || found.record().state() != KeyState.OUTCOME_UNKNOWN
@@ -174,6 +193,10 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
             throw new IllegalStateException(
                     request + " has no unknown outcome to resolve: it is " + lookUp(request) + ".");
         }
+    }
+
+    private static Ending replay(Call call, Attempt.Taken taken, ResultFormat format) {
+        return replay(call.request(), call.claim(), Objects.requireNonNull(taken.record()), format);
     }
 
     private static Ending replay(
@@ -188,6 +211,16 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                         + " began earlier and was never heard of again. It is refused until somebody resolves it.");
             default -> throw new IdempotencyInProgressException(request + " is still running. Try again later.");
         };
+    }
+
+    private Caller admittedCaller(IdempotencyRequest request) {
+        Settings asked = request.settings();
+        Caller caller = caller(request);
+        if (asked.strategy() != Strategy.KEY && caller.user() == null && !asked.anonymous()) {
+            throw new IdempotencyCallerException(request + " needs to know its user. Sign in, or if the operation is"
+                    + " open to anybody, declare it with anonymous = true.");
+        }
+        return caller;
     }
 
     private Caller caller(IdempotencyRequest request) {

@@ -19,15 +19,22 @@ final class LeaseRecorder extends Recorder {
 
     @Override
     Attempt attempt(Call call, boolean contended) {
+        Attempt attempt = claim(call);
+        return attempt instanceof Attempt.Claimed claimed ? new Attempt.Ran(settle(call, claimed.running())) : attempt;
+    }
+
+    Attempt claim(Call call) {
         StoredRecord own = PendingCompletions.find(call.claim().id());
         if (own != null) {
             return new Attempt.Taken(own);
         }
         Leases.Running running = leases.begin(call);
         ClaimOutcome outcome = running.claim();
-        if (!(outcome instanceof ClaimOutcome.Claimed)) {
-            return Attempt.Taken.from(outcome);
-        }
+        return outcome instanceof ClaimOutcome.Claimed ? new Attempt.Claimed(running) : Attempt.Taken.from(outcome);
+    }
+
+    /** Runs the call's work, and completes or releases the record by how it ends. */
+    Ending settle(Call call, Leases.Running running) {
         AtomicBoolean deferred = new AtomicBoolean();
         AtomicBoolean returned = new AtomicBoolean();
         Work work = () -> {
@@ -50,7 +57,7 @@ final class LeaseRecorder extends Recorder {
             throw e;
         }
         if (deferred.get()) {
-            return new Attempt.Ran(ending);
+            return ending;
         }
         if (running.record() == null) {
             if (plan == null) {
@@ -60,7 +67,7 @@ final class LeaseRecorder extends Recorder {
         } else if (!running.complete()) {
             throw running.lost();
         }
-        return new Attempt.Ran(ending);
+        return ending;
     }
 
     @Override

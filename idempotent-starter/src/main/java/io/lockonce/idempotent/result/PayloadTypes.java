@@ -56,6 +56,10 @@ final class PayloadTypes {
             OptionalDouble.class,
             BitSet.class);
 
+    /** Their content has yet to arrive, so their fields could be alike for two different requests. */
+    private static final Set<String> PENDING =
+            Set.of("org.reactivestreams.Publisher", "org.springframework.http.codec.multipart.Part");
+
     private PayloadTypes() {}
 
     static boolean isJdk(Class<?> type) {
@@ -72,6 +76,9 @@ final class PayloadTypes {
         }
         if (value instanceof InputStreamSource file && !(value instanceof InputStreamResource)) {
             return Digests.of(file.getInputStream());
+        }
+        if (Supertypes.isAnyOf(value.getClass(), PENDING)) {
+            throw new IllegalArgumentException("a " + value.getClass().getName() + " is not data");
         }
         Set<String> kinds = Supertypes.of(value.getClass());
         if (kinds.contains("tools.jackson.databind.JsonNode")

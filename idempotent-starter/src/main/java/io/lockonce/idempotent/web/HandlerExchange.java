@@ -9,15 +9,14 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.lang.reflect.Array;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.util.Assert;
-import org.springframework.validation.Errors;
 import org.springframework.web.method.HandlerMethod;
 
 /**
@@ -53,22 +52,20 @@ final class HandlerExchange implements Exchange {
 
     @Override
     public String clientKey() {
-        return KeyHeader.key(request);
+        return KeyHeader.key(Collections.list(request.getHeaders(KeyHeader.KEY)));
     }
 
     @Override
     public String token() {
-        return KeyHeader.token(request);
+        List<String> values = Collections.list(request.getHeaders(KeyHeader.TOKEN));
+        String[] fields = values.isEmpty() ? request.getParameterValues(KeyHeader.TOKEN_FIELD) : null;
+        return KeyHeader.token(fields == null ? values : List.of(fields));
     }
 
     @Override
     public Object payload(@Nullable Object payload, boolean narrowed) {
-        String path = request.getRequestURI().substring(request.getContextPath().length());
-        // A container adds the session's id to the path until it knows that the client keeps cookies.
-        List<@Nullable Object> parts =
-                new ArrayList<>(Arrays.asList(request.getMethod(), path.replaceAll(";jsessionid=[^/;]*", ""), payload));
+        List<@Nullable Object> parts = RequestContent.target(request).with(payload, narrowed);
         if (!narrowed) {
-            parts.add(RequestContent.query(request));
             parts.add(handler.readsRequest ? RequestContent.unbound(request, handler) : null);
         }
         return parts;
@@ -76,15 +73,15 @@ final class HandlerExchange implements Exchange {
 
     @Override
     public boolean hasFailed(@Nullable Object result) {
-        return (handler.status != null && handler.status.code().is5xxServerError())
-                || arguments.stream().anyMatch(argument -> argument instanceof Errors errors && errors.hasErrors());
+        return handler.mapping.hasFailed(arguments);
     }
 
     @Override
     public ResultFormat format(ResultFormat plain) {
-        boolean errorPage = handler.status != null && !handler.status.reason().isEmpty();
-        ResultFormat format = !handler.writesBody
-                ? new ViewFormat(handler.method, arguments)
+        boolean errorPage = handler.mapping.status != null
+                && !handler.mapping.status.reason().isEmpty();
+        ResultFormat format = !handler.mapping.writesBody
+                ? new ViewFormat(handler.mapping.method, arguments)
                 : errorPage ? plain : new BodyFormat(plain);
         return new ResultFormat() {
             @Override
@@ -103,7 +100,7 @@ final class HandlerExchange implements Exchange {
     @Override
     public void finish(@Nullable Object result) throws IOException {
         if (replayed) {
-            response.setHeader("Idempotent-Replayed", "true");
+            response.setHeader(Incoming.REPLAYED_HEADER, "true");
         }
         if (reply != null && isNeverRendered(result)) {
             reply.writeTo(response);
@@ -114,7 +111,7 @@ final class HandlerExchange implements Exchange {
 
     /** Spring asks no return value handler about this. */
     private boolean isNeverRendered(@Nullable Object result) {
-        return result == null && handler.status != null;
+        return result == null && handler.mapping.status != null;
     }
 
     private final class BodyFormat implements ResultFormat {
@@ -131,9 +128,9 @@ final class HandlerExchange implements Exchange {
             Assert.state(!response.isCommitted(), "The handler has written to the response directly");
             CapturedResponse captured = new CapturedResponse(
                     response,
-                    handler.status == null
+                    handler.mapping.status == null
                             ? response.getStatus()
-                            : handler.status.code().value());
+                            : handler.mapping.status.code().value());
             if (!isNeverRendered(result)) {
                 handler.renderer.render(result, chosen, request, captured);
             }

@@ -4,6 +4,7 @@ import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.advice.EntryPoints;
 import io.lockonce.idempotent.advice.TokenOperations;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -13,6 +14,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.function.ServerResponse;
+import org.springframework.web.servlet.handler.MappedInterceptor;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
 /** Sets up what a servlet application needs. */
@@ -32,6 +34,22 @@ public final class IdempotencyWebConfiguration {
     @Bean
     static Renderer lockonceResponseRenderer() {
         return new Renderer();
+    }
+
+    @Bean
+    @ConditionalOnClass(name = "reactor.core.publisher.Mono")
+    static BeanPostProcessor lockonceReactiveReturns() {
+        return new ReactiveReturns();
+    }
+
+    @Bean
+    ServletRequests lockonceServletRequests() {
+        return new ServletRequests();
+    }
+
+    @Bean
+    MappedInterceptor lockonceReplayMarker(ServletRequests requests) {
+        return new MappedInterceptor(null, requests);
     }
 
     @Bean

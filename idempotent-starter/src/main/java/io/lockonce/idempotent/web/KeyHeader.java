@@ -1,8 +1,6 @@
 package io.lockonce.idempotent.web;
 
 import io.lockonce.idempotent.IdempotencyKeyException;
-import jakarta.servlet.http.HttpServletRequest;
-import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -10,6 +8,8 @@ import java.util.regex.Pattern;
 /** Reads the key or token that a client has sent. */
 final class KeyHeader {
 
+    static final String KEY = "Idempotency-Key";
+    static final String TOKEN = "Idempotency-Token";
     static final String TOKEN_FIELD = "_idempotencyToken";
 
     private static final int MAX_LENGTH = 255;
@@ -22,14 +22,12 @@ final class KeyHeader {
 
     private KeyHeader() {}
 
-    static String key(HttpServletRequest request) {
-        return read("Idempotency-Key header", Collections.list(request.getHeaders("Idempotency-Key")));
+    static String key(List<String> values) {
+        return read(KEY + " header", values);
     }
 
-    static String token(HttpServletRequest request) {
-        List<String> values = Collections.list(request.getHeaders("Idempotency-Token"));
-        String[] fields = values.isEmpty() ? request.getParameterValues(TOKEN_FIELD) : null;
-        return read("Idempotency-Token header or " + TOKEN_FIELD + " field", fields == null ? values : List.of(fields));
+    static String token(List<String> values) {
+        return read(TOKEN + " header or " + TOKEN_FIELD + " field", values);
     }
 
     private static String read(String what, List<String> values) {

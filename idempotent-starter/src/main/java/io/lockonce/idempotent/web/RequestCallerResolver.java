@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.web;
 
 import io.lockonce.idempotent.Caller;
-import io.lockonce.idempotent.CallerResolver;
+import io.lockonce.idempotent.advice.DefaultCallerResolver;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import jakarta.servlet.http.HttpSession;
 import java.security.Principal;
@@ -10,7 +10,7 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** The user is the request's principal, or else its session. */
-final class RequestCallerResolver implements CallerResolver {
+final class RequestCallerResolver implements DefaultCallerResolver {
 
     @Override
     public Caller resolve() {

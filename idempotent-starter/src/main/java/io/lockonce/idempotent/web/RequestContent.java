@@ -3,42 +3,28 @@ package io.lockonce.idempotent.web;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
-import org.springframework.util.StringUtils;
 import org.springframework.web.multipart.MultipartException;
 
 /** The parts of a request that a handler's arguments may not show. */
 final class RequestContent {
 
-    /** They differ between two renderings of one form. */
-    private static final Set<String> GUARD_FIELDS = Set.of("_csrf", KeyHeader.TOKEN_FIELD);
-
     private RequestContent() {}
 
-    static Map<String, List<String>> query(HttpServletRequest request) {
-        Map<String, List<String>> query = new HashMap<>();
-        for (String pair : StringUtils.tokenizeToStringArray(request.getQueryString(), "&")) {
-            String[] parts = pair.split("=", 2);
-            query.computeIfAbsent(decode(parts[0]), name -> new ArrayList<>())
-                    .add(parts.length == 1 ? "" : decode(parts[1]));
-        }
-        query.keySet().removeAll(GUARD_FIELDS);
-        return query;
+    static Target target(HttpServletRequest request) {
+        String path = request.getRequestURI().substring(request.getContextPath().length());
+        return new Target(request.getMethod(), path, request.getQueryString());
     }
 
     /** Returns the form and the files, for a handler that is given the request itself. */
     static Object unbound(HttpServletRequest request, Handler handler) {
         Map<String, Object> content = new HashMap<>(request.getParameterMap());
-        content.keySet().removeAll(GUARD_FIELDS);
+        content.keySet().removeAll(Target.GUARD_FIELDS);
         String type = String.valueOf(request.getContentType()).toLowerCase(Locale.ROOT);
         if (type.startsWith(MediaType.MULTIPART_FORM_DATA_VALUE)) {
             return List.of(content, files(request));
@@ -46,8 +32,9 @@ final class RequestContent {
         boolean hasBody =
                 request.getContentLengthLong() > 0 || request.getHeader(HttpHeaders.TRANSFER_ENCODING) != null;
         if (hasBody && !handler.bindsBody && !type.startsWith(MediaType.APPLICATION_FORM_URLENCODED_VALUE)) {
-            throw new IllegalStateException(handler.method.method().getName() + " can read a request body that Lockonce"
-                    + " cannot compare with a duplicate's. Bind it with @RequestBody, or set payload.");
+            throw new IllegalStateException(
+                    handler.mapping.method.method().getName() + " can read a request body that Lockonce"
+                            + " cannot compare with a duplicate's. Bind it with @RequestBody, or set payload.");
         }
         return content;
     }
@@ -61,10 +48,5 @@ final class RequestContent {
         } catch (IOException | ServletException e) {
             throw new MultipartException("The upload could not be read", e);
         }
-    }
-
-    /** As bytes, which no character set can make look alike. */
-    private static String decode(String text) {
-        return URLDecoder.decode(text.replaceAll("%(?!\\p{XDigit}{2})", "%25"), StandardCharsets.ISO_8859_1);
     }
 }

@@ -1,4 +1,4 @@
-/** Idempotency for Spring MVC handlers. Not API: any release may change it. */
+/** Idempotency for Spring MVC and WebFlux handlers. Not API: any release may change it. */
 @NullMarked
 package io.lockonce.idempotent.web;
 

@@ -12,6 +12,8 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.util.StringUtils;
 
 class HttpTest {
@@ -20,7 +22,7 @@ class HttpTest {
     private static final String FORM = "application/x-www-form-urlencoded";
 
     @AutoClose
-    private static final RunningShop SHOP = new RunningShop(List.of());
+    private static final RunningShop SHOP = new RunningShop(List.of(LaterApi.class));
 
     private final String user = UUID.randomUUID().toString();
 
@@ -250,5 +252,23 @@ class HttpTest {
         assertThat(post("/tokens/unheard-of", "").statusCode()).isEqualTo(404);
         assertProblem(SHOP.send("/tokens/checkout", ""), 403);
         assertThat(Shop.RUNS).hasValue(0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/later/stage", "/later/mono"})
+    void aHandlerThatCompletesLaterIsReplayed(String path) {
+        assertReplay(keyed(path, "1"), keyed(path, "1"), 201);
+        assertProblem(keyed(path, "2"), 422);
+        assertProblem(keyed(path + "?x=1", "1"), 422);
+        assertProblem(post(path, "1"), 400);
+        assertProblem(SHOP.send(path, "1", "Idempotency-Key", "k"), 403);
+        assertThat(Shop.RUNS).hasValue(1);
+    }
+
+    @Test
+    void aServiceThatAHandlersMonoCallsOnAnotherThreadKnowsTheUser() {
+        assertThat(post("/later/service", user).body()).isEqualTo("booked 1");
+        assertThat(post("/later/service", user).body()).isEqualTo("booked 1");
+        assertProblem(SHOP.send("/later/service", user, "Authorization", RunningShop.basic("bob")), 422);
     }
 }

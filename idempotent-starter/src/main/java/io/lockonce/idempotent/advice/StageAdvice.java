@@ -1,0 +1,62 @@
+package io.lockonce.idempotent.advice;
+
+import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.engine.Ending;
+import io.lockonce.idempotent.store.OpenTransaction;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+
+/** Runs a method that returns a {@code CompletionStage}. */
+final class StageAdvice implements MethodInterceptor {
+
+    private final AsyncMethod method;
+
+    StageAdvice(AsyncMethod method) {
+        this.method = method;
+    }
+
+    @Override
+    public Object invoke(MethodInvocation invocation) {
+        CompletableFuture<@Nullable Object> result = new Unstoppable();
+        try {
+            start((ProxyMethodInvocation) invocation).thenAccept(ending -> {
+                if (ending.thrown() == null) {
+                    result.complete(ending.result());
+                } else {
+                    result.completeExceptionally(ending.thrown());
+                }
+            });
+        } catch (Throwable thrown) {
+            result.completeExceptionally(thrown);
+        }
+        return result;
+    }
+
+    private CompletableFuture<Ending> start(ProxyMethodInvocation call) throws Throwable {
+        OriginProbe.Origin origin = OriginProbe.originOf(call);
+        if (origin.inTransaction() || OpenTransaction.exists()) {
+            throw method.inTransaction();
+        }
+        return method.read(call, origin.context()::get)
+                .apply((Caller) Objects.requireNonNull(origin.caller().get()))
+                .runHere(() -> {
+                    // A method that returns null has run all the same.
+                    Object stage = AsyncMethod.proceed(call);
+                    return stage == null ? CompletableFuture.completedFuture(null) : (CompletionStage<?>) stage;
+                });
+    }
+
+    /** Seeming cancelled while its work goes on would have an enclosing lock released too soon. */
+    private static final class Unstoppable extends CompletableFuture<@Nullable Object> {
+
+        @Override
+        public boolean cancel(boolean mayInterruptIfRunning) {
+            return isCancelled();
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.lockonce.idempotent.web;
+
+import io.lockonce.idempotent.CallerResolver;
+import io.lockonce.idempotent.advice.ThreadContext;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.Collections;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.HandlerMapping;
+
+/**
+ * Copies a servlet request for asynchronous calls, and marks their replays. Only the container's threads touch the
+ * request and the response, which it may have given to another client by the time the work ends.
+ */
+final class ServletRequests implements ThreadContext, HandlerInterceptor {
+
+    private static final String REPLAYED = ServletRequests.class.getName();
+
+    private final CallerResolver callers = new RequestCallerResolver();
+
+    static @Nullable Incoming find(Function<Object, @Nullable Object> context) {
+        return (Incoming) context.apply(Incoming.class);
+    }
+
+    @Override
+    public Map<Object, Object> capture() {
+        if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
+            return Map.of();
+        }
+        HttpServletRequest request = current.getRequest();
+        AtomicBoolean replayed =
+                request.getAttribute(REPLAYED) instanceof AtomicBoolean known ? known : new AtomicBoolean();
+        request.setAttribute(REPLAYED, replayed);
+        Incoming incoming = new Incoming(
+                request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
+                Collections.list(request.getHeaders(KeyHeader.KEY)),
+                RequestContent.target(request),
+                replayed);
+        return Map.of(Incoming.class, incoming, CALLER, callers.resolve());
+    }
+
+    /** Runs again when the request is dispatched with the handler's value. */
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
+        if (request.getAttribute(REPLAYED) instanceof AtomicBoolean replayed && replayed.get()) {
+            response.setHeader(Incoming.REPLAYED_HEADER, "true");
+        }
+        return true;
+    }
+}
