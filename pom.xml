@@ -29,8 +29,10 @@
     <module>idempotent-starter</module>
     <module>orm-tests</module>
     <module>listener-tests</module>
+    <module>kotlin-tests</module>
     <module>architecture-tests</module>
     <module>samples/flash-sale</module>
+    <module>samples/back-office</module>
     <module>samples/orders</module>
     <module>samples/demo</module>
   </modules>

@@ -3,6 +3,13 @@ CREATE TABLE IF NOT EXISTS product (
     stock INT NOT NULL
 );
 
+CREATE TABLE IF NOT EXISTS stock_segment (
+    product_id BIGINT NOT NULL,
+    segment    INT NOT NULL,
+    units      INT NOT NULL,
+    PRIMARY KEY (product_id, segment)
+);
+
 CREATE TABLE IF NOT EXISTS sale (
     id         BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     product_id BIGINT NOT NULL,

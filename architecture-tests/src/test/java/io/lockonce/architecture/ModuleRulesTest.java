@@ -35,6 +35,7 @@ class ModuleRulesTest {
     private static final List<String> ZOOKEEPER = List.of("io.lockonce.lock.zookeeper");
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.jdbc", "io.lockonce.lock.jdbc");
+    private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
     private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
 
     @Test
@@ -87,6 +88,7 @@ class ModuleRulesTest {
                                 "io.lockonce.jdbc"),
                         SUPPORT,
                         SPRING,
+                        REACTOR,
                         List.of("org.apache.kafka.clients.consumer"),
                         List.of("jakarta.servlet..", "tools.jackson..", "com.fasterxml.jackson..")));
     }
@@ -102,7 +104,8 @@ class ModuleRulesTest {
                         JDBC,
                         SUPPORT,
                         SPRING,
-                        List.of("org.apache.curator.framework", "org.redisson.api")));
+                        REACTOR,
+                        List.of("org.apache.curator.framework", "org.redisson.api", "io.r2dbc.spi")));
     }
 
     @Test

@@ -2,11 +2,14 @@ package io.lockonce.lock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.lock.engine.EngineSettings;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.NullSource;
@@ -86,5 +89,36 @@ class LockRequestTest {
         assertThatIllegalArgumentException().isThrownBy(() -> new EngineSettings(fine, negative, 1, true, fine));
         assertThatIllegalArgumentException().isThrownBy(() -> new EngineSettings(fine, fine, -1, true, fine));
         assertThatIllegalArgumentException().isThrownBy(() -> new EngineSettings(fine, fine, 1, true, negative));
+    }
+
+    @Test
+    void segmentsAreStableAcrossReleases() {
+        LockRequest stock = LockRequest.of("stock").segments(1_000);
+        // The CRC-32 of this text is the standard check value 0xCBF43926.
+        assertThat(stock.segmentBy("123456789").keys()).containsExactly("stock#262");
+        assertThat(LockRequest.of("stock").segments(3).keys()).containsExactly("stock#0", "stock#1", "stock#2");
+    }
+
+    @Test
+    void meaninglessShapesAreRefused() {
+        LockRequest plain = LockRequest.of("k");
+        Duration second = Duration.ofSeconds(1);
+        Map<String, Runnable> mistakes = Map.of(
+                "no keys", () -> plain.keys(List.of()),
+                "up to 1,000 keys",
+                        () -> plain.keys(IntStream.range(0, 1_001)
+                                .mapToObj(Integer::toString)
+                                .toList()),
+                "several keys and segments", () -> plain.segments(2).keys(List.of("a", "b")),
+                "before picking", () -> plain.segmentBy("user"),
+                "no segment 2", () -> plain.segments(2).segment(2),
+                "1,024 bytes", () -> plain.key("k".repeat(1_023)).segments(2),
+                "READ cannot have permits", () -> plain.permits(2).mode(LockMode.READ),
+                "cannot have a wait time", () -> plain.minHold(second).waitTime(second),
+                "exclusive locks", () -> plain.permits(2).minHold(second),
+                "from 0 to maxHold", () -> plain.minHold(second.multipliedBy(2)).maxHold(second));
+        mistakes.forEach((message, mistake) -> assertThatThrownBy(mistake::run)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining(message));
     }
 }

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** What every backend must do. One that is reached over a network extends {@link RemoteLockBackendContract}. */
-public abstract class LockBackendContract extends SharingContract {
+public abstract class LockBackendContract extends ShapeContract {
 
     /** For subclasses. */
     protected LockBackendContract() {}

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** Turns a value into the text of a key, if every JVM would turn an equal value into the same text. */
-final class KeyText {
+public final class KeyText {
 
     /** What {@code Object.toString} prints, on its own or inside the text of an object that holds it. */
     private static final Pattern IDENTITY =
@@ -48,9 +48,13 @@ final class KeyText {
         return text;
     }
 
+    /** Tells whether the value's text shows the identity of an object, which differs between equal values. */
+    public static boolean showsIdentity(Object value, String text) {
+        return text.startsWith(value.getClass().getName() + "@")
+                || IDENTITY.matcher(text).find();
+    }
+
     private static boolean isValueBased(Object value, String text) {
-        return UNSTABLE.stream().noneMatch(type -> type.isInstance(value))
-                && !text.startsWith(value.getClass().getName() + "@")
-                && !IDENTITY.matcher(text).find();
+        return UNSTABLE.stream().noneMatch(type -> type.isInstance(value)) && !showsIdentity(value, text);
     }
 }

@@ -3,7 +3,9 @@ package io.lockonce.support;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,7 @@ import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.util.ObjectUtils;
 
 /**
  * A SpEL attribute of an annotation, over the method's arguments and the application's beans. Whatever it names is
@@ -88,6 +91,26 @@ public final class MethodExpression {
     public String text(@Nullable Object[] arguments) {
         try {
             return KeyText.of(expression.getValue(new Arguments(arguments)), "its value");
+        } catch (EvaluationException | IllegalArgumentException e) {
+            throw failure(e);
+        }
+    }
+
+    /** As {@link #text}, but a collection, or an array of objects or ids, gives a text for each of its elements. */
+    public List<String> texts(@Nullable Object[] arguments) {
+        try {
+            Object value = expression.getValue(new Arguments(arguments));
+            if (value instanceof Object[] || value instanceof long[] || value instanceof int[]) {
+                value = Arrays.asList(ObjectUtils.toObjectArray(value));
+            }
+            if (!(value instanceof Collection<?> elements)) {
+                return List.of(KeyText.of(value, "its value"));
+            } else if (elements.isEmpty()) {
+                throw new IllegalArgumentException("its value is empty.");
+            }
+            return elements.stream()
+                    .map(element -> KeyText.of(element, "an element of its value"))
+                    .toList();
         } catch (EvaluationException | IllegalArgumentException e) {
             throw failure(e);
         }

@@ -8,7 +8,6 @@ import io.lockonce.internal.Stages;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockRequest;
-import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
@@ -133,7 +132,8 @@ final class Acquisition {
 
     /** A minimum hold lengthens the store's lease, but a loss should be noticed as soon as without one. */
     Duration trusted(Duration validity) {
-        return driver.can(Ability.MIN_HOLD) && validity.compareTo(terms.lease()) > 0 ? terms.lease() : validity;
+        boolean lengthened = !terms.minHold().isZero() || minHold.isSet();
+        return lengthened && validity.compareTo(terms.lease()) > 0 ? terms.lease() : validity;
     }
 
     Claim claim() {

@@ -21,6 +21,10 @@ final class MinHold {
         }
     }
 
+    synchronized boolean isSet() {
+        return set;
+    }
+
     /** Rounds up to whole milliseconds, which is what stores count in. */
     synchronized Duration left() {
         long nanos = set ? until - scheduler.nanoTime() : 0;

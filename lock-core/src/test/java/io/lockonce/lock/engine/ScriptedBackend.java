@@ -2,6 +2,7 @@ package io.lockonce.lock.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
@@ -10,6 +11,7 @@ import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -94,6 +96,11 @@ final class ScriptedBackend implements LockBackend {
     @Override
     public CompletionStage<LockState> inspect(String key) {
         throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.MIN_HOLD);
     }
 
     @Override

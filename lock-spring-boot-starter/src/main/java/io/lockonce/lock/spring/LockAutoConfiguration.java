@@ -3,6 +3,7 @@ package io.lockonce.lock.spring;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.jdbc.Fence;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.support.AdviceCheck;
 import io.lockonce.support.AdviceOrder;
@@ -10,13 +11,18 @@ import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
 import io.lockonce.support.SetupException;
 import java.util.List;
+import javax.sql.DataSource;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 
 /**
@@ -58,7 +64,8 @@ public final class LockAutoConfiguration {
     @Bean(ADVISOR)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceLockAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(List.of(DistributedLock.class), AdviceOrder.LOCK, beans, LockInterceptor::new);
+        return new AnnotationAdvisor(
+                List.of(DistributedLock.class), AdviceOrder.LOCK, beans, LockedMethod::interceptorFor);
     }
 
     @Bean
@@ -69,5 +76,24 @@ public final class LockAutoConfiguration {
     @Bean
     static CommitListener.Installer lockonceCommitListenerInstaller() {
         return new CommitListener.Installer();
+    }
+
+    @Bean
+    @ConditionalOnBooleanProperty("lockonce.lock.cache.enabled")
+    static CacheGuard lockonceCacheGuard(ConfigurableListableBeanFactory beans) {
+        return new CacheGuard(beans);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.jdbc.core.RowMapper")
+    static final class Fencing {
+
+        /** Lazy, so that an application with no data source, or with several, starts unless it asks for this. */
+        @Bean
+        @Lazy
+        @ConditionalOnMissingBean
+        Fence lockonceFence(DataSource dataSource, LockProperties properties) {
+            return Fence.using(dataSource, properties.jdbc().initializeSchema());
+        }
     }
 }

@@ -2,89 +2,60 @@ package io.lockonce.lock.spring;
 
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
-import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
-import io.lockonce.lock.engine.LockEngine;
-import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.AsyncTypes;
-import io.lockonce.support.Durations;
-import io.lockonce.support.MethodExpression;
+import java.util.Objects;
+import java.util.Optional;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.util.ClassUtils;
 
-/** Runs one {@link DistributedLock} method under its lock. */
+/** Runs a {@link DistributedLock} method whose work ends when it returns. */
 final class LockInterceptor implements MethodInterceptor {
 
-    private final AdvisedMethod method;
-    private final LockTemplate locks;
-    private final String keyPrefix;
-    private final @Nullable MethodExpression key;
-    private final LockRequest request;
-    private final TimeoutHandler onTimeout;
+    private final LockedMethod locked;
     private final String transactionName;
 
-    LockInterceptor(AdvisedMethod method) {
-        this.method = method;
-        DistributedLock lock = method.annotation(DistributedLock.class).orElseThrow();
-        if (AsyncTypes.isAsync(method)) {
-            throw method.refuse(
-                    DistributedLock.class,
-                    "would release its lock too early, because the work goes on after the method has returned.",
-                    "Put the lock on the synchronous method that does the work.");
-        }
-        locks = method.beans().getBean(LockTemplate.class);
-        key = lock.key().isEmpty() ? null : MethodExpression.forKey(method, DistributedLock.class, "key", lock.key());
-        onTimeout = TimeoutHandler.of(method, lock);
-        transactionName = ClassUtils.getQualifiedMethodName(method.method(), method.beanClass());
-        try {
-            String name =
-                    lock.name().isEmpty() ? method.stableName(DistributedLock.class) : method.resolveName(lock.name());
-            keyPrefix = lock.name().isEmpty() ? "" : name + ":";
-            request = withSettings(LockRequest.of(name), lock, method);
-            if (locks instanceof LockEngine engine) {
-                engine.prepare(request);
-            }
-        } catch (IllegalArgumentException e) {
-            throw method.refuse(DistributedLock.class, "has a wrong attribute.", String.valueOf(e.getMessage()));
-        }
-    }
-
-    private static LockRequest withSettings(LockRequest plain, DistributedLock lock, AdvisedMethod method) {
-        LockRequest request = plain.lockingReads(lock.lockingReads());
-        if (!lock.waitTime().isEmpty()) {
-            request = request.waitTime(Durations.parse("waitTime", method.resolve(lock.waitTime())));
-        }
-        if (!lock.leaseTime().isEmpty()) {
-            request = request.leaseTime(Durations.parse("leaseTime", method.resolve(lock.leaseTime())));
-        }
-        return lock.backend().isEmpty()
-                ? request
-                : request.backend(method.resolve(lock.backend()).strip());
+    LockInterceptor(LockedMethod locked) {
+        this.locked = locked;
+        transactionName = ClassUtils.getQualifiedMethodName(
+                locked.method().method(), locked.method().beanClass());
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        LockRequest asked = key == null ? request : request.key(keyPrefix + key.text(invocation.getArguments()));
-        LockedCall call = new LockedCall(invocation, transactionName);
+        LockRequest request = locked.requests().read(invocation.getArguments());
+        LockedCall call = new LockedCall(transactionName);
+        boolean anySegment = locked.lock().anySegment();
         try {
-            locks.execute(asked, call);
+            if (anySegment) {
+                locked.locks().executeOnAnySegment(request, lock -> {
+                    call.run(((ProxyMethodInvocation) invocation).invocableClone());
+                    return (Optional<?>)
+                            Objects.requireNonNull(call.result(), "The method returned null, not an Optional.");
+                });
+            } else {
+                locked.locks().execute(request, lock -> call.run(invocation));
+            }
         } catch (LockTimeoutException timeout) {
             // A timeout from inside the method is another lock's, and part of the work has been done.
-            if (call.hasStarted()) {
+            if (call.hasThrown()) {
                 throw timeout;
             }
-            return onTimeout.handle(invocation, timeout);
+            return locked.onTimeout().handle(invocation, timeout);
         } catch (LockLostException loss) {
             // Reporting committed work as failed would invite the caller to repeat it.
-            if (!call.hasCommittedAndReturned()) {
+            if (!call.hasCommittedAndReturned()
+                    || (anySegment && Optional.empty().equals(call.result()))) {
                 throw loss;
             }
         }
         if (AsyncTypes.isAsyncValue(call.result())) {
-            throw new IllegalStateException(method.describe(DistributedLock.class) + " returned a future or publisher,"
-                    + " whose work the lock does not cover. Put the lock on the method that does the work.");
+            throw new IllegalStateException(
+                    locked.method().describe(DistributedLock.class) + " returned a future or publisher,"
+                            + " whose work the lock does not cover. Declare it as the method's return type.");
         }
         return call.result();
     }

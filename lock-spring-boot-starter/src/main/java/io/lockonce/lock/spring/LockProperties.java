@@ -1,6 +1,7 @@
 package io.lockonce.lock.spring;
 
 import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.support.Durations;
 import java.time.Duration;
@@ -34,7 +35,8 @@ record LockProperties(
         @DefaultValue Zookeeper zookeeper,
         @DefaultValue Redlock redlock,
         @DefaultValue Redisson redisson,
-        @DefaultValue Jdbc jdbc) {
+        @DefaultValue Jdbc jdbc,
+        @DefaultValue Caches cache) {
 
     EngineSettings engineSettings() {
         return new EngineSettings(
@@ -83,7 +85,20 @@ record LockProperties(
     /**
      * Locks in the application's database.
      *
-     * @param initializeSchema When to create the lock tables if they are missing.
+     * @param initializeSchema When to create the lock and fence tables if they are missing.
      */
     record Jdbc(@DefaultValue("embedded") SchemaMode initializeSchema) {}
+
+    /**
+     * The guard against cache stampedes.
+     *
+     * @param enabled Whether a Cacheable method with sync = true loads a missing entry once across all JVMs.
+     * @param waitTime How long a miss waits while another caller loads the entry.
+     */
+    record Caches(boolean enabled, @DefaultValue("1m") String waitTime) {
+
+        LockRequest request() {
+            return LockRequest.of("cache").waitTime(Durations.parse("lockonce.lock.cache.wait-time", waitTime));
+        }
+    }
 }

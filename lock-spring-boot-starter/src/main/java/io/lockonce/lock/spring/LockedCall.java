@@ -1,16 +1,13 @@
 package io.lockonce.lock.spring;
 
-import io.lockonce.lock.LockCallback;
-import io.lockonce.lock.LockHandle;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a locked method, and how far it has got. */
-final class LockedCall implements LockCallback<Boolean, Throwable> {
+final class LockedCall {
 
     private static final ThreadLocal<@Nullable LockedCall> CURRENT = new ThreadLocal<>();
 
-    private final MethodInvocation invocation;
     private final String transactionName;
     private boolean started;
     private boolean committed;
@@ -18,8 +15,7 @@ final class LockedCall implements LockCallback<Boolean, Throwable> {
     private @Nullable Object result;
 
     /** {@code transactionName} is what Spring calls the transaction that it opens around this very method. */
-    LockedCall(MethodInvocation invocation, String transactionName) {
-        this.invocation = invocation;
+    LockedCall(String transactionName) {
         this.transactionName = transactionName;
     }
 
@@ -31,9 +27,11 @@ final class LockedCall implements LockCallback<Boolean, Throwable> {
         }
     }
 
-    @Override
-    public Boolean run(LockHandle lock) throws Throwable {
+    /** Runs the method, once for each segment that it is offered. */
+    boolean run(MethodInvocation invocation) throws Throwable {
         started = true;
+        committed = false;
+        returned = false;
         LockedCall outer = CURRENT.get();
         CURRENT.set(this);
         try {
@@ -45,8 +43,8 @@ final class LockedCall implements LockCallback<Boolean, Throwable> {
         }
     }
 
-    boolean hasStarted() {
-        return started;
+    boolean hasThrown() {
+        return started && !returned;
     }
 
     /** Tells whether the method's last act was to commit a transaction of its own. */

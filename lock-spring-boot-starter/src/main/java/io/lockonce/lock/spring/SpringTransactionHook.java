@@ -33,13 +33,17 @@ public final class SpringTransactionHook implements TransactionHook {
     @Override
     public void beforeFirstAcquisition(LockRequest request) {
         if (!request.lockingReads() && mayStillRead() && readsFromSnapshot(request)) {
-            throw new LockException(
-                    "Lock " + Keys.quote(request.key()) + " was refused inside a transaction at REPEATABLE READ or"
-                            + " above, whose snapshot may be older than the last holder's commit. Take the lock before"
-                            + " the transaction begins, use READ COMMITTED, or set lockingReads if the work reads only"
-                            + " with SELECT ... FOR UPDATE.",
-                    null);
+            throw refusedForSnapshot(request);
         }
+    }
+
+    static LockException refusedForSnapshot(LockRequest request) {
+        return new LockException(
+                "Lock " + Keys.quote(request.key()) + " was refused inside a transaction at REPEATABLE READ or"
+                        + " above, whose snapshot may be older than the last holder's commit. Take the lock before"
+                        + " the transaction begins, use READ COMMITTED, or set lockingReads if the work reads only"
+                        + " with SELECT ... FOR UPDATE.",
+                null);
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -22,7 +23,7 @@ interface TimeoutHandler {
     @Nullable
     Object handle(MethodInvocation call, LockTimeoutException timeout) throws Throwable;
 
-    static TimeoutHandler of(AdvisedMethod method, DistributedLock lock) {
+    static TimeoutHandler of(AdvisedMethod method, DistributedLock lock, ResultKind kind) {
         if (lock.fallback().isEmpty() == (lock.onTimeout() == OnTimeout.FALLBACK)) {
             throw method.refuse(
                     DistributedLock.class,
@@ -30,24 +31,37 @@ interface TimeoutHandler {
                     "Set both or neither.");
         }
         return switch (lock.onTimeout()) {
-            case THROW ->
-                (call, timeout) -> {
-                    throw timeout;
-                };
-            case SKIP -> skipping(method);
+            case DEFAULT -> lock.minHold().isEmpty() ? throwing(kind) : skipping(method, kind);
+            case THROW -> throwing(kind);
+            case SKIP -> skipping(method, kind);
             case FALLBACK -> calling(fallback(method, lock.fallback()));
         };
     }
 
-    private static TimeoutHandler skipping(AdvisedMethod method) {
-        Class<?> type = method.returnType().toClass();
-        if (!ClassUtils.isVoidType(type) && type != Optional.class) {
+    private static TimeoutHandler throwing(ResultKind kind) {
+        return (call, timeout) -> {
+            if (kind == ResultKind.STAGE) {
+                return CompletableFuture.failedFuture(timeout);
+            }
+            throw timeout;
+        };
+    }
+
+    /** For a publisher or a suspend function, null stands for no value. */
+    private static TimeoutHandler skipping(AdvisedMethod method, ResultKind kind) {
+        if (kind == ResultKind.PUBLISHER) {
+            return (call, timeout) -> null;
+        }
+        Class<?> type = (kind == ResultKind.STAGE ? method.returnType().getGeneric(0) : method.returnType()).toClass();
+        if (!ClassUtils.isVoidType(type) && !type.getName().equals("kotlin.Unit") && type != Optional.class) {
             throw method.refuse(
                     DistributedLock.class,
-                    "has onTimeout = SKIP, but a skipped call has no " + type.getSimpleName() + " to return.",
-                    "Return void or an Optional, or use onTimeout = FALLBACK.");
+                    "has onTimeout = SKIP, which minHold implies, but a skipped call has no " + type.getSimpleName()
+                            + " to return.",
+                    "Return void or an Optional, or set onTimeout to THROW or FALLBACK.");
         }
-        return (call, timeout) -> type == Optional.class ? Optional.empty() : null;
+        Object nothing = type == Optional.class ? Optional.empty() : null;
+        return (call, timeout) -> kind == ResultKind.STAGE ? CompletableFuture.completedFuture(nothing) : nothing;
     }
 
     private static Method fallback(AdvisedMethod method, String name) {

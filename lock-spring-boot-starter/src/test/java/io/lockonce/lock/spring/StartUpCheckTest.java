@@ -3,12 +3,14 @@ package io.lockonce.lock.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lockonce.lock.LockMode;
 import io.lockonce.support.SetupException;
 import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -22,6 +24,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
+import org.springframework.scheduling.annotation.Scheduled;
 import reactor.core.publisher.Mono;
 
 class StartUpCheckTest {
@@ -94,9 +97,55 @@ class StartUpCheckTest {
     @Refused("too early")
     static class ReturnsFuture {
         @DistributedLock
-        CompletableFuture<String> run() {
+        Future<String> run() {
             return new CompletableFuture<>();
         }
+    }
+
+    @Refused("exactly one of segmentBy")
+    static class SegmentsAlone {
+        @DistributedLock(segments = 4)
+        void run() {}
+    }
+
+    @Refused("exactly one of segmentBy")
+    static class SegmentByAlone {
+        @DistributedLock(segmentBy = "#user")
+        void run(String user) {}
+    }
+
+    @Refused("cannot say that a segment is empty")
+    static class AnySegmentWithoutAnswer {
+        @DistributedLock(segments = 4, anySegment = true)
+        void run() {}
+    }
+
+    @Refused("look like sold out")
+    static class AnySegmentSkipped {
+        @DistributedLock(segments = 4, anySegment = true, onTimeout = OnTimeout.SKIP)
+        Optional<String> run() {
+            return Optional.empty();
+        }
+    }
+
+    @Refused("READ cannot have permits")
+    static class CountedReaders {
+        @DistributedLock(mode = LockMode.READ, permits = 3)
+        void run() {}
+    }
+
+    @Refused("cannot have a wait time")
+    static class JobThatWaits {
+        @DistributedLock(minHold = "1m", waitTime = "5s")
+        void run() {}
+    }
+
+    @Refused("states no minHold")
+    static class JobWithoutMinHold {
+        @Scheduled(cron = "0 0 0 * * *")
+        @Scheduled(cron = "0 0 12 * * *")
+        @DistributedLock
+        void run() {}
     }
 
     @Refused("too early")

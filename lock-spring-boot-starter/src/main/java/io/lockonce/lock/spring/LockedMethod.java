@@ -1,0 +1,28 @@
+package io.lockonce.lock.spring;
+
+import io.lockonce.lock.LockTemplate;
+import io.lockonce.support.AdvisedMethod;
+import org.aopalliance.intercept.MethodInterceptor;
+
+/** A {@link DistributedLock} method, with its annotation read and checked. */
+record LockedMethod(
+        AdvisedMethod method,
+        DistributedLock lock,
+        LockTemplate locks,
+        RequestReader requests,
+        TimeoutHandler onTimeout) {
+
+    /** Returns the interceptor that fits the way in which the method's work ends. */
+    static MethodInterceptor interceptorFor(AdvisedMethod method) {
+        DistributedLock lock = method.annotation(DistributedLock.class).orElseThrow();
+        ResultKind kind = ResultKind.of(method);
+        LockTemplate locks = method.beans().getBean(LockTemplate.class);
+        LockedMethod locked = new LockedMethod(
+                method, lock, locks, new RequestReader(method, lock, locks), TimeoutHandler.of(method, lock, kind));
+        return switch (kind) {
+            case VALUE -> new LockInterceptor(locked);
+            case STAGE -> new StageInterceptor(locked);
+            case PUBLISHER, SUSPENDED -> ReactiveInterceptor.of(locked);
+        };
+    }
+}
