@@ -67,6 +67,7 @@ class ModuleRulesTest {
         mayUseOnly(
                 SUPPORT,
                 List.of(
+                        REACTOR,
                         SPRING,
                         List.of("jakarta.persistence", "org.hibernate..", "org.mybatis..", "org.apache.ibatis..")));
     }

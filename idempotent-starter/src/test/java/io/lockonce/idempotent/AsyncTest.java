@@ -64,6 +64,11 @@ class AsyncTest extends StoreFixture {
             return work.get();
         }
 
+        @Idempotent(name = "by-thread", key = "#prefix + T(java.lang.Thread).currentThread().id", transactional = false)
+        Mono<String> keyedByThread(String prefix) {
+            return Mono.just(UUID.randomUUID().toString());
+        }
+
         @Idempotent(name = "typed", key = "#key", transactional = false)
         Mono<List<Receipt>> typed(String key) {
             return Mono.just(List.of(new Receipt(UUID.randomUUID().toString())));
@@ -289,6 +294,15 @@ class AsyncTest extends StoreFixture {
     void aReplayHasTheDeclaredType() {
         assertThat(payments(first).typed(key).block())
                 .isEqualTo(payments(second).typed(key).block());
+    }
+
+    @Test
+    void theKeyIsReadOnTheCallersThread() {
+        assertThat(payments(first)
+                        .keyedByThread(key)
+                        .subscribeOn(Schedulers.single())
+                        .block())
+                .isEqualTo(payments(first).keyedByThread(key).block());
     }
 
     @Test

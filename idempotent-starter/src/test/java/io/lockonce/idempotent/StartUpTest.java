@@ -155,6 +155,17 @@ class StartUpTest {
         }
     }
 
+    @Refused("Declare a CallerResolver")
+    static class CallerInAContext {
+        @Bean
+        static ReactiveCallerResolver callers() {
+            return () -> Mono.just(new Caller("acme", "ann"));
+        }
+
+        @Idempotent(name = "a", key = "'k'")
+        void run() {}
+    }
+
     @Refused("Declare a ReactiveCallerResolver")
     static class CallerOnAThread {
         @Bean

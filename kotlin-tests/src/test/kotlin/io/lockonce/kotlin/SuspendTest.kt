@@ -79,9 +79,6 @@ class SuspendTest {
     private val context =
         SpringApplication.run(
             Service::class.java,
-            "--spring.application.name=test",
-            "--lockonce.lock.backend=local",
-            "--lockonce.idempotent.store=local",
         )
     private val service = context.getBean(Service::class.java)
 

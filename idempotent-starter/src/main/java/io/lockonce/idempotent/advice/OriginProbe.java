@@ -1,9 +1,12 @@
 package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.CallerResolver;
+import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.engine.Ending;
 import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.MethodExpression;
+import io.lockonce.support.Resubscription;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,10 +28,14 @@ public final class OriginProbe implements MethodInterceptor {
     private final List<ThreadContext> contexts;
     private final Supplier<?> callers;
 
-    /** The caller is what the method's resolver returned or threw. */
-    record Origin(boolean inTransaction, Map<Object, Object> context, Ending caller) {}
+    private final @Nullable MethodExpression key;
+
+    /** The caller and the key are what the resolver and the expression returned or threw. */
+    record Origin(boolean inTransaction, Map<Object, Object> context, Ending caller, Supplier<String> key) {}
 
     private OriginProbe(AdvisedMethod method, boolean reactive) {
+        String source = method.annotation(Idempotent.class).orElseThrow().key();
+        key = source.isEmpty() ? null : MethodExpression.forKey(method, Idempotent.class, "key", source);
         contexts = method.beans().getBeanProvider(ThreadContext.class).stream().toList();
         callers = reactive ? ReactiveCallers.of(method) : method.beans().getBean(CallerResolver.class)::resolve;
     }
@@ -45,6 +52,7 @@ public final class OriginProbe implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        Resubscription.reached(call);
         Ending caller;
         try {
             caller = new Ending(Objects.requireNonNull(callers.get(), "The caller resolver returned null"), null);
@@ -53,7 +61,20 @@ public final class OriginProbe implements MethodInterceptor {
         }
         Map<Object, Object> context = new HashMap<>();
         contexts.forEach(each -> context.putAll(each.capture()));
-        ((ProxyMethodInvocation) call).setUserAttribute(ORIGIN, new Origin(OpenTransaction.exists(), context, caller));
+        ((ProxyMethodInvocation) call)
+                .setUserAttribute(ORIGIN, new Origin(OpenTransaction.exists(), context, caller, keyOf(call)));
         return call.proceed();
+    }
+
+    /** A bean in the expression may read the caller's thread. */
+    private Supplier<String> keyOf(MethodInvocation call) {
+        try {
+            String text = key == null ? "" : key.text(call.getArguments());
+            return () -> text;
+        } catch (RuntimeException e) {
+            return () -> {
+                throw e;
+            };
+        }
     }
 }

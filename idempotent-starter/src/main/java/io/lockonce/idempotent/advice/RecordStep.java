@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotationAttributes;
 import reactor.util.context.Context;
@@ -37,6 +38,7 @@ final class RecordStep implements Step {
     private final UnaryOperator<IdempotencyRequest> settings;
     private final Recorder recorder;
     private final ValueFormat format;
+    private final boolean asynchronous;
 
     RecordStep(AdvisedMethod method, Declaration declared, EntryPoint entry) {
         ConfigurableListableBeanFactory beans = method.beans();
@@ -53,6 +55,13 @@ final class RecordStep implements Step {
         }
         payload = new Payload(method, declared, entry);
         AsyncResult async = AsyncResult.of(method);
+        asynchronous = async != null;
+        if ((async == null || !async.reactive()) && DefaultCallerResolver.standsAlone(beans)) {
+            throw method.refuse(
+                    declared.type(),
+                    "is not reactive, so the application's ReactiveCallerResolver cannot tell its tenant and user.",
+                    DefaultCallerResolver.REMEDY);
+        }
         format = new ValueFormat(beans.getBean(ResultCodec.class), async == null ? method.returnType() : async.value());
         if (format.isStream()) {
             throw method.refuse(
@@ -123,7 +132,11 @@ final class RecordStep implements Step {
 
     private String keyText(Context call) {
         try {
-            return Objects.requireNonNull(key).text(call.arguments());
+            return asynchronous
+                    ? OriginProbe.originOf((ProxyMethodInvocation) call.invocation())
+                            .key()
+                            .get()
+                    : Objects.requireNonNull(key).text(call.arguments());
         } catch (IllegalArgumentException e) {
             throw new IdempotencyKeyException("Operation " + Keys.quote(name) + " was given no usable key.", e);
         }

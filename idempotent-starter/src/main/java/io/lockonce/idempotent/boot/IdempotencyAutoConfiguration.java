@@ -25,6 +25,7 @@ import io.lockonce.support.AdviceCheck;
 import io.lockonce.support.AdviceOrder;
 import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
+import io.lockonce.support.Resubscription;
 import io.lockonce.support.SetupException;
 import java.util.List;
 import java.util.function.Supplier;
@@ -72,7 +73,7 @@ public final class IdempotencyAutoConfiguration {
             Environment environment,
             IdempotencyProperties properties,
             Stores stores,
-            CallerResolver callers,
+            ConfigurableListableBeanFactory beans,
             ResultCodec codec,
             Failures failures,
             Changes changes) {
@@ -83,7 +84,12 @@ public final class IdempotencyAutoConfiguration {
                     "Set it, to a name that all instances share and that will not change.");
         }
         return new IdempotencyEngine(
-                checked(() -> properties.settings(application)), stores, callers, codec, failures, changes);
+                checked(() -> properties.settings(application)),
+                stores,
+                DefaultCallerResolver.forBlockingCalls(beans),
+                codec,
+                failures,
+                changes);
     }
 
     @Bean
@@ -131,6 +137,12 @@ public final class IdempotencyAutoConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceOriginAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(List.of(Idempotent.class), AdviceOrder.LOCK - 1, beans, OriginProbe::of);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceIdempotencyResubscriptionAdvisor(ConfigurableListableBeanFactory beans) {
+        return Resubscription.advisor(Idempotent.class, beans);
     }
 
     /** It has the same order as Spring's transaction advice, and runs inside it by being registered later. */

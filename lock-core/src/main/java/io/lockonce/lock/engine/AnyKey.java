@@ -43,7 +43,7 @@ final class AnyKey extends Pursuit {
     }
 
     private void scan(List<String> untried, int count) {
-        if (untried.isEmpty() || timeLeft().isZero()) {
+        if (untried.isEmpty()) {
             Map<String, Integer> lengths = new HashMap<>();
             keys.forEach(key -> lengths.put(key, terms.driver().lines.length(key)));
             keys.sort(Comparator.comparing(lengths::get));
@@ -63,7 +63,7 @@ final class AnyKey extends Pursuit {
         });
     }
 
-    /** When the time is up, every key gets a last try, so that a timeout means that all were taken. */
+    /** When the time is up, every key that is left gets a last try. */
     private void await(int from, int count) {
         if (hasEnded()) {
             return;

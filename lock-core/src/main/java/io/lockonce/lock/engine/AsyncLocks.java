@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -20,12 +21,13 @@ import java.util.stream.Stream;
 /** Locks that belong to some work, and not to a thread. */
 final class AsyncLocks {
 
-    private static final int THREADS = 64;
-
     private final ThreadLocks threadLocks;
 
-    /** Never shut down, so that callers still hear of work that ends after the engine. Idle threads end. */
-    private final Executor callbacks = Daemons.pool("lockonce-async", THREADS);
+    /**
+     * It has no bound, since a callback may wait for a lock whose grant needs another of its threads. It is never
+     * shut down, so that callers still hear of work that ends after the engine. Idle threads end.
+     */
+    private final Executor callbacks = Executors.newCachedThreadPool(Daemons.named("lockonce-async"));
 
     AsyncLocks(ThreadLocks threadLocks) {
         this.threadLocks = threadLocks;

@@ -13,8 +13,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -153,5 +156,19 @@ class AsyncTest extends LocalFixture {
             assertThat(Thread.activeCount()).isLessThan(threads + 100);
         }
         assertThat(calls.stream().map(CompletableFuture::join)).isSorted().hasSize(10_000);
+    }
+
+    @Test
+    void callbacksThatWaitForOtherLocksDoNotStarveEachOther() {
+        CountDownLatch allInside = new CountDownLatch(100);
+        List<CompletableFuture<String>> calls = IntStream.range(0, 100)
+                .mapToObj(i -> engine.executeAsync(KEY.key("k" + i), lock -> {
+                    allInside.countDown();
+                    assertThat(allInside.await(20, TimeUnit.SECONDS)).isTrue();
+                    engine.acquireAsync(KEY).join().close();
+                    return CompletableFuture.completedFuture(lock.key());
+                }))
+                .toList();
+        assertThat(calls.stream().map(CompletableFuture::join)).doesNotHaveDuplicates();
     }
 }

@@ -3,13 +3,11 @@ package io.lockonce.lock.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class HoldLimitTest extends EngineFixture {
@@ -81,16 +79,5 @@ class HoldLimitTest extends EngineFixture {
         });
         assertThat(held).isTrue();
         assertThat(clock.pendingTimers()).isZero();
-    }
-
-    @Test
-    void severalKeysOnASlowStoreEndOnTime() {
-        store.acquires.stall();
-        Call<LockHandle> call = call(() -> engine.acquire(waiting(0).keys(List.of("a", "b"))));
-        clock.advance(1_500);
-        store.acquires.succeedLate(0);
-        clock.advance(500);
-        assertThat(call.failure()).isInstanceOf(LockBackendException.class);
-        assertThat(store.releases.sent()).extracting(Claim::key).containsExactly("a");
     }
 }

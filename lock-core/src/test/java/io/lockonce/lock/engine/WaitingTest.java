@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -272,5 +273,29 @@ class WaitingTest extends EngineFixture {
         assertThat(waiter.isBlocked()).isTrue();
         waiter.interrupt();
         assertThat(contender(KEY).isBlocked()).isTrue();
+    }
+
+    @Test
+    void severalKeysOnASlowStoreEndOnTime() {
+        store.acquires.stall();
+        Call<LockHandle> call = call(() -> engine.acquire(waiting(0).keys(List.of("a", "b"))));
+        clock.advance(1_500);
+        store.acquires.succeedLate(0);
+        clock.advance(500);
+        assertThat(call.failure()).isInstanceOf(LockBackendException.class);
+        assertThat(store.releases.sent()).extracting(Claim::key).containsExactly("a");
+    }
+
+    @Test
+    void callersThatDoNotWaitEachAskForOneFreeSegment() {
+        store.acquires.stall();
+        List<Call<Optional<Integer>>> buyers = Stream.generate(() -> call(
+                        () -> engine.executeOnAnySegment(waiting(0).segments(8), lock -> Optional.of(lock.segment()))))
+                .limit(2)
+                .toList();
+        assertThat(store.acquires.sent()).hasSize(2);
+        store.acquires.succeedLate(0);
+        store.acquires.succeedLate(1);
+        assertThat(buyers.get(0).result()).isNotEqualTo(buyers.get(1).result());
     }
 }

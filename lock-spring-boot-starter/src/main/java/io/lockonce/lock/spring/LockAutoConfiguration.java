@@ -9,6 +9,7 @@ import io.lockonce.support.AdviceCheck;
 import io.lockonce.support.AdviceOrder;
 import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
+import io.lockonce.support.Resubscription;
 import io.lockonce.support.SetupException;
 import java.util.List;
 import javax.sql.DataSource;
@@ -24,12 +25,17 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
 
 /**
  * Sets up {@link DistributedLock} and a {@link LockTemplate}. An application's own {@code LockTemplate} bean replaces
  * the engine, and its own {@link LockBackend} beans are used in preference to the built-in ones.
  */
-@AutoConfiguration
+@AutoConfiguration(
+        afterName = {
+            "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration",
+            "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration"
+        })
 @EnableConfigurationProperties({LockProperties.class, RedisSettings.class})
 public final class LockAutoConfiguration {
 
@@ -66,6 +72,20 @@ public final class LockAutoConfiguration {
     static AnnotationAdvisor lockonceLockAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
                 List.of(DistributedLock.class), AdviceOrder.LOCK, beans, LockedMethod::interceptorFor);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceLockResubscriptionAdvisor(ConfigurableListableBeanFactory beans) {
+        return Resubscription.advisor(DistributedLock.class, beans);
+    }
+
+    /** It has the same order as Spring's transaction advice, and runs inside it by being registered later. */
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceLockCommitAdvisor(ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(
+                List.of(DistributedLock.class), Ordered.LOWEST_PRECEDENCE, beans, LockedMethod::innermostFor);
     }
 
     @Bean

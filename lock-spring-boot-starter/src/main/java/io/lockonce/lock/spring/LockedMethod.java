@@ -3,6 +3,7 @@ package io.lockonce.lock.spring;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.support.AdvisedMethod;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 
 /** A {@link DistributedLock} method, with its annotation read and checked. */
 record LockedMethod(
@@ -23,6 +24,14 @@ record LockedMethod(
             case VALUE -> new LockInterceptor(locked);
             case STAGE -> new StageInterceptor(locked);
             case PUBLISHER, SUSPENDED -> ReactiveInterceptor.of(locked);
+        };
+    }
+
+    /** Returns the advice for the inside of the method's transaction. A thread's commit needs none. */
+    static MethodInterceptor innermostFor(AdvisedMethod method) {
+        return switch (ResultKind.of(method)) {
+            case VALUE, STAGE -> MethodInvocation::proceed;
+            case PUBLISHER, SUSPENDED -> ReactiveInterceptor.insideTransaction();
         };
     }
 }

@@ -2,8 +2,10 @@ package io.lockonce.lock.spring;
 
 import io.lockonce.lock.LockRequest;
 import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.Resubscription;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.reactive.TransactionContextManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /** Runs a {@link DistributedLock} method once for each subscription, when the lock has come. It never blocks. */
 final class ReactiveInterceptor implements MethodInterceptor {
@@ -51,8 +54,23 @@ final class ReactiveInterceptor implements MethodInterceptor {
         return new ReactiveInterceptor(locked);
     }
 
+    /** Returns the advice that runs inside the method's transaction, where it can put a check before the commit. */
+    static MethodInterceptor insideTransaction() {
+        Consumer<ContextView> guard = context ->
+                context.<ReactiveScope>getOrEmpty(ReactiveScope.class).ifPresent(ReactiveScope::guardCommit);
+        return invocation -> {
+            Object result = invocation.proceed();
+            Mono<Void> first = Mono.deferContextual(context -> Mono.fromRunnable(() -> guard.accept(context)));
+            if (result instanceof Mono<?> mono) {
+                return first.then(mono);
+            }
+            return result instanceof Flux<?> flux ? first.thenMany(flux) : result;
+        };
+    }
+
     @Override
     public Object invoke(MethodInvocation invocation) {
+        Resubscription.reached(invocation);
         Flux<Object> call = locking((ProxyMethodInvocation) invocation);
         Publisher<Object> result = adapter != null && adapter.isMultiValue() ? call : call.singleOrEmpty();
         return adapter == null || suspends ? result : adapter.fromPublisher(result);
@@ -74,8 +92,8 @@ final class ReactiveInterceptor implements MethodInterceptor {
                                 () -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone()), false),
                         timeout -> publisherOf(() -> locked.onTimeout().handle(invocation, timeout), true)),
                 ReactiveScope::end,
-                (scope, failure) -> scope.end(),
-                ReactiveScope::endAfterCancel));
+                (scope, failure) -> scope.endEarly(),
+                ReactiveScope::endEarly));
         // The method's own transaction then runs in a context that the scope can see.
         return transactional
                 ? call.contextWrite(TransactionContextManager.getOrCreateContext())

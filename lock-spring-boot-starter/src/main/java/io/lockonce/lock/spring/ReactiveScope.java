@@ -10,9 +10,11 @@ import io.lockonce.support.LockScope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -29,7 +31,13 @@ final class ReactiveScope implements LockScope {
     private final @Nullable ReactiveScope outer;
     private final ReactiveTransaction transaction;
     private final CompletableFuture<AsyncLockHandle> acquiring;
+    private final CompletableFuture<RuntimeException> anyLost = new CompletableFuture<>();
     private final CompletableFuture<Void> released = new CompletableFuture<>();
+
+    /** Whichever comes first decides: a loss cancels the work, or the method's commit begins and is seen through. */
+    private final AtomicBoolean decided = new AtomicBoolean();
+
+    private volatile boolean committing;
 
     /** The subscription is one. The lock goes with the last. */
     private final AtomicInteger users = new AtomicInteger(1);
@@ -45,7 +53,8 @@ final class ReactiveScope implements LockScope {
         }
         Set<String> held =
                 enclosing.stream().flatMap(lock -> lock.keys().stream()).collect(Collectors.toSet());
-        enclosing.addAll(transaction.borrow(held.containsAll(request.keys())));
+        enclosing.addAll(transaction.borrow(
+                request.keys().stream().filter(key -> !held.contains(key)).toList()));
         acquiring = locks.acquireAsync(request, enclosing);
     }
 
@@ -59,11 +68,18 @@ final class ReactiveScope implements LockScope {
 
     private Flux<Object> underLock(AsyncLockHandle lock, Flux<Object> work) {
         handle = lock;
+        lock.whenLost().thenAccept(anyLost::complete);
+        if (outer != null) {
+            // One of two, so that a lock which is held for long does not gather the calls that have ended under it.
+            outer.anyLost.acceptEither(
+                    released.thenApply(done -> null),
+                    lost -> Optional.ofNullable(lost).ifPresent(anyLost::complete));
+        }
         // A value, because an error from the other side would not cancel the work.
         Mono<LockLostException> loss = Mono.fromCompletionStage(lock::whenLost);
         return Flux.<Object>from(subscriber -> start(lock, work, subscriber))
-                .takeUntilOther(loss)
-                .concatWith(Mono.defer(() -> lock.isHeld() ? Mono.empty() : loss.flatMap(Mono::error)))
+                .takeUntilOther(loss.flatMap(lost -> decided.getAndSet(true) ? Mono.never() : Mono.just(lost)))
+                .concatWith(Mono.defer(() -> committing || lock.isHeld() ? Mono.empty() : loss.flatMap(Mono::error)))
                 .contextWrite(Context.of(ReactiveScope.class, this, LockScope.class, this, LockHandle.class, lock));
     }
 
@@ -81,13 +97,25 @@ final class ReactiveScope implements LockScope {
         }
     }
 
+    /** Called inside the method's own transaction. */
+    void guardCommit() {
+        AsyncLockHandle lock = Objects.requireNonNull(handle);
+        transaction.beforeOwnCommit(() -> {
+            committing = lock.isHeld() && !decided.getAndSet(true);
+            if (!committing) {
+                throw ReactiveTransaction.lostBeforeCommit(lock);
+            }
+        });
+    }
+
     /** Completes when the lock is free, unless an enclosing call or transaction has it too. */
     Mono<Void> end() {
         removeUser();
         return Mono.fromFuture(released, true);
     }
 
-    Mono<Void> endAfterCancel() {
+    /** As {@link #end}, for work that may have been cancelled. */
+    Mono<Void> endEarly() {
         return transaction.settled().then(Mono.defer(this::end));
     }
 
@@ -105,11 +133,7 @@ final class ReactiveScope implements LockScope {
 
     @Override
     public CompletionStage<RuntimeException> whenLost() {
-        CompletableFuture<RuntimeException> lost = new CompletableFuture<>();
-        for (ReactiveScope scope = this; scope != null; scope = scope.outer) {
-            Objects.requireNonNull(scope.handle).whenLost().thenAccept(lost::complete);
-        }
-        return lost;
+        return anyLost;
     }
 
     private boolean addUser() {

@@ -2,15 +2,17 @@ package io.lockonce.lock.spring;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.AsyncLockHandle;
+import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
+import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.r2dbc.spi.IsolationLevel;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -45,7 +47,7 @@ final class ReactiveTransaction {
     /** Null unless the caller has a transaction open. */
     private final @Nullable Keeper keeper;
 
-    private final Map<String, AsyncLockHandle> inUse = new ConcurrentHashMap<>();
+    private List<String> inUse = List.of();
 
     ReactiveTransaction(LockTemplate locks, LockRequest request, ContextView subscriber) {
         this.locks = locks;
@@ -55,35 +57,59 @@ final class ReactiveTransaction {
     }
 
     /**
-     * Returns the locks that earlier calls have left with the transaction, for this call alone to re-enter.
+     * Returns the locks that earlier calls have left with the transaction, for this call to re-enter.
      *
-     * @param enclosed whether enclosing calls hold every key, so that no holder has committed since they began
+     * @param fresh the keys that no enclosing call holds
      */
-    Collection<AsyncLockHandle> borrow(boolean enclosed) {
-        if (keeper == null || context == null) {
+    List<AsyncLockHandle> borrow(List<String> fresh) {
+        if (keeper == null || context == null || fresh.isEmpty()) {
             return List.of();
         }
-        if (!enclosed && !request.lockingReads() && readsFromSnapshot(context)) {
+        if (!request.lockingReads() && readsFromSnapshot(context)) {
             throw SpringTransactionHook.refusedForSnapshot(request);
         }
-        request.keys()
-                .forEach(key -> Optional.ofNullable(keeper.idle.remove(key)).ifPresent(lock -> inUse.put(key, lock)));
-        return inUse.values();
+        if (request.mode() == LockMode.WRITE && request.permits() == 1) {
+            keeper.use(fresh);
+            inUse = fresh;
+        }
+        return fresh.stream()
+                .map(keeper.byKey::get)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
     }
 
     /** Gives the transaction a handle of its own for the lock. */
     void keep(AsyncLockHandle lock) {
         if (keeper != null) {
-            locks.acquireAsync(request, List.of(lock)).whenComplete((second, failure) -> {
-                keeper.add(failure == null ? second : lock);
-                request.keys().forEach(key -> inUse.putIfAbsent(key, failure == null ? second : lock));
+            locks.acquireAsync(request, List.of(lock))
+                    .whenComplete((second, failure) -> keeper.add(failure == null ? second : lock));
+        }
+    }
+
+    /** Runs the check, which may throw, before the commit of a transaction that the method has begun itself. */
+    void beforeOwnCommit(Runnable check) {
+        Set<TransactionSynchronization> registered =
+                keeper == null && context != null && context.isActualTransactionActive()
+                        ? context.getSynchronizations()
+                        : null;
+        if (registered != null) {
+            registered.add(new TransactionSynchronization() {
+                @Override
+                public Mono<Void> beforeCommit(boolean readOnly) {
+                    return Mono.fromRunnable(check);
+                }
             });
         }
     }
 
+    static LockLostException lostBeforeCommit(LockHandle lock) {
+        return new LockLostException("Lock " + Keys.quote(lock.key()) + " was lost before the commit.", null);
+    }
+
     void giveBack() {
         if (keeper != null) {
-            keeper.idle.putAll(inUse);
+            inUse.forEach(keeper.inUse::remove);
         }
     }
 
@@ -120,7 +146,8 @@ final class ReactiveTransaction {
     /** The locks of one transaction. */
     private static final class Keeper implements TransactionSynchronization {
 
-        final Map<String, AsyncLockHandle> idle = new ConcurrentHashMap<>();
+        final Map<String, AsyncLockHandle> byKey = new ConcurrentHashMap<>();
+        final Set<String> inUse = ConcurrentHashMap.newKeySet();
         private final Queue<AsyncLockHandle> all = new ConcurrentLinkedQueue<>();
         private volatile boolean ended;
 
@@ -140,8 +167,22 @@ final class ReactiveTransaction {
             }
         }
 
+        /** A second call would either overlap the first, or wait for a lock that its own transaction keeps. */
+        synchronized void use(List<String> keys) {
+            for (String key : keys) {
+                if (inUse.contains(key)) {
+                    throw new LockException(
+                            "Lock " + Keys.quote(key) + " is asked for by two calls at once in one transaction."
+                                    + " Make them one after the other, as concatMap does.",
+                            null);
+                }
+            }
+            inUse.addAll(keys);
+        }
+
         void add(AsyncLockHandle lock) {
             all.add(lock);
+            lock.keys().forEach(key -> byKey.putIfAbsent(key, lock));
             if (ended) {
                 lock.closeAsync();
             }
@@ -151,8 +192,7 @@ final class ReactiveTransaction {
         public Mono<Void> beforeCommit(boolean readOnly) {
             return Flux.fromIterable(all)
                     .filter(lock -> !lock.isHeld())
-                    .concatMap(lock -> Mono.error(new LockLostException(
-                            "Lock " + Keys.quote(lock.key()) + " was lost before the commit.", null)))
+                    .concatMap(lock -> Mono.error(lostBeforeCommit(lock)))
                     .then();
         }
 

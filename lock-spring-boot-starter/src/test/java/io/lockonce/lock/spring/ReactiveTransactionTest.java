@@ -24,6 +24,7 @@ import org.springframework.transaction.reactive.TransactionSynchronizationManage
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 class ReactiveTransactionTest {
@@ -38,6 +39,9 @@ class ReactiveTransactionTest {
             .withBean(R2dbcTransactionManager.class, () -> manager)
             .withBean(Service.class);
 
+    private final CompletableFuture<LockHandle> committing = new CompletableFuture<>();
+    private final CompletableFuture<Void> mayCommit = new CompletableFuture<>();
+
     @EnableTransactionManagement
     static class Transactions {}
 
@@ -46,6 +50,12 @@ class ReactiveTransactionTest {
         @DistributedLock(name = "k", waitTime = "0")
         @Transactional
         public <T> Mono<T> locked(Mono<T> work) {
+            return work;
+        }
+
+        @DistributedLock(name = "k", maxHold = "500ms")
+        @Transactional
+        public <T> Mono<T> briefly(Mono<T> work) {
             return work;
         }
 
@@ -97,26 +107,56 @@ class ReactiveTransactionTest {
     }
 
     @Test
+    void parallelCallsInOneTransactionAreRefusedAtOnce() {
+        app.run(context -> {
+            Flux<Long> twice = Flux.range(0, 2)
+                    .flatMap(i -> context.getBean(Service.class).locked(Mono.delay(Duration.ofSeconds(5))));
+            assertThatThrownBy(() -> TransactionalOperator.create(manager)
+                            .transactional(twice)
+                            .blockLast(PATIENCE))
+                    .hasMessageContaining("concatMap");
+        });
+    }
+
+    @Test
     void aCancelDuringTheCommitKeepsTheLockUntilThatEnds() {
         app.run(context -> {
             LockTemplate locks = context.getBean(LockTemplate.class);
-            CompletableFuture<Void> committing = new CompletableFuture<>();
-            CompletableFuture<Void> mayCommit = new CompletableFuture<>();
-            Mono<?> work = TransactionSynchronizationManager.forCurrentTransaction()
-                    .doOnNext(transaction -> transaction.registerSynchronization(new TransactionSynchronization() {
-                        @Override
-                        public Mono<Void> beforeCommit(boolean readOnly) {
-                            committing.complete(null);
-                            return Mono.fromFuture(mayCommit);
-                        }
-                    }))
-                    .delayElement(Duration.ofMillis(20));
-            Disposable call = context.getBean(Service.class).locked(work).subscribe();
+            Disposable call =
+                    context.getBean(Service.class).locked(slowCommit()).subscribe();
             committing.join();
             call.dispose();
             await().during(Duration.ofMillis(100)).until(() -> !Apps.isFree(locks, "k"));
             mayCommit.complete(null);
             await().until(() -> Apps.isFree(locks, "k"));
         });
+    }
+
+    @Test
+    void aLossDuringTheCommitNeitherFreesTheLockNorFailsTheCall() {
+        app.run(context -> {
+            LockTemplate locks = context.getBean(LockTemplate.class);
+            context.getBean(Service.class).locked(Mono.just("warm-up")).block(PATIENCE);
+            CompletableFuture<LockHandle> call =
+                    context.getBean(Service.class).briefly(slowCommit()).toFuture();
+            LockHandle lock = committing.join();
+            await().until(() -> !lock.isHeld());
+            await().during(Duration.ofMillis(100)).until(() -> !Apps.isFree(locks, "k"));
+            mayCommit.complete(null);
+            assertThat(call.join()).isSameAs(lock);
+        });
+    }
+
+    private Mono<LockHandle> slowCommit() {
+        return Mono.deferContextual(context -> TransactionSynchronizationManager.forCurrentTransaction()
+                        .doOnNext(transaction -> transaction.registerSynchronization(new TransactionSynchronization() {
+                            @Override
+                            public Mono<Void> beforeCompletion() {
+                                committing.complete(context.get(LockHandle.class));
+                                return Mono.fromFuture(mayCommit);
+                            }
+                        }))
+                        .thenReturn(context.get(LockHandle.class)))
+                .delayElement(Duration.ofMillis(20));
     }
 }

@@ -3,7 +3,6 @@ package io.lockonce.samples.flashsale;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.spring.DistributedLock;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
@@ -36,15 +35,14 @@ class SegmentedStock {
         return Optional.of(segment);
     }
 
-    /** Adds items, and spreads all that there are evenly. */
+    /** Adds items evenly. It moves none, or a buyer who is going through the segments could miss them all. */
     @DistributedLock(name = "stock", key = "#productId", segments = SEGMENTS, allSegments = true)
     @Transactional
     public void restock(long productId, int added) {
-        int total = IntStream.range(0, SEGMENTS)
-                .map(segment -> units(productId, segment))
-                .reduce(added, Math::addExact);
+
         for (int segment = 0; segment < SEGMENTS; segment++) {
-            setUnits(productId, segment, total / SEGMENTS + (segment < total % SEGMENTS ? 1 : 0));
+            int share = added / SEGMENTS + (segment < added % SEGMENTS ? 1 : 0);
+            setUnits(productId, segment, Math.addExact(units(productId, segment), share));
         }
     }
 
