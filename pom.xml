@@ -35,6 +35,7 @@
     <module>samples/back-office</module>
     <module>samples/orders</module>
     <module>samples/demo</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -187,7 +188,7 @@
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <!-- FutureReturnValueIgnored flags every whenComplete, the very call that handles a failure. -->
-                <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -Xep:FutureReturnValueIgnored:OFF</arg>
+                <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -Xep:FutureReturnValueIgnored:OFF -XepExcludedPaths:.*/generated-sources/.*</arg>
               </compilerArgs>
               <annotationProcessorPaths>
                 <path>

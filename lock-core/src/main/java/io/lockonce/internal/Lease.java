@@ -47,6 +47,11 @@ public final class Lease {
         return !ended;
     }
 
+    /** Tells whether the lease is valid, and so lately confirmed that no renewal is due. */
+    public synchronized boolean isFresh() {
+        return !ended && scheduler.nanoTime() - confirmedAt < interval;
+    }
+
     /** Returns why the lease was lost, or null if it is valid or was stopped in time. */
     public @Nullable String lossReason() {
         return isValid() ? null : lossReason;

@@ -35,11 +35,16 @@ public final class LocalQueue<M> {
     public Place join(String key, M member, int maxBehind) {
         AtomicReference<Place> place = new AtomicReference<>(Place.REFUSED);
         lines.compute(key, (k, existing) -> {
-            Set<M> line = existing == null ? new LinkedHashSet<>(2) : existing;
-            if (line.size() <= maxBehind) {
-                place.set(line.isEmpty() ? Place.HEAD : Place.BEHIND);
-                line.add(member);
+            if (existing == null) {
+                place.set(Place.HEAD);
+                // Most keys never have a second member, and this is a tenth of the size.
+                return Set.of(member);
+            } else if (existing.size() > maxBehind) {
+                return existing;
             }
+            Set<M> line = existing instanceof LinkedHashSet ? existing : new LinkedHashSet<>(existing);
+            place.set(Place.BEHIND);
+            line.add(member);
             return line;
         });
         return Objects.requireNonNull(place.get());
@@ -50,10 +55,10 @@ public final class LocalQueue<M> {
         AtomicReference<M> promoted = new AtomicReference<>();
         lines.computeIfPresent(key, (k, line) -> {
             boolean wasHead = line.iterator().next().equals(member);
-            line.remove(member);
-            if (line.isEmpty()) {
-                return null;
+            if (line.size() == 1) {
+                return wasHead ? null : line;
             }
+            line.remove(member);
             if (wasHead) {
                 promoted.set(line.iterator().next());
             }

@@ -18,6 +18,8 @@ final class SystemScheduler implements Scheduler {
         timer = new ScheduledThreadPoolExecutor(
                 1, Daemons.named(name + "-timer"), new ThreadPoolExecutor.DiscardPolicy());
         timer.setRemoveOnCancelPolicy(true);
+        // A timer that becomes the earliest wakes the thread. With this one ahead, the timeouts of calls never do.
+        timer.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.SECONDS);
         callbacks = Daemons.pool(name + "-listener", 4);
     }
 

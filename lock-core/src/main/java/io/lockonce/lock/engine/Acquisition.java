@@ -1,7 +1,6 @@
 package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
-import io.lockonce.internal.Lease;
 import io.lockonce.internal.LocalQueue;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
@@ -14,7 +13,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
@@ -45,22 +43,16 @@ final class Acquisition {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** A store's token is scaled by this, which leaves room for holders that follow each other under one grant. */
-    private static final long TOKENS_PER_GRANT = 1024;
-
     private final BackendDriver driver;
     private final Claim claim;
     private final Terms terms;
     private final Duration wait;
-    private final MinHold minHold;
 
     /** Null for entry. A failure is made by the waiting thread, so that it has the caller's stack trace. */
     private final CompletableFuture<@Nullable Supplier<LockException>> outcome = new CompletableFuture<>();
 
     /** Completes when the first question has been answered, has failed, or has been abandoned. */
     private final CompletableFuture<Void> firstAnswer = new CompletableFuture<>();
-
-    private final CompletableFuture<Void> lost = new CompletableFuture<>();
 
     private volatile State state = State.IN_LINE;
 
@@ -75,7 +67,8 @@ final class Acquisition {
     private boolean woken;
     private @Nullable String revoked;
     private volatile @Nullable Throwable storeFailure;
-    private volatile @Nullable Lease lease;
+    private volatile @Nullable Tenure tenure;
+    private volatile @Nullable Grant grant;
     private volatile long token;
 
     Acquisition(Terms terms, String key, Duration wait) {
@@ -83,7 +76,7 @@ final class Acquisition {
         this.wait = wait;
         driver = terms.driver();
         claim = terms.claim(key);
-        minHold = new MinHold(driver.scheduler);
+
         once = wait.isZero();
     }
 
@@ -121,21 +114,6 @@ final class Acquisition {
         return state == State.IN_LINE;
     }
 
-    MinHold minHold() {
-        return minHold;
-    }
-
-    Claim renewal() {
-        Duration left = minHold.left();
-        return claim.withLease(left.compareTo(terms.lease()) > 0 ? left : terms.lease());
-    }
-
-    /** A minimum hold lengthens the store's lease, but a loss should be noticed as soon as without one. */
-    Duration trusted(Duration validity) {
-        boolean lengthened = !terms.minHold().isZero() || minHold.isSet();
-        return lengthened && validity.compareTo(terms.lease()) > 0 ? terms.lease() : validity;
-    }
-
     Claim claim() {
         return claim;
     }
@@ -144,12 +122,21 @@ final class Acquisition {
         return token;
     }
 
-    Lease lease() {
-        return Objects.requireNonNull(lease);
+    /** Tells whether the store knows this acquisition by that name, which after a hand-off is a forerunner's. */
+    boolean isKnownAs(String owner) {
+        Tenure current = tenure;
+        return (current == null ? claim : current.claim).owner().equals(owner);
     }
 
-    CompletionStage<Void> whenLost() {
-        return lost;
+    Tenure tenure() {
+        return Objects.requireNonNull(tenure);
+    }
+
+    void announceLossTo(Grant owner) {
+        grant = owner;
+        if (tenure().lease().lossReason() != null) {
+            owner.announceLoss();
+        }
     }
 
     private synchronized void startDeadline() {
@@ -227,28 +214,40 @@ final class Acquisition {
         if (revoked != null) {
             return failed(new LockException("The grant was lost before it arrived: " + revoked, null));
         }
-        Duration validity = trusted(granted.validity());
+        Duration validity = terms.minHold().isZero() ? granted.validity() : terms.atMostLease(granted.validity());
         if (driver.scheduler.nanoTime() - sentAt > validity.toNanos() / 2) {
             return failed(new TimeoutException("The grant took more than half of its lease to arrive"));
         }
-        if (granted.token() <= 0 || granted.token() > Long.MAX_VALUE / TOKENS_PER_GRANT) {
+        if (granted.token() <= 0 || granted.token() > Long.MAX_VALUE / Tenure.TOKENS) {
             return failed(new LockBackendException("Fencing token " + granted.token() + " is out of range", null));
         }
-        state = State.HELD;
-        storeFailure = null;
-        deadlineTimer.cancel();
-        askTimer.cancel();
-        token = granted.token() * TOKENS_PER_GRANT;
         if (claim.shares()) {
             driver.lines.keepAside(this);
         }
-        lease = driver.watchdog.watch(this, sentAt, validity, why -> leaseLost(why, validity));
+        Tenure won = new Tenure(this, terms, granted.token(), answers < asks);
+        hold(won, won.begin(sentAt, validity));
         return () -> {
             if (claim.shares()) {
                 callUp(driver.lines.stepOut(this));
             }
             outcome.complete(null);
         };
+    }
+
+    private void hold(Tenure won, long ownToken) {
+        token = ownToken;
+        tenure = won;
+        state = State.HELD;
+        storeFailure = null;
+        cancelTimers();
+    }
+
+    private synchronized boolean inherit(Tenure passed) {
+        long next = isInLine() ? passed.passTo(this) : 0;
+        if (next != 0) {
+            hold(passed, next);
+        }
+        return next != 0;
     }
 
     private Runnable failed(Throwable failure) {
@@ -342,16 +341,9 @@ final class Acquisition {
         boolean doubtful = answers < asks;
         boolean inStore = doubtful || (asks > 0 && (!once || storeFailure != null));
         state = State.ENDED;
-        deadlineTimer.cancel();
-        askTimer.cancel();
+        cancelTimers();
         if (held) {
-            lease().stop();
-            return () -> driver.releaser.release(claim, doubtful, minHold).thenRun(() -> {
-                if (claim.shares()) {
-                    driver.wake(claim.key());
-                }
-                driver.lines.leave(this).forEach(Acquisition::reachFront);
-            });
+            return this::passOnOrRelease;
         }
         return () -> {
             if (inStore) {
@@ -363,6 +355,22 @@ final class Acquisition {
         };
     }
 
+    private CompletableFuture<Void> passOnOrRelease() {
+        Acquisition heir = tenure().mayPass() ? driver.lines.behind(this) : null;
+        if (heir != null && heir.inherit(tenure())) {
+            callUp(driver.lines.leave(this));
+            heir.firstAnswer.complete(null);
+            heir.outcome.complete(null);
+            return CompletableFuture.completedFuture(null);
+        }
+        return tenure().release().thenRun(() -> {
+            if (claim.shares()) {
+                driver.wake(claim.key());
+            }
+            driver.lines.leave(this).forEach(Acquisition::reachFront);
+        });
+    }
+
     /** Goes through the timer, or a long line of claims that each fail at once would overflow the stack. */
     private void callUp(List<Acquisition> due) {
         if (!due.isEmpty()) {
@@ -370,21 +378,32 @@ final class Acquisition {
         }
     }
 
-    void lose(String reason) {
-        Lease current;
+    /** Takes the backend's word that the store's claim is gone, whoever holds it by now. */
+    void revoke(String reason) {
+        Tenure current;
         synchronized (this) {
             // A backend's signal can overtake the grant that it takes back.
             revoked = reason;
-            current = lease;
+            current = tenure;
         }
         if (current != null) {
-            current.lose(reason);
+            current.lease().lose(reason);
+        }
+    }
+
+    /** Takes the lock from this holder, unless it has finished. */
+    void lose(String reason) {
+        if (state != State.ENDED) {
+            tenure().lease().lose(reason);
         }
     }
 
     /** What is left in the store keeps rivals out while the work winds down, but no longer than a lease would. */
-    private void leaseLost(String reason, Duration validity) {
-        lost.complete(null);
+    void leaseLost(String reason, Duration validity) {
+        Grant owner = grant;
+        if (owner != null) {
+            owner.announceLoss();
+        }
         synchronized (this) {
             if (state != State.ENDED) {
                 setAskTimer(validity.toNanos(), () -> close(true));
@@ -418,6 +437,13 @@ final class Acquisition {
 
     private boolean awaits(int ask) {
         return state == State.ASKING && inFlight && ask == asks;
+    }
+
+    private void cancelTimers() {
+        deadlineTimer.cancel();
+        askTimer.cancel();
+        deadlineTimer = Scheduler.Task.NONE;
+        askTimer = Scheduler.Task.NONE;
     }
 
     private void setAskTimer(long nanos, Runnable task) {

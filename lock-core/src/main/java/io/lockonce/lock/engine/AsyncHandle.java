@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
 
     private final Executor callbacks;
-    private final Runnable watcher = this::announceLoss;
 
     AsyncHandle(LockRequest request, Scheduler scheduler, Executor callbacks) {
         super(request, scheduler);
@@ -26,8 +25,8 @@ final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
     boolean enter(Grant grant) {
         synchronized (this) {
             if (!closed) {
-                grants.add(grant);
-                grant.watch(watcher);
+                grants = plus(grants, grant);
+                grant.watch(this);
                 return true;
             }
         }
@@ -77,7 +76,7 @@ final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
             announceLoss();
         }
         stopLimits();
-        grants.forEach(grant -> grant.unwatch(watcher));
+        grants.forEach(grant -> grant.unwatch(this));
         return CompletableFuture.allOf(grants.stream().map(Grant::release).toArray(CompletableFuture<?>[]::new))
                 .thenApply(released -> Optional.ofNullable(loss));
     }

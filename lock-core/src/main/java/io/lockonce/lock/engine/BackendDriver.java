@@ -36,7 +36,7 @@ final class BackendDriver implements BackendListener {
     final Scheduler scheduler;
     final EngineSettings settings;
     final Lines lines = new Lines();
-    final Watchdog<Acquisition> watchdog;
+    final Watchdog<Tenure> watchdog;
     final Releaser releaser;
 
     private final String ownerPrefix = UUID.randomUUID() + ".";
@@ -93,13 +93,12 @@ final class BackendDriver implements BackendListener {
 
     @Override
     public void lost(Claim claim, String reason) {
-        lines.find(claim).ifPresent(found -> found.lose(reason));
+        lines.find(claim).ifPresent(found -> found.revoke(reason));
     }
 
-    private CompletionStage<List<Renewal>> renew(List<Acquisition> due) {
-        due.forEach(Acquisition::closeIfOrphaned);
-        return Stages.call(() ->
-                        backend.renew(due.stream().map(Acquisition::renewal).toList()))
+    private CompletionStage<List<Renewal>> renew(List<Tenure> due) {
+        due.forEach(tenure -> tenure.holder().closeIfOrphaned());
+        return Stages.call(() -> backend.renew(due.stream().map(Tenure::renewal).toList()))
                 .thenApply(answers -> IntStream.range(0, due.size())
                         .mapToObj(i -> answers.get(i) instanceof Renewal.Extended extended
                                 ? new Renewal.Extended(due.get(i).trusted(extended.validity()))

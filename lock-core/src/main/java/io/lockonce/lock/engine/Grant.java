@@ -4,10 +4,10 @@ import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.lock.LockLostException;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.AbstractList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -15,17 +15,27 @@ import org.jspecify.annotations.Nullable;
 /** The keys that one request has won. They are released together, when the last of their users lets go. */
 final class Grant {
 
+    /** Hears of a loss, on any thread, and must not block. */
+    interface Watcher {
+        void announceLoss();
+    }
+
     private final Terms terms;
-    private final Map<String, Acquisition> byKey = new HashMap<>(2);
-    private final Set<Runnable> watchers = new HashSet<>(2);
+
+    /** Sorted by key. */
+    private final List<Acquisition> claims;
+
+    /** Immutable while there is one at most, as there nearly always is. */
+    private Set<Watcher> watchers = Set.of();
+
     private int users = 1;
     private boolean lost;
     private Scheduler.Task maxHold = Scheduler.Task.NONE;
 
     Grant(Terms terms, List<Acquisition> held) {
         this.terms = terms;
-        held.forEach(claim -> byKey.put(claim.claim().key(), claim));
-        held.forEach(claim -> claim.whenLost().thenRun(this::announceLoss));
+        claims = List.copyOf(held);
+        claims.forEach(claim -> claim.announceLossTo(this));
     }
 
     BackendDriver driver() {
@@ -36,13 +46,24 @@ final class Grant {
         return terms.limit();
     }
 
-    Set<String> keys() {
-        return byKey.keySet();
+    List<String> keys() {
+        return new AbstractList<>() {
+            @Override
+            public String get(int index) {
+                return claims.get(index).claim().key();
+            }
+
+            @Override
+            public int size() {
+                return claims.size();
+            }
+        };
     }
 
     @Nullable
     Acquisition of(String key) {
-        return byKey.get(key);
+        int index = Collections.binarySearch(keys(), key);
+        return index < 0 ? null : claims.get(index);
     }
 
     /** Throws unless whoever has this grant may also enter the key on those terms. */
@@ -54,8 +75,8 @@ final class Grant {
 
     @Nullable
     LockLostException loss(@Nullable Throwable cause) {
-        for (Acquisition claim : byKey.values()) {
-            String reason = claim.lease().lossReason();
+        for (Acquisition claim : claims) {
+            String reason = claim.tenure().lease().lossReason();
             if (reason != null) {
                 return new LockLostException(
                         "Lock " + Keys.quote(claim.claim().key()) + " was lost: " + reason + ".", cause);
@@ -72,37 +93,53 @@ final class Grant {
     }
 
     boolean isHeld() {
-        return byKey.values().stream().allMatch(claim -> claim.lease().isValid());
+        for (Acquisition claim : claims) {
+            if (!claim.tenure().lease().isValid()) {
+                return false;
+            }
+        }
+        return true;
     }
 
-    /** Tells the watcher, which must not block, when a key is lost or if one has been. */
-    void watch(Runnable watcher) {
+    /** Tells the watcher when a key is lost, or now if one has been. */
+    void watch(Watcher watcher) {
         synchronized (this) {
             if (!lost) {
-                watchers.add(watcher);
+                if (watchers.isEmpty()) {
+                    watchers = Set.of(watcher);
+                } else {
+                    mutableWatchers().add(watcher);
+                }
                 return;
             }
         }
-        watcher.run();
+        watcher.announceLoss();
     }
 
-    synchronized void unwatch(Runnable watcher) {
-        watchers.remove(watcher);
+    synchronized void unwatch(Watcher watcher) {
+        mutableWatchers().remove(watcher);
     }
 
-    private void announceLoss() {
-        List<Runnable> told;
+    private Set<Watcher> mutableWatchers() {
+        if (!(watchers instanceof HashSet)) {
+            watchers = new HashSet<>(watchers);
+        }
+        return watchers;
+    }
+
+    void announceLoss() {
+        Set<Watcher> told;
         synchronized (this) {
             lost = true;
-            told = List.copyOf(watchers);
-            watchers.clear();
+            told = watchers;
+            watchers = Set.of();
         }
-        told.forEach(Runnable::run);
+        told.forEach(Watcher::announceLoss);
     }
 
     Scheduler.Task loseAfter(Duration limit) {
         String reason = "the work outlasted its maxHold of " + limit.toMillis() + " ms";
-        return driver().scheduler.schedule(limit.toNanos(), () -> byKey.values().forEach(claim -> claim.lose(reason)));
+        return driver().scheduler.schedule(limit.toNanos(), () -> claims.forEach(claim -> claim.lose(reason)));
     }
 
     /** As {@link #loseAfter}, until the release, which a transaction can put off. */
@@ -127,6 +164,6 @@ final class Grant {
             }
             maxHold.cancel();
         }
-        return Pursuit.closeAll(byKey.values());
+        return Pursuit.closeAll(claims);
     }
 }

@@ -12,18 +12,18 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What all handles have: the grants that cover a request's keys, its hold limits, and its listeners. */
-abstract class GrantHandle implements LockHandle {
+abstract class GrantHandle implements LockHandle, Grant.Watcher {
 
     final LockRequest request;
 
     /** Filled before the handle is given out. Some may have been won by an enclosing call. */
-    final List<Grant> grants = new ArrayList<>(1);
+    List<Grant> grants = List.of();
 
     volatile boolean closed;
 
     private final List<String> keys;
     private final Scheduler scheduler;
-    private final List<Runnable> listeners = new ArrayList<>();
+    private List<Runnable> listeners = List.of();
     private List<Scheduler.Task> nestedLimits = List.of();
     private boolean lost;
 
@@ -33,10 +33,20 @@ abstract class GrantHandle implements LockHandle {
         keys = request.keys();
     }
 
+    /** Appends to a list that stays small while it has one element, since a JVM may hold many locks. */
+    static <T> List<T> plus(List<T> list, T element) {
+        if (list.isEmpty()) {
+            return List.of(element);
+        }
+        List<T> longer = list instanceof ArrayList ? list : new ArrayList<>(list);
+        longer.add(element);
+        return longer;
+    }
+
     /** Starts the hold limits, as the work is about to. {@code won} is the grant that this request made, if any. */
     final synchronized void startLimits(@Nullable Grant won) {
         request.minHold()
-                .ifPresent(least -> keys.forEach(key -> claimOf(key).minHold().extendTo(least)));
+                .ifPresent(least -> keys.forEach(key -> claimOf(key).tenure().keepFor(least)));
         request.maxHold().ifPresent(most -> {
             if (won != null) {
                 won.limitTo(most);
@@ -113,16 +123,17 @@ abstract class GrantHandle implements LockHandle {
 
     @Override
     public final synchronized void onLost(Runnable listener) {
-        listeners.add(Objects.requireNonNull(listener, "listener"));
+        listeners = plus(listeners, Objects.requireNonNull(listener, "listener"));
         if (lost) {
             announceLoss();
         }
     }
 
-    final synchronized void announceLoss() {
+    @Override
+    public final synchronized void announceLoss() {
         lost = true;
         listeners.forEach(scheduler::dispatch);
-        listeners.clear();
+        listeners = List.of();
     }
 
     @Override

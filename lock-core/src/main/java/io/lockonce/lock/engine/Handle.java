@@ -8,7 +8,6 @@ import io.lockonce.lock.LockRequest;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedByInterruptException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -23,7 +22,7 @@ final class Handle extends GrantHandle {
     private static final int MAX_CAUSES = 32;
 
     private final Thread thread = Thread.currentThread();
-    private final List<Hold> holds = new ArrayList<>(1);
+    private List<Hold> holds = List.of();
     private boolean belongsToView;
 
     Handle(LockRequest request, Scheduler scheduler) {
@@ -38,8 +37,8 @@ final class Handle extends GrantHandle {
         if (!hold.open(this)) {
             return false;
         }
-        holds.add(hold);
-        grants.add(hold.grant());
+        holds = plus(holds, hold);
+        grants = plus(grants, hold.grant());
         return true;
     }
 

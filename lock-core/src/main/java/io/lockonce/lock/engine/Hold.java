@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One thread's use of a grant. It lasts while a handle is open or a transaction has taken it over. */
-final class Hold implements TransactionHook.EndedHold {
+final class Hold implements TransactionHook.EndedHold, Grant.Watcher {
 
     private final ThreadHolds thread = ThreadHolds.current();
     private final Grant grant;
@@ -39,7 +39,7 @@ final class Hold implements TransactionHook.EndedHold {
             throw e;
         }
         handle.enter(hold);
-        grant.watch(hold::announceLoss);
+        grant.watch(hold);
     }
 
     boolean open(Handle handle) {
@@ -83,7 +83,8 @@ final class Hold implements TransactionHook.EndedHold {
         grant.checkHeld();
     }
 
-    private void announceLoss() {
+    @Override
+    public void announceLoss() {
         List<Handle> open;
         synchronized (thread) {
             open = List.copyOf(handles);

@@ -59,6 +59,13 @@ final class Lines {
         return queue.head(key).orElse(null);
     }
 
+    /** Returns who comes next, if this claim heads its line. */
+    @Nullable
+    Acquisition behind(Acquisition head) {
+        List<Acquisition> two = queue.front(head.claim().key(), member -> true, 2);
+        return two.size() == 2 && two.get(0).equals(head) ? two.get(1) : null;
+    }
+
     int length(String key) {
         return queue.length(key);
     }
@@ -67,7 +74,7 @@ final class Lines {
 
     Optional<Acquisition> find(Claim claim) {
         return front(claim.key()).stream()
-                .filter(member -> member.claim().owner().equals(claim.owner()))
+                .filter(member -> member.isKnownAs(claim.owner()))
                 .findFirst()
                 .or(() -> Optional.ofNullable(aside.get(claim.owner())));
     }

@@ -7,27 +7,24 @@ import java.time.Duration;
 final class MinHold {
 
     private final Scheduler scheduler;
-    private boolean set;
+
     private long until;
 
     MinHold(Scheduler scheduler) {
         this.scheduler = scheduler;
+        until = scheduler.nanoTime();
     }
 
     synchronized void extendTo(Duration fromNow) {
         if (fromNow.compareTo(left()) > 0) {
-            set = true;
+
             until = scheduler.nanoTime() + fromNow.toNanos();
         }
     }
 
-    synchronized boolean isSet() {
-        return set;
-    }
-
     /** Rounds up to whole milliseconds, which is what stores count in. */
     synchronized Duration left() {
-        long nanos = set ? until - scheduler.nanoTime() : 0;
+        long nanos = until - scheduler.nanoTime();
         return nanos <= 0 ? Duration.ZERO : Duration.ofMillis((nanos + 999_999) / 1_000_000);
     }
 }

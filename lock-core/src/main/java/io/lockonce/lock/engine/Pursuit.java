@@ -5,12 +5,13 @@ import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockRequest;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -135,12 +136,19 @@ abstract class Pursuit {
         return rest;
     }
 
-    static CompletableFuture<Void> closeAll(Collection<Acquisition> claims) {
-        return CompletableFuture.allOf(claims.stream().map(Acquisition::close).toArray(CompletableFuture<?>[]::new));
+    static CompletableFuture<Void> closeAll(List<Acquisition> claims) {
+        return all(claims, Acquisition::close);
     }
 
     static CompletableFuture<Void> answered(List<Acquisition> claims) {
-        return CompletableFuture.allOf(claims.stream().map(Acquisition::outcome).toArray(CompletableFuture<?>[]::new));
+        return all(claims, Acquisition::outcome);
+    }
+
+    private static CompletableFuture<Void> all(
+            List<Acquisition> claims, Function<Acquisition, CompletableFuture<?>> step) {
+        CompletableFuture<?>[] steps = new CompletableFuture<?>[claims.size()];
+        Arrays.setAll(steps, i -> step.apply(claims.get(i)));
+        return CompletableFuture.allOf(steps);
     }
 
     /** Returns why a claim that has answered was not granted, or null if it was. */

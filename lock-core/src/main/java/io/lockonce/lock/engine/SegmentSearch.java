@@ -58,7 +58,7 @@ final class SegmentSearch {
         Grant grant = locks.await(
                 request, true, () -> AnyKey.begin(terms.waiting(terms.waitAfter(waited)), untried.keySet()));
         waited += clock.nanoTime() - since;
-        Handle handle = locks.open(pick(grant.keys().iterator().next()), grant);
+        Handle handle = locks.open(pick(grant.keys().get(0)), grant);
         handle.startLimits(grant);
         return handle;
     }

@@ -68,6 +68,11 @@ record Terms(
                 : Duration.ofNanos(Math.max(0, waitTime.toNanos() - spentNanos));
     }
 
+    /** A minimum hold lengthens the store's lease, but a loss should be noticed as soon as without one. */
+    Duration atMostLease(Duration validity) {
+        return validity.compareTo(lease) > 0 ? lease : validity;
+    }
+
     Terms waiting(Duration other) {
         return new Terms(driver, other, lease, minHold, limit, thread);
     }

@@ -1,10 +1,10 @@
 package io.lockonce.lock.engine;
 
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +16,9 @@ final class ThreadHolds {
     private static final ThreadLocal<ThreadHolds> CURRENT = new ThreadLocal<>();
 
     private final Thread thread = Thread.currentThread();
-    private final Set<Hold> holds = new LinkedHashSet<>(2);
+    /** A key that is shared can have a second hold, for asynchronous work. Nested calls enter the first. */
+    private final List<Hold> shadowed = new ArrayList<>(0);
+
     private final Map<Id, Hold> byKey = new HashMap<>(2);
     private int interruptingHolds;
     private boolean flagIsOurs;
@@ -46,20 +48,27 @@ final class ThreadHolds {
             return List.of();
         }
         synchronized (current) {
-            return List.copyOf(current.holds);
+            return Stream.concat(current.byKey.values().stream(), current.shadowed.stream())
+                    .distinct()
+                    .toList();
         }
     }
 
-    /** A key that is shared can have a second hold, for asynchronous work. Nested calls enter the first. */
     synchronized void add(Hold hold) {
-        holds.add(hold);
-        hold.grant().keys().forEach(key -> byKey.putIfAbsent(new Id(hold.grant().driver(), key), hold));
+        for (String key : hold.grant().keys()) {
+            if (byKey.putIfAbsent(new Id(hold.grant().driver(), key), hold) != null) {
+                shadowed.add(hold);
+            }
+        }
     }
 
     synchronized void remove(Hold hold) {
-        holds.remove(hold);
-        hold.grant().keys().forEach(key -> byKey.remove(new Id(hold.grant().driver(), key), hold));
-        if (holds.isEmpty() && thread.equals(Thread.currentThread())) {
+        for (String key : hold.grant().keys()) {
+            if (!byKey.remove(new Id(hold.grant().driver(), key), hold)) {
+                shadowed.remove(hold);
+            }
+        }
+        if (byKey.isEmpty() && shadowed.isEmpty() && thread.equals(Thread.currentThread())) {
             CURRENT.remove();
         }
     }

@@ -58,6 +58,14 @@ public interface LockBackend extends AutoCloseable {
         return Set.of();
     }
 
+    /**
+     * Tells whether the next waiter of this JVM may carry on under a holder's claim, which saves two round trips. It
+     * may not if the store knows the lock by {@link Claim#thread}.
+     */
+    default boolean allowsHandOff() {
+        return true;
+    }
+
     /** Returns how many times a lease should be renewed within its validity. */
     default int renewalsPerLease() {
         return 3;

@@ -241,8 +241,8 @@ class WaitingTest extends EngineFixture {
 
         store.acquires.succeed();
         store.listener.wake("k");
-        assertThat(line.stream().map(Call::result)).containsExactly(1024L, 2048L, 3072L, 4096L, 5120L, 6144L);
-        assertThat(store.acquires.sent()).hasSize(4 + 6);
+        assertThat(line.stream().map(Call::result)).containsExactly(1024L, 1025L, 1026L, 1027L, 1028L, 1029L);
+        assertThat(store.acquires.sent()).hasSize(4 + 1);
     }
 
     @Test

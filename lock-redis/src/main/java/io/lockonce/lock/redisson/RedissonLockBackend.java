@@ -128,6 +128,11 @@ public final class RedissonLockBackend implements LockBackend {
         return atGate instanceof Renewal.Extended extended ? new Renewal.Extended(capped(extended.validity())) : atGate;
     }
 
+    @Override
+    public boolean allowsHandOff() {
+        return false;
+    }
+
     /** Redisson's code inside the lock sets its expiry anew, to whatever lease it asks for. */
     @Override
     public int renewalsPerLease() {
@@ -185,7 +190,9 @@ public final class RedissonLockBackend implements LockBackend {
                 RedissonLockBackend::isYes)));
     }
 
-    /** A nested {@code lock()} sets the expiry to the lease of Redisson's watchdog, so no longer one can be trusted. */
+    /**
+     * A nested {@code lock()} sets the expiry to the lease of Redisson's watchdog, so no longer one can be trusted.
+     */
     private Duration capped(Duration lease) {
         return Collections.min(List.of(lease, watchdogLease));
     }

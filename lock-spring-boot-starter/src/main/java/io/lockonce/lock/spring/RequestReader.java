@@ -8,6 +8,7 @@ import io.lockonce.support.AsyncTypes;
 import io.lockonce.support.Durations;
 import io.lockonce.support.MethodExpression;
 import io.lockonce.support.SetupException;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +43,13 @@ final class RequestReader {
 
     /** Throws an {@link IllegalArgumentException} if the arguments give no usable key. */
     LockRequest read(@Nullable Object[] arguments) {
-        LockRequest keyed = key == null
-                ? request
-                : request.keys(key.texts(arguments).stream()
-                        .map(text -> keyPrefix + text)
-                        .toList());
+        LockRequest keyed = request;
+        if (key != null) {
+            List<String> texts = key.texts(arguments);
+            keyed = texts.size() == 1
+                    ? request.key(keyPrefix + texts.get(0))
+                    : request.keys(texts.stream().map(text -> keyPrefix + text).toList());
+        }
         return segmentBy == null ? keyed : keyed.segmentBy(segmentBy.text(arguments));
     }
 

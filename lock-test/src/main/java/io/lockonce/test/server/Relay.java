@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,6 +26,7 @@ public final class Relay implements AutoCloseable {
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
 
     private volatile @Nullable BooleanSupplier trigger;
+    private volatile long delayNanos;
     private boolean requestsStalled;
     private boolean repliesStalled;
     private boolean down;
@@ -54,6 +56,11 @@ public final class Relay implements AutoCloseable {
         repliesStalled = true;
     }
 
+    /** Delivers each request this much later, without holding up those behind it. */
+    public void delay(Duration delay) {
+        delayNanos = delay.toNanos();
+    }
+
     /** Tells whether something that a client sent is being held back. */
     public synchronized boolean holdsRequest() {
         return stalledRequests > 0;
@@ -72,6 +79,7 @@ public final class Relay implements AutoCloseable {
         repliesStalled = false;
         trigger = null;
         down = false;
+        delayNanos = 0;
         notifyAll();
     }
 
@@ -119,7 +127,7 @@ public final class Relay implements AutoCloseable {
 
     private void pump(Socket from, Socket to, boolean requests) {
         byte[] buffer = new byte[16 * 1024];
-        try {
+        try (DelayLine line = new DelayLine(to)) {
             to.setTcpNoDelay(true);
             while (true) {
                 int length = from.getInputStream().read(buffer);
@@ -130,7 +138,7 @@ public final class Relay implements AutoCloseable {
                 if (length < 0) {
                     return;
                 }
-                to.getOutputStream().write(buffer, 0, length);
+                line.write(buffer, length, requests ? delayNanos : 0);
             }
         } catch (IOException | InterruptedException e) {
             log.trace("Connection ended", e);

@@ -1,0 +1,111 @@
+package io.lockonce.bench;
+
+import io.lockonce.test.server.ChildProcess;
+import io.lockonce.test.server.DatabaseServer;
+import io.lockonce.test.server.RedisServer;
+import io.lockonce.test.server.Relay;
+import io.lockonce.test.server.ZooKeeperServer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Runs one contender in a fresh JVM, against a fresh server. */
+final class Row {
+
+    private static final int WARM_UP_SECONDS = Integer.getInteger("warmup", 20);
+    private static final int SECONDS = Integer.getInteger("seconds", 8);
+    private static final Pattern CPU = Pattern.compile("used_cpu_(?:sys|user):([0-9.]+)");
+
+    private Row() {}
+
+    static Result run(Group group, Contender contender) {
+        return switch (contender.store) {
+            case REDIS -> {
+                try (RedisServer redis = RedisServer.start();
+                        Relay network = new Relay()) {
+                    network.delay(group.delay());
+                    int port = group.delay().isZero() ? redis.port() : network.route(redis.port());
+                    yield run(group, contender, String.valueOf(port), () -> cpuSeconds(redis));
+                }
+            }
+            case ZOOKEEPER -> {
+                try (ChildProcess server = jvm(ZooKeeperMain.class).awaitOutput(ZooKeeperMain.PORT)) {
+                    yield run(group, contender, lineAfter(ZooKeeperMain.PORT, server), () -> Double.NaN);
+                }
+            }
+            case POSTGRESQL -> {
+                try (DatabaseServer postgres = DatabaseServer.postgres()) {
+                    yield run(group, contender, postgres.newDatabase(), () -> Double.NaN);
+                }
+            }
+        };
+    }
+
+    private static Result run(Group group, Contender contender, String server, DoubleSupplier serverCpu) {
+        try (ChildProcess load = jvm(
+                Load.class,
+                group.workload().name(),
+                contender.name(),
+                server,
+                String.valueOf(WARM_UP_SECONDS),
+                String.valueOf(SECONDS))) {
+            load.awaitOutput(Load.MEASURING);
+            double cpuBefore = serverCpu.getAsDouble();
+            load.awaitSuccess();
+            double cpu = serverCpu.getAsDouble() - cpuBefore;
+            long[] figures = Stream.of(lineAfter(Load.RESULT, load).split(" "))
+                    .mapToLong(Long::parseLong)
+                    .toArray();
+            return new Result(
+                    contender,
+                    figures[0] * 1e9 / figures[1],
+                    figures[2],
+                    figures[3],
+                    figures[4],
+                    cpu * 1e6 / figures[0]);
+        }
+    }
+
+    /** Starts a JVM with its default settings. */
+    static ChildProcess jvm(Class<?> mainClass, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                mainClass.getName()));
+        command.addAll(List.of(arguments));
+        return ChildProcess.start(command);
+    }
+
+    static String lineAfter(String mark, ChildProcess process) {
+        return process.output()
+                .lines()
+                .filter(line -> line.startsWith(mark))
+                .findFirst()
+                .orElseThrow()
+                .substring(mark.length());
+    }
+
+    private static double cpuSeconds(RedisServer redis) {
+        return CPU.matcher(redis.call("INFO cpu").get(0))
+                .results()
+                .mapToDouble(found -> Double.parseDouble(found.group(1)))
+                .sum();
+    }
+
+    /** A ZooKeeper server in a JVM of its own, so that no row finds it warm. */
+    static final class ZooKeeperMain {
+
+        static final String PORT = "PORT ";
+
+        private ZooKeeperMain() {}
+
+        public static void main(String[] args) throws InterruptedException {
+            System.out.println(PORT + ZooKeeperServer.start().port());
+            Thread.currentThread().join();
+        }
+    }
+}

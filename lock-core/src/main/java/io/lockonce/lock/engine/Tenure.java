@@ -1,0 +1,115 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Lease;
+import io.lockonce.lock.spi.Claim;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One grant from the store, until its release. For a few milliseconds it passes from one waiter of this JVM to the
+ * next without the store hearing of it. Then it goes back, so that other JVMs get their turn.
+ */
+final class Tenure {
+
+    /** A store's token is scaled by this, which leaves room for the holders that follow each other under it. */
+    static final long TOKENS = 1024;
+
+    private static final long BUDGET_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    final Claim claim;
+
+    private final Terms terms;
+    private final long grantedAt;
+
+    /** Whether an acquire for the claim may still be on its way to the store. */
+    private final boolean doubtful;
+
+    private volatile Acquisition holder;
+    private volatile @Nullable MinHold minHold;
+    private @Nullable Lease lease;
+    private long token;
+    private boolean lost;
+
+    Tenure(Acquisition first, Terms terms, long storeToken, boolean doubtful) {
+        this.terms = terms;
+        this.doubtful = doubtful;
+        holder = first;
+        claim = first.claim();
+        token = storeToken * TOKENS;
+        grantedAt = terms.driver().scheduler.nanoTime();
+    }
+
+    /** Starts renewal, and returns the first holder's token. */
+    synchronized long begin(long sentAt, Duration validity) {
+        lease = terms.driver().watchdog.watch(this, sentAt, validity, why -> leaseLost(why, validity));
+        return token;
+    }
+
+    Lease lease() {
+        return Objects.requireNonNull(lease);
+    }
+
+    Acquisition holder() {
+        return holder;
+    }
+
+    /** Tells whether the next in line may have it, as far as this side goes. */
+    boolean mayPass() {
+        return terms.driver().scheduler.nanoTime() - grantedAt < BUDGET_NANOS
+                && !claim.shares()
+                && !doubtful
+                && !isLengthened()
+                && terms.driver().backend.allowsHandOff()
+                && lease().isFresh();
+    }
+
+    /** Makes the heir the holder and returns its token, or returns 0 if it cannot be. */
+    synchronized long passTo(Acquisition heir) {
+        if (lost
+                || (token + 1) % TOKENS == 0
+                || heir.claim().shares()
+                || !heir.claim().lease().equals(claim.lease())) {
+            return 0;
+        }
+        holder = heir;
+        return ++token;
+    }
+
+    private void leaseLost(String reason, Duration validity) {
+        Acquisition last;
+        synchronized (this) {
+            lost = true;
+            last = holder;
+        }
+        last.leaseLost(reason, validity);
+    }
+
+    synchronized void keepFor(Duration least) {
+        MinHold kept = Objects.requireNonNullElseGet(minHold, () -> new MinHold(terms.driver().scheduler));
+        kept.extendTo(least);
+        minHold = kept;
+    }
+
+    Claim renewal() {
+        MinHold kept = minHold;
+        Duration left = kept == null ? Duration.ZERO : kept.left();
+        return claim.withLease(left.compareTo(terms.lease()) > 0 ? left : terms.lease());
+    }
+
+    Duration trusted(Duration validity) {
+        return isLengthened() ? terms.atMostLease(validity) : validity;
+    }
+
+    private boolean isLengthened() {
+        return minHold != null || !terms.minHold().isZero();
+    }
+
+    /** Completes when the store has answered or run out of time. */
+    CompletableFuture<Void> release() {
+        lease().stop();
+        return terms.driver().releaser.release(claim, doubtful, minHold);
+    }
+}
