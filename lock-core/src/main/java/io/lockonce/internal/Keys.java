@@ -24,11 +24,20 @@ public final class Keys {
                     + " is longer than 1,024 bytes in UTF-8. Use an id or a digest of it.");
         }
         // UTF-8 turns every lone surrogate into '?', which would merge different keys.
-        if (key.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
+        if (hasLoneSurrogate(key)) {
             throw new IllegalArgumentException(
                     "The " + what + " " + quote(key) + " contains half of a surrogate pair. Was it cut short?");
         }
         return key;
+    }
+
+    private static boolean hasLoneSurrogate(String text) {
+        for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+            if (Character.getType(text.codePointAt(i)) == Character.SURROGATE) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the prefix if every store can use it as it is, or throws an {@link IllegalArgumentException}. */

@@ -5,6 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -12,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -80,13 +82,17 @@ final class JedisLink implements Link {
     }
 
     @Override
-    public CompletableFuture<List<Object>> send(List<List<String>> commands) {
-        Request request = new Request(commands, new CompletableFuture<>());
+    public List<CompletableFuture<List<Object>>> send(List<List<String>> commands) {
+        Request request = new Request(
+                commands,
+                Stream.generate(CompletableFuture<List<Object>>::new)
+                        .limit(commands.size())
+                        .toList());
         requests.add(request);
         if (closed) {
             failQueued();
         }
-        return request.reply();
+        return request.replies();
     }
 
     private void serve(@Nullable Runnable subscription) {
@@ -103,7 +109,7 @@ final class JedisLink implements Link {
             }
         } catch (InterruptedException | RuntimeException e) {
             closed = true;
-            batch.forEach(request -> request.reply().completeExceptionally(e));
+            batch.forEach(request -> request.fail(e));
         } finally {
             closed = true;
             failQueued();
@@ -121,16 +127,15 @@ final class JedisLink implements Link {
                 sent++;
             }
         }
-        List<Object> replies = connection.getMany(sent);
-        int read = 0;
+        Iterator<Object> replies = connection.getMany(sent).iterator();
         for (Request request : batch) {
-            read += request.commands().size();
-            Object reply = replies.get(read - 1);
-            if (reply instanceof JedisDataException error) {
-                request.reply().completeExceptionally(error);
-            } else {
-                request.reply()
-                        .complete(decode(reply instanceof List<?> list ? list : Collections.singletonList(reply)));
+            for (CompletableFuture<List<Object>> awaited : request.replies()) {
+                Object reply = replies.next();
+                if (reply instanceof JedisDataException error) {
+                    awaited.completeExceptionally(error);
+                } else {
+                    awaited.complete(decode(reply instanceof List<?> list ? list : Collections.singletonList(reply)));
+                }
             }
         }
     }
@@ -152,7 +157,7 @@ final class JedisLink implements Link {
 
     private void failQueued() {
         for (Request request = requests.poll(); request != null; request = requests.poll()) {
-            request.reply().completeExceptionally(new IllegalStateException("The connection to Redis was closed"));
+            request.fail(new IllegalStateException("The connection to Redis was closed"));
         }
     }
 
@@ -164,5 +169,10 @@ final class JedisLink implements Link {
         }
     }
 
-    private record Request(List<List<String>> commands, CompletableFuture<List<Object>> reply) {}
+    private record Request(List<List<String>> commands, List<CompletableFuture<List<Object>>> replies) {
+
+        void fail(Exception failure) {
+            replies.forEach(reply -> reply.completeExceptionally(failure));
+        }
+    }
 }

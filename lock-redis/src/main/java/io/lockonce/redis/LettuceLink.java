@@ -9,6 +9,8 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -52,26 +54,33 @@ final class LettuceLink implements Link, RedisConnectionStateListener {
     }
 
     @Override
-    public CompletableFuture<List<Object>> send(List<List<String>> commands) {
-        List<AsyncCommand<String, String, List<Object>>> all =
-                commands.stream().map(LettuceLink::command).toList();
+    public List<CompletableFuture<List<Object>>> send(List<List<String>> commands) {
+        List<AsyncCommand<String, String, List<Object>>> all = new ArrayList<>(commands.size());
+        commands.forEach(words -> all.add(command(words)));
+        List<CompletableFuture<List<Object>>> replies = new ArrayList<>(all.size());
+        all.forEach(command -> replies.add(command.exceptionally(LettuceLink::rethrow)));
         if (all.size() == 1) {
             connection.dispatch(all.get(0));
         } else {
             connection.dispatch(all);
         }
-        return all.get(all.size() - 1).exceptionally(failure -> {
-            // Lettuce cancels the commands of a closed connection, which says nothing to a user.
-            throw failure instanceof CancellationException
-                    ? new IllegalStateException("The connection to Redis was closed")
-                    : new CompletionException(failure);
-        });
+        return replies;
+    }
+
+    /** Lettuce cancels the commands of a closed connection, which says nothing to a user. */
+    private static List<Object> rethrow(Throwable failure) {
+        throw failure instanceof CancellationException
+                ? new IllegalStateException("The connection to Redis was closed")
+                : new CompletionException(failure);
     }
 
     private static AsyncCommand<String, String, List<Object>> command(List<String> words) {
-        return new AsyncCommand<>(new Command<>(
-                CommandType.valueOf(words.get(0)),
-                new NestedMultiOutput<>(StringCodec.UTF8),
-                new CommandArgs<>(StringCodec.UTF8).addValues(words.subList(1, words.size()))));
+        CommandArgs<String, String> arguments = new CommandArgs<>(StringCodec.UTF8);
+        for (String word : words.subList(1, words.size())) {
+            // As a value, each would be encoded into a buffer of its own, on the thread that serves every reply.
+            arguments.add(word.getBytes(StandardCharsets.UTF_8));
+        }
+        return new AsyncCommand<>(
+                new Command<>(CommandType.valueOf(words.get(0)), new NestedMultiOutput<>(StringCodec.UTF8), arguments));
     }
 }

@@ -1,9 +1,10 @@
 package io.lockonce.redis;
 
-import io.lockonce.internal.Stages;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** One socket to one server. It never reconnects, because {@code WAIT} vouches only for its own socket's writes. */
 interface Link {
@@ -13,19 +14,31 @@ interface Link {
     /** Fails what is still unanswered. It does not block. */
     void close();
 
-    /** Sends the commands back to back, and returns the last one's reply. A reply of one value is a list of one. */
-    CompletableFuture<List<Object>> send(List<List<String>> commands);
+    /** Sends the commands back to back, and returns their replies. A reply of one value is a list of one. */
+    List<CompletableFuture<List<Object>>> send(List<List<String>> commands);
 
-    /** As {@link #send}, in bounded time. The link is closed if a new one may do better. */
+    /** As {@link #send}, but what the driver throws comes through the replies. */
+    default List<CompletableFuture<List<Object>>> sendOrFail(List<List<String>> commands) {
+        try {
+            return send(commands);
+        } catch (RuntimeException | Error e) {
+            return Collections.nCopies(commands.size(), CompletableFuture.failedFuture(e));
+        }
+    }
+
+    /** Returns the last command's reply, in bounded time. */
     default CompletableFuture<List<Object>> call(List<List<String>> commands) {
-        return Stages.call(() -> send(commands))
-                .toCompletableFuture()
+        return sendOrFail(commands)
+                .get(commands.size() - 1)
                 .orTimeout(ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
-                .whenComplete((reply, failure) -> {
-                    if (failure != null && !RedisErrors.leavesConnectionUsable(failure)) {
-                        close();
-                    }
-                });
+                .whenComplete((reply, failure) -> closeIfBrokenBy(failure));
+    }
+
+    /** Closes the link if a new one may do better. */
+    default void closeIfBrokenBy(@Nullable Throwable failure) {
+        if (failure != null && !RedisErrors.leavesConnectionUsable(failure)) {
+            close();
+        }
     }
 
     default CompletableFuture<List<Object>> call(String... command) {

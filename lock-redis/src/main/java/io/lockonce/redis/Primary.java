@@ -10,14 +10,13 @@ import org.jspecify.annotations.Nullable;
 /** A link to a server that was found fit to be a primary. */
 final class Primary implements Link {
 
-    private static final List<String> ASKING = List.of("ASKING");
-
     /** Looking for a replica without {@code INFO} blocks the link for 100 ms. */
     private static final Duration GUESS_AGE = Duration.ofSeconds(5);
 
     private final Link link;
     private final Address address;
     private final Replication replication;
+    private final Evaluator scripts;
 
     /** How many replicas it has, for a server that denies {@code INFO}. */
     private final @Nullable Recent<Integer> guess;
@@ -41,6 +40,16 @@ final class Primary implements Link {
                     + " a write, and a failover could lose a lock or a record. Allow WAIT, or accept the risk with"
                     + " lockonce.redis.replica-acks=0.");
         }
+        scripts = new Evaluator(link, hasEveryKey());
+    }
+
+    /**
+     * A proxy that shards may route a script by its first key and not check the rest, which would put a lock where its
+     * rivals do not look. Such a proxy can pass {@code INFO} on, but has no client id to give.
+     */
+    private boolean hasEveryKey() {
+        return unlessDenied(info("cluster")).filter(ServerInfo::isNoCluster).isPresent()
+                && unlessDenied(link.call("CLIENT", "ID")).isPresent();
     }
 
     /** Blocks while it checks the server. */
@@ -57,10 +66,7 @@ final class Primary implements Link {
     CompletableFuture<List<Object>> run(ScriptCall call, boolean asking) {
         // Asked first, so that no reply is believed from a server that has become a replica.
         CompletableFuture<Integer> replicas = replication.replicas();
-        CompletableFuture<List<Object>> reply = evaluate(call.byDigest(), asking)
-                .exceptionallyCompose(failure -> RedisErrors.isMissingScript(failure)
-                        ? evaluate(call.inFull(), asking)
-                        : CompletableFuture.failedFuture(failure));
+        CompletableFuture<List<Object>> reply = asking ? scripts.runAlone(call, true) : scripts.run(call);
         return replicas.thenCompose(count -> reply.thenCompose(values ->
                 (call.wrote().test(values) ? confirm(count) : replication.believe(count)).thenApply(done -> values)));
     }
@@ -72,10 +78,6 @@ final class Primary implements Link {
                 link.close();
             }
         });
-    }
-
-    private CompletableFuture<List<Object>> evaluate(List<String> command, boolean asking) {
-        return link.call(asking ? List.of(ASKING, command) : List.of(command));
     }
 
     private CompletableFuture<Integer> countReplicas() {
@@ -128,7 +130,7 @@ final class Primary implements Link {
     }
 
     @Override
-    public CompletableFuture<List<Object>> send(List<List<String>> commands) {
+    public List<CompletableFuture<List<Object>>> send(List<List<String>> commands) {
         return link.send(commands);
     }
 }

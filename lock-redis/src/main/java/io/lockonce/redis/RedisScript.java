@@ -23,7 +23,16 @@ public record RedisScript(String source, String sha) {
                 throw new UncheckedIOException(e);
             }
         }
-        return new RedisScript(
-                source.toString(), Digests.hex("SHA-1", source.toString().getBytes(StandardCharsets.UTF_8)));
+        return of(source.toString());
+    }
+
+    /** Returns the script that runs this one several times, as {@code merged.lua} describes. */
+    RedisScript merged() {
+        return of("local function run(KEYS, ARGV)\n" + source + "\nend\n"
+                + load(RedisScript.class, "merged.lua").source());
+    }
+
+    private static RedisScript of(String source) {
+        return new RedisScript(source, Digests.hex("SHA-1", source.getBytes(StandardCharsets.UTF_8)));
     }
 }

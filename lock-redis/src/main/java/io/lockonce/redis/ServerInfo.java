@@ -26,6 +26,10 @@ final class ServerInfo {
         return "slave".equals(fields.get("role"));
     }
 
+    boolean isNoCluster() {
+        return "0".equals(fields.get("cluster_enabled"));
+    }
+
     /** Counts the replicas that can acknowledge a write. */
     int replicas() {
         boolean busy = Long.parseLong(fields.getOrDefault("master_repl_offset", "0")) > LOADING_OFFSET;

@@ -81,6 +81,7 @@ final class Acquisition {
     }
 
     void begin() {
+        long begunAt = driver.scheduler.nanoTime();
         int maxWaiters = driver.settings.maxWaiters();
         LocalQueue.Place place = driver.lines.join(this, wait.isZero() ? 0 : maxWaiters);
         if (state == State.ENDED) {
@@ -92,10 +93,14 @@ final class Acquisition {
         if (driver.isDraining()) {
             refuseForShutdown();
         } else if (place != LocalQueue.Place.REFUSED) {
-            startDeadline();
             if (place == LocalQueue.Place.HEAD) {
+                // No wait ends before its first answer, so a free lock needs no timer for the deadline.
                 reachFront();
-            } else if (claim.limit() == Claim.READER) {
+                firstAnswer.thenRun(() -> startDeadline(begunAt));
+                return;
+            }
+            startDeadline(begunAt);
+            if (claim.limit() == Claim.READER) {
                 driver.lines.due(claim.key()).forEach(Acquisition::reachFront);
             }
         } else if (wait.isZero()) {
@@ -139,9 +144,10 @@ final class Acquisition {
         }
     }
 
-    private synchronized void startDeadline() {
+    private synchronized void startDeadline(long begunAt) {
         if (isWaiting() && !wait.isZero() && !wait.equals(LockRequest.FOREVER)) {
-            deadlineTimer = driver.scheduler.schedule(wait.toNanos(), this::giveUp);
+            deadlineTimer =
+                    driver.scheduler.schedule(begunAt + wait.toNanos() - driver.scheduler.nanoTime(), this::giveUp);
         }
     }
 

@@ -17,7 +17,7 @@ final class Tenure {
     /** A store's token is scaled by this, which leaves room for the holders that follow each other under it. */
     static final long TOKENS = 1024;
 
-    private static final long BUDGET_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long BUDGET_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
     final Claim claim;
 

@@ -57,7 +57,7 @@ class HandOffTest extends EngineFixture {
         for (CompletableFuture<AsyncLockHandle> next : line) {
             try (AsyncLockHandle lock = next.join()) {
                 tokens.add(lock.fencingToken());
-                clock.advance(2);
+                clock.advance(3);
             }
         }
         assertThat(tokens).containsExactly(1_024L, 1_025L, 1_026L, 2_048L);

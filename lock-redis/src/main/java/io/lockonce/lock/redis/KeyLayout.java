@@ -3,6 +3,7 @@ package io.lockonce.lock.redis;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.spi.Claim;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Names what a lock keeps in Redis. Running instances exclude each other only while these names stay the same.
@@ -16,8 +17,7 @@ final class KeyLayout {
     private static final String LOCK = "}:lock:";
 
     private final String prefix;
-
-    private final boolean redLock;
+    private final List<String> groups;
 
     KeyLayout(String prefix) {
         this(prefix, false);
@@ -25,7 +25,11 @@ final class KeyLayout {
 
     private KeyLayout(String prefix, boolean redLock) {
         this.prefix = Keys.requireValidPrefix(prefix);
-        this.redLock = redLock;
+        groups = redLock
+                ? List.of(prefix + ":{redlock")
+                : IntStream.range(0, GROUPS)
+                        .mapToObj(group -> prefix + ":{" + group)
+                        .toList();
     }
 
     /** A RedLock node has one group, since it must be seeded with one last token. */
@@ -63,6 +67,6 @@ final class KeyLayout {
     }
 
     private String group(String key) {
-        return prefix + ":{" + (redLock ? "redlock" : String.valueOf(Math.floorMod(key.hashCode(), GROUPS)));
+        return groups.get(Math.floorMod(key.hashCode(), groups.size()));
     }
 }

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 /** The calls that are the same on one primary and on each node of a RedLock. */
 final class LockScripts {
 
-    private static final RedisScript RELEASE = load("shares.lua", "release.lua");
+    private static final RedisScript RELEASE = loadAfter("release-own.lua", "release.lua");
     private static final RedisScript INSPECT = load("inspect.lua");
 
     private LockScripts() {}
@@ -21,6 +21,11 @@ final class LockScripts {
         return RedisScript.load(
                 LockScripts.class,
                 Stream.concat(Stream.of("layout.lua"), Stream.of(names)).toArray(String[]::new));
+    }
+
+    /** Puts a short cut for the common case in front of a script that also deals with shares. */
+    static RedisScript loadAfter(String shortCut, String name) {
+        return RedisScript.load(LockScripts.class, shortCut, "layout.lua", "shares.lua", name);
     }
 
     /** {@code doubtful} says that an acquire may still arrive. */

@@ -24,7 +24,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 /** The backend named {@code redis}: each operation is one Lua script, sent over connections of its own. */
 public final class RedisLockBackend implements LockBackend {
 
-    private static final RedisScript ACQUIRE = LockScripts.load("shares.lua", "acquire.lua");
+    private static final RedisScript ACQUIRE = LockScripts.loadAfter("acquire-free.lua", "acquire.lua");
     private static final RedisScript RENEW = LockScripts.load("shares.lua", "renew.lua");
 
     private final KeyLayout layout;

@@ -2,7 +2,7 @@
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit
 -- Reply: {token}, or {0} if not granted
 
-local lock, queue, fence, cancelled = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local lock, queue, cancelled = KEYS[1], KEYS[2], KEYS[4]
 local owner, lease, channel, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 
 local token, holder = read_lock(lock)
@@ -31,13 +31,11 @@ elseif not may_share(owner, limit, channel, holder and token ~= SHARED, lock, qu
   return {0}
 end
 
-local now = now_micros()
-token = math.max(now, (tonumber(redis.call('GET', fence)) or 0) + 1)
-redis.call('SET', fence, digits(token))
+local fresh, text = next_token()
 if limit == EXCLUSIVE then
-  redis.call('SET', lock, digits(token) .. ' ' .. owner, 'PX', lease)
+  redis.call('SET', lock, text .. ' ' .. owner, 'PX', lease)
 else
-  add_share(lock, owner, token, limit, lease, now)
+  add_share(lock, owner, fresh, limit, lease, now_micros())
   redis.call('HDEL', queue, owner)
 end
-return {token}
+return {fresh}

@@ -1,0 +1,21 @@
+-- Takes a key that nobody holds or awaits. It stands before the functions that acquire.lua needs, since Redis makes
+-- them anew on every run. Keys, arguments and reply are as there.
+
+-- Returns the time in microseconds, or the group's last token plus one if that is higher; as a number and as text.
+local function next_token()
+  local time = redis.call('TIME')
+  local text = time[1] .. string.sub('00000' .. time[2], -6)
+  local token, last = tonumber(text), tonumber(redis.call('GETSET', KEYS[3], text))
+  if last and last >= token then
+    token, text = last + 1, string.format('%.0f', last + 1)
+    redis.call('SET', KEYS[3], text)
+  end
+  return token, text
+end
+
+if ARGV[4] == '1' and redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[4]) == 0 then
+  local token, text = next_token()
+  redis.call('SET', KEYS[1], text .. ' ' .. ARGV[1], 'PX', ARGV[2])
+  return {token}
+end
+
