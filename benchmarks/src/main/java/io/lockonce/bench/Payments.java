@@ -1,24 +1,35 @@
 package io.lockonce.bench;
 
 import io.lockonce.idempotent.Idempotent;
+import io.lockonce.internal.Digests;
 import io.lockonce.test.server.Loopback;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
 import java.util.function.BiFunction;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.core.script.RedisScript;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.annotation.Transactional;
 import tools.jackson.databind.json.JsonMapper;
 
-/** One operation, made idempotent by the annotation and by hand. On a database, its work is one insert. */
+/**
+ * One operation, made idempotent by the annotation and by hand. The hand-written form also compares payloads, and
+ * completes only its own claim. On a database, its work is one insert.
+ */
 @EnableAutoConfiguration
 class Payments {
 
     private static final Duration LEASE = Duration.ofSeconds(30);
     private static final Duration RETENTION = Duration.ofDays(1);
-    private static final String RUNNING = "running";
+    private static final RedisScript<Long> COMPLETE = RedisScript.of(
+            "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end"
+                    + " redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3]) return 1",
+            Long.class);
 
     private final StringRedisTemplate redis;
     private final JdbcClient database;
@@ -77,11 +88,19 @@ class Payments {
     }
 
     public Receipt byHandOnRedis(String order) {
-        if (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent("pay:" + order, RUNNING, LEASE))) {
-            return json.readValue(redis.opsForValue().get("pay:" + order), Receipt.class);
+        String payload = digest(order);
+        String running = payload + UUID.randomUUID();
+        List<String> key = List.of("pay:" + order);
+        if (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(key.get(0), running, LEASE))) {
+            return replay(payload, Objects.requireNonNull(redis.opsForValue().get(key.get(0))));
         }
         Receipt receipt = pay(order);
-        redis.opsForValue().set("pay:" + order, json.writeValueAsString(receipt), RETENTION);
+        redis.execute(
+                COMPLETE,
+                key,
+                running,
+                payload + json.writeValueAsString(receipt),
+                String.valueOf(RETENTION.toMillis()));
         return receipt;
     }
 
@@ -93,23 +112,35 @@ class Payments {
 
     @Transactional
     public Receipt byHandOnDatabase(String order) {
+        String payload = digest(order);
         int claimed = database.sql(
                         "INSERT INTO done (id, expires) VALUES (?, now() + interval '1 day') ON CONFLICT DO NOTHING")
                 .param(order)
                 .update();
         if (claimed == 0) {
-            return json.readValue(
+            return replay(
+                    payload,
                     database.sql("SELECT result FROM done WHERE id = ?")
                             .param(order)
                             .query(String.class)
-                            .single(),
-                    Receipt.class);
+                            .single());
         }
         Receipt receipt = insert(pay(order));
         database.sql("UPDATE done SET result = ? WHERE id = ?")
-                .params(json.writeValueAsString(receipt), order)
+                .params(payload + json.writeValueAsString(receipt), order)
                 .update();
         return receipt;
+    }
+
+    private String digest(String order) {
+        return Digests.hex("SHA-256", json.writeValueAsBytes(order));
+    }
+
+    private Receipt replay(String payload, String stored) {
+        if (!stored.startsWith(payload)) {
+            throw new IllegalStateException("The key has been used with another payload");
+        }
+        return json.readValue(stored.substring(payload.length()), Receipt.class);
     }
 
     private Receipt pay(String order) {

@@ -1,5 +1,7 @@
 package io.lockonce.idempotent;
 
+import io.lockonce.test.server.Relay;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -45,6 +47,15 @@ class PostgresStoreTest extends DatabaseContract {
                             () -> catchThrowable(() -> instance.jdbc.execute("SELECT 1 / 0")) != null))
                     .isInstanceOf(IllegalStateException.class)
                     .hasMessageContaining("was caught");
+        }
+    }
+
+@Test
+    void aFirstCallAndAReplayEachAddTwoStatementsToTheCallersTransaction() {
+        try (Relay relay = new Relay();
+                Instance instance = start(relay::route)) {
+            List<Integer> statements = instance.transaction().execute(transaction -> roundTrips(relay, instance));
+            assertThat(statements).containsExactly(2, 2);
         }
     }
 }

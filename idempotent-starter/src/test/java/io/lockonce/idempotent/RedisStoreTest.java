@@ -1,5 +1,7 @@
 package io.lockonce.idempotent;
 
+import io.lockonce.test.server.Relay;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -72,6 +74,14 @@ class RedisStoreTest extends LeaseContract {
                             node.call("INFO commandstats").get(0).matches("(?s).*cmdstat_hset:calls=(9|\\d\\d+),.*"));
 
             assertThat(held).allMatch(call -> call.finish().equals("held"));
+        }
+    }
+
+@Test
+    void aFirstCallTakesTwoRoundTripsAndAReplayOne() {
+        try (Relay relay = new Relay();
+                Instance instance = start(relay::route)) {
+            assertThat(roundTrips(relay, instance)).containsExactly(2, 1);
         }
     }
 }

@@ -1,9 +1,12 @@
 package io.lockonce.internal;
 
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,8 +33,9 @@ final class SystemScheduler implements Scheduler {
 
     @Override
     public Task schedule(long delayNanos, Runnable task) {
-        Future<?> scheduled = timer.schedule(() -> runLogged(task), delayNanos, TimeUnit.NANOSECONDS);
-        return () -> scheduled.cancel(false);
+        Timer scheduled = new Timer(task);
+        scheduled.future = timer.schedule(scheduled, delayNanos, TimeUnit.NANOSECONDS);
+        return scheduled;
     }
 
     @Override
@@ -50,6 +54,28 @@ final class SystemScheduler implements Scheduler {
             task.run();
         } catch (RuntimeException | Error e) {
             log.error("A background task failed", e);
+        }
+    }
+
+    /** One object in place of three wrappers, since every held lock has a timer. */
+    private static final class Timer implements Task, Callable<Boolean> {
+
+        private final Runnable task;
+        private volatile @Nullable Future<?> future;
+
+        Timer(Runnable task) {
+            this.task = task;
+        }
+
+        @Override
+        public Boolean call() {
+            runLogged(task);
+            return true;
+        }
+
+        @Override
+        public void cancel() {
+            Objects.requireNonNull(future).cancel(false);
         }
     }
 }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Batches<C> {
 
+    /** Fewer would make larger batches, but have callers wait for more of a slow network's round trip. */
     private static final int MAX_IN_FLIGHT = 8;
 
     private final Function<List<C>, List<CompletableFuture<List<Object>>>> write;

@@ -5,12 +5,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.HexFormat;
+import java.util.Optional;
 import org.springframework.util.ObjectUtils;
 
 /** Every writer first tries an advisory lock on the id, which lasts as long as its transaction. */
 final class PostgresWrites implements RowWrites {
 
     private static final String SERIALIZATION_FAILURE = "40001";
+    private static final String READ_COMMITTED = "current_setting('transaction_isolation') = 'read committed'";
     private static final String COUNT =
             "CAST(COALESCE(NULLIF(current_setting('lockonce.locks', true), ''), '0') AS INT)";
 
@@ -25,14 +27,19 @@ final class PostgresWrites implements RowWrites {
     @Override
     public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
             throws SQLException {
-        String sql =
-                "INSERT INTO " + tableAndColumns + " SELECT " + row + " WHERE %s" + GUARD + " ON CONFLICT DO NOTHING";
+        String insert = "INSERT INTO " + tableAndColumns + " SELECT " + row + " WHERE ";
+        String end = GUARD + " ON CONFLICT DO NOTHING";
         Object[] all = withLockKey(values, id);
         // Only an insert from a snapshot can fail, so the common case spares itself the savepoint.
-        String readCommitted = "current_setting('transaction_isolation') = 'read committed' AND ";
-        return Sql.update(connection, sql.formatted(readCommitted), all) == 1
-                || (connection.getTransactionIsolation() != Connection.TRANSACTION_READ_COMMITTED
-                        && recoverably(connection, sql.formatted(""), all));
+        Boolean inserted = Sql.query(
+                        connection,
+                        "WITH inserted AS (" + insert + READ_COMMITTED + " AND " + end + " RETURNING 1)"
+                                + " SELECT CASE WHEN " + READ_COMMITTED + " THEN EXISTS (SELECT FROM inserted) END",
+                        (result, number) -> Optional.ofNullable((Boolean) result.getObject(1)),
+                        all)
+                .get(0)
+                .orElse(null);
+        return inserted != null ? inserted : recoverably(connection, insert + end, all);
     }
 
     @Override

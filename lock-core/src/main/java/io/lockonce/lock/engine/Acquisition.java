@@ -43,16 +43,19 @@ final class Acquisition {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    private static final CompletableFuture<@Nullable Supplier<LockException>> ENTERED =
+            CompletableFuture.completedFuture(null);
+
     private final BackendDriver driver;
     private final Claim claim;
     private final Terms terms;
     private final Duration wait;
 
     /** Null for entry. A failure is made by the waiting thread, so that it has the caller's stack trace. */
-    private final CompletableFuture<@Nullable Supplier<LockException>> outcome = new CompletableFuture<>();
+    private volatile CompletableFuture<@Nullable Supplier<LockException>> outcome = new CompletableFuture<>();
 
     /** Completes when the first question has been answered, has failed, or has been abandoned. */
-    private final CompletableFuture<Void> firstAnswer = new CompletableFuture<>();
+    private volatile CompletableFuture<?> firstAnswer = new CompletableFuture<>();
 
     private volatile State state = State.IN_LINE;
 
@@ -236,8 +239,16 @@ final class Acquisition {
             if (claim.shares()) {
                 callUp(driver.lines.stepOut(this));
             }
-            outcome.complete(null);
+            enter();
         };
+    }
+
+    /** Lets go of the futures too, since a JVM may hold many locks. */
+    private void enter() {
+        firstAnswer.complete(null);
+        outcome.complete(null);
+        firstAnswer = ENTERED;
+        outcome = ENTERED;
     }
 
     private void hold(Tenure won, long ownToken) {
@@ -365,8 +376,7 @@ final class Acquisition {
         Acquisition heir = tenure().mayPass() ? driver.lines.behind(this) : null;
         if (heir != null && heir.inherit(tenure())) {
             callUp(driver.lines.leave(this));
-            heir.firstAnswer.complete(null);
-            heir.outcome.complete(null);
+            heir.enter();
             return CompletableFuture.completedFuture(null);
         }
         return tenure().release().thenRun(() -> {

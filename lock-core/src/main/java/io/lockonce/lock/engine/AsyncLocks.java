@@ -41,11 +41,11 @@ final class AsyncLocks {
         try {
             List<String> missing = reenter(handle, terms, enclosing);
             if (missing.isEmpty()) {
-                handle.startLimits(null);
+                handle.startLimits(request, null);
                 return CompletableFuture.completedFuture(handle);
             }
             Pursuit pursuit = AllKeys.begin(terms, missing);
-            pursuit.outcome().thenAcceptAsync(won -> deliver(won, handle, result), callbacks);
+            pursuit.outcome().thenAcceptAsync(won -> deliver(won, request, handle, result), callbacks);
             // Anything but this handle, as from orTimeout, means that nobody will close it.
             result.whenComplete((given, failure) -> {
                 if (!handle.equals(given)) {
@@ -82,12 +82,13 @@ final class AsyncLocks {
         return missing;
     }
 
-    private static void deliver(Supplier<Grant> won, AsyncHandle handle, CompletableFuture<AsyncLockHandle> result) {
+    private static void deliver(
+            Supplier<Grant> won, LockRequest request, AsyncHandle handle, CompletableFuture<AsyncLockHandle> result) {
         try {
             Grant grant = won.get();
             if (handle.enter(grant)) {
                 handle.grants.forEach(Grant::checkHeld);
-                handle.startLimits(grant);
+                handle.startLimits(request, grant);
                 result.complete(handle);
             }
         } catch (RuntimeException e) {
@@ -141,7 +142,7 @@ final class AsyncLocks {
         CompletionStage<T> stage;
         try {
             Handle onThread = threadLocks.open(request, grant);
-            handle.startLimits(grant);
+            handle.startLimits(request, grant);
             stage = ThreadLocks.run(
                     onThread,
                     same -> Objects.requireNonNull(

@@ -9,10 +9,11 @@ import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.Renewal;
+import java.math.BigInteger;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
@@ -39,7 +40,7 @@ final class BackendDriver implements BackendListener {
     final Watchdog<Tenure> watchdog;
     final Releaser releaser;
 
-    private final String ownerPrefix = UUID.randomUUID() + ".";
+    private final String ownerPrefix = new BigInteger(124, new SecureRandom()).toString(Character.MAX_RADIX) + ".";
     private final AtomicLong owners = new AtomicLong();
 
     /** Set from the start of a drain until a resume. */
@@ -83,7 +84,7 @@ final class BackendDriver implements BackendListener {
         if (started == null) {
             start();
         }
-        return ownerPrefix + owners.incrementAndGet();
+        return ownerPrefix + Long.toString(owners.incrementAndGet(), Character.MAX_RADIX);
     }
 
     @Override

@@ -14,21 +14,20 @@ import org.jspecify.annotations.Nullable;
 /** What all handles have: the grants that cover a request's keys, its hold limits, and its listeners. */
 abstract class GrantHandle implements LockHandle, Grant.Watcher {
 
-    final LockRequest request;
-
     /** Filled before the handle is given out. Some may have been won by an enclosing call. */
     List<Grant> grants = List.of();
 
     volatile boolean closed;
 
     private final List<String> keys;
+    private final int segment;
     private final Scheduler scheduler;
     private List<Runnable> listeners = List.of();
     private List<Scheduler.Task> nestedLimits = List.of();
     private boolean lost;
 
     GrantHandle(LockRequest request, Scheduler scheduler) {
-        this.request = request;
+        segment = request.segment().orElse(-1);
         this.scheduler = scheduler;
         keys = request.keys();
     }
@@ -44,7 +43,7 @@ abstract class GrantHandle implements LockHandle, Grant.Watcher {
     }
 
     /** Starts the hold limits, as the work is about to. {@code won} is the grant that this request made, if any. */
-    final synchronized void startLimits(@Nullable Grant won) {
+    final synchronized void startLimits(LockRequest request, @Nullable Grant won) {
         request.minHold()
                 .ifPresent(least -> keys.forEach(key -> claimOf(key).tenure().keepFor(least)));
         request.maxHold().ifPresent(most -> {
@@ -74,9 +73,10 @@ abstract class GrantHandle implements LockHandle, Grant.Watcher {
 
     @Override
     public final int segment() {
-        return request.segment()
-                .orElseThrow(() -> new IllegalStateException(
-                        "Lock " + Keys.quote(request.key()) + " was not taken as one segment."));
+        if (segment < 0) {
+            throw new IllegalStateException("Lock " + Keys.quote(key()) + " was not taken as one segment.");
+        }
+        return segment;
     }
 
     @Override

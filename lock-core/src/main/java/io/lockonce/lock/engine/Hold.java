@@ -1,7 +1,7 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.TransactionHook;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ final class Hold implements TransactionHook.EndedHold, Grant.Watcher {
     private final boolean lockingReads;
 
     // Guarded by thread.
-    private final List<Handle> handles = new ArrayList<>(2);
+    private List<Handle> handles = List.of();
     private boolean inTransaction;
     private boolean interrupting;
     private boolean ended;
@@ -27,11 +27,11 @@ final class Hold implements TransactionHook.EndedHold, Grant.Watcher {
     }
 
     /** Takes over one use of the grant, even if it throws, and enters it with the handle. */
-    static void begin(Grant grant, TransactionHook transactions, Handle handle) {
-        Hold hold = new Hold(grant, transactions, handle.request.lockingReads());
+    static void begin(Grant grant, TransactionHook transactions, LockRequest request, Handle handle) {
+        Hold hold = new Hold(grant, transactions, request.lockingReads());
         hold.thread.add(hold);
         try {
-            transactions.afterFirstAcquisition(handle.request);
+            transactions.afterFirstAcquisition(request);
             // The thread may have been paused since the grant. Work must not start on a lock that is gone.
             hold.checkHeld();
         } catch (RuntimeException | Error e) {
@@ -47,7 +47,7 @@ final class Hold implements TransactionHook.EndedHold, Grant.Watcher {
             if (ended) {
                 return false;
             }
-            handles.add(handle);
+            handles = GrantHandle.plus(handles, handle);
         }
         // A loss announced just before the handle was added has missed it.
         if (!grant.isHeld()) {
@@ -130,10 +130,11 @@ final class Hold implements TransactionHook.EndedHold, Grant.Watcher {
 
     void close(Handle handle, boolean mayHaveWritten) {
         synchronized (thread) {
-            handles.remove(handles.lastIndexOf(handle));
-            if (!handles.isEmpty()) {
+            if (handles.size() > 1) {
+                handles.remove(handles.lastIndexOf(handle));
                 return;
             }
+            handles = List.of();
             if (interrupting) {
                 interrupting = false;
                 thread.withdrawInterrupt();

@@ -59,7 +59,7 @@ final class SegmentSearch {
                 request, true, () -> AnyKey.begin(terms.waiting(terms.waitAfter(waited)), untried.keySet()));
         waited += clock.nanoTime() - since;
         Handle handle = locks.open(pick(grant.keys().get(0)), grant);
-        handle.startLimits(grant);
+        handle.startLimits(request, grant);
         return handle;
     }
 

@@ -19,7 +19,7 @@ final class ThreadHolds {
     /** A key that is shared can have a second hold, for asynchronous work. Nested calls enter the first. */
     private final List<Hold> shadowed = new ArrayList<>(0);
 
-    private final Map<Id, Hold> byKey = new HashMap<>(2);
+    private final Map<BackendDriver, Map<String, Hold>> byKey = new HashMap<>(2);
     private int interruptingHolds;
     private boolean flagIsOurs;
 
@@ -38,7 +38,7 @@ final class ThreadHolds {
             return null;
         }
         synchronized (current) {
-            return current.byKey.get(new Id(driver, key));
+            return current.byKey.getOrDefault(driver, Map.of()).get(key);
         }
     }
 
@@ -48,25 +48,32 @@ final class ThreadHolds {
             return List.of();
         }
         synchronized (current) {
-            return Stream.concat(current.byKey.values().stream(), current.shadowed.stream())
+            return Stream.concat(
+                            current.byKey.values().stream().flatMap(holds -> holds.values().stream()),
+                            current.shadowed.stream())
                     .distinct()
                     .toList();
         }
     }
 
     synchronized void add(Hold hold) {
+        Map<String, Hold> holds = byKey.computeIfAbsent(hold.grant().driver(), first -> new HashMap<>(2));
         for (String key : hold.grant().keys()) {
-            if (byKey.putIfAbsent(new Id(hold.grant().driver(), key), hold) != null) {
+            if (holds.putIfAbsent(key, hold) != null) {
                 shadowed.add(hold);
             }
         }
     }
 
     synchronized void remove(Hold hold) {
+        Map<String, Hold> holds = byKey.getOrDefault(hold.grant().driver(), new HashMap<>(0));
         for (String key : hold.grant().keys()) {
-            if (!byKey.remove(new Id(hold.grant().driver(), key), hold)) {
+            if (!holds.remove(key, hold)) {
                 shadowed.remove(hold);
             }
+        }
+        if (holds.isEmpty()) {
+            byKey.remove(hold.grant().driver());
         }
         if (byKey.isEmpty() && shadowed.isEmpty() && thread.equals(Thread.currentThread())) {
             CURRENT.remove();
@@ -86,6 +93,4 @@ final class ThreadHolds {
             Thread.interrupted();
         }
     }
-
-    private record Id(BackendDriver driver, String key) {}
 }

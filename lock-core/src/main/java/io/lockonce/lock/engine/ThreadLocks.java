@@ -23,14 +23,14 @@ final class ThreadLocks {
         Terms terms = Terms.of(driver, request, Thread.currentThread());
         Handle handle = new Handle(request, driver.scheduler);
         try {
-            List<String> missing = reenter(handle, terms);
+            List<String> missing = reenter(handle, request, terms);
             Grant won = null;
             if (!missing.isEmpty()) {
                 won = await(request, interruptible, () -> AllKeys.begin(terms, missing));
-                Hold.begin(won, transactions, handle);
+                Hold.begin(won, transactions, request, handle);
                 handle.grants.forEach(Grant::checkHeld);
             }
-            handle.startLimits(won);
+            handle.startLimits(request, won);
             return handle;
         } catch (RuntimeException | Error e) {
             LockLostException loss = handle.closeAfter(e);
@@ -42,7 +42,7 @@ final class ThreadLocks {
     }
 
     /** Returns the keys that the thread does not hold. */
-    private List<String> reenter(Handle handle, Terms terms) {
+    private List<String> reenter(Handle handle, LockRequest request, Terms terms) {
         List<String> missing = new ArrayList<>(1);
         for (String key : handle.keys()) {
             Hold hold = ThreadHolds.find(terms.driver(), key);
@@ -51,8 +51,8 @@ final class ThreadLocks {
                 if (hold.isLent() && hold.grant().limit() != Claim.READER) {
                     throw Failures.heldByCaller(key);
                 }
-                if (hold.mayFollowSnapshot() && !handle.request.lockingReads()) {
-                    transactions.beforeFirstAcquisition(handle.request);
+                if (hold.mayFollowSnapshot() && !request.lockingReads()) {
+                    transactions.beforeFirstAcquisition(request);
                 }
                 hold.checkHeld();
             }
@@ -83,7 +83,7 @@ final class ThreadLocks {
     /** Makes one use of the grant the thread's, even if this throws. */
     Handle open(LockRequest request, Grant grant) {
         Handle handle = new Handle(request, grant.driver().scheduler);
-        Hold.begin(grant, transactions, handle);
+        Hold.begin(grant, transactions, request, handle);
         return handle;
     }
 

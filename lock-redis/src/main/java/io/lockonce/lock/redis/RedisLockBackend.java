@@ -135,7 +135,8 @@ public final class RedisLockBackend implements LockBackend {
     }
 
     private static Duration validity(Claim claim) {
-        return Duration.ofMillis(claim.lease().toMillis());
+        Duration lease = claim.lease();
+        return lease.toNanosPart() % 1_000_000 == 0 ? lease : Duration.ofMillis(lease.toMillis());
     }
 
     private static String millis(Claim claim) {
