@@ -21,6 +21,8 @@ final class Load {
     private final Set<String> inside = ConcurrentHashMap.newKeySet();
     private final List<AtomicLong> waitingSince = new ArrayList<>();
 
+    private volatile long start = System.nanoTime();
+
     private Load(Workload workload) {
         this.workload = workload;
     }
@@ -64,10 +66,10 @@ final class Load {
     }
 
     private void work(String lock, long since) {
-        waits.recordValue((System.nanoTime() - since) / 1_000);
         if (!inside.add(lock)) {
             throw new IllegalStateException("Two holders of " + lock);
         }
+        waits.recordValue(waitedMicros(since));
         if (workload.workMillis > 0) {
             try {
                 Thread.sleep(workload.workMillis);
@@ -78,16 +80,22 @@ final class Load {
         inside.remove(lock);
     }
 
+    /** A wait that began during the warm-up counts from its end. */
+    private long waitedMicros(long since) {
+        long now = System.nanoTime();
+        return Math.max(0, Math.min(now - since, now - start)) / 1_000;
+    }
+
     private void measure(int seconds) throws InterruptedException {
         System.out.println(MEASURING);
+        start = System.nanoTime();
         waits.reset();
-        long start = System.nanoTime();
         TimeUnit.SECONDS.sleep(seconds);
         Histogram seen = waits.getIntervalHistogram();
         long end = System.nanoTime();
         // A caller that is starved would otherwise never be counted.
         long stillWaiting = waitingSince.stream()
-                .mapToLong(since -> (end - since.get()) / 1_000)
+                .mapToLong(since -> waitedMicros(since.get()))
                 .max()
                 .orElse(0);
         System.out.println(RESULT + seen.getTotalCount() + " " + (end - start) + " " + seen.getValueAtPercentile(50)

@@ -1,18 +1,22 @@
 package io.lockonce.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.internal.Digests;
 import io.lockonce.test.server.Loopback;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.BiFunction;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ApplicationContext;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.SetCondition;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
+import org.springframework.data.redis.core.types.Expiration;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.annotation.Transactional;
 import tools.jackson.databind.json.JsonMapper;
@@ -91,8 +95,15 @@ class Payments {
         String payload = digest(order);
         String running = payload + UUID.randomUUID();
         List<String> key = List.of("pay:" + order);
-        if (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(key.get(0), running, LEASE))) {
-            return replay(payload, Objects.requireNonNull(redis.opsForValue().get(key.get(0))));
+        byte[] found = redis.execute((RedisConnection connection) -> connection
+                .stringCommands()
+                .setGet(
+                        key.get(0).getBytes(UTF_8),
+                        running.getBytes(UTF_8),
+                        SetCondition.ifAbsent(),
+                        Expiration.from(LEASE)));
+        if (found != null) {
+            return replay(payload, new String(found, UTF_8));
         }
         Receipt receipt = pay(order);
         redis.execute(

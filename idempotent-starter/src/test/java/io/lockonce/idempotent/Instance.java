@@ -3,8 +3,10 @@ package io.lockonce.idempotent;
 import com.zaxxer.hikari.HikariDataSource;
 import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
 import io.lockonce.lock.spring.LockAutoConfiguration;
+import io.lockonce.test.server.Relay;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -59,6 +61,19 @@ final class Instance implements AutoCloseable {
 
     TransactionTemplate transaction() {
         return new TransactionTemplate(context.getBean(PlatformTransactionManager.class));
+    }
+
+    /** Counts the replies to a first call and to its replay. It takes the least of several, since a pool talks too. */
+    List<Integer> roundTrips(Relay relay) {
+        AtomicInteger replies = new AtomicInteger();
+        relay.stallRepliesOnce(() -> replies.incrementAndGet() < 0);
+        int[] least = {Integer.MAX_VALUE, Integer.MAX_VALUE};
+        for (int i = 0; i < 10; i++) {
+            replies.set(0);
+            template.execute(IdempotencyRequest.ofKey("count", "key " + i / 2), String.class, () -> "done");
+            least[i % 2] = Math.min(least[i % 2], replies.get());
+        }
+        return List.of(least[0], least[1]);
     }
 
     int activeConnections() {

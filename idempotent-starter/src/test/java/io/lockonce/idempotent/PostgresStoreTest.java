@@ -1,12 +1,11 @@
 package io.lockonce.idempotent;
 
-import io.lockonce.test.server.Relay;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lockonce.test.server.DatabaseServer;
+import io.lockonce.test.server.Relay;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -50,11 +49,12 @@ class PostgresStoreTest extends DatabaseContract {
         }
     }
 
-@Test
+    @Test
     void aFirstCallAndAReplayEachAddTwoStatementsToTheCallersTransaction() {
         try (Relay relay = new Relay();
-                Instance instance = start(relay::route)) {
-            List<Integer> statements = instance.transaction().execute(transaction -> roundTrips(relay, instance));
+                Instance instance = new Instance(List.of("spring.datasource.url="
+                        + SERVER.newDatabase().replace(":" + SERVER.port(), ":" + relay.route(SERVER.port()))))) {
+            List<Integer> statements = instance.transaction().execute(transaction -> instance.roundTrips(relay));
             assertThat(statements).containsExactly(2, 2);
         }
     }

@@ -1,7 +1,5 @@
 package io.lockonce.idempotent;
 
-import io.lockonce.test.server.Relay;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +9,7 @@ import io.lockonce.support.SetupException;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisServer;
+import io.lockonce.test.server.Relay;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
@@ -77,11 +76,11 @@ class RedisStoreTest extends LeaseContract {
         }
     }
 
-@Test
+    @Test
     void aFirstCallTakesTwoRoundTripsAndAReplayOne() {
         try (Relay relay = new Relay();
                 Instance instance = start(relay::route)) {
-            assertThat(roundTrips(relay, instance)).containsExactly(2, 1);
+            assertThat(instance.roundTrips(relay)).containsExactly(2, 1);
         }
     }
 }

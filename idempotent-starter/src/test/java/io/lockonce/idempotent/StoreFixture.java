@@ -1,8 +1,5 @@
 package io.lockonce.idempotent;
 
-import io.lockonce.test.server.Relay;
-import java.util.concurrent.atomic.AtomicInteger;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -124,19 +121,6 @@ abstract class StoreFixture {
                                 .isPresent());
         assertThat(result).isNotDone();
         return result;
-    }
-
-    /** Counts the replies to a first call and to its replay. It takes the least of several, since a pool talks too. */
-    List<Integer> roundTrips(Relay relay, Instance on) {
-        AtomicInteger replies = new AtomicInteger();
-        relay.stallRepliesOnce(() -> replies.incrementAndGet() < 0);
-        int[] least = {Integer.MAX_VALUE, Integer.MAX_VALUE};
-        for (int i = 0; i < 10; i++) {
-            replies.set(0);
-            on.template.execute(IdempotencyRequest.ofKey("count", key + i / 2), String.class, () -> "done");
-            least[i % 2] = Math.min(least[i % 2], replies.get());
-        }
-        return List.of(least[0], least[1]);
     }
 
     static ConditionFactory eventually() {

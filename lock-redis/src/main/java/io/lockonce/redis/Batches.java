@@ -53,6 +53,7 @@ final class Batches<C> {
             return null;
         }
         next = null;
+        due.since = System.nanoTime();
         inFlight.add(due);
         if (!watching) {
             watching = true;
@@ -98,7 +99,7 @@ final class Batches<C> {
     private static final class Batch<C> {
 
         final List<C> calls = new ArrayList<>();
-        final long since = System.nanoTime();
+        volatile long since;
         volatile List<CompletableFuture<List<Object>>> replies = List.of();
     }
 }

@@ -13,6 +13,8 @@ import org.springframework.core.io.ClassPathResource;
  */
 public record RedisScript(String source, String sha) {
 
+    private static final String MERGER = load(RedisScript.class, "merged.lua").source();
+
     /** Joins resources from the class's package into one script, shared functions first. */
     public static RedisScript load(Class<?> owner, String... resources) {
         StringBuilder source = new StringBuilder();
@@ -28,8 +30,7 @@ public record RedisScript(String source, String sha) {
 
     /** Returns the script that runs this one several times, as {@code merged.lua} describes. */
     RedisScript merged() {
-        return of("local function run(KEYS, ARGV)\n" + source + "\nend\n"
-                + load(RedisScript.class, "merged.lua").source());
+        return of("local function run(KEYS, ARGV)\n" + source + "\nend\n" + MERGER);
     }
 
     private static RedisScript of(String source) {

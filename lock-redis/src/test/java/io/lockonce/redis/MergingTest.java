@@ -15,6 +15,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -104,6 +106,21 @@ class MergingTest {
                 LockBackend backend = backend(server)) {
             server.call("ACL SETUSER default -client|id");
             assertEachRunsByItself(server, backend);
+        }
+    }
+
+    @Test
+    void everyCallOfACrowdFailsInTimeOnASilentServer() {
+        try (RedisServer server = RedisServer.start();
+                LockBackend backend = backend(server)) {
+            crowd(server, backend).forEach(CompletableFuture::join);
+            server.pause();
+            assertThat(IntStream.range(0, CALLS)
+                            .mapToObj(i -> backend.acquire(claim("late-" + i), false))
+                            .toList())
+                    .allSatisfy(answer -> assertThatThrownBy(
+                                    () -> answer.toCompletableFuture().get(20, TimeUnit.SECONDS))
+                            .isInstanceOf(ExecutionException.class));
         }
     }
 

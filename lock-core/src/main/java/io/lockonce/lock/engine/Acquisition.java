@@ -46,6 +46,8 @@ final class Acquisition {
     private static final CompletableFuture<@Nullable Supplier<LockException>> ENTERED =
             CompletableFuture.completedFuture(null);
 
+    private static final ThreadLocal<Boolean> LETTING_IN = new ThreadLocal<>();
+
     private final BackendDriver driver;
     private final Claim claim;
     private final Terms terms;
@@ -376,15 +378,32 @@ final class Acquisition {
         Acquisition heir = tenure().mayPass() ? driver.lines.behind(this) : null;
         if (heir != null && heir.inherit(tenure())) {
             callUp(driver.lines.leave(this));
-            heir.enter();
+            letIn(heir::enter);
             return CompletableFuture.completedFuture(null);
         }
         return tenure().release().thenRun(() -> {
             if (claim.shares()) {
                 driver.wake(claim.key());
             }
-            driver.lines.leave(this).forEach(Acquisition::reachFront);
+            List<Acquisition> due = driver.lines.leave(this);
+            if (!due.isEmpty()) {
+                letIn(() -> due.forEach(Acquisition::reachFront));
+            }
         });
+    }
+
+    /** The next may let go again at once, and so on down the line. From the second on, the timer takes over. */
+    private void letIn(Runnable next) {
+        if (LETTING_IN.get() != null) {
+            driver.scheduler.schedule(0, next);
+            return;
+        }
+        LETTING_IN.set(true);
+        try {
+            next.run();
+        } finally {
+            LETTING_IN.remove();
+        }
     }
 
     /** Goes through the timer, or a long line of claims that each fail at once would overflow the stack. */
@@ -407,11 +426,9 @@ final class Acquisition {
         }
     }
 
-    /** Takes the lock from this holder, unless it has finished. */
+    /** Takes the lock from this holder, unless it has passed it on. */
     void lose(String reason) {
-        if (state != State.ENDED) {
-            tenure().lease().lose(reason);
-        }
+        tenure().lose(this, reason);
     }
 
     /** What is left in the store keeps rivals out while the work winds down, but no longer than a lease would. */

@@ -45,7 +45,9 @@ abstract class GrantHandle implements LockHandle, Grant.Watcher {
     /** Starts the hold limits, as the work is about to. {@code won} is the grant that this request made, if any. */
     final synchronized void startLimits(LockRequest request, @Nullable Grant won) {
         request.minHold()
-                .ifPresent(least -> keys.forEach(key -> claimOf(key).tenure().keepFor(least)));
+                .ifPresent(least -> keys.stream()
+                        .map(this::claimOf)
+                        .forEach(claim -> claim.tenure().keepFor(claim, least)));
         request.maxHold().ifPresent(most -> {
             if (won != null) {
                 won.limitTo(most);

@@ -87,7 +87,21 @@ final class Tenure {
         last.leaseLost(reason, validity);
     }
 
-    synchronized void keepFor(Duration least) {
+    /** A holder's timer can fire just as it hands over, and must not cost its heir the lock. */
+    void lose(Acquisition who, String reason) {
+        synchronized (this) {
+            if (!holder.equals(who)) {
+                return;
+            }
+            lost = true;
+        }
+        lease().lose(reason);
+    }
+
+    synchronized void keepFor(Acquisition who, Duration least) {
+        if (!holder.equals(who)) {
+            return;
+        }
         MinHold kept = Objects.requireNonNullElseGet(minHold, () -> new MinHold(terms.driver().scheduler));
         kept.extendTo(least);
         minHold = kept;

@@ -65,7 +65,33 @@ class HandOffTest extends EngineFixture {
 
     @Test
     void aLostLeaseIsNotPassedOn() {
-        assertThat(succession(KEY, KEY, () -> store.revoke("k"))).isEqualTo(2_048);
+        AsyncLockHandle holder = queue(KEY).join();
+        CompletableFuture<AsyncLockHandle> waiter = queue(KEY);
+        // The first timer is set while the loss is being handled, and the holder still heads the line.
+        clock.afterSchedule = () -> {
+            clock.afterSchedule = () -> {};
+            holder.closeAsync();
+        };
+        store.revoke("k");
+        clock.advance(0);
+        try (AsyncLockHandle next = waiter.join()) {
+            assertThat(next.fencingToken()).isEqualTo(2_048);
+        }
+    }
+
+    @Test
+    void aLongLineOfHeirsThatLetGoAtOnceNeedsNoStack() {
+        configure(3_000, true);
+        AsyncLockHandle first = queue(KEY.key("a")).join();
+        List<CompletableFuture<AsyncLockHandle>> fullLine =
+                Stream.generate(() -> queue(KEY.key("b"))).limit(3_001).toList();
+        List<CompletableFuture<AsyncLockHandle>> line = Stream.generate(() -> queue(KEY.keys(List.of("a", "b"))))
+                .limit(3_000)
+                .toList();
+        first.close();
+        clock.advance(0);
+        assertThat(line).allSatisfy(both -> assertThatThrownBy(both::join).hasMessageContaining("max-waiters"));
+        fullLine.forEach(next -> next.join().close());
     }
 
     @Test

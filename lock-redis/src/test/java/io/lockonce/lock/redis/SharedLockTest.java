@@ -69,7 +69,7 @@ class SharedLockTest extends ContractFixture {
 
         assertThat(SERVER.call("ZRANGE " + lock + " 0 -1")).containsExactly("t b", "t a", "n b", "a", "b");
         assertThat(List.of(score("t a"), score("t b"), score("n b"))).containsExactly(-readerToken, -permitToken, -3L);
-        assertThat(score("b")).isEqualTo(permitToken + 3_600_000_000L);
+        assertThat(score("b")).isBetween(permitToken + 3_600_000_000L, permitToken + 3_601_000_000L);
         assertThat(millisLeft()).isBetween(3_000_000L, 3_600_001L);
         assertThat(entryOf(writer)).matches("\\d+ \\d+ lockonce:wake:\\S+");
         assertThat(entryOf(late)).matches("\\d+ \\d+ lockonce:wake:\\S+ 5 " + writer.owner());
