@@ -30,6 +30,7 @@
     <module>orm-tests</module>
     <module>listener-tests</module>
     <module>kotlin-tests</module>
+    <module>fault-tests</module>
     <module>architecture-tests</module>
     <module>samples/flash-sale</module>
     <module>samples/back-office</module>

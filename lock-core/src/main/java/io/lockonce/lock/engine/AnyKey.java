@@ -5,12 +5,10 @@ import io.lockonce.lock.LockTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -28,9 +26,9 @@ final class AnyKey extends Pursuit {
     private AnyKey(Terms terms, Collection<String> keys) {
         super(terms);
         this.keys = new ArrayList<>(keys);
-        Collections.shuffle(this.keys, ThreadLocalRandom.current());
     }
 
+    /** Other things being equal, it prefers the keys in the order given. */
     static Pursuit begin(Terms terms, Collection<String> keys) {
         AnyKey pursuit = new AnyKey(terms, keys);
         pursuit.limitTime(pursuit.keys.get(0));

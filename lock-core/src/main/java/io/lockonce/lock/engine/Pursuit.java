@@ -6,7 +6,7 @@ import io.lockonce.lock.LockRequest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +25,7 @@ abstract class Pursuit {
     /** A failure is thrown by the supplier, so that it has the caller's stack trace. */
     private final CompletableFuture<Supplier<Grant>> outcome = new CompletableFuture<>();
 
-    private final Set<Acquisition> open = new HashSet<>(2);
+    private final Set<Acquisition> open = new LinkedHashSet<>(2);
     private boolean ended;
     private volatile @Nullable Supplier<LockException> failure;
 

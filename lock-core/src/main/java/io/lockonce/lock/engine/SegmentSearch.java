@@ -5,11 +5,15 @@ import io.lockonce.lock.LockCallback;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 
 /** One call of {@link LockTemplate#executeOnAnySegment}. Only the time spent waiting counts against the wait. */
@@ -54,9 +58,10 @@ final class SegmentSearch {
 
     private Handle takeAny() {
         Scheduler clock = terms.driver().scheduler;
+        List<String> keys = new ArrayList<>(untried.keySet());
+        Collections.shuffle(keys, ThreadLocalRandom.current());
         long since = clock.nanoTime();
-        Grant grant = locks.await(
-                request, true, () -> AnyKey.begin(terms.waiting(terms.waitAfter(waited)), untried.keySet()));
+        Grant grant = locks.await(request, true, () -> AnyKey.begin(terms.waiting(terms.waitAfter(waited)), keys));
         waited += clock.nanoTime() - since;
         Handle handle = locks.open(pick(grant.keys().get(0)), grant);
         handle.startLimits(request, grant);

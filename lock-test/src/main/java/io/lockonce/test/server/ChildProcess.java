@@ -106,6 +106,11 @@ public final class ChildProcess implements AutoCloseable {
         return awaitUntil(() -> !process.isAlive() && process.exitValue() == 0);
     }
 
+    /** Tells whether the process has yet to end. */
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
     /** Returns what the process has printed so far. */
     public String output() {
         try {

@@ -51,6 +51,16 @@ public final class Relay implements AutoCloseable {
         trigger = condition;
     }
 
+    /** Holds back what clients send, but lets replies through. */
+    public synchronized void stallRequests() {
+        requestsStalled = true;
+    }
+
+    /** Returns how many connections are open. */
+    public int connections() {
+        return sockets.size() / 2;
+    }
+
     /** Lets requests through, but holds back what the server sends. */
     public synchronized void stallReplies() {
         repliesStalled = true;

@@ -1,0 +1,149 @@
+package io.lockonce.faults;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Reads a history, and returns each promise that it breaks with the few events that show it. */
+public final class Checker {
+
+    private final History history;
+    private final long recovery;
+    private final Set<String> busyKeys;
+    private final List<String> violations = new ArrayList<>();
+
+    private Checker(History history, Duration recovery, Set<String> busyKeys) {
+        this.history = history;
+        this.recovery = recovery.toNanos();
+        this.busyKeys = busyKeys;
+    }
+
+    /**
+     * Checks everything.
+     *
+     * @param recovery how long the effects of a fault may outlast it
+     * @param busyKeys keys that somebody always wants, and so must be taken again by then
+     */
+    public static List<String> violations(History history, Duration recovery, Set<String> busyKeys) {
+        Checker checker = new Checker(history, recovery, busyKeys);
+        Map<String, List<History.Hold>> byKey = history.holds.stream()
+                .sorted(Comparator.comparingLong(History.Hold::from))
+                .collect(Collectors.groupingBy(History.Hold::key, TreeMap::new, Collectors.toList()));
+        byKey.values().forEach(checker::checkLimits);
+        byKey.values().forEach(checker::checkTokens);
+        checker.checkProgress(byKey);
+        checker.checkWaits();
+        checker.checkCounter();
+        checker.checkPayments();
+        checker.report("left in the store", history.leftovers.stream());
+        checker.report("unexpected failure", history.surprises.stream());
+        return checker.violations;
+    }
+
+    private void checkLimits(List<History.Hold> holds) {
+        List<History.Hold> inside = new ArrayList<>();
+        for (History.Hold next : holds) {
+            inside.removeIf(earlier -> earlier.to() < next.from());
+            inside.add(next);
+            int limit = inside.stream().mapToInt(History.Hold::limit).min().orElseThrow();
+            if (inside.size() > limit && !isExcused(next.from())) {
+                report("too many holders", Stream.concat(inside.stream(), lastFault(next.from())));
+                return;
+            }
+        }
+    }
+
+    /** Holders that share are in no order among themselves. */
+    private void checkTokens(List<History.Hold> holds) {
+        History.Hold highest = null;
+        History.Hold highestExclusive = null;
+        for (History.Hold next : holds) {
+            History.Hold rival = next.limit() == 1 ? highest : highestExclusive;
+            if (rival != null && next.token() <= rival.token() && !isExcused(next.from())) {
+                report("token did not rise", Stream.concat(Stream.of(rival, next), lastFault(next.from())));
+                return;
+            }
+            highest = higher(highest, next);
+            highestExclusive = next.limit() == 1 ? higher(highestExclusive, next) : highestExclusive;
+        }
+    }
+
+    private static History.Hold higher(History.Hold known, History.Hold next) {
+        return known == null || next.token() > known.token() ? next : known;
+    }
+
+    private void checkProgress(Map<String, List<History.Hold>> byKey) {
+        for (String key : busyKeys) {
+            long[] entries = byKey.getOrDefault(key, List.of()).stream()
+                    .mapToLong(History.Hold::from)
+                    .toArray();
+            report("no progress on " + key, history.faults.stream().filter(fault -> {
+                int found = Arrays.binarySearch(entries, fault.to());
+                int next = found < 0 ? -found - 1 : found;
+                return next == entries.length || entries[next] - fault.to() > recovery;
+            }));
+        }
+    }
+
+    private void checkWaits() {
+        report(
+                "wait past its bound",
+                history.waits.stream()
+                        .filter(wait -> wait.to() - wait.from() > wait.bound())
+                        .filter(wait -> history.faults.stream()
+                                .noneMatch(fault -> wait.worker().equals(fault.paused())
+                                        && fault.from() < wait.to()
+                                        && wait.from() < fault.to())));
+    }
+
+    /** No fault excuses these: fencing must keep the data right even where there were two holders. */
+    private void checkCounter() {
+        Set<String> ids = history.committed.stream().map(History.Increment::id).collect(Collectors.toSet());
+        report("acknowledged write is missing", history.acknowledged.stream().filter(id -> !ids.contains(id)));
+        report("write that nobody made", ids.stream().filter(id -> !history.attempted.contains(id)));
+        if (history.counter != history.committed.size()) {
+            report(
+                    "lost update",
+                    Stream.of("counter " + history.counter + " after " + history.committed.size() + " increments"));
+        }
+        report(
+                "stale write accepted",
+                IntStream.range(1, history.committed.size())
+                        .filter(i -> history.committed.get(i).token()
+                                <= history.committed.get(i - 1).token())
+                        .mapToObj(i -> history.committed.subList(i - 1, i + 1)));
+    }
+
+    private void checkPayments() {
+        report(
+                "effect more than once",
+                history.effects.stream().collect(Collectors.groupingBy(History.Payment::key)).values().stream()
+                        .filter(effects -> effects.size() > 1));
+        Set<History.Payment> effects = Set.copyOf(history.effects);
+        report("reply without its effect", history.replies.stream().filter(reply -> !effects.contains(reply)));
+    }
+
+    private boolean isExcused(long time) {
+        return history.faults.stream()
+                .anyMatch(fault -> !fault.survivable() && fault.from() <= time && time <= fault.to() + recovery);
+    }
+
+    private Stream<History.Fault> lastFault(long time) {
+        return history.faults.stream().filter(fault -> fault.from() <= time).reduce((earlier, later) -> later).stream();
+    }
+
+    private void report(String promise, Stream<?> evidence) {
+        List<String> events = evidence.limit(5).map(String::valueOf).toList();
+        if (!events.isEmpty()) {
+            violations.add(promise + ":\n  " + String.join("\n  ", events));
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package io.lockonce.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** The checks that no broken variant trips are seen to fail here. */
+class CheckerTest {
+
+    private final History history = new History();
+
+    private List<String> broken() {
+        return Checker.violations(history, Duration.ofNanos(100), Set.of("k")).stream()
+                .map(text -> text.split(":")[0])
+                .toList();
+    }
+
+    private void hold(int limit, long token, long from, long to) {
+        history.holds.add(new History.Hold("w", "k", limit, token, from, to));
+    }
+
+    @Test
+    void sharersMayOverlapInAnyOrderOfTokensUpToTheLowestLimit() {
+        hold(9, 5, 0, 10);
+        hold(2, 4, 1, 10);
+        assertThat(broken()).isEmpty();
+        hold(9, 6, 2, 3);
+        hold(1, 6, 20, 30);
+        assertThat(broken()).containsExactly("too many holders", "token did not rise");
+    }
+
+    @Test
+    void aFaultThatTheBackendCannotSurviveExcusesHoldersButNotData() {
+        history.faults.add(new History.Fault("empty restart", null, false, 0, 5));
+        hold(1, 2, 6, 20);
+        hold(1, 1, 10, 30);
+        assertThat(broken()).isEmpty();
+        history.attempted.add("a");
+        history.acknowledged.add("c");
+        history.committed.addAll(List.of(new History.Increment("a", 2, 1), new History.Increment("b", 1, 1)));
+        history.counter = 1;
+        assertThat(broken())
+                .containsExactly(
+                        "acknowledged write is missing",
+                        "write that nobody made",
+                        "lost update",
+                        "stale write accepted");
+    }
+
+    @Test
+    void lateProgressLongWaitsAndLeftoversAreCaught() {
+        history.faults.add(new History.Fault("pause", "frozen", true, 0, 50));
+        hold(1, 1, 151, 160);
+        history.waits.add(new History.Wait("frozen", 10, 60, 20));
+        assertThat(broken()).containsExactly("no progress on k");
+        history.waits.add(new History.Wait("w", 10, 60, 20));
+        history.leftovers.add("lock");
+        history.replies.add(new History.Payment("order", "receipt"));
+        assertThat(broken())
+                .containsExactly(
+                        "no progress on k", "wait past its bound", "reply without its effect", "left in the store");
+    }
+}

@@ -1,0 +1,193 @@
+package io.lockonce.faults;
+
+import static org.awaitility.Awaitility.await;
+
+import io.lockonce.test.server.DatabaseServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
+import org.springframework.util.FileSystemUtils;
+
+/** Three workers on one backend, with a database for the data that they guard. */
+final class Run implements AutoCloseable {
+
+    /** A lease, and the time for a client to give up on a silent server, reconnect, and wait its turn. */
+    private static final Duration RECOVERY = Backend.LEASE.plusSeconds(5);
+
+    private static final Set<String> BUSY_KEYS = Set.copyOf(Workload.EXCLUSIVE_KEYS);
+
+    final History history = new History();
+    final List<WorkerProcess> workers = new ArrayList<>();
+    final Stage stage;
+
+    private final Backend backend;
+    private final Random random;
+    private final boolean recordInTransaction;
+    private final Path folder = Files.createTempDirectory("lockonce-faults");
+    private final DatabaseServer server = DatabaseServer.postgres();
+    private final String url = server.newDatabase();
+    private final JdbcClient database = JdbcClient.create(new DriverManagerDataSource(url));
+    private final Map<String, Long> lastEntry = new HashMap<>();
+    private int lives;
+    private String paused;
+
+    Run(Backend backend, long seed, boolean recordInTransaction) throws IOException {
+        this.backend = backend;
+        this.recordInTransaction = recordInTransaction;
+        random = new Random(seed);
+        stage = backend.start.get();
+    }
+
+    void start() {
+        new ResourceDatabasePopulator(
+                        new ClassPathResource("io/lockonce/lock/jdbc/fence-schema-postgresql.sql"),
+                        new ClassPathResource("io/lockonce/idempotent/schema-postgresql.sql"),
+                        new ClassPathResource("guarded-data.sql"))
+                .execute(new DriverManagerDataSource(url));
+        Stream.generate(this::newWorker).limit(3).forEach(workers::add);
+        workers.forEach(WorkerProcess::awaitReady);
+        awaitProgress(System.nanoTime(), Duration.ofMinutes(1));
+    }
+
+    /** Returns every fault that this backend can meet. */
+    List<Nemesis> faults() {
+        List<Nemesis> faults = new ArrayList<>(List.of(
+                onWorker("worker killed", this::replace),
+                onWorker("worker crashed after an effect", worker -> {
+                    worker.send(Worker.Order.CRASH_AFTER_EFFECT);
+                    await().pollInSameThread().atMost(Duration.ofMinutes(1)).until(() -> !worker.process.isAlive());
+                    return replace(worker);
+                }),
+                onWorker("worker paused", worker -> {
+                    paused = worker.name;
+                    worker.process.pause();
+                    return worker.process::resume;
+                }),
+                onNetwork("partition", Worker.Order.STALL),
+                onNetwork("requests held back", Worker.Order.STALL_REQUESTS),
+                onNetwork("replies held back", Worker.Order.STALL_REPLIES),
+                onNetwork("connections cut", Worker.Order.CUT),
+                onNetwork("delay", Worker.Order.DELAY),
+                onWorker("replies lost", worker -> {
+                    worker.order(Worker.Order.STALL_REPLIES);
+                    return () -> Stream.of(Worker.Order.CUT, Worker.Order.HEAL).forEach(worker::order);
+                })));
+        faults.addAll(stage.faults());
+        return faults;
+    }
+
+    /** Injects each fault once, in an order and for times that the seed decides. */
+    void inject(List<Nemesis> faults) throws InterruptedException {
+        List<Nemesis> shuffled = new ArrayList<>(faults);
+        Collections.shuffle(shuffled, random);
+        for (Nemesis fault : shuffled) {
+            inject(
+                    fault,
+                    Duration.ofMillis(
+                            random.nextInt(4) == 0
+                                    ? Backend.LEASE.toMillis() + random.nextInt(1_500)
+                                    : random.nextInt(800)));
+        }
+    }
+
+    void inject(Nemesis fault, Duration time) throws InterruptedException {
+        paused = null;
+        long from = System.nanoTime();
+        Runnable heal = fault.inject().apply(random);
+        Thread.sleep(time.toMillis());
+        heal.run();
+        long to = System.nanoTime();
+        history.faults.add(new History.Fault(fault.name(), paused, fault.survivable(), from, to));
+        awaitProgress(to, RECOVERY);
+    }
+
+    /** Lets the workers rest, while their JVMs live on to renew anything that they have leaked. Then checks it all. */
+    List<String> finish() throws InterruptedException {
+        workers.forEach(worker -> worker.send(Worker.Order.REST));
+        workers.forEach(WorkerProcess::awaitReady);
+        long deadline = System.nanoTime() + RECOVERY.toNanos();
+        while (!stage.locks().isEmpty() && System.nanoTime() < deadline) {
+            Thread.sleep(100);
+        }
+        history.leftovers.addAll(stage.locks());
+        history.counter =
+                database.sql("SELECT value FROM counter").query(Long.class).single();
+        history.committed.addAll(database.sql("SELECT id, token, value FROM increment ORDER BY position")
+                .query(History.Increment.class)
+                .list());
+        history.effects.addAll(database.sql("SELECT key, receipt FROM payment")
+                .query(History.Payment.class)
+                .list());
+        return Checker.violations(history, RECOVERY, BUSY_KEYS);
+    }
+
+    /** Gives up quietly, since the checker reports it. */
+    private void awaitProgress(long since, Duration patience) {
+        while (System.nanoTime() - since < patience.toNanos()
+                && !BUSY_KEYS.stream().allMatch(key -> lastEntry.getOrDefault(key, since) > since)) {
+            LockSupport.parkNanos(20_000_000);
+            workers.forEach(WorkerProcess::read);
+        }
+    }
+
+    private Nemesis onNetwork(String name, Worker.Order order) {
+        return onWorker(name, worker -> {
+            worker.order(order);
+            return () -> worker.order(Worker.Order.HEAL);
+        });
+    }
+
+    private Nemesis onWorker(String name, Function<WorkerProcess, Runnable> inject) {
+        return new Nemesis(name, chance -> {
+            WorkerProcess worker = Nemesis.any(workers, chance);
+            worker.awaitReady();
+            return inject.apply(worker);
+        });
+    }
+
+    private Runnable replace(WorkerProcess worker) {
+        worker.close();
+        workers.set(workers.indexOf(worker), newWorker());
+        return () -> {};
+    }
+
+    private WorkerProcess newWorker() {
+        try {
+            Path own = Files.createDirectory(folder.resolve("worker-" + lives++));
+            List<String> arguments = List.of(
+                    backend.name(),
+                    stage.address(),
+                    url,
+                    own.toString(),
+                    String.valueOf(random.nextLong()),
+                    String.valueOf(recordInTransaction));
+            return new WorkerProcess(own, arguments, history, lastEntry);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        workers.forEach(WorkerProcess::close);
+        stage.close();
+        server.close();
+        FileSystemUtils.deleteRecursively(folder);
+    }
+}

@@ -1,0 +1,135 @@
+package io.lockonce.faults;
+
+import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
+import io.lockonce.lock.engine.EngineSettings;
+import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.Ability;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.test.server.Relay;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.JdbcClientAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.JdbcTemplateAutoConfiguration;
+import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.NestedExceptionUtils;
+
+/** A JVM under test. It takes orders from a file, and reaches its lock store through a relay of its own. */
+@ImportAutoConfiguration({
+    DataSourceAutoConfiguration.class,
+    DataSourceTransactionManagerAutoConfiguration.class,
+    JdbcTemplateAutoConfiguration.class,
+    JdbcClientAutoConfiguration.class,
+    TransactionAutoConfiguration.class,
+    IdempotencyAutoConfiguration.class
+})
+class Worker {
+
+    enum Order {
+        HEAL,
+        STALL,
+        STALL_REQUESTS,
+        STALL_REPLIES,
+        CUT,
+        DELAY,
+        CRASH_AFTER_EFFECT,
+        MEASURE,
+        REST
+    }
+
+    /**
+     * Takes the backend, its address, the database's URL, the folder, the seed, and whether records join
+     * transactions.
+     */
+    public static void main(String[] args) throws Exception {
+        Path folder = Path.of(args[3]);
+        Journal journal = new Journal(folder.resolve("journal"));
+        Relay network = new Relay();
+        LockBackend backend = Backend.valueOf(args[0]).connect(args[1], network);
+        // No interrupt, so that work goes on after a loss as it would after a pause, and meets the fence.
+        LockEngine locks = LockEngine.builder(backend)
+                .settings(new EngineSettings(Duration.ZERO, Backend.LEASE, 1_000, false, Duration.ZERO))
+                .build();
+        Workload workload = new Workload(locks, journal, start(args[2]), Boolean.parseBoolean(args[5]));
+        AtomicBoolean resting = new AtomicBoolean();
+        Random seeds = new Random(Long.parseLong(args[4]));
+        List<Thread> threads = new ArrayList<>();
+        for (Consumer<Random> step : workload.steps(backend.abilities().contains(Ability.SHARING))) {
+            Random random = new Random(seeds.nextLong());
+            threads.add(new Thread(() -> repeat(() -> step.accept(random), resting, journal)));
+        }
+        threads.forEach(Thread::start);
+        Journal.Reader orders = new Journal.Reader(folder.resolve("orders"));
+        journal.write("done");
+        while (ProcessHandle.current()
+                .parent()
+                .filter(parent -> parent.pid() != 1)
+                .isPresent()) {
+            for (String[] order : orders.next().toList()) {
+                obey(Order.valueOf(order[0]), network, workload, journal);
+                if (order[0].equals(Order.REST.name())) {
+                    resting.set(true);
+                    for (Thread thread : threads) {
+                        thread.join();
+                    }
+                }
+                journal.write("done");
+            }
+            Thread.sleep(10);
+        }
+        Runtime.getRuntime().halt(1);
+    }
+
+    private static void obey(Order order, Relay network, Workload workload, Journal journal) {
+        switch (order) {
+            case HEAL, REST -> network.heal();
+            case STALL -> network.stall();
+            case STALL_REQUESTS -> network.stallRequests();
+            case STALL_REPLIES -> network.stallReplies();
+            case CUT -> network.cut();
+            case DELAY -> network.delay(Duration.ofMillis(300));
+            case CRASH_AFTER_EFFECT -> workload.crashAfterEffect = true;
+            case MEASURE -> {
+                System.gc();
+                journal.write(
+                        "gauge",
+                        ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed(),
+                        ManagementFactory.getThreadMXBean().getThreadCount(),
+                        network.connections());
+            }
+        }
+    }
+
+    private static void repeat(Runnable step, AtomicBoolean resting, Journal journal) {
+        while (!resting.get()) {
+            try {
+                step.run();
+            } catch (RuntimeException | Error e) {
+                journal.write("surprise", e, NestedExceptionUtils.getMostSpecificCause(e));
+                LockSupport.parkNanos(100_000_000);
+            }
+        }
+    }
+
+    private static ApplicationContext start(String url) {
+        return new SpringApplicationBuilder(Worker.class)
+                .run(
+                        "--spring.application.name=worker",
+                        "--spring.main.banner-mode=off",
+                        "--spring.datasource.url=" + url,
+                        "--spring.datasource.hikari.maximum-pool-size=3",
+                        "--lockonce.idempotent.wait-time=100ms",
+                        "--lockonce.idempotent.lease-time=1s");
+    }
+}

@@ -1,0 +1,190 @@
+package io.lockonce.faults;
+
+import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockLostException;
+import io.lockonce.lock.LockMode;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.jdbc.Fence;
+import io.lockonce.lock.spi.Claim;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** What a worker's threads do, and write down. */
+final class Workload {
+
+    static final List<String> EXCLUSIVE_KEYS = List.of("a", "b", "c");
+    static final String SHARED_KEY = "shared";
+
+    private static final Duration WAIT = Duration.ofSeconds(1);
+
+    /** The promised two seconds, and two for a machine whose cores are all busy. */
+    private static final Duration BOUND = WAIT.plusSeconds(4);
+
+    /** When set, the next payment ends the JVM straight after its effect. */
+    volatile boolean crashAfterEffect;
+
+    private final LockTemplate locks;
+    private final Journal journal;
+    private final JdbcClient database;
+    private final TransactionTemplate transactions;
+    private final Fence fence;
+    private final IdempotencyTemplate idempotency;
+    private final boolean recordInTransaction;
+
+    Workload(LockTemplate locks, Journal journal, ApplicationContext context, boolean recordInTransaction) {
+        this.locks = locks;
+        this.journal = journal;
+        this.recordInTransaction = recordInTransaction;
+        database = context.getBean(JdbcClient.class);
+        transactions = context.getBean(TransactionTemplate.class);
+        idempotency = context.getBean(IdempotencyTemplate.class);
+        fence = Fence.using(context.getBean(DataSource.class), SchemaMode.NEVER);
+    }
+
+    List<Consumer<Random>> steps(boolean sharing) {
+        List<Consumer<Random>> steps = new ArrayList<>(Collections.nCopies(4, this::exclusive));
+        steps.addAll(List.of(this::longHold, this::increment, this::pay));
+        steps.addAll(Collections.nCopies(sharing ? 2 : 0, this::shared));
+        return steps;
+    }
+
+    private void exclusive(Random random) {
+        List<String> keys = Stream.generate(() -> Nemesis.any(EXCLUSIVE_KEYS, random))
+                .limit(random.nextInt(10) == 0 ? 2 : 1)
+                .toList();
+        hold(
+                LockRequest.of(keys),
+                (lock, stillHeld) -> LockSupport.parkNanos(random.nextInt(4) == 0 ? random.nextInt(500_000) : 0));
+        LockSupport.parkNanos(random.nextInt(1_000_000));
+    }
+
+    private void shared(Random random) {
+        LockRequest write = LockRequest.of(SHARED_KEY);
+        hold(
+                Nemesis.any(
+                        List.of(
+                                write,
+                                write.mode(LockMode.READ),
+                                write.mode(LockMode.READ),
+                                write.permits(2),
+                                write.permits(3)),
+                        random),
+                (lock, stillHeld) -> LockSupport.parkNanos(random.nextInt(10_000_000)));
+    }
+
+    /** Often outlasts the lease, so that renewal and loss are at work whenever a fault comes. */
+    private void longHold(Random random) {
+        long until = System.nanoTime()
+                + random.nextLong(Backend.LEASE.multipliedBy(2).toNanos());
+        hold(LockRequest.of("long"), (lock, stillHeld) -> {
+            while (System.nanoTime() < until && stillHeld.getAsBoolean()) {
+                LockSupport.parkNanos(20_000_000);
+            }
+        });
+    }
+
+    /** Reads and writes in two transactions, so that only the lock and the fence keep a rival from between them. */
+    private void increment(Random random) {
+        hold(LockRequest.of("counter"), (lock, stillHeld) -> {
+            long value = transactions.execute(transaction -> {
+                fence.check(lock);
+                return database.sql("SELECT value FROM counter")
+                        .query(Long.class)
+                        .single();
+            });
+            LockSupport.parkNanos(random.nextInt(10_000_000));
+            String id = UUID.randomUUID().toString();
+            journal.write("attempted", id);
+            transactions.executeWithoutResult(transaction -> {
+                fence.check(lock);
+                database.sql("UPDATE counter SET value = ?").param(value + 1).update();
+                database.sql("INSERT INTO increment (id, token, value) VALUES (?, ?, ?)")
+                        .params(id, lock.fencingToken(), value + 1)
+                        .update();
+            });
+            journal.write("acknowledged", id);
+        });
+    }
+
+    /** Every worker draws from the same few recent orders, so most calls are duplicates. */
+    private void pay(Random random) {
+        String order = "order-" + (System.nanoTime() / 200_000_000 - random.nextInt(20));
+        try {
+            String receipt = idempotency.execute(
+                    IdempotencyRequest.ofKey("pay", order).transactional(recordInTransaction), String.class, () -> {
+                        String fresh = UUID.randomUUID().toString();
+                        database.sql("INSERT INTO payment VALUES (?, ?)")
+                                .params(order, fresh)
+                                .update();
+                        if (crashAfterEffect) {
+                            Runtime.getRuntime().halt(1);
+                        }
+                        return fresh;
+                    });
+            journal.write("reply", order, receipt);
+        } catch (IdempotencyInProgressException firstCallIsFrozen) {
+            // Another draw will come back to it.
+        }
+        LockSupport.parkNanos(20_000_000);
+    }
+
+    private void hold(LockRequest request, BiConsumer<LockHandle, BooleanSupplier> work) {
+        long asked = System.nanoTime();
+        LockHandle lock;
+        try {
+            lock = locks.acquire(request.waitTime(WAIT));
+        } catch (LockTimeoutException | LockBackendException | LockLostException refused) {
+            journal.write("refused", asked, System.nanoTime(), BOUND.toNanos());
+            return;
+        }
+        long from = System.nanoTime();
+        journal.write("entered", asked, from, BOUND.toNanos());
+        AtomicLong valid = new AtomicLong();
+        try (lock) {
+            try {
+                confirm(lock, valid);
+                work.accept(lock, () -> confirm(lock, valid));
+                confirm(lock, valid);
+            } finally {
+                int limit = request.mode() == LockMode.READ ? Claim.READER : request.permits();
+                if (valid.get() != 0) {
+                    lock.keys()
+                            .forEach(key -> journal.write("held", key, limit, lock.fencingTokenOf(key), from, valid));
+                }
+            }
+        } catch (LockLostException lost) {
+            journal.write("lost");
+        }
+    }
+
+    /** The time is read first, so the lock was valid at least until then. */
+    private static boolean confirm(LockHandle lock, AtomicLong valid) {
+        long now = System.nanoTime();
+        boolean held = lock.isHeld();
+        if (held) {
+            valid.set(now);
+        }
+        return held;
+    }
+}

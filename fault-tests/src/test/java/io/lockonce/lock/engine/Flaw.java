@@ -1,0 +1,9 @@
+package io.lockonce.lock.engine;
+
+/** A mistake that real locks have made. The simulation must catch each. */
+enum Flaw {
+    NONE,
+    RELEASE_WITHOUT_OWNER_CHECK,
+    NO_RENEWAL,
+    DEADLINE_FROM_THE_REPLY
+}

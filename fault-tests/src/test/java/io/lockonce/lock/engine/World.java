@@ -1,0 +1,100 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Scheduler;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Simulated time, and the only source of chance. One thread runs every event, so a seed always gives the same run. */
+final class World {
+
+    final Random random;
+
+    private final Queue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private long now;
+    private long scheduled;
+
+    private record Event(long at, long order, Runnable task) {}
+
+    World(long seed) {
+        random = new Random(seed);
+    }
+
+    long now() {
+        return now;
+    }
+
+    static long millis(long millis) {
+        return TimeUnit.MILLISECONDS.toNanos(millis);
+    }
+
+    long upToMillis(int most) {
+        return random.nextLong(millis(most) + 1);
+    }
+
+    boolean chance(double odds) {
+        return random.nextDouble() < odds;
+    }
+
+    void after(long nanos, Runnable task) {
+        events.add(new Event(now + Math.max(0, nanos), scheduled++, task));
+    }
+
+    /** Returns false if events were still coming at that time. */
+    boolean runUntil(long end) {
+        while (!events.isEmpty() && now < end) {
+            Event next = events.remove();
+            now = Math.max(now, next.at());
+            next.task().run();
+        }
+        return events.isEmpty();
+    }
+
+    /** Returns a time that is later than any that has been read. */
+    long stamp() {
+        return ++now;
+    }
+
+    /** A JVM's view of time. While it is frozen, its timers and replies wait. */
+    final class Jvm implements Scheduler {
+
+        long frozenUntil;
+
+        @Override
+        public long nanoTime() {
+            return now;
+        }
+
+        @Override
+        public Task schedule(long delayNanos, Runnable task) {
+            AtomicBoolean cancelled = new AtomicBoolean();
+            after(delayNanos, () -> {
+                if (now < frozenUntil) {
+                    // What piled up runs in any order, as threads do when they wake.
+                    after(frozenUntil - now + random.nextInt(1_000), () -> runUnless(cancelled, task));
+                } else {
+                    runUnless(cancelled, task);
+                }
+            });
+            return () -> cancelled.set(true);
+        }
+
+        private static void runUnless(AtomicBoolean cancelled, Runnable task) {
+            if (!cancelled.get()) {
+                task.run();
+            }
+        }
+
+        @Override
+        public void dispatch(Runnable callback) {
+            schedule(0, callback);
+        }
+
+        @Override
+        public void close() {}
+    }
+}
