@@ -54,7 +54,7 @@ public final class Checker {
             inside.removeIf(earlier -> earlier.to() < next.from());
             inside.add(next);
             int limit = inside.stream().mapToInt(History.Hold::limit).min().orElseThrow();
-            if (inside.size() > limit && !isExcused(next.from())) {
+            if (inside.size() > limit && !isExcused(inside.get(0), next)) {
                 report("too many holders", Stream.concat(inside.stream(), lastFault(next.from())));
                 return;
             }
@@ -67,7 +67,7 @@ public final class Checker {
         History.Hold highestExclusive = null;
         for (History.Hold next : holds) {
             History.Hold rival = next.limit() == 1 ? highest : highestExclusive;
-            if (rival != null && next.token() <= rival.token() && !isExcused(next.from())) {
+            if (rival != null && next.token() <= rival.token()) {
                 report("token did not rise", Stream.concat(Stream.of(rival, next), lastFault(next.from())));
                 return;
             }
@@ -81,16 +81,24 @@ public final class Checker {
     }
 
     private void checkProgress(Map<String, List<History.Hold>> byKey) {
-        for (String key : busyKeys) {
-            long[] entries = byKey.getOrDefault(key, List.of()).stream()
-                    .mapToLong(History.Hold::from)
-                    .toArray();
-            report("no progress on " + key, history.faults.stream().filter(fault -> {
-                int found = Arrays.binarySearch(entries, fault.to());
-                int next = found < 0 ? -found - 1 : found;
-                return next == entries.length || entries[next] - fault.to() > recovery;
-            }));
-        }
+        busyKeys.forEach(
+                key -> checkRecovery("on " + key, byKey.getOrDefault(key, List.of()).stream(), history.faults));
+        history.faults.stream()
+                .filter(fault -> fault.worker() != null && !busyKeys.isEmpty())
+                .collect(Collectors.groupingBy(History.Fault::worker))
+                .forEach((worker, faults) -> checkRecovery(
+                        "by " + worker,
+                        history.holds.stream().filter(hold -> hold.worker().equals(worker)),
+                        faults));
+    }
+
+    private void checkRecovery(String where, Stream<History.Hold> holds, List<History.Fault> faults) {
+        long[] entries = holds.mapToLong(History.Hold::from).sorted().toArray();
+        report("no progress " + where, faults.stream().filter(fault -> {
+            int found = Arrays.binarySearch(entries, fault.to());
+            int next = found < 0 ? -found - 1 : found;
+            return next == entries.length || entries[next] - fault.to() > recovery;
+        }));
     }
 
     private void checkWaits() {
@@ -99,7 +107,8 @@ public final class Checker {
                 history.waits.stream()
                         .filter(wait -> wait.to() - wait.from() > wait.bound())
                         .filter(wait -> history.faults.stream()
-                                .noneMatch(fault -> wait.worker().equals(fault.paused())
+                                .noneMatch(fault -> fault.froze()
+                                        && wait.worker().equals(fault.worker())
                                         && fault.from() < wait.to()
                                         && wait.from() < fault.to())));
     }
@@ -131,9 +140,13 @@ public final class Checker {
         report("reply without its effect", history.replies.stream().filter(reply -> !effects.contains(reply)));
     }
 
-    private boolean isExcused(long time) {
+    /** Only a holder from before the fault can have been forgotten. */
+    private boolean isExcused(History.Hold oldest, History.Hold next) {
         return history.faults.stream()
-                .anyMatch(fault -> !fault.survivable() && fault.from() <= time && time <= fault.to() + recovery);
+                .anyMatch(fault -> !fault.survivable()
+                        && oldest.from() <= fault.to()
+                        && fault.from() <= next.from()
+                        && next.from() <= fault.to() + recovery);
     }
 
     private Stream<History.Fault> lastFault(long time) {

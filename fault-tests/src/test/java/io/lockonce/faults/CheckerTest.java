@@ -34,10 +34,13 @@ class CheckerTest {
 
     @Test
     void aFaultThatTheBackendCannotSurviveExcusesHoldersButNotData() {
-        history.faults.add(new History.Fault("empty restart", null, false, 0, 5));
-        hold(1, 2, 6, 20);
-        hold(1, 1, 10, 30);
+        history.faults.add(new History.Fault("empty restart", null, false, false, 2, 5));
+        hold(1, 1, 0, 20);
+        hold(1, 2, 10, 30);
         assertThat(broken()).isEmpty();
+        hold(1, 3, 25, 30);
+        assertThat(broken()).containsExactly("too many holders");
+        history.holds.remove(2);
         history.attempted.add("a");
         history.acknowledged.add("c");
         history.committed.addAll(List.of(new History.Increment("a", 2, 1), new History.Increment("b", 1, 1)));
@@ -52,15 +55,13 @@ class CheckerTest {
 
     @Test
     void lateProgressLongWaitsAndLeftoversAreCaught() {
-        history.faults.add(new History.Fault("pause", "frozen", true, 0, 50));
+        history.faults.add(new History.Fault("pause", "frozen", true, true, 0, 50));
         hold(1, 1, 151, 160);
         history.waits.add(new History.Wait("frozen", 10, 60, 20));
-        assertThat(broken()).containsExactly("no progress on k");
+        assertThat(broken()).containsExactly("no progress on k", "no progress by frozen");
         history.waits.add(new History.Wait("w", 10, 60, 20));
         history.leftovers.add("lock");
         history.replies.add(new History.Payment("order", "receipt"));
-        assertThat(broken())
-                .containsExactly(
-                        "no progress on k", "wait past its bound", "reply without its effect", "left in the store");
+        assertThat(broken()).endsWith("wait past its bound", "reply without its effect", "left in the store");
     }
 }

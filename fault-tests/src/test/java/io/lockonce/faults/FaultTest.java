@@ -35,7 +35,7 @@ class FaultTest {
     void aRecordOutsideTheTransactionIsCaught() throws Exception {
         try (Run run = new Run(Backend.REDIS, 1, false)) {
             run.start();
-            run.inject(named(run, "worker crashed after an effect"), Duration.ofSeconds(4));
+            run.inject(named(run, "worker crashed after an effect"), Duration.ZERO);
             assertThat(run.finish()).anyMatch(violation -> violation.startsWith("effect more than once"));
         }
     }

@@ -17,10 +17,11 @@ public final class History {
     /**
      * A fault, until it was healed.
      *
-     * @param paused the worker that it froze, or null
+     * @param worker the one that it struck and that lives on, or null
+     * @param froze whether that worker could not run meanwhile
      * @param survivable false where the docs say that the backend can then have two holders
      */
-    public record Fault(String name, String paused, boolean survivable, long from, long to) {}
+    public record Fault(String name, String worker, boolean froze, boolean survivable, long from, long to) {}
 
     /** A write to the counter that the database has committed. */
     public record Increment(String id, long token, long value) {}
@@ -41,4 +42,5 @@ public final class History {
     public long counter;
     public long acquisitions;
     public long losses;
+    public long fenced;
 }

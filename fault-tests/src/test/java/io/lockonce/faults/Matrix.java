@@ -47,9 +47,9 @@ public final class Matrix {
     }
 
     private static boolean run(List<Backend> backends, long seed, int rounds) throws Exception {
-        System.out.println(
-                "| backend | faults | acquisitions | locks lost | fenced writes | idempotent effects | violations |");
-        System.out.println("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+        System.out.println("| backend | faults | acquisitions | locks lost | writes | writes refused |"
+                + " idempotent effects | slowest recovery | violations |");
+        System.out.println("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
         boolean kept = true;
         for (Backend backend : backends) {
             try (Run run = new Run(backend, seed, true)) {
@@ -57,23 +57,27 @@ public final class Matrix {
                 for (int round = 0; round < rounds; round++) {
                     run.inject(run.faults());
                 }
-                kept &= report(backend, seed, run.history, run.finish());
+                kept &= report(backend, seed, run);
             }
         }
         return kept;
     }
 
-    static boolean report(Backend backend, long seed, History seen, List<String> violations) {
+    static boolean report(Backend backend, long seed, Run run) throws InterruptedException {
+        List<String> violations = run.finish();
+        History seen = run.history;
         String name = backend.name().toLowerCase(Locale.ROOT);
         System.out.printf(
                 Locale.ROOT,
-                "| %s | %d | %,d | %,d | %,d | %,d | %d |%n",
+                "| %s | %d | %,d | %,d | %,d | %,d | %,d | %.1f s | %d |%n",
                 name,
                 seen.faults.size(),
                 seen.acquisitions,
                 seen.losses,
                 seen.committed.size(),
+                seen.fenced,
                 seen.effects.size(),
+                run.slowestRecovery / 1e9,
                 violations.size());
         violations.forEach(violation -> System.err.println("--backend " + name + " --seed " + seed + ": " + violation));
         return violations.isEmpty();

@@ -30,11 +30,15 @@ final class Run implements AutoCloseable {
     /** A lease, and the time for a client to give up on a silent server, reconnect, and wait its turn. */
     private static final Duration RECOVERY = Backend.LEASE.plusSeconds(5);
 
-    private static final Set<String> BUSY_KEYS = Set.copyOf(Workload.EXCLUSIVE_KEYS);
+    private static final String PAUSE = "worker paused";
+    private static final Set<String> BUSY_KEYS = Set.of("a", "b", "c", "hot");
 
     final History history = new History();
     final List<WorkerProcess> workers = new ArrayList<>();
-    final Stage stage;
+    Stage stage;
+
+    /** The longest that the busy keys took to be held again after a healing. */
+    long slowestRecovery;
 
     private final Backend backend;
     private final Random random;
@@ -45,16 +49,16 @@ final class Run implements AutoCloseable {
     private final JdbcClient database = JdbcClient.create(new DriverManagerDataSource(url));
     private final Map<String, Long> lastEntry = new HashMap<>();
     private int lives;
-    private String paused;
+    private WorkerProcess struck;
 
     Run(Backend backend, long seed, boolean recordInTransaction) throws IOException {
         this.backend = backend;
         this.recordInTransaction = recordInTransaction;
         random = new Random(seed);
-        stage = backend.start.get();
     }
 
     void start() {
+        stage = backend.start.get();
         new ResourceDatabasePopulator(
                         new ClassPathResource("io/lockonce/lock/jdbc/fence-schema-postgresql.sql"),
                         new ClassPathResource("io/lockonce/idempotent/schema-postgresql.sql"),
@@ -62,7 +66,7 @@ final class Run implements AutoCloseable {
                 .execute(new DriverManagerDataSource(url));
         Stream.generate(this::newWorker).limit(3).forEach(workers::add);
         workers.forEach(WorkerProcess::awaitReady);
-        awaitProgress(System.nanoTime(), Duration.ofMinutes(1));
+        awaitProgress(BUSY_KEYS, System.nanoTime(), Duration.ofMinutes(1));
     }
 
     /** Returns every fault that this backend can meet. */
@@ -74,8 +78,7 @@ final class Run implements AutoCloseable {
                     await().pollInSameThread().atMost(Duration.ofMinutes(1)).until(() -> !worker.process.isAlive());
                     return replace(worker);
                 }),
-                onWorker("worker paused", worker -> {
-                    paused = worker.name;
+                onWorker(PAUSE, worker -> {
                     worker.process.pause();
                     return worker.process::resume;
                 }),
@@ -107,21 +110,27 @@ final class Run implements AutoCloseable {
     }
 
     void inject(Nemesis fault, Duration time) throws InterruptedException {
-        paused = null;
+        struck = null;
         long from = System.nanoTime();
         Runnable heal = fault.inject().apply(random);
         Thread.sleep(time.toMillis());
         heal.run();
         long to = System.nanoTime();
-        history.faults.add(new History.Fault(fault.name(), paused, fault.survivable(), from, to));
-        awaitProgress(to, RECOVERY);
+        String survivor = workers.contains(struck) ? struck.name : null;
+        history.faults.add(
+                new History.Fault(fault.name(), survivor, fault.name().equals(PAUSE), fault.survivable(), from, to));
+        awaitProgress(BUSY_KEYS, to, RECOVERY);
+        slowestRecovery = Math.max(slowestRecovery, System.nanoTime() - to);
+        awaitProgress(survivor == null ? Set.of() : Set.of(survivor), to, RECOVERY);
     }
 
     /** Lets the workers rest, while their JVMs live on to renew anything that they have leaked. Then checks it all. */
     List<String> finish() throws InterruptedException {
+        // What the faults have left lapses first, so that the store must then be empty sooner than any lease ends.
+        Thread.sleep(Backend.LEASE.plusSeconds(1).toMillis());
         workers.forEach(worker -> worker.send(Worker.Order.REST));
         workers.forEach(WorkerProcess::awaitReady);
-        long deadline = System.nanoTime() + RECOVERY.toNanos();
+        long deadline = System.nanoTime() + Backend.LEASE.dividedBy(3).toNanos();
         while (!stage.locks().isEmpty() && System.nanoTime() < deadline) {
             Thread.sleep(100);
         }
@@ -138,9 +147,9 @@ final class Run implements AutoCloseable {
     }
 
     /** Gives up quietly, since the checker reports it. */
-    private void awaitProgress(long since, Duration patience) {
+    private void awaitProgress(Set<String> keysOrWorkers, long since, Duration patience) {
         while (System.nanoTime() - since < patience.toNanos()
-                && !BUSY_KEYS.stream().allMatch(key -> lastEntry.getOrDefault(key, since) > since)) {
+                && !keysOrWorkers.stream().allMatch(key -> lastEntry.getOrDefault(key, since) > since)) {
             LockSupport.parkNanos(20_000_000);
             workers.forEach(WorkerProcess::read);
         }
@@ -157,6 +166,7 @@ final class Run implements AutoCloseable {
         return new Nemesis(name, chance -> {
             WorkerProcess worker = Nemesis.any(workers, chance);
             worker.awaitReady();
+            struck = worker;
             return inject.apply(worker);
         });
     }
@@ -186,7 +196,9 @@ final class Run implements AutoCloseable {
     @Override
     public void close() throws IOException {
         workers.forEach(WorkerProcess::close);
-        stage.close();
+        if (stage != null) {
+            stage.close();
+        }
         server.close();
         FileSystemUtils.deleteRecursively(folder);
     }

@@ -36,7 +36,7 @@ final class Soak {
                 run.history.surprises.add("grew from " + first + " to " + last);
             }
             System.out.println();
-            return Matrix.report(backend, seed, run.history, run.finish());
+            return Matrix.report(backend, seed, run);
         }
     }
 

@@ -83,6 +83,7 @@ class Worker {
                     for (Thread thread : threads) {
                         thread.join();
                     }
+                    workload.payAllAgain();
                 }
                 journal.write("done");
             }

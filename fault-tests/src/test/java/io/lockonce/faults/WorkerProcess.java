@@ -4,6 +4,7 @@ import io.lockonce.test.server.ChildProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -22,10 +23,16 @@ final class WorkerProcess implements AutoCloseable {
     private final Journal orders;
     private final Journal.Reader journal;
 
+    /** Where this worker's holds are in the history, by key and time of entry. */
+    private final Map<String, Integer> positions = new HashMap<>();
+
     /** Starting counts as the first. */
     private int ordersOpen = 1;
 
-    /** {@code lastEntry} is kept up to date with the latest time at which each key was taken. */
+    /**
+     * {@code lastEntry} is kept up to date with the latest time at which each key was taken, and this worker took
+     * any.
+     */
     WorkerProcess(Path folder, List<String> arguments, History history, Map<String, Long> lastEntry)
             throws IOException {
         name = folder.getFileName().toString();
@@ -65,6 +72,7 @@ final class WorkerProcess implements AutoCloseable {
                 case "reply" -> history.replies.add(new History.Payment(event[1], event[2]));
                 case "gauge" ->
                     gauges = Stream.of(event).skip(1).map(Long::valueOf).toList();
+                case "fenced" -> history.fenced++;
                 case "lost" -> history.losses++;
                 default -> history.surprises.add(name + " " + String.join(" ", event));
             }
@@ -85,7 +93,14 @@ final class WorkerProcess implements AutoCloseable {
                 Long.parseLong(event[3]),
                 Long.parseLong(event[4]),
                 Long.parseLong(event[5]));
-        history.holds.add(hold);
+        // A later line for a hold extends it.
+        Integer known = positions.putIfAbsent(hold.key() + " " + hold.from(), history.holds.size());
+        if (known == null) {
+            history.holds.add(hold);
+        } else {
+            history.holds.set(known, hold);
+        }
+        lastEntry.merge(name, hold.from(), Math::max);
         lastEntry.merge(hold.key(), hold.from(), Math::max);
     }
 

@@ -19,11 +19,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.springframework.context.ApplicationContext;
@@ -44,6 +44,7 @@ final class Workload {
     /** When set, the next payment ends the JVM straight after its effect. */
     volatile boolean crashAfterEffect;
 
+    private final long firstOrder = latestOrder() - 20;
     private final LockTemplate locks;
     private final Journal journal;
     private final JdbcClient database;
@@ -64,6 +65,7 @@ final class Workload {
 
     List<Consumer<Random>> steps(boolean sharing) {
         List<Consumer<Random>> steps = new ArrayList<>(Collections.nCopies(4, this::exclusive));
+        steps.addAll(Collections.nCopies(3, this::handOff));
         steps.addAll(List.of(this::longHold, this::increment, this::pay));
         steps.addAll(Collections.nCopies(sharing ? 2 : 0, this::shared));
         return steps;
@@ -77,6 +79,11 @@ final class Workload {
                 LockRequest.of(keys),
                 (lock, stillHeld) -> LockSupport.parkNanos(random.nextInt(4) == 0 ? random.nextInt(500_000) : 0));
         LockSupport.parkNanos(random.nextInt(1_000_000));
+    }
+
+    /** Always has a waiter in this JVM, so most entries are inherited. */
+    private void handOff(Random random) {
+        hold(LockRequest.of("hot"), (lock, stillHeld) -> LockSupport.parkNanos(random.nextInt(200_000)));
     }
 
     private void shared(Random random) {
@@ -107,29 +114,48 @@ final class Workload {
     /** Reads and writes in two transactions, so that only the lock and the fence keep a rival from between them. */
     private void increment(Random random) {
         hold(LockRequest.of("counter"), (lock, stillHeld) -> {
-            long value = transactions.execute(transaction -> {
-                fence.check(lock);
-                return database.sql("SELECT value FROM counter")
-                        .query(Long.class)
-                        .single();
-            });
-            LockSupport.parkNanos(random.nextInt(10_000_000));
-            String id = UUID.randomUUID().toString();
-            journal.write("attempted", id);
-            transactions.executeWithoutResult(transaction -> {
-                fence.check(lock);
-                database.sql("UPDATE counter SET value = ?").param(value + 1).update();
-                database.sql("INSERT INTO increment (id, token, value) VALUES (?, ?, ?)")
-                        .params(id, lock.fencingToken(), value + 1)
-                        .update();
-            });
-            journal.write("acknowledged", id);
+            try {
+                increment(lock, random.nextInt(random.nextInt(20) == 0 ? 1_500_000_000 : 10_000_000));
+            } catch (LockLostException stale) {
+                journal.write("fenced");
+            }
         });
+    }
+
+    private void increment(LockHandle lock, long pauseNanos) {
+        long value = transactions.execute(transaction -> {
+            fence.check(lock);
+            return database.sql("SELECT value FROM counter").query(Long.class).single();
+        });
+        LockSupport.parkNanos(pauseNanos);
+        String id = UUID.randomUUID().toString();
+        journal.write("attempted", id);
+        transactions.executeWithoutResult(transaction -> {
+            fence.check(lock);
+            database.sql("UPDATE counter SET value = ?").param(value + 1).update();
+            database.sql("INSERT INTO increment (id, token, value) VALUES (?, ?, ?)")
+                    .params(id, lock.fencingToken(), value + 1)
+                    .update();
+        });
+        journal.write("acknowledged", id);
     }
 
     /** Every worker draws from the same few recent orders, so most calls are duplicates. */
     private void pay(Random random) {
-        String order = "order-" + (System.nanoTime() / 200_000_000 - random.nextInt(20));
+        pay("order-" + (latestOrder() - random.nextInt(20)));
+        LockSupport.parkNanos(20_000_000);
+    }
+
+    /** Sends every order again, so that each one that a crash has cut short meets a duplicate. */
+    void payAllAgain() {
+        LongStream.rangeClosed(firstOrder, latestOrder()).forEach(order -> pay("order-" + order));
+    }
+
+    private static long latestOrder() {
+        return System.nanoTime() / 200_000_000;
+    }
+
+    private void pay(String order) {
         try {
             String receipt = idempotency.execute(
                     IdempotencyRequest.ofKey("pay", order).transactional(recordInTransaction), String.class, () -> {
@@ -146,7 +172,6 @@ final class Workload {
         } catch (IdempotencyInProgressException firstCallIsFrozen) {
             // Another draw will come back to it.
         }
-        LockSupport.parkNanos(20_000_000);
     }
 
     private void hold(LockRequest request, BiConsumer<LockHandle, BooleanSupplier> work) {
@@ -160,31 +185,22 @@ final class Workload {
         }
         long from = System.nanoTime();
         journal.write("entered", asked, from, BOUND.toNanos());
-        AtomicLong valid = new AtomicLong();
-        try (lock) {
-            try {
-                confirm(lock, valid);
-                work.accept(lock, () -> confirm(lock, valid));
-                confirm(lock, valid);
-            } finally {
-                int limit = request.mode() == LockMode.READ ? Claim.READER : request.permits();
-                if (valid.get() != 0) {
-                    lock.keys()
-                            .forEach(key -> journal.write("held", key, limit, lock.fencingTokenOf(key), from, valid));
-                }
+        int limit = request.mode() == LockMode.READ ? Claim.READER : request.permits();
+        // Written down each time, or a kill would erase the hold. The time is read first, so it was valid until then.
+        BooleanSupplier stillHeld = () -> {
+            long now = System.nanoTime();
+            boolean held = lock.isHeld();
+            if (held) {
+                lock.keys().forEach(key -> journal.write("held", key, limit, lock.fencingTokenOf(key), from, now));
             }
+            return held;
+        };
+        try (lock) {
+            stillHeld.getAsBoolean();
+            work.accept(lock, stillHeld);
+            stillHeld.getAsBoolean();
         } catch (LockLostException lost) {
             journal.write("lost");
         }
-    }
-
-    /** The time is read first, so the lock was valid at least until then. */
-    private static boolean confirm(LockHandle lock, AtomicLong valid) {
-        long now = System.nanoTime();
-        boolean held = lock.isHeld();
-        if (held) {
-            valid.set(now);
-        }
-        return held;
     }
 }

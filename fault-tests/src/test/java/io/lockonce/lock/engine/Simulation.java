@@ -62,7 +62,8 @@ final class Simulation {
 
     private void freeze(String name, World.Jvm jvm) {
         jvm.frozenUntil = world.now() + world.upToMillis(2_000);
-        history.faults.add(new History.Fault("pause", name, true, world.now(), jvm.frozenUntil + World.millis(1)));
+        history.faults.add(
+                new History.Fault("pause", name, true, true, world.now(), jvm.frozenUntil + World.millis(1)));
     }
 
     private <T> T any(List<T> choices) {

@@ -6,6 +6,7 @@ import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,7 @@ class LineStressTest extends LocalFixture {
     @Test
     void nobodyOverlapsAndNobodyIsStranded() throws Exception {
         List<Future<Boolean>> callers = IntStream.range(0, THREADS)
-                .mapToObj(seed -> elsewhere(() -> call(new Random(seed), seed == 0 ? rival : engine)))
+                .mapToObj(seed -> elsewhere(() -> call(new Random(seed), seed == 0 ? rival : engine, seed % 2 == 1)))
                 .toList();
         Random random = new Random(THREADS);
         while (!callers.stream().allMatch(Future::isDone)) {
@@ -55,8 +56,11 @@ class LineStressTest extends LocalFixture {
         assertThat(engine.execute(KEY, LockHandle::fencingToken)).isGreaterThan(lastToken.get());
     }
 
-    private boolean call(Random random, LockEngine locks) {
-        threads.add(Thread.currentThread());
+    private boolean call(Random random, LockEngine locks, boolean interrupted) {
+        // An interrupt would rescue a waiter that has been stranded, so half of the threads get none.
+        if (interrupted) {
+            threads.add(Thread.currentThread());
+        }
         for (int i = 0; i < 2_000; i++) {
             Thread.interrupted();
             boolean doomed = random.nextInt(100) == 0;
@@ -69,6 +73,10 @@ class LineStressTest extends LocalFixture {
                         lock -> work(lock, doomed ? random.nextInt(2_000_000) : 0));
             } catch (LockException e) {
                 ending = e.getClass().getSimpleName();
+                assertThat(e instanceof LockTimeoutException
+                                && request.waitTime().orElseThrow().toSeconds() > 0)
+                        .as("stranded")
+                        .isFalse();
                 assertThat(doomed || !(e instanceof LockLostException))
                         .as("lost only by its own limit")
                         .isTrue();
