@@ -54,7 +54,7 @@ public final class Checker {
             inside.removeIf(earlier -> earlier.to() < next.from());
             inside.add(next);
             int limit = inside.stream().mapToInt(History.Hold::limit).min().orElseThrow();
-            if (inside.size() > limit && !isExcused(inside.get(0), next)) {
+            if (inside.size() > limit && inside.stream().noneMatch(hold -> mayBeForgotten(hold, next.from()))) {
                 report("too many holders", Stream.concat(inside.stream(), lastFault(next.from())));
                 return;
             }
@@ -67,7 +67,7 @@ public final class Checker {
         History.Hold highestExclusive = null;
         for (History.Hold next : holds) {
             History.Hold rival = next.limit() == 1 ? highest : highestExclusive;
-            if (rival != null && next.token() <= rival.token()) {
+            if (rival != null && next.token() <= rival.token() && !mayBeForgotten(next, next.from())) {
                 report("token did not rise", Stream.concat(Stream.of(rival, next), lastFault(next.from())));
                 return;
             }
@@ -140,13 +140,16 @@ public final class Checker {
         report("reply without its effect", history.replies.stream().filter(reply -> !effects.contains(reply)));
     }
 
-    /** Only a holder from before the fault can have been forgotten. */
-    private boolean isExcused(History.Hold oldest, History.Hold next) {
+    /**
+     * Tells whether the store may have lost this hold's grant by that time. A request for several keys can have one of
+     * them from before a restart, and enter only after it.
+     */
+    private boolean mayBeForgotten(History.Hold hold, long time) {
         return history.faults.stream()
                 .anyMatch(fault -> !fault.survivable()
-                        && oldest.from() <= fault.to()
-                        && fault.from() <= next.from()
-                        && next.from() <= fault.to() + recovery);
+                        && hold.asked() <= fault.to()
+                        && fault.from() <= time
+                        && time <= fault.to() + recovery);
     }
 
     private Stream<History.Fault> lastFault(long time) {

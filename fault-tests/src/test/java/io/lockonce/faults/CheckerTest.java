@@ -19,7 +19,7 @@ class CheckerTest {
     }
 
     private void hold(int limit, long token, long from, long to) {
-        history.holds.add(new History.Hold("w", "k", limit, token, from, to));
+        history.holds.add(new History.Hold("w", "k", limit, token, from, from, to));
     }
 
     @Test

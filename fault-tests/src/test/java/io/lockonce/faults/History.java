@@ -8,8 +8,11 @@ import java.util.Set;
 /** What a run has seen. Times are nanoseconds on one monotonic clock, which all processes of a machine share. */
 public final class History {
 
-    /** A key was held, and its holder's {@code isHeld()} was true, for all of this time. */
-    public record Hold(String worker, String key, int limit, long token, long from, long to) {}
+    /**
+     * A key was held, and its holder's {@code isHeld()} was true, from then to then. Its grant came after it was
+     * asked for.
+     */
+    public record Hold(String worker, String key, int limit, long token, long asked, long from, long to) {}
 
     /** A call that asked for a lock, and the longest that it may take. */
     public record Wait(String worker, long from, long to, long bound) {}

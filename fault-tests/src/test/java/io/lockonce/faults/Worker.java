@@ -71,6 +71,7 @@ class Worker {
         }
         threads.forEach(Thread::start);
         Journal.Reader orders = new Journal.Reader(folder.resolve("orders"));
+        workload.warm.await();
         journal.write("done");
         while (ProcessHandle.current()
                 .parent()

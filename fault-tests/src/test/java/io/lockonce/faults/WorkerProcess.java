@@ -92,7 +92,8 @@ final class WorkerProcess implements AutoCloseable {
                 Integer.parseInt(event[2]),
                 Long.parseLong(event[3]),
                 Long.parseLong(event[4]),
-                Long.parseLong(event[5]));
+                Long.parseLong(event[5]),
+                Long.parseLong(event[6]));
         // A later line for a hold extends it.
         Integer known = positions.putIfAbsent(hold.key() + " " + hold.from(), history.holds.size());
         if (known == null) {

@@ -19,6 +19,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
@@ -43,6 +44,9 @@ final class Workload {
 
     /** When set, the next payment ends the JVM straight after its effect. */
     volatile boolean crashAfterEffect;
+
+    /** Opens at the first acquisition. A fault that struck earlier would time a cold JVM's start, not its recovery. */
+    final CountDownLatch warm = new CountDownLatch(1);
 
     private final long firstOrder = latestOrder() - 20;
     private final LockTemplate locks;
@@ -185,13 +189,15 @@ final class Workload {
         }
         long from = System.nanoTime();
         journal.write("entered", asked, from, BOUND.toNanos());
+        warm.countDown();
         int limit = request.mode() == LockMode.READ ? Claim.READER : request.permits();
         // Written down each time, or a kill would erase the hold. The time is read first, so it was valid until then.
         BooleanSupplier stillHeld = () -> {
             long now = System.nanoTime();
             boolean held = lock.isHeld();
             if (held) {
-                lock.keys().forEach(key -> journal.write("held", key, limit, lock.fencingTokenOf(key), from, now));
+                lock.keys()
+                        .forEach(key -> journal.write("held", key, limit, lock.fencingTokenOf(key), asked, from, now));
             }
             return held;
         };

@@ -149,7 +149,7 @@ final class Simulation {
             if (valid != 0) {
                 grant.keys()
                         .forEach(key -> history.holds.add(new History.Hold(
-                                name, key, grant.limit(), grant.of(key).token(), from, valid)));
+                                name, key, grant.limit(), grant.of(key).token(), from, from, valid)));
             }
             grant.release().thenRun(then);
         }
