@@ -116,7 +116,7 @@ class ModuleRulesTest {
                 List.of(
                         CORE,
                         List.of("org.junit..", "org.assertj..", "org.awaitility..", "org.testcontainers.."),
-                        List.of("org.apache.curator.test", "org.apache.kafka..", "kafka..")));
+                        List.of("org.apache.curator.test", "org.apache.zookeeper.server..", "org.apache.kafka..", "kafka..")));
     }
 
     /** Which is why applications whose clocks are minutes apart still have one holder. */

@@ -62,7 +62,7 @@ enum Backend {
         };
     }
 
-    private static String routed(String address, Relay network) {
+    static String routed(String address, Relay network) {
         return PORT.matcher(address).replaceAll(port -> String.valueOf(network.route(Integer.parseInt(port.group()))));
     }
 

@@ -19,7 +19,7 @@ final class JdbcStage implements Stage {
 
     @Override
     public List<Nemesis> faults() {
-        return List.of(new Nemesis("server crashed", random -> {
+        return List.of(new Nemesis("server paused", random -> server.pause()), new Nemesis("server crashed", random -> {
             server.restart();
             return () -> {};
         }));

@@ -25,7 +25,7 @@ import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfigu
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 
-/** A JVM under test. It takes orders from a file, and reaches its lock store through a relay of its own. */
+/** A JVM under test. It takes orders from a file, and reaches every server through a relay of its own. */
 @ImportAutoConfiguration({
     DataSourceAutoConfiguration.class,
     DataSourceTransactionManagerAutoConfiguration.class,
@@ -61,7 +61,8 @@ class Worker {
         LockEngine locks = LockEngine.builder(backend)
                 .settings(new EngineSettings(Duration.ZERO, Backend.LEASE, 1_000, false, Duration.ZERO))
                 .build();
-        Workload workload = new Workload(locks, journal, start(args[2]), Boolean.parseBoolean(args[5]));
+        Workload workload =
+                new Workload(locks, journal, start(Backend.routed(args[2], network)), Boolean.parseBoolean(args[5]));
         AtomicBoolean resting = new AtomicBoolean();
         Random seeds = new Random(Long.parseLong(args[4]));
         List<Thread> threads = new ArrayList<>();
@@ -118,7 +119,9 @@ class Worker {
             try {
                 step.run();
             } catch (RuntimeException | Error e) {
-                journal.write("surprise", e, NestedExceptionUtils.getMostSpecificCause(e));
+                if (!Workload.lostItsDatabase(e)) {
+                    journal.write("surprise", e, NestedExceptionUtils.getMostSpecificCause(e));
+                }
                 LockSupport.parkNanos(100_000_000);
             }
         }

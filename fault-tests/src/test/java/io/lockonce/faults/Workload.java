@@ -13,10 +13,12 @@ import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.jdbc.Fence;
 import io.lockonce.lock.spi.Claim;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
@@ -176,6 +178,14 @@ final class Workload {
         } catch (IdempotencyInProgressException firstCallIsFrozen) {
             // Another draw will come back to it.
         }
+    }
+
+    /** Tells whether a step failed as any would whose connection to the guarded data broke, even at its commit. */
+    static boolean lostItsDatabase(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .anyMatch(cause -> cause instanceof SQLException sql
+                        && (String.valueOf(sql.getSQLState()).startsWith("08")
+                                || "Connection is closed".equals(sql.getMessage())));
     }
 
     private void hold(LockRequest request, BiConsumer<LockHandle, BooleanSupplier> work) {

@@ -26,7 +26,9 @@ final class ZooKeeperStage implements Stage {
 
     @Override
     public List<Nemesis> faults() {
-        return List.of(new Nemesis("leader lost", random -> ensemble.killLeader()));
+        return List.of(
+                new Nemesis("server paused", random -> ensemble.pause(random.nextBoolean())),
+                new Nemesis("leader lost", random -> ensemble.killLeader()));
     }
 
     @Override

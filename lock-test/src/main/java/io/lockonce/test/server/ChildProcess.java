@@ -120,7 +120,7 @@ public final class ChildProcess implements AutoCloseable {
         }
     }
 
-    /** Freezes the process, which keeps its sockets open and answers nothing. */
+    /** Freezes the process and its children, which keep their sockets open and answer nothing. */
     public void pause() {
         signal("STOP");
     }
@@ -131,9 +131,16 @@ public final class ChildProcess implements AutoCloseable {
     }
 
     private void signal(String name) {
-        start(List.of("sh", "-c", "kill -" + name + " " + process.pid()))
-                .awaitSuccess()
-                .close();
+        // The parent goes first, so that it starts no child meanwhile. A child may have ended by itself.
+        run("kill -" + name + " " + process.pid());
+        process.descendants()
+                .map(child -> String.valueOf(child.pid()))
+                .reduce((a, b) -> a + " " + b)
+                .ifPresent(children -> run("kill -" + name + " " + children + " || true"));
+    }
+
+    private static void run(String script) {
+        start(List.of("sh", "-c", script)).awaitSuccess().close();
     }
 
     /** Ends the process as {@code kill -9} does, and waits until it is gone. */

@@ -38,6 +38,7 @@ public final class DatabaseServer implements AutoCloseable {
     private final String query;
     private final AtomicInteger databases = new AtomicInteger();
     private @Nullable Supplier<Runnable> launch;
+    private @Nullable ChildProcess process;
     private Runnable stop = () -> {};
 
     private DatabaseServer(String scheme, String query) {
@@ -116,6 +117,13 @@ public final class DatabaseServer implements AutoCloseable {
         awaitConnection();
     }
 
+    /** Freezes the server, and returns what lets it go on. A container cannot be frozen. */
+    public Runnable pause() {
+        ChildProcess server = Objects.requireNonNull(process, "The server runs in a container");
+        server.pause();
+        return server::resume;
+    }
+
     @Override
     public void close() {
         stop.run();
@@ -157,8 +165,7 @@ public final class DatabaseServer implements AutoCloseable {
         String options =
                 "-h " + Loopback.HOST + " -p " + port + " -F -c unix_socket_directories= -c max_connections=200 -D";
         launch = () -> stopper(
-                ChildProcess.start(command(user, program, options, directory.toString()))
-                        .awaitOutput("ready to accept"),
+                run(command(user, program, options, directory.toString()), "ready to accept"),
                 command(user, program.resolveSibling("pg_ctl"), "stop -m immediate", data));
         return launch.get();
     }
@@ -187,8 +194,13 @@ public final class DatabaseServer implements AutoCloseable {
                         + (mysql ? " --mysqlx=OFF --skip-log-bin" : " --skip-grant-tables --innodb-log-file-size=16M"),
                 data);
         command.addAll(List.of(extra));
-        launch = () -> ChildProcess.start(command).awaitOutput("ready for connections")::close;
+        launch = () -> run(command, "ready for connections")::close;
         return launch.get();
+    }
+
+    private ChildProcess run(List<String> command, String ready) {
+        process = ChildProcess.start(command);
+        return process.awaitOutput(ready);
     }
 
     private static List<String> command(String launcher, Path program, String options, String lastArgument) {

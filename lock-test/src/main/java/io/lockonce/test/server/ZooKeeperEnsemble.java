@@ -2,91 +2,121 @@ package io.lockonce.test.server;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.curator.test.InstanceSpec;
-import org.apache.curator.test.TestingCluster;
-import org.awaitility.Awaitility;
+import java.util.stream.IntStream;
+import org.apache.zookeeper.server.quorum.QuorumPeerMain;
+import org.jspecify.annotations.Nullable;
 
-/** Three ZooKeeper servers in this JVM, each set up as a {@link ZooKeeperServer} is. */
+/** Three ZooKeeper servers, each in a JVM of its own and set up as a {@link ZooKeeperServer} is. */
 public final class ZooKeeperEnsemble implements AutoCloseable {
 
-    private final List<InstanceSpec> servers =
-            Stream.generate(ZooKeeperServer::newSpec).limit(3).toList();
-    private final TestingCluster cluster = new TestingCluster(servers);
+    private final TempDirectory files = new TempDirectory("zookeeper");
+    private final List<Member> members =
+            IntStream.rangeClosed(1, 3).mapToObj(Member::new).toList();
 
     private ZooKeeperEnsemble() {}
 
     /** Starts them, and waits until they have a leader. */
     public static ZooKeeperEnsemble start() {
         ZooKeeperEnsemble ensemble = new ZooKeeperEnsemble();
-        try {
-            ensemble.cluster.start();
-        } catch (Exception e) {
-            throw new IllegalStateException("The ZooKeeper ensemble did not start", e);
-        }
-        ensemble.servers.forEach(ZooKeeperEnsemble::awaitServing);
+        ensemble.members.forEach(Member::launch);
+        ensemble.members.forEach(Member::awaitServing);
         return ensemble;
     }
 
     /** Returns the addresses in the form that ZooKeeper's clients take, with each port mapped. */
     public String connectString(IntUnaryOperator ports) {
-        return servers.stream()
-                .map(server -> Loopback.HOST + ":" + ports.applyAsInt(server.getPort()))
+        return members.stream()
+                .map(member -> Loopback.HOST + ":" + ports.applyAsInt(member.port))
                 .collect(Collectors.joining(","));
     }
 
     /** Kills the leader, and returns what starts it again, as a follower. */
     public Runnable killLeader() {
-        InstanceSpec leader = servers.stream()
-                .filter(server -> status(server).contains("Mode: leader"))
-                .findFirst()
-                .orElseThrow();
-        try {
-            cluster.killServer(leader);
-        } catch (Exception e) {
-            throw new IllegalStateException("The ZooKeeper leader did not stop", e);
-        }
-        return () -> restart(leader);
+        Member leader = withMode("leader");
+        leader.process().close();
+        return () -> {
+            leader.launch();
+            members.forEach(Member::awaitServing);
+        };
+    }
+
+    /** Freezes the leader or else a follower, and returns what lets it go on. */
+    public Runnable pause(boolean leader) {
+        ChildProcess process = withMode(leader ? "leader" : "follower").process();
+        process.pause();
+        return process::resume;
     }
 
     @Override
     public void close() {
-        try {
-            cluster.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        members.forEach(member -> member.process().close());
+        files.close();
+    }
+
+    private Member withMode(String mode) {
+        return members.stream()
+                .filter(member -> member.status().contains("Mode: " + mode))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private final class Member {
+
+        final int id;
+        final int port = Loopback.freePort();
+        final String peerAddress = Loopback.HOST + ":" + Loopback.freePort() + ":" + Loopback.freePort();
+        private @Nullable ChildProcess process;
+
+        Member(int id) {
+            this.id = id;
         }
-    }
 
-    private void restart(InstanceSpec server) {
-        try {
-            cluster.restartServer(server);
-        } catch (Exception e) {
-            throw new IllegalStateException("ZooKeeper did not restart on port " + server.getPort(), e);
+        ChildProcess process() {
+            return Objects.requireNonNull(process);
         }
-        servers.forEach(ZooKeeperEnsemble::awaitServing);
-    }
 
-    private static void awaitServing(InstanceSpec server) {
-        Awaitility.await()
-                .atMost(Duration.ofMinutes(1))
-                .ignoreException(UncheckedIOException.class)
-                .until(() -> status(server).contains("Mode: "));
-    }
+        void launch() {
+            Path data = files.path().resolve(String.valueOf(id));
+            Properties settings = new Properties();
+            settings.putAll(ZooKeeperServer.SETTINGS);
+            settings.setProperty("tickTime", String.valueOf(ZooKeeperServer.TICK_MILLIS));
+            settings.setProperty("maxClientCnxns", String.valueOf(ZooKeeperServer.NO_CONNECTION_LIMIT));
+            settings.setProperty("clientPort", String.valueOf(port));
+            settings.setProperty("dataDir", data.toString());
+            members.forEach(member -> settings.setProperty("server." + member.id, member.peerAddress));
+            Path file = files.path().resolve(id + ".cfg");
+            try (Writer out = Files.newBufferedWriter(file)) {
+                settings.store(out, null);
+                Files.writeString(Files.createDirectories(data).resolve("myid"), String.valueOf(id));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            process = ChildProcess.java(QuorumPeerMain.class, file.toString());
+        }
 
-    private static String status(InstanceSpec server) {
-        try (Socket socket = new Socket(Loopback.address(), server.getPort())) {
-            socket.setSoTimeout(5_000);
-            socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
-            return new String(socket.getInputStream().readAllBytes(), StandardCharsets.US_ASCII);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        void awaitServing() {
+            process().awaitUntil(() -> status().contains("Mode: "));
+        }
+
+        /** Empty while it does not answer. */
+        String status() {
+            try (Socket socket = new Socket(Loopback.address(), port)) {
+                socket.setSoTimeout(5_000);
+                socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
+                return new String(socket.getInputStream().readAllBytes(), StandardCharsets.US_ASCII);
+            } catch (IOException silent) {
+                return "";
+            }
         }
     }
 }

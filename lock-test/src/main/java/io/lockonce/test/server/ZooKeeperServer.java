@@ -12,9 +12,9 @@ import org.apache.curator.test.TestingServer;
  */
 public final class ZooKeeperServer implements AutoCloseable {
 
-    private static final int TICK_MILLIS = 100;
-    private static final int NO_CONNECTION_LIMIT = 0;
-    private static final Map<String, Object> SETTINGS = Map.of(
+    static final int TICK_MILLIS = 100;
+    static final int NO_CONNECTION_LIMIT = 0;
+    static final Map<String, Object> SETTINGS = Map.of(
             "clientPortAddress", Loopback.HOST,
             "admin.enableServer", "false",
             "forceSync", "no",
@@ -68,7 +68,7 @@ public final class ZooKeeperServer implements AutoCloseable {
         }
     }
 
-    static InstanceSpec newSpec() {
+    private static InstanceSpec newSpec() {
         return new InstanceSpec(
                 null,
                 Loopback.freePort(),
