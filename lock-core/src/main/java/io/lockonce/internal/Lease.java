@@ -86,7 +86,7 @@ public final class Lease {
 
     void answered(long sentAt, Renewal answer) {
         if (answer instanceof Renewal.Gone) {
-            lose("the store no longer has it");
+            lose("the store no longer has it, or its release was forced");
         } else if (isValid()) {
             synchronized (this) {
                 if (ended || sentAt - confirmedAt <= 0) {

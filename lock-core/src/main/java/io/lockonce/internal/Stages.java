@@ -27,13 +27,16 @@ public final class Stages {
     public static <T> CompletableFuture<T> within(Duration timeout, Scheduler scheduler, CompletionStage<T> stage) {
         CompletableFuture<T> bounded = stage.toCompletableFuture().copy();
         if (!bounded.isDone()) {
-            Scheduler.Task timer = scheduler.schedule(
-                    timeout.toNanos(),
-                    () -> bounded.completeExceptionally(
-                            new TimeoutException("No answer within " + timeout.toMillis() + " ms")));
+            Scheduler.Task timer =
+                    scheduler.schedule(timeout.toNanos(), () -> bounded.completeExceptionally(noAnswer(timeout)));
             bounded.whenComplete((value, failure) -> timer.cancel());
         }
         return bounded;
+    }
+
+    /** Returns the failure of a call that a store has not answered in time. */
+    public static TimeoutException noAnswer(Duration timeout) {
+        return new TimeoutException("No answer within " + timeout.toMillis() + " ms");
     }
 
     /** Returns the failure without the wrapper that dependent stages add. */

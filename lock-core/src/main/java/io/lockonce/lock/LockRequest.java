@@ -66,6 +66,16 @@ public final class LockRequest {
         return with(copy -> copy.keys = RequestFields.sorted(keys));
     }
 
+    /** Returns the name, which is {@code unnamed} unless set. */
+    public String name() {
+        return fields.name;
+    }
+
+    /** Names this kind of lock in metrics and traces, such as {@code order}. It is no part of the key. */
+    public LockRequest name(String name) {
+        return with(copy -> copy.name = Keys.requireValid("lock name", name));
+    }
+
     /** Returns the wait, if one is set. */
     public Optional<Duration> waitTime() {
         return Optional.ofNullable(fields.waitTime);

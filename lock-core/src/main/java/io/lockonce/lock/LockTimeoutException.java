@@ -1,6 +1,9 @@
 package io.lockonce.lock;
 
-/** The lock stayed taken for the whole wait, or too many threads were waiting already. The work has not run. */
+/**
+ * The lock stayed taken for the whole wait, or too many threads were waiting already. The work has not run. The
+ * message names the key, the wait and the holder's application and host, so keep it from clients.
+ */
 public class LockTimeoutException extends LockException {
 
     private static final long serialVersionUID = 1;

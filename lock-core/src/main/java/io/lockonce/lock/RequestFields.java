@@ -20,6 +20,7 @@ final class RequestFields {
     private static final Duration MAX_LEASE = Duration.ofHours(24);
 
     List<String> keys;
+    String name = "unnamed";
 
     @Nullable
     Duration waitTime;
@@ -52,6 +53,7 @@ final class RequestFields {
 
     RequestFields(RequestFields other) {
         keys = other.keys;
+        name = other.name;
         waitTime = other.waitTime;
         leaseTime = other.leaseTime;
         backend = other.backend;

@@ -91,7 +91,7 @@ final class Batches<C> {
         }
         Duration left = ScriptRunner.TIMEOUT.minusNanos(System.nanoTime() - oldest.since);
         if (left.isNegative()) {
-            oldest.replies.forEach(reply -> reply.completeExceptionally(new TimeoutException("No answer within 2 s")));
+            oldest.replies.forEach(reply -> reply.completeExceptionally(Stages.noAnswer(ScriptRunner.TIMEOUT)));
         }
         Stages.after(left.isNegative() ? Duration.ofMillis(1) : left).thenRun(this::failOverdue);
     }

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Every shape of lock, through the engine. It is part of {@link LockBackendContract}. */
-public abstract class ShapeContract extends SharingContract {
+public abstract class ShapeContract extends AdministrationContract {
 
     private final LockRequest now = LockRequest.of(key).waitTime(Duration.ZERO);
 

@@ -131,7 +131,7 @@ public abstract class SharingContract extends ContractFixture {
     }
 
     /** Checks that the backend states the ability truthfully, and returns whether it lacks it. */
-    private boolean lacks(LockBackend backend, Ability ability) {
+    final boolean lacks(LockBackend backend, Ability ability) {
         assertThat(backend.abilities()).isEqualTo(abilities());
         return !abilities().contains(ability);
     }
@@ -140,13 +140,13 @@ public abstract class SharingContract extends ContractFixture {
         return claim(LONG_LEASE).withLimit(Claim.READER);
     }
 
-    private static long enter(LockBackend backend, Claim claim) {
+    static long enter(LockBackend backend, Claim claim) {
         AcquireOutcome outcome = answer(backend.acquire(claim, true));
         assertThat(outcome).as("limit %d", claim.limit()).isInstanceOf(AcquireOutcome.Granted.class);
         return ((AcquireOutcome.Granted) outcome).token();
     }
 
-    private static void assertKeptOut(LockBackend backend, Claim claim, boolean queue) {
+    static void assertKeptOut(LockBackend backend, Claim claim, boolean queue) {
         assertThat(answer(backend.acquire(claim, queue)))
                 .as("limit %d", claim.limit())
                 .isInstanceOf(AcquireOutcome.Taken.class);

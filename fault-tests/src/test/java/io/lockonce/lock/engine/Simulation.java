@@ -37,7 +37,11 @@ final class Simulation {
         for (int i = 0; i < 3; i++) {
             World.Jvm jvm = world.new Jvm();
             BackendDriver driver = new BackendDriver(
-                    new UnreliableBackend(world, jvm, store, flaw, CALM_FROM), jvm, EngineSettings.DEFAULTS);
+                    new UnreliableBackend(world, jvm, store, flaw, CALM_FROM),
+                    jvm,
+                    EngineSettings.DEFAULTS,
+                    new Owners("simulation", "jvm"),
+                    new Observers());
             drivers.add(driver);
             String name = "jvm-" + i;
             for (int caller = 0; caller < 3; caller++) {

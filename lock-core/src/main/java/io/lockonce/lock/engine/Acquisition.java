@@ -10,7 +10,6 @@ import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -46,8 +45,6 @@ final class Acquisition {
     private static final CompletableFuture<@Nullable Supplier<LockException>> ENTERED =
             CompletableFuture.completedFuture(null);
 
-    private static final ThreadLocal<Boolean> LETTING_IN = new ThreadLocal<>();
-
     private final BackendDriver driver;
     private final Claim claim;
     private final Terms terms;
@@ -72,6 +69,7 @@ final class Acquisition {
     private boolean woken;
     private @Nullable String revoked;
     private volatile @Nullable Throwable storeFailure;
+    private volatile @Nullable String rival;
     private volatile @Nullable Tenure tenure;
     private volatile @Nullable Grant grant;
     private volatile long token;
@@ -91,7 +89,7 @@ final class Acquisition {
         LocalQueue.Place place = driver.lines.join(this, wait.isZero() ? 0 : maxWaiters);
         if (state == State.ENDED) {
             // Closed before it began, and so before it was in the line.
-            callUp(driver.lines.leave(this));
+            driver.turns.leave(this);
             return;
         }
         // Read after joining: a drain either finds this claim in the queue or is seen here.
@@ -156,7 +154,7 @@ final class Acquisition {
         }
     }
 
-    private void reachFront() {
+    void reachFront() {
         synchronized (this) {
             if (state != State.IN_LINE) {
                 return;
@@ -190,7 +188,7 @@ final class Acquisition {
     private void unanswered(int ask) {
         Runnable next;
         synchronized (this) {
-            next = awaits(ask) ? failed(new TimeoutException("No answer within 2 s")) : () -> {};
+            next = awaits(ask) ? failed(Stages.noAnswer(BackendDriver.STORE_TIMEOUT)) : () -> {};
         }
         afterAnswer(next);
     }
@@ -217,6 +215,7 @@ final class Acquisition {
         if (answer instanceof AcquireOutcome.Granted granted) {
             return granted(sentAt, granted);
         }
+        rival = answer instanceof AcquireOutcome.Taken taken ? taken.holder() : null;
         storeFailure = null;
         return askAgainIn(woken ? 0 : POLL_NANOS);
     }
@@ -239,14 +238,14 @@ final class Acquisition {
         hold(won, won.begin(sentAt, validity));
         return () -> {
             if (claim.shares()) {
-                callUp(driver.lines.stepOut(this));
+                driver.turns.stepOut(this);
             }
             enter();
         };
     }
 
     /** Lets go of the futures too, since a JVM may hold many locks. */
-    private void enter() {
+    void enter() {
         firstAnswer.complete(null);
         outcome.complete(null);
         firstAnswer = ENTERED;
@@ -258,10 +257,11 @@ final class Acquisition {
         tenure = won;
         state = State.HELD;
         storeFailure = null;
+        rival = null;
         cancelTimers();
     }
 
-    private synchronized boolean inherit(Tenure passed) {
+    synchronized boolean inherit(Tenure passed) {
         long next = isInLine() ? passed.passTo(this) : 0;
         if (next != 0) {
             hold(passed, next);
@@ -294,9 +294,9 @@ final class Acquisition {
         }
         Acquisition witness = isInLine() ? head : this;
         if (witness == null) {
-            timeOut(null);
+            timeOut(null, null);
         } else {
-            witness.firstAnswer.thenRun(() -> timeOut(witness.storeFailure));
+            witness.firstAnswer.thenRun(() -> timeOut(witness.storeFailure, witness.holder()));
         }
     }
 
@@ -317,9 +317,15 @@ final class Acquisition {
         return true;
     }
 
-    private void timeOut(@Nullable Throwable failure) {
+    /** Returns the store's name for whoever has the key, so far as this claim knows. */
+    private @Nullable String holder() {
+        Tenure own = tenure;
+        return own == null ? rival : own.claim.owner();
+    }
+
+    private void timeOut(@Nullable Throwable failure, @Nullable String holder) {
         fail(() -> failure == null
-                ? Failures.timedOut(terms, claim.key())
+                ? Failures.timedOut(terms, claim.key(), holder)
                 : Failures.storeFailed(terms, claim.key(), failure));
     }
 
@@ -362,55 +368,16 @@ final class Acquisition {
         state = State.ENDED;
         cancelTimers();
         if (held) {
-            return this::passOnOrRelease;
+            return () -> driver.turns.passOnOrRelease(this);
         }
         return () -> {
             if (inStore) {
                 driver.releaser.release(claim, doubtful);
             }
-            callUp(driver.lines.leave(this));
+            driver.turns.leave(this);
             firstAnswer.complete(null);
             return CompletableFuture.completedFuture(null);
         };
-    }
-
-    private CompletableFuture<Void> passOnOrRelease() {
-        Acquisition heir = tenure().mayPass() ? driver.lines.behind(this) : null;
-        if (heir != null && heir.inherit(tenure())) {
-            callUp(driver.lines.leave(this));
-            letIn(heir::enter);
-            return CompletableFuture.completedFuture(null);
-        }
-        return tenure().release().thenRun(() -> {
-            if (claim.shares()) {
-                driver.wake(claim.key());
-            }
-            List<Acquisition> due = driver.lines.leave(this);
-            if (!due.isEmpty()) {
-                letIn(() -> due.forEach(Acquisition::reachFront));
-            }
-        });
-    }
-
-    /** The next may let go again at once, and so on down the line. From the second on, the timer takes over. */
-    private void letIn(Runnable next) {
-        if (LETTING_IN.get() != null) {
-            driver.scheduler.schedule(0, next);
-            return;
-        }
-        LETTING_IN.set(true);
-        try {
-            next.run();
-        } finally {
-            LETTING_IN.remove();
-        }
-    }
-
-    /** Goes through the timer, or a long line of claims that each fail at once would overflow the stack. */
-    private void callUp(List<Acquisition> due) {
-        if (!due.isEmpty()) {
-            driver.scheduler.schedule(0, () -> due.forEach(Acquisition::reachFront));
-        }
     }
 
     /** Takes the backend's word that the store's claim is gone, whoever holds it by now. */
@@ -442,7 +409,7 @@ final class Acquisition {
                 setAskTimer(validity.toNanos(), () -> close(true));
             }
         }
-        callUp(driver.lines.leave(this));
+        driver.turns.leave(this);
         log.warn("Lock {} was lost: {}", Keys.quote(claim.key()), reason);
     }
 

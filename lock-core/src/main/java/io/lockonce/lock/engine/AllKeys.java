@@ -18,7 +18,7 @@ final class AllKeys extends Pursuit {
     private final List<Acquisition> held = new ArrayList<>(1);
 
     private AllKeys(Terms terms, List<String> keys) {
-        super(terms);
+        super(terms, keys.get(0));
         this.keys = keys;
     }
 

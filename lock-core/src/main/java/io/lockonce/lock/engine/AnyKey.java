@@ -24,7 +24,7 @@ final class AnyKey extends Pursuit {
     private final AtomicInteger refused = new AtomicInteger();
 
     private AnyKey(Terms terms, Collection<String> keys) {
-        super(terms);
+        super(terms, keys.iterator().next());
         this.keys = new ArrayList<>(keys);
     }
 

@@ -9,15 +9,12 @@ import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.Renewal;
-import java.math.BigInteger;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -39,9 +36,10 @@ final class BackendDriver implements BackendListener {
     final Lines lines = new Lines();
     final Watchdog<Tenure> watchdog;
     final Releaser releaser;
+    final Turns turns;
+    final Observers observers;
 
-    private final String ownerPrefix = new BigInteger(124, new SecureRandom()).toString(Character.MAX_RADIX) + ".";
-    private final AtomicLong owners = new AtomicLong();
+    private final Owners owners;
 
     /** Set from the start of a drain until a resume. */
     private final AtomicReference<@Nullable CompletableFuture<Void>> drain = new AtomicReference<>();
@@ -50,8 +48,12 @@ final class BackendDriver implements BackendListener {
     private volatile boolean closing;
     private boolean closed;
 
-    BackendDriver(LockBackend backend, Scheduler scheduler, EngineSettings settings) {
+    BackendDriver(
+            LockBackend backend, Scheduler scheduler, EngineSettings settings, Owners owners, Observers observers) {
         this.backend = backend;
+        this.owners = owners;
+        this.observers = observers;
+        turns = new Turns(lines, scheduler);
         this.scheduler = scheduler;
         this.settings = settings;
         watchdog = new Watchdog<>(scheduler, backend.renewalsPerLease(), this::renew);
@@ -84,7 +86,7 @@ final class BackendDriver implements BackendListener {
         if (started == null) {
             start();
         }
-        return ownerPrefix + Long.toString(owners.incrementAndGet(), Character.MAX_RADIX);
+        return owners.next();
     }
 
     @Override
@@ -99,12 +101,14 @@ final class BackendDriver implements BackendListener {
 
     private CompletionStage<List<Renewal>> renew(List<Tenure> due) {
         due.forEach(tenure -> tenure.holder().closeIfOrphaned());
-        return Stages.call(() -> backend.renew(due.stream().map(Tenure::renewal).toList()))
-                .thenApply(answers -> IntStream.range(0, due.size())
-                        .mapToObj(i -> answers.get(i) instanceof Renewal.Extended extended
-                                ? new Renewal.Extended(due.get(i).trusted(extended.validity()))
-                                : answers.get(i))
-                        .toList());
+        CompletionStage<List<Renewal>> renewing = Stages.call(
+                () -> backend.renew(due.stream().map(Tenure::renewal).toList()));
+        observers.renewing(this, due.size(), renewing);
+        return renewing.thenApply(answers -> IntStream.range(0, due.size())
+                .mapToObj(i -> answers.get(i) instanceof Renewal.Extended extended
+                        ? new Renewal.Extended(due.get(i).trusted(extended.validity()))
+                        : answers.get(i))
+                .toList());
     }
 
     boolean isDraining() {

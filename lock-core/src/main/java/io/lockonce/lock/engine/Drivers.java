@@ -5,6 +5,8 @@ import io.lockonce.internal.StartUp;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.spi.LockBackend;
 import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -14,13 +16,13 @@ import java.util.function.Supplier;
 /** An engine's backends by name. One that was only offered is made when a request first names it. */
 final class Drivers {
 
-    private final Map<String, Supplier<LockBackend>> offers;
+    private final SortedMap<String, Supplier<LockBackend>> offers;
     private final Function<LockBackend, BackendDriver> driverFactory;
     private final Map<String, BackendDriver> made = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
     private boolean draining;
     private boolean closing;
 
-    Drivers(Map<String, Supplier<LockBackend>> offers, Function<LockBackend, BackendDriver> driverFactory) {
+    Drivers(SortedMap<String, Supplier<LockBackend>> offers, Function<LockBackend, BackendDriver> driverFactory) {
         this.offers = offers;
         this.driverFactory = driverFactory;
     }
@@ -40,7 +42,12 @@ final class Drivers {
             throw new LockException(
                     "Lock backend " + name + " was refused because the application is shutting down.", null);
         }
-        return made.computeIfAbsent(name, absent -> driverFactory.apply(offer.get()));
+        // Under the name as it was offered, whatever the letter case of the request.
+        return made.computeIfAbsent(offers.tailMap(name).firstKey(), absent -> driverFactory.apply(offer.get()));
+    }
+
+    Set<String> inUse() {
+        return made.keySet();
     }
 
     CompletionStage<Void> connections() {

@@ -5,15 +5,17 @@ import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockInterruptedException;
 import io.lockonce.lock.LockTimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /** Why a lock was not given. */
 final class Failures {
 
     private Failures() {}
 
-    static LockException timedOut(Terms terms, String key) {
+    static LockException timedOut(Terms terms, String key, @Nullable String holder) {
         return new LockTimeoutException("Lock " + Keys.quote(key) + " was still taken after a wait of "
-                + terms.waitTime().toMillis() + " ms.");
+                + terms.waitTime().toMillis() + " ms."
+                + (holder == null ? "" : " It is held by " + Owners.describe(holder) + "."));
     }
 
     static LockException storeFailed(Terms terms, String key, Throwable cause) {

@@ -21,6 +21,7 @@ final class Grant {
     }
 
     private final Terms terms;
+    private final Observers.@Nullable Report observed;
 
     /** Sorted by key. */
     private final List<Acquisition> claims;
@@ -32,8 +33,9 @@ final class Grant {
     private boolean lost;
     private Scheduler.Task maxHold = Scheduler.Task.NONE;
 
-    Grant(Terms terms, List<Acquisition> held) {
+    Grant(Terms terms, List<Acquisition> held, Observers.@Nullable Report observed) {
         this.terms = terms;
+        this.observed = observed;
         claims = List.copyOf(held);
         claims.forEach(claim -> claim.announceLossTo(this));
     }
@@ -135,6 +137,9 @@ final class Grant {
             watchers = Set.of();
         }
         told.forEach(Watcher::announceLoss);
+        if (observed != null) {
+            observed.ended(true);
+        }
     }
 
     Scheduler.Task loseAfter(Duration limit) {
@@ -163,6 +168,9 @@ final class Grant {
                 return CompletableFuture.completedFuture(null);
             }
             maxHold.cancel();
+        }
+        if (observed != null) {
+            observed.ended(!isHeld());
         }
         return Pursuit.closeAll(claims);
     }

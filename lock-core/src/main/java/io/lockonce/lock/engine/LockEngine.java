@@ -9,7 +9,9 @@ import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spi.TransactionHook;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,14 +35,22 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
     private final ThreadLocks threadLocks;
     private final AsyncLocks asyncLocks;
     private final Scheduler scheduler;
+    private final Observers observers = new Observers();
 
     private LockEngine(Builder builder) {
         EngineSettings settings = builder.settings;
         threadLocks = new ThreadLocks(builder.transactions);
         asyncLocks = new AsyncLocks(threadLocks);
         scheduler = builder.scheduler != null ? builder.scheduler : Scheduler.system("lockonce");
-        drivers =
-                new Drivers(new TreeMap<>(builder.offers), backend -> new BackendDriver(backend, scheduler, settings));
+        // The JVM's name is "pid@host". Unlike InetAddress, it does not fail where the host cannot be resolved.
+        Owners owners = new Owners(
+                builder.application,
+                builder.host != null
+                        ? builder.host
+                        : ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", ""));
+        drivers = new Drivers(
+                new TreeMap<>(builder.offers),
+                backend -> new BackendDriver(backend, scheduler, settings, owners, observers));
         builder.given.forEach(drivers::named);
         defaultDriver = drivers.named(builder.given.get(0));
     }
@@ -118,6 +128,16 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         return drivers.connections();
     }
 
+    /** Adds an observer, which hears of the requests that begin from now on. */
+    public void observe(LockObserver observer) {
+        observers.add(observer);
+    }
+
+    /** Returns an operator's view of this engine's stores. */
+    public LockAdmin admin() {
+        return new LockAdmin(drivers, defaultDriver);
+    }
+
     /**
      * Refuses new acquisitions, fails those that wait, and blocks until the holders have finished, renewing their locks
      * meanwhile. A holder that outlasts the shutdown grace loses its lock, whose lease is left to lapse.
@@ -153,6 +173,8 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
                 .findFirst()
                 .orElse(new TransactionHook() {});
         private @Nullable Scheduler scheduler;
+        private String application = "java";
+        private @Nullable String host;
 
         private Builder() {}
 
@@ -179,6 +201,17 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         /** Replaces the hook that is registered as a service, as the Spring Boot starter's is. */
         public Builder transactions(TransactionHook transactions) {
             this.transactions = transactions;
+            return this;
+        }
+
+        /**
+         * Says how this engine's holders and waiters appear to others.
+         *
+         * @param host null for this machine's name
+         */
+        public Builder origin(String application, @Nullable String host) {
+            this.application = application;
+            this.host = host;
             return this;
         }
 

@@ -1,6 +1,7 @@
 package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Scheduler;
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockRequest;
 import java.time.Duration;
@@ -10,7 +11,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +21,7 @@ abstract class Pursuit {
     final Terms terms;
 
     private final long startedAt;
+    private final Observers.@Nullable Report observed;
 
     /** A failure is thrown by the supplier, so that it has the caller's stack trace. */
     private final CompletableFuture<Supplier<Grant>> outcome = new CompletableFuture<>();
@@ -29,8 +30,9 @@ abstract class Pursuit {
     private boolean ended;
     private volatile @Nullable Supplier<LockException> failure;
 
-    Pursuit(Terms terms) {
+    Pursuit(Terms terms, String firstKey) {
         this.terms = terms;
+        observed = terms.driver().observers.begin(terms, firstKey);
         startedAt = terms.driver().scheduler.nanoTime();
     }
 
@@ -41,6 +43,9 @@ abstract class Pursuit {
     /** Ends the wait. A grant that has been made is taken back, so only whoever would receive it may call this. */
     void abandon() {
         var unused = closeAll(end(List.of()));
+        if (observed != null) {
+            observed.ended(false);
+        }
     }
 
     final Duration timeLeft() {
@@ -54,7 +59,7 @@ abstract class Pursuit {
                     .scheduler
                     .schedule(terms.waitTime().plus(BackendDriver.STORE_TIMEOUT).toNanos(), () -> {
                         fail(
-                                () -> Failures.storeFailed(terms, key, new TimeoutException("No answer within 2 s")),
+                                () -> Failures.storeFailed(terms, key, Stages.noAnswer(BackendDriver.STORE_TIMEOUT)),
                                 false);
                         report();
                     });
@@ -96,7 +101,10 @@ abstract class Pursuit {
             spare = end(held);
         }
         var unused = closeAll(spare);
-        Grant grant = new Grant(terms, held);
+        if (observed != null) {
+            observed.acquired();
+        }
+        Grant grant = new Grant(terms, held, observed);
         outcome.complete(() -> grant);
     }
 
@@ -121,6 +129,9 @@ abstract class Pursuit {
     private void report() {
         Supplier<LockException> why = failure;
         if (why != null) {
+            if (observed != null) {
+                observed.refused(why);
+            }
             outcome.complete(() -> {
                 throw why.get();
             });

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Terms(
         BackendDriver driver,
+        String name,
         Duration waitTime,
         Duration lease,
         Duration minHold,
@@ -31,6 +32,7 @@ record Terms(
         }
         return new Terms(
                 driver,
+                request.name(),
                 request.waitTime().orElse(request.minHold().isPresent() ? Duration.ZERO : driver.settings.waitTime()),
                 request.leaseTime().orElse(driver.settings.leaseTime()),
                 request.minHold().orElse(Duration.ZERO),
@@ -74,7 +76,7 @@ record Terms(
     }
 
     Terms waiting(Duration other) {
-        return new Terms(driver, other, lease, minHold, limit, thread);
+        return new Terms(driver, name, other, lease, minHold, limit, thread);
     }
 
     boolean isOrphaned() {

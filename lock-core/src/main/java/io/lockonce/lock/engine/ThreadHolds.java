@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +67,8 @@ final class ThreadHolds {
     }
 
     synchronized void remove(Hold hold) {
-        Map<String, Hold> holds = byKey.getOrDefault(hold.grant().driver(), new HashMap<>(0));
+        Map<String, Hold> holds =
+                Objects.requireNonNullElseGet(byKey.get(hold.grant().driver()), HashMap::new);
         for (String key : hold.grant().keys()) {
             if (!holds.remove(key, hold)) {
                 shadowed.remove(hold);

@@ -6,6 +6,7 @@ import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
@@ -75,8 +76,19 @@ public final class LocalLockBackend implements LockBackend {
     }
 
     @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        List<String> keys = store.keysAfter(cursor, size);
+        return completedFuture(new KeyPage(keys, keys.size() < size ? null : keys.get(size - 1)));
+    }
+
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        return completedFuture(store.revoke(key, owner));
+    }
+
+    @Override
     public Set<Ability> abilities() {
-        return Set.of(Ability.SHARING, Ability.MIN_HOLD);
+        return Set.of(Ability.SHARING, Ability.MIN_HOLD, Ability.ADMINISTRATION);
     }
 
     @Override

@@ -5,12 +5,14 @@ import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,15 +38,16 @@ final class MemoryStore {
             return new AcquireOutcome.Granted(token, claim.lease());
         }
         if (queue) {
-            entry.waiters.put(claim.owner(), new Seat(claim.limit(), 0, System.nanoTime() + WAITER_NANOS));
+            entry.waiters.compute(claim.owner(), (owner, place) -> Seat.after(place, claim, 0, WAITER_NANOS));
         }
-        return new AcquireOutcome.Taken();
+        return new AcquireOutcome.Taken(
+                entry.holders.keySet().stream().findFirst().orElse(null));
     }
 
     synchronized Renewal renew(Claim claim) {
         Entry entry = entries.get(claim.key());
         Seat seat = entry == null ? null : entry.holders.get(claim.owner());
-        if (entry == null || seat == null || seat.hasLapsed(System.nanoTime())) {
+        if (entry == null || seat == null || seat.revoked() || seat.hasLapsed(System.nanoTime())) {
             return new Renewal.Gone();
         }
         entry.seat(claim, seat.token());
@@ -64,7 +67,33 @@ final class MemoryStore {
 
     synchronized LockState inspect(String key) {
         Entry entry = Objects.requireNonNullElseGet(live(key), Entry::new);
-        return new LockState(List.copyOf(entry.holders.keySet()), List.copyOf(entry.waiters.keySet()));
+        return new LockState(
+                List.copyOf(entry.holders.keySet()),
+                List.copyOf(entry.waiters.keySet()),
+                Stream.concat(entry.holders.entrySet().stream(), entry.waiters.entrySet().stream())
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, seat -> seat.getValue().since())),
+                entry.holders.entrySet().stream()
+                        .filter(seat -> seat.getValue().revoked())
+                        .map(Map.Entry::getKey)
+                        .collect(Collectors.toSet()));
+    }
+
+    synchronized List<String> keysAfter(String last, int most) {
+        return entries.keySet().stream()
+                .filter(key -> key.compareTo(last) > 0)
+                .sorted()
+                .limit(most)
+                .toList();
+    }
+
+    synchronized boolean revoke(String key, String owner) {
+        Entry entry = live(key);
+        return entry != null
+                && entry.holders.computeIfPresent(
+                                owner,
+                                (same, seat) -> new Seat(seat.limit(), seat.token(), seat.expiry(), seat.since(), true))
+                        != null;
     }
 
     synchronized int size() {
@@ -82,7 +111,16 @@ final class MemoryStore {
         });
     }
 
-    private record Seat(int limit, long token, long expiry) {
+    private record Seat(int limit, long token, long expiry, Instant since, boolean revoked) {
+
+        static Seat after(@Nullable Seat earlier, Claim claim, long token, long nanos) {
+            return new Seat(
+                    claim.limit(),
+                    token,
+                    System.nanoTime() + nanos,
+                    earlier == null ? Instant.now() : earlier.since(),
+                    earlier != null && earlier.revoked());
+        }
 
         boolean hasLapsed(long now) {
             return now - expiry >= 0;
@@ -106,12 +144,10 @@ final class MemoryStore {
         }
 
         void seat(Claim claim, long token) {
-            holders.put(
+            holders.compute(
                     claim.owner(),
-                    new Seat(
-                            claim.limit(),
-                            token,
-                            System.nanoTime() + claim.lease().toNanos()));
+                    (owner, seat) ->
+                            Seat.after(seat, claim, token, claim.lease().toNanos()));
         }
     }
 }

@@ -9,5 +9,8 @@ public enum Ability {
      * A renewal sets the lease to exactly what it asks for, from 1 ms to 365 days, even if that differs from the
      * acquire's; and the lock then stays for that long, whatever becomes of this JVM.
      */
-    MIN_HOLD
+    MIN_HOLD,
+
+    /** It implements {@link LockBackend#list} and {@link LockBackend#revoke}. */
+    ADMINISTRATION
 }

@@ -1,6 +1,7 @@
 package io.lockonce.lock.spi;
 
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** A store's answer to {@link LockBackend#acquire}. */
 public sealed interface AcquireOutcome {
@@ -14,6 +15,16 @@ public sealed interface AcquireOutcome {
      */
     record Granted(long token, Duration validity) implements AcquireOutcome {}
 
-    /** Another claim holds the lock, or is ahead in the queue. */
-    record Taken() implements AcquireOutcome {}
+    /**
+     * Another claim holds the lock, or is ahead in the queue.
+     *
+     * @param holder an owner that holds the lock or is about to, for the message of a timeout; null if unknown
+     */
+    record Taken(@Nullable String holder) implements AcquireOutcome {
+
+        /** For a store that does not say who holds the lock. */
+        public Taken() {
+            this(null);
+        }
+    }
 }

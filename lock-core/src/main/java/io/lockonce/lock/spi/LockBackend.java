@@ -53,6 +53,24 @@ public interface LockBackend extends AutoCloseable {
     /** Reads who holds and who awaits a key. */
     CompletionStage<LockState> inspect(String key);
 
+    /**
+     * Lists about {@code size} of the keys that are held, in bounded time and without holding up the store. It needs
+     * {@link Ability#ADMINISTRATION}.
+     *
+     * @param cursor empty for the first page. One that no page gave may fail with an {@link IllegalArgumentException}.
+     */
+    default CompletionStage<KeyPage> list(String cursor, int size) {
+        throw new UnsupportedOperationException();
+    }
+
+    /**
+     * Has the store refuse this holder's renewals, and answers whether it is a holder. The lock must stay taken until
+     * that owner releases it or its lease lapses. It needs {@link Ability#ADMINISTRATION}.
+     */
+    default CompletionStage<Boolean> revoke(String key, String owner) {
+        throw new UnsupportedOperationException();
+    }
+
     /** Returns what this backend offers beyond exclusive locks. */
     default Set<Ability> abilities() {
         return Set.of();

@@ -11,6 +11,7 @@ import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
@@ -59,6 +60,7 @@ public final class JdbcLockBackend implements LockBackend {
     private final Scheduler timers = Scheduler.system("lockonce-jdbc");
     private final Batcher<Round.Move, Round.Answer> moves = new Batcher<>(moveThread, this::play);
     private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
+    private final Batcher<String, LockState> inspections = new Batcher<>(moveThread, this::read);
 
     private volatile Consumer<String> wake = key -> {};
     private final WakeUps wakeUps = new WakeUps(timers, key -> wake.accept(key));
@@ -102,7 +104,7 @@ public final class JdbcLockBackend implements LockBackend {
                     } else if (queue) {
                         wakeSoon(claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / PATIENCE));
                     }
-                    return new AcquireOutcome.Taken();
+                    return new AcquireOutcome.Taken(answer.holder());
                 });
     }
 
@@ -124,25 +126,35 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<LockState> inspect(String key) {
+        return inspections.ask(key);
+    }
+
+    @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        if (!cursor.matches("|[0-9a-f]{64}")) {
+            throw new IllegalArgumentException("No page of this backend gave the cursor " + Keys.quote(cursor) + ".");
+        }
         return CompletableFuture.supplyAsync(
-                        () -> call(connection -> table(connection).read(connection, List.of(key))), moveThread)
-                .thenApply(seen -> {
-                    List<String> holders = seen.of(key).holders().stream()
-                            .filter(Seat::isGranted)
-                            .map(Seat::owner)
-                            .toList();
-                    return new LockState(
-                            holders,
-                            seen.of(key).waiters().stream()
-                                    .map(Seat::owner)
-                                    .filter(owner -> !holders.contains(owner))
-                                    .toList());
-                });
+                () -> call(connection -> table(connection).list(connection, cursor, size)), moveThread);
+    }
+
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        return CompletableFuture.supplyAsync(
+                () -> call(connection -> {
+                    table(connection).revoke(connection, key, owner);
+                    return table(connection)
+                            .read(connection, List.of(key))
+                            .state(key)
+                            .revoked()
+                            .contains(owner);
+                }),
+                moveThread);
     }
 
     @Override
     public Set<Ability> abilities() {
-        return Set.of(Ability.SHARING, Ability.MIN_HOLD);
+        return Set.of(Ability.SHARING, Ability.MIN_HOLD, Ability.ADMINISTRATION);
     }
 
     @Override
@@ -170,6 +182,11 @@ public final class JdbcLockBackend implements LockBackend {
         return claims.stream()
                 .map(claim -> extended.getOrDefault(claim.owner(), new Renewal.Gone()))
                 .toList();
+    }
+
+    private List<LockState> read(List<String> keys) {
+        Snapshot seen = call(connection -> table(connection).read(connection, keys));
+        return keys.stream().map(seen::state).toList();
     }
 
     private void purge() {

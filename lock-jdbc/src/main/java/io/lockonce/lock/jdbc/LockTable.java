@@ -6,6 +6,7 @@ import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.Schemas;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -158,6 +159,34 @@ final class LockTable {
                     .forEach(extended::add);
         }
         return extended;
+    }
+
+    /** Negates the holder's token, so that no renewal finds its row. */
+    void revoke(Connection connection, String key, String owner) throws SQLException {
+        Sql.update(
+                connection,
+                "UPDATE lockonce_lock SET token = -token WHERE id = ? AND owner_id = ?"
+                        + " AND seat <> owner_id AND token > 0",
+                id(key),
+                owner);
+    }
+
+    /** Lists keys in the order of their ids. Those of other prefixes count towards the size, and are left out. */
+    KeyPage list(Connection connection, String afterId, int size) throws SQLException {
+        List<Map.Entry<String, String>> rows = Sql.query(
+                connection,
+                "SELECT id, lock_name FROM lockonce_lock WHERE id > ? AND seat <> owner_id AND expires_at > "
+                        + database.now() + " ORDER BY id LIMIT " + size,
+                (row, i) -> Map.entry(row.getString(1), new String(row.getBytes(2), StandardCharsets.UTF_8)),
+                afterId);
+        return new KeyPage(
+                rows.stream()
+                        .map(Map.Entry::getValue)
+                        .filter(name -> name.startsWith(prefix + " "))
+                        .map(name -> name.substring(prefix.length() + 1))
+                        .distinct()
+                        .toList(),
+                rows.size() < size ? null : rows.get(size - 1).getKey());
     }
 
     /** Deletes the claims' reservations. If it arrives late, it leaves alone what has been granted since. */

@@ -15,6 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Answers many acquires and releases with a few statements. Any step can be repeated.
@@ -61,7 +62,7 @@ final class Round {
                                 asking,
                                 byOwner(moves, kind -> kind == Kind.QUEUE).keySet());
         return moves.stream()
-                .map(move -> answers.getOrDefault(move.claim().owner(), new Answer(0, 0)))
+                .map(move -> answers.getOrDefault(move.claim().owner(), new Answer(0, 0, null)))
                 .toList();
     }
 
@@ -73,6 +74,7 @@ final class Round {
                 connection,
                 those(asking, claim -> !waits.test(claim) && seen.placeOf(claim).isPresent()));
         queue(those(asking, waits));
+        those(asking, claim -> !isAnswered(claim)).forEach(claim -> refuse(claim, 0));
         return answerByOwner;
     }
 
@@ -113,13 +115,18 @@ final class Round {
     /** A granted seat has fitted before, and everyone who came later has counted it. */
     private boolean mayEnter(Claim claim) {
         return seen.seatOf(claim)
-                .filter(seat -> seat.isGranted() || seen.of(claim.key()).fit())
+                .filter(seat -> seat.isGranted()
+                        ? !seat.isRevoked()
+                        : seen.of(claim.key()).fit())
                 .isPresent();
     }
 
     private boolean awaitsLosers(Claim claim) {
         return !mayEnter(claim)
-                && seen.seatOf(claim).filter(seen.of(claim.key())::wins).isPresent();
+                && seen.seatOf(claim)
+                        .filter(seat ->
+                                !seat.isRevoked() && seen.of(claim.key()).wins(seat))
+                        .isPresent();
     }
 
     private void vacateFor(List<Claim> claims) throws SQLException {
@@ -138,7 +145,7 @@ final class Round {
         table.raiseFence(connection, fresh);
         for (Claim claim : table.grant(connection, seated, seen, fresh)) {
             Seat seat = seen.seatOf(claim).orElseThrow();
-            answerByOwner.put(claim.owner(), new Answer(seat.isGranted() ? seat.token() : fresh, 0));
+            answerByOwner.put(claim.owner(), new Answer(seat.isGranted() ? seat.token() : fresh, 0, null));
         }
     }
 
@@ -155,8 +162,17 @@ final class Round {
                 until);
         for (Claim claim : waiting) {
             long arrivedAt = seen.placeOf(claim).map(Seat::arrivedAt).orElse(seen.now());
-            answerByOwner.put(claim.owner(), new Answer(0, seen.now() - arrivedAt));
+            refuse(claim, seen.now() - arrivedAt);
         }
+    }
+
+    private void refuse(Claim claim, long waitedMillis) {
+        String holder = seen.of(claim.key()).holders().stream()
+                .map(Seat::owner)
+                .filter(owner -> !owner.equals(claim.owner()))
+                .findFirst()
+                .orElse(null);
+        answerByOwner.put(claim.owner(), new Answer(0, waitedMillis, holder));
     }
 
     private boolean isAnswered(Claim claim) {
@@ -184,5 +200,5 @@ final class Round {
     record Move(Claim claim, Kind kind) {}
 
     /** The token if the lock was granted, or else 0 and how long the claim has waited. */
-    record Answer(long token, long waitedMillis) {}
+    record Answer(long token, long waitedMillis, @Nullable String holder) {}
 }

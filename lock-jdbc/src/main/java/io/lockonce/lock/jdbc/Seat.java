@@ -9,7 +9,7 @@ import java.nio.charset.StandardCharsets;
  *
  * @param waits whether it is a place in the queue; any other row, of whatever kind, counts as a holder
  * @param limit that of its claim
- * @param token 0 for a waiter, and for a holder's row that is only reserved so far
+ * @param token 0 for a waiter, and for a holder's row that is only reserved so far; negated once it is revoked
  */
 record Seat(String owner, boolean waits, int limit, long token, long arrivedAt, long expiresAt) {
 
@@ -42,8 +42,13 @@ record Seat(String owner, boolean waits, int limit, long token, long arrivedAt, 
         return waits && claim.shares() ? claim.limit() : 0;
     }
 
+    /** Tells whether it has been granted, even if it has been revoked since. */
     boolean isGranted() {
-        return token > 0;
+        return token != 0;
+    }
+
+    boolean isRevoked() {
+        return token < 0;
     }
 
     private static int limitIn(String text) {

@@ -1,9 +1,14 @@
 package io.lockonce.lock.jdbc;
 
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockState;
+import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What one query saw.
@@ -29,7 +34,21 @@ record Snapshot(long now, long fence, Map<String, KeyRows> rows) {
         return of(claim.key()).placeOf(claim);
     }
 
+    /** Tells whether the claim may go on holding. */
     boolean hasGranted(Claim claim) {
-        return seatOf(claim).filter(Seat::isGranted).isPresent();
+        return seatOf(claim).filter(seat -> seat.token() > 0).isPresent();
+    }
+
+    LockState state(String key) {
+        List<Seat> holders = of(key).holders().stream().filter(Seat::isGranted).toList();
+        Map<String, Instant> since = new LinkedHashMap<>();
+        Stream.concat(holders.stream(), of(key).waiters().stream())
+                .forEach(seat -> since.putIfAbsent(seat.owner(), Instant.ofEpochMilli(seat.arrivedAt())));
+        List<String> owners = List.copyOf(since.keySet());
+        return new LockState(
+                owners.subList(0, holders.size()),
+                owners.subList(holders.size(), owners.size()),
+                since,
+                holders.stream().filter(Seat::isRevoked).map(Seat::owner).collect(Collectors.toSet()));
     }
 }

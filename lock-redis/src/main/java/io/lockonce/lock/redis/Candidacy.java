@@ -10,6 +10,7 @@ import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -27,6 +28,7 @@ final class Candidacy {
     private static final long NO = 0;
     private static final long YES = 1;
     private static final long TAKEN_NOW = 2;
+    private static final long REVOKED = 3;
 
     /** How long the rest may take to settle what a majority's replies leave open. */
     private static final Duration GRACE = Duration.ofMillis(20);
@@ -63,7 +65,7 @@ final class Candidacy {
                     }
                     undo(attempt, votes);
                     if (count(replies, YES) == 0 || isHeldByRival(replies) || round == ROUNDS) {
-                        return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
+                        return CompletableFuture.completedFuture(taken(replies));
                     }
                     return Stages.after(Duration.ofMillis(
                                     ThreadLocalRandom.current().nextLong(BACK_OFF_MILLIS * round + 1)))
@@ -122,7 +124,7 @@ final class Candidacy {
 
     /** If no node still had the lock, it was removed on purpose or has lapsed, and taking them anew does not count. */
     private Renewal renewal(List<List<Object>> replies) {
-        long kept = count(replies, YES);
+        long kept = count(replies, REVOKED) > 0 ? 0 : count(replies, YES);
         if (kept > 0 && kept + count(replies, TAKEN_NOW) >= electorate.majority) {
             return new Renewal.Extended(lease.minus(lease.dividedBy(100)).minusMillis(2));
         }
@@ -187,6 +189,15 @@ final class Candidacy {
                 .map(vote -> vote.get(1))
                 .toList();
         return rivals.stream().anyMatch(rival -> Collections.frequency(rivals, rival) >= electorate.majority);
+    }
+
+    /** Names the rival that most nodes have. */
+    private static AcquireOutcome taken(List<List<Object>> replies) {
+        return replies.stream()
+                .filter(vote -> is(vote, NO))
+                .max(Comparator.comparingInt(vote -> Collections.frequency(replies, vote)))
+                .map(LockScripts::taken)
+                .orElseGet(AcquireOutcome.Taken::new);
     }
 
     /** Tells whether a majority still has an earlier grant to this claim. */

@@ -56,6 +56,16 @@ final class Electorate {
                 .whenComplete((done, failure) -> keepCalling());
     }
 
+    /** Returns the index of a node that votes. Every holder writes to it when it enters and whenever it renews. */
+    CompletableFuture<Integer> anyVoter() {
+        return Poll.of(reports(), majority, START_GRACE, some -> some.stream().anyMatch(Report::votes))
+                .thenApply(reports -> reports.stream()
+                        .filter(Report::votes)
+                        .map(report -> nodes.indexOf(report.node()))
+                        .findFirst()
+                        .orElseThrow(() -> new IllegalStateException("No RedLock node votes yet")));
+    }
+
     void close() {
         closed = true;
         nodes.forEach(ScriptRunner::close);
@@ -71,13 +81,16 @@ final class Electorate {
 
     private CompletableFuture<Void> callRoll(Duration grace) {
         long start = System.nanoTime();
-        List<CompletableFuture<Report>> questions = nodes.stream()
+        return Poll.of(reports(), majority, grace, some -> false)
+                .thenCompose(reports -> admit(reports, Duration.ofNanos(System.nanoTime() - start)));
+    }
+
+    private List<CompletableFuture<Report>> reports() {
+        return nodes.stream()
                 .map(node -> node.run(new ScriptCall(ROLL, record(), List.of()))
                         .thenApply(reply -> Report.of(node, reply))
                         .toCompletableFuture())
                 .toList();
-        return Poll.of(questions, majority, grace, some -> false)
-                .thenCompose(reports -> admit(reports, Duration.ofNanos(System.nanoTime() - start)));
     }
 
     /**

@@ -3,6 +3,7 @@ package io.lockonce.lock.redis;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.spi.Claim;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
@@ -15,6 +16,7 @@ final class KeyLayout {
 
     private static final int GROUPS = 256;
     private static final String LOCK = "}:lock:";
+    private static final String FENCE = "}:fence";
 
     private final String prefix;
     private final List<String> groups;
@@ -50,12 +52,26 @@ final class KeyLayout {
         return lock.substring(lock.indexOf(LOCK) + LOCK.length());
     }
 
+    /** Returns a pattern for {@code SCAN}, which also matches some names that are no locks. */
+    String anyLock() {
+        return prefix + ":{*" + LOCK + "*";
+    }
+
+    Optional<String> keyIfLock(String name) {
+        return Optional.of(keyOfLock(name)).filter(key -> lock(key).equals(name));
+    }
+
+    /** Returns a name in each group. */
+    List<String> fences() {
+        return groups.stream().map(group -> group + FENCE).toList();
+    }
+
     String queue(String key) {
         return group(key) + "}:queue:" + key;
     }
 
     String fence(String key) {
-        return group(key) + "}:fence";
+        return group(key) + FENCE;
     }
 
     String cancelled(Claim claim) {

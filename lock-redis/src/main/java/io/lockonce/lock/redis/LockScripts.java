@@ -1,11 +1,19 @@
 package io.lockonce.lock.redis;
 
+import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -13,7 +21,12 @@ import java.util.stream.Stream;
 final class LockScripts {
 
     private static final RedisScript RELEASE = loadAfter("release-own.lua", "release.lua");
-    private static final RedisScript INSPECT = load("inspect.lua");
+    private static final RedisScript INSPECT = load("shares.lua", "inspect.lua");
+    private static final RedisScript REVOKE = load("shares.lua", "revoke.lua");
+
+    // As in layout.lua.
+    private static final String REVOKED = "!";
+    private static final String UNKNOWN = "?";
 
     private LockScripts() {}
 
@@ -37,11 +50,44 @@ final class LockScripts {
     static CompletableFuture<LockState> inspect(ScriptRunner redis, KeyLayout layout, String key) {
         return redis.run(new ScriptCall(INSPECT, List.of(layout.lock(key), layout.queue(key)), List.of()))
                 .toCompletableFuture()
-                .thenApply(reply -> {
-                    int holders = ((Long) reply.get(0)).intValue();
-                    List<String> owners =
-                            reply.stream().skip(1).map(String.class::cast).toList();
-                    return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()));
-                });
+                .thenApply(LockScripts::state);
+    }
+
+    static CompletableFuture<Boolean> revoke(ScriptRunner redis, KeyLayout layout, String key, String owner) {
+        return redis.run(new ScriptCall(REVOKE, List.of(layout.lock(key)), List.of(owner), LockScripts::isYes))
+                .toCompletableFuture()
+                .thenApply(LockScripts::isYes);
+    }
+
+    static boolean isYes(List<Object> reply) {
+        return (Long) reply.get(0) > 0;
+    }
+
+    /** Reads a refusal, whose second value is the rival. */
+    static AcquireOutcome taken(List<Object> reply) {
+        return new AcquireOutcome.Taken(reply.get(1).equals(UNKNOWN) ? null : owner(reply.get(1)));
+    }
+
+    private static LockState state(List<Object> reply) {
+        List<String> owners = new ArrayList<>();
+        Map<String, Instant> since = new HashMap<>();
+        Set<String> revoked = new HashSet<>();
+        for (int i = 1; i < reply.size(); i += 2) {
+            String owner = owner(reply.get(i));
+            owners.add(owner);
+            if (!owner.equals(reply.get(i))) {
+                revoked.add(owner);
+            }
+            if (reply.get(i + 1) instanceof Long micros && micros > 0) {
+                since.put(owner, Instant.EPOCH.plus(micros, ChronoUnit.MICROS));
+            }
+        }
+        int holders = ((Long) reply.get(0)).intValue();
+        return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()), since, revoked);
+    }
+
+    private static String owner(Object stored) {
+        String name = (String) stored;
+        return name.startsWith(REVOKED) ? name.substring(REVOKED.length()) : name;
     }
 }

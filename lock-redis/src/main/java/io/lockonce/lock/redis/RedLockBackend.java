@@ -1,9 +1,12 @@
 package io.lockonce.lock.redis;
 
+import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
@@ -13,6 +16,7 @@ import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.ScriptRunners;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -24,6 +28,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** The backend named {@code redlock}: a lock is held while a majority of independent Redis servers says so. */
 public final class RedLockBackend implements LockBackend {
@@ -138,8 +145,56 @@ public final class RedLockBackend implements LockBackend {
                                     .flatMap(List::stream)
                                     .distinct()
                                     .filter(owner -> !holders.contains(owner))
-                                    .toList());
+                                    .toList(),
+                            states.stream()
+                                    .flatMap(state -> state.since().entrySet().stream())
+                                    .collect(Collectors.toMap(
+                                            Map.Entry::getKey,
+                                            Map.Entry::getValue,
+                                            BinaryOperator.minBy(Instant::compareTo))),
+                            states.stream()
+                                    .flatMap(state -> state.revoked().stream())
+                                    .collect(Collectors.toSet()));
                 });
+    }
+
+    /** All pages come from one node, whose index starts the cursor. */
+    @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        if (cursor.isEmpty()) {
+            return electorate.anyVoter().thenCompose(node -> list(node, "", size));
+        }
+        String[] parts = cursor.split("-", 2);
+        if (!cursor.matches("[0-9]{1,3}-.+") || Integer.parseInt(parts[0]) >= electorate.nodes.size()) {
+            throw KeyScan.unknown(cursor);
+        }
+        return list(Integer.parseInt(parts[0]), parts[1], size);
+    }
+
+    private CompletionStage<KeyPage> list(int node, String cursor, int size) {
+        return KeyScan.page(electorate.nodes.get(node), electorate.layout, cursor, size)
+                .thenApply(page -> new KeyPage(page.keys(), page.next() == null ? null : node + "-" + page.next()));
+    }
+
+    /** A holder that has been renamed on a majority cannot renew on one. */
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        List<CompletableFuture<Boolean>> questions = electorate.nodes.stream()
+                .map(node -> LockScripts.revoke(node, electorate.layout, key, owner))
+                .toList();
+        Predicate<List<Boolean>> enough = answers -> Collections.frequency(answers, true) >= electorate.majority;
+        return Poll.of(questions, electorate.majority, INSPECT_GRACE, some -> false)
+                .thenApply(answers -> {
+                    if (answers.contains(true) && !enough.test(answers)) {
+                        throw new LockBackendException("Too few RedLock nodes have that holder. Try again.", null);
+                    }
+                    return enough.test(answers);
+                });
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.ADMINISTRATION);
     }
 
     @Override

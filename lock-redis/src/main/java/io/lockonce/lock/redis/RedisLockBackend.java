@@ -4,6 +4,7 @@ import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
@@ -80,10 +81,10 @@ public final class RedisLockBackend implements LockBackend {
                         ACQUIRE,
                         layout.all(claim),
                         List.of(claim.owner(), millis(claim), queue ? channel : "", String.valueOf(claim.limit())),
-                        RedisLockBackend::isYes))
-                .thenApply(reply -> isYes(reply)
+                        LockScripts::isYes))
+                .thenApply(reply -> LockScripts.isYes(reply)
                         ? new AcquireOutcome.Granted((Long) reply.get(0), validity(claim))
-                        : new AcquireOutcome.Taken());
+                        : LockScripts.taken(reply));
     }
 
     /** A script for each, since the keys are in different slots. They still share a round trip. */
@@ -97,8 +98,9 @@ public final class RedisLockBackend implements LockBackend {
                         RENEW,
                         List.of(layout.lock(claim.key())),
                         List.of(claim.owner(), millis(claim)),
-                        RedisLockBackend::isYes))
-                .thenApply(reply -> isYes(reply) ? new Renewal.Extended(validity(claim)) : new Renewal.Gone());
+                        LockScripts::isYes))
+                .thenApply(
+                        reply -> LockScripts.isYes(reply) ? new Renewal.Extended(validity(claim)) : new Renewal.Gone());
     }
 
     @Override
@@ -117,8 +119,18 @@ public final class RedisLockBackend implements LockBackend {
     }
 
     @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        return KeyScan.page(redis, layout, cursor, size);
+    }
+
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        return RedisErrors.forEngine(LockScripts.revoke(redis, layout, key, owner));
+    }
+
+    @Override
     public Set<Ability> abilities() {
-        return Set.of(Ability.SHARING, Ability.MIN_HOLD);
+        return Set.of(Ability.SHARING, Ability.MIN_HOLD, Ability.ADMINISTRATION);
     }
 
     @Override
@@ -128,10 +140,6 @@ public final class RedisLockBackend implements LockBackend {
 
     private CompletableFuture<List<Object>> run(ScriptCall call) {
         return RedisErrors.forEngine(redis.run(call));
-    }
-
-    private static boolean isYes(List<Object> reply) {
-        return (Long) reply.get(0) > 0;
     }
 
     private static Duration validity(Claim claim) {

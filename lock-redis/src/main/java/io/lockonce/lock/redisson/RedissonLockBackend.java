@@ -2,9 +2,11 @@ package io.lockonce.lock.redisson;
 
 import io.lockonce.internal.StartUp;
 import io.lockonce.lock.redis.RedisLockBackend;
+import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
@@ -17,6 +19,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -92,7 +95,14 @@ public final class RedissonLockBackend implements LockBackend {
         return gate.acquire(claim, queue)
                 .thenCompose(outcome -> outcome instanceof AcquireOutcome.Granted granted
                         ? enter(claim, queue, granted)
-                        : CompletableFuture.completedFuture(outcome));
+                        : nameHolder(claim.key(), outcome));
+    }
+
+    /** Whoever has the gate may itself be waiting for Redisson's code. */
+    private CompletionStage<AcquireOutcome> nameHolder(String key, AcquireOutcome atGate) {
+        return scripts.run(new ScriptCall(INSPECT, List.of(key), List.of()))
+                .handle((reply, failure) ->
+                        failure != null || reply.isEmpty() ? atGate : new AcquireOutcome.Taken((String) reply.get(0)));
     }
 
     private CompletionStage<AcquireOutcome> enter(Claim claim, boolean queue, AcquireOutcome.Granted atGate) {
@@ -101,15 +111,19 @@ public final class RedissonLockBackend implements LockBackend {
                 return CompletableFuture.completedFuture(
                         new AcquireOutcome.Granted(atGate.token(), capped(atGate.validity())));
             } else if (!queue) {
-                return gate.release(claim).thenApply(released -> new AcquireOutcome.Taken());
+                return gate.release(claim).thenApply(released -> taken(reply));
             }
             waiterByChannel.put((String) reply.get(1), claim);
             if (channelByOwner.put(claim.owner(), (String) reply.get(1)) == null) {
                 // The release may have been announced before anybody listened for it.
                 wake.accept(claim.key());
             }
-            return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
+            return CompletableFuture.completedFuture(taken(reply));
         });
+    }
+
+    private static AcquireOutcome taken(List<Object> reply) {
+        return new AcquireOutcome.Taken(reply.size() > 2 ? (String) reply.get(2) : null);
     }
 
     @Override
@@ -167,8 +181,29 @@ public final class RedissonLockBackend implements LockBackend {
                             holders,
                             Stream.concat(atGate.holders().stream(), atGate.waiters().stream())
                                     .filter(owner -> !holders.contains(owner))
-                                    .toList());
+                                    .toList(),
+                            atGate.since(),
+                            atGate.revoked());
                 });
+    }
+
+    /** Lists the keys that Lockonce holds or awaits. Redisson's names cannot be told from other hashes. */
+    @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        return gate.list(cursor, size);
+    }
+
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        return inspect(key)
+                .thenCompose(state -> state.holders().contains(owner)
+                        ? gate.revoke(key, owner)
+                        : CompletableFuture.completedFuture(false));
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return Set.of(Ability.ADMINISTRATION);
     }
 
     @Override

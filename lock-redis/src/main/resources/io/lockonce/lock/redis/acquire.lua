@@ -1,6 +1,6 @@
 -- KEYS: lock, queue, last token of the key's group, the owner's cancel mark
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit
--- Reply: {token}, or {0} if not granted
+-- Reply: {token}, or {0, a holder or '?'} if not granted
 
 local lock, queue, cancelled = KEYS[1], KEYS[2], KEYS[4]
 local owner, lease, channel, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
@@ -18,17 +18,17 @@ if token == SHARED then
   if own then
     extend_share(lock, owner, lease, now)
     return {own}
-  elseif redis.call('EXISTS', lock) == 0 then
-    holder = nil
   end
+  holder = redis.call('ZRANGE', lock, -1, -1)[1]
 end
 
 if limit == EXCLUSIVE then
-  if rival_of(owner, channel, holder, lock, queue, cancelled) then
-    return {0}
+  local rival = rival_of(owner, channel, holder, lock, queue, cancelled)
+  if rival then
+    return {0, holder or rival}
   end
 elseif not may_share(owner, limit, channel, holder and token ~= SHARED, lock, queue, cancelled) then
-  return {0}
+  return {0, holder or '?'}
 end
 
 local fresh, text = next_token()

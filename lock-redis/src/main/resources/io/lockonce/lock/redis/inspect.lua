@@ -1,11 +1,24 @@
 -- KEYS: lock, queue
--- Reply: {number of holders, holders..., waiters in order...}
+-- Reply: {number of holders, holders..., waiters in order...}, each as its owner and since when, or 0, in microseconds
 
-local now = now_micros()
-local token, holder = read_lock(KEYS[1])
-local reply = token == SHARED and redis.call('ZRANGEBYSCORE', KEYS[1], '(' .. digits(now), '+inf') or {holder}
-table.insert(reply, 1, token == RESERVED and 0 or #reply)
+local lock, now, reply = KEYS[1], now_micros(), {0}
+
+local function add(owner, since)
+  table.insert(reply, owner)
+  table.insert(reply, tonumber(since) or 0)
+end
+
+-- A token is the time of its grant, except in a RedLock, which writes that after it.
+local token, holder = read_lock(lock)
+if token == SHARED then
+  for _, owner in ipairs(redis.call('ZRANGEBYSCORE', lock, '(' .. digits(now), '+inf')) do
+    add(owner, token_of_share(lock, owner))
+  end
+elseif holder then
+  add(holder, string.match(redis.call('GET', lock), '^%d+ %S+ %d+ (%d+)') or token)
+end
+reply[1] = token == RESERVED and 0 or (#reply - 1) / 2
 for _, waiter in ipairs((read_queue(KEYS[2], now))) do
-  reply[#reply + 1] = waiter.owner
+  add(waiter.owner, waiter.arrival)
 end
 return reply

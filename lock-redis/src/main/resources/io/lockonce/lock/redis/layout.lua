@@ -1,11 +1,13 @@
 -- Reads and writes the two structures of a lock; put in front of every lock script.
 -- No script may start with a shebang, or Redis would refuse even a release when it is out of memory.
 --   lock:  a string "<token> <owner>". Token 0 marks a reservation, which its owner has yet to take up.
+--          A holder whose release has been forced has a mark before its owner.
 --          While the key is shared it is a sorted set instead: see shares.lua.
 --   queue: a hash from owner to "<arrival> <expiry> <channel>", in microseconds of the server's clock. A waiter that
 --          shares adds " <limit>", and then " <owner>" of an exclusive waiter that it has found ahead of it.
 
 local RESERVED = '0'
+local REVOKED = '!'
 local SHARED = 'shared'
 local EXCLUSIVE = 1
 local RESERVATION_MS = 1000

@@ -9,10 +9,12 @@ local owner = ARGV[1]
 -- A removal comes first: out of memory, Redis lets a script add data only after it has written.
 local token, holder = read_lock(lock)
 local shared = token == SHARED
-if holder == owner then
+local own = holder == owner or holder == REVOKED .. owner
+if own then
   redis.call('DEL', lock)
 elseif shared then
   remove_share(lock, owner)
+  remove_share(lock, REVOKED .. owner)
   redis.call('HDEL', queue, owner)
   prune_shares(lock, now_micros())
   expire_with_last_share(lock)
@@ -22,7 +24,7 @@ end
 if cancelled then
   redis.call('SET', cancelled, '', 'PX', CANCELLED_MS)
 end
-if holder == owner or not holder or shared then
+if own or not holder or shared then
   wake_fitting(lock, queue, shared)
 end
 return {}

@@ -26,7 +26,7 @@ class RedLockTest extends TopologyContract {
 
     @Override
     protected Set<Ability> abilities() {
-        return Set.of();
+        return Set.of(Ability.ADMINISTRATION);
     }
 
     @Override

@@ -30,7 +30,7 @@ class RedissonLockBackendTest extends TopologyContract {
 
     @Override
     protected Set<Ability> abilities() {
-        return Set.of();
+        return Set.of(Ability.ADMINISTRATION);
     }
 
     @Override

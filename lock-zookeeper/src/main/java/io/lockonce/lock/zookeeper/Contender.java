@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 /** One claim's node, from its creation to its deletion. {@link Contenders} runs one operation on it at a time. */
 final class Contender {
 
-    private static final AcquireOutcome TAKEN = new AcquireOutcome.Taken();
+    /** Reading a longer queue whenever a waiter asks again would cost the servers too much. */
+    private static final int MAX_FOLLOWED = 100;
 
     final Claim claim;
 
@@ -34,6 +35,10 @@ final class Contender {
     private volatile @Nullable Watch watch;
     private volatile boolean granted;
     private volatile boolean leaving;
+    private volatile @Nullable String holder;
+
+    /** Whether the holder can change without this claim's watch firing. */
+    private volatile boolean following;
 
     /** Whether a create may have worked without our hearing of it. */
     private volatile boolean inDoubt;
@@ -68,7 +73,13 @@ final class Contender {
         leaving = false;
         Watch current = watch;
         if (mayWait && current != null && current.isQuiet()) {
-            return completedFuture(TAKEN);
+            if (following) {
+                connection
+                        .session()
+                        .thenCompose(session -> session.tickets(queue))
+                        .thenAccept(this::noteHolder);
+            }
+            return taken();
         }
         stopWatching();
         return connection.session().thenCompose(session -> new Attempt(session, mayWait, calledAt).run());
@@ -80,6 +91,18 @@ final class Contender {
         granted = false;
         stopWatching();
         return mayBeInStore() ? connection.session().thenCompose(this::remove) : completedFuture(null);
+    }
+
+    private void noteHolder(List<Ticket> all) {
+        boolean direct = all.size() > 1 && all.get(1).owner().equals(claim.owner());
+        following = !direct && all.size() <= MAX_FOLLOWED;
+        holder = all.isEmpty() || !(direct || following) || all.get(0).owner().equals(claim.owner())
+                ? null
+                : all.get(0).owner();
+    }
+
+    private CompletableFuture<AcquireOutcome> taken() {
+        return completedFuture(new AcquireOutcome.Taken(holder));
     }
 
     private String stem() {
@@ -175,8 +198,8 @@ final class Contender {
         /** A free key has no node, so creating parent and child at once takes the lock in one round trip. */
         private CompletableFuture<AcquireOutcome> createQueue() {
             List<Op> ops = List.of(
-                    session.createOp(queue, CreateMode.CONTAINER),
-                    session.createOp(stem(), CreateMode.EPHEMERAL_SEQUENTIAL));
+                    session.createOp(queue, NodeLayout.isShortened(queue) ? claim.key() : "", CreateMode.CONTAINER),
+                    session.createOp(stem(), "", CreateMode.EPHEMERAL_SEQUENTIAL));
             LongSupplier safeUntil = session.clock.beforeWrite(System.nanoTime());
             return session.multi(ops).thenApply(this::noteDoubt).thenCompose(reply -> {
                 if (reply.is(Code.NONODE)) {
@@ -186,9 +209,10 @@ final class Contender {
                 if (reply.is(Code.NODEEXISTS)) {
                     return mayWait
                             ? join()
-                            : session.tickets(queue)
-                                    .thenCompose(
-                                            all -> Ticket.haveRoomFor(all, claim) ? join() : completedFuture(TAKEN));
+                            : session.tickets(queue).thenCompose(all -> {
+                                noteHolder(all);
+                                return Ticket.haveRoomFor(all, claim) ? join() : taken();
+                            });
                 }
                 // Only the container's result has a Stat on every server version, and a multi has one zxid.
                 OpResult.CreateResult parent =
@@ -218,6 +242,7 @@ final class Contender {
 
         private CompletableFuture<AcquireOutcome> takePlace(
                 Node own, List<Ticket> all, Supplier<CompletableFuture<AcquireOutcome>> whenHolding) {
+            noteHolder(all);
             Ticket ticket = own.ticket();
             int place = all.indexOf(ticket);
             if (place < 0) {
@@ -234,7 +259,7 @@ final class Contender {
             }
             return watchAhead(ticket, all.subList(0, place)).thenCompose(stillWaits -> {
                 if (stillWaits) {
-                    return completedFuture(TAKEN);
+                    return taken();
                 }
                 stopWatching();
                 return look(own);
@@ -267,20 +292,18 @@ final class Contender {
         private CompletableFuture<AcquireOutcome> renewQueue() {
             return remove(session)
                     .thenCompose(done -> session.stat(queue))
-                    .thenCompose(reply -> reply.is(Code.NONODE) ? createQueue() : completedFuture(TAKEN));
+                    .thenCompose(reply -> reply.is(Code.NONODE) ? createQueue() : taken());
         }
 
         private CompletableFuture<AcquireOutcome> leave() {
             leaving = true;
-            return remove(session).thenApply(done -> TAKEN);
+            return remove(session).thenCompose(done -> taken());
         }
 
         private CompletableFuture<AcquireOutcome> confirm(Node own) {
             LongSupplier safeUntil = session.clock.beforeWrite(System.nanoTime());
-            return session.multi(List.of(own.check())).thenCompose(reply -> {
-                reply.requireOkOr(Code.NONODE);
-                return reply.is(Code.OK) ? grant(own, safeUntil) : startOver();
-            });
+            return session.multi(List.of(own.check()))
+                    .thenCompose(reply -> Node.passed(reply) ? grant(own, safeUntil) : startOver());
         }
 
         private CompletableFuture<AcquireOutcome> grant(Node own, LongSupplier safeUntil) {

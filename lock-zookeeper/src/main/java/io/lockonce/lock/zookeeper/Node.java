@@ -1,6 +1,7 @@
 package io.lockonce.lock.zookeeper;
 
 import org.apache.curator.utils.ZKPaths;
+import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 
 /**
@@ -11,12 +12,24 @@ import org.apache.zookeeper.Op;
  */
 record Node(Session session, String path, long czxid, boolean alone) {
 
+    /** A node's data is written only to revoke it, which raises this version. */
+    static final int UNREVOKED = 0;
+
     Ticket ticket() {
         return Ticket.parse(ZKPaths.getNodeFromPath(path));
     }
 
     /** Unlike a read, which a follower that is cut off would answer too, a check in a multi needs a quorum. */
     Op check() {
-        return Op.check(path, Session.ANY_VERSION);
+        return Op.check(path, UNREVOKED);
+    }
+
+    /** Tells whether a check has passed. It throws unless the node is known to be gone or revoked. */
+    static boolean passed(Reply<?> check) {
+        if (check.is(Code.BADVERSION)) {
+            return false;
+        }
+        check.requireOkOr(Code.NONODE);
+        return check.is(Code.OK);
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockonce.internal.Digests;
 import io.lockonce.internal.Keys;
+import java.net.URLDecoder;
 import java.util.HexFormat;
 
 /** Names the node of each key. Running instances exclude each other only while these names stay the same. */
@@ -42,6 +43,15 @@ final class NodeLayout {
             name.append('~').append(Digests.hex("SHA-256", bytes));
         }
         return root + "/" + name;
+    }
+
+    /** Tells whether the key cannot be read from this name or path, and so is kept as the node's data. */
+    static boolean isShortened(String queue) {
+        return queue.indexOf('~', queue.lastIndexOf('/') + 1) >= 0;
+    }
+
+    static String keyOf(String wholeName) {
+        return URLDecoder.decode(wholeName, UTF_8);
     }
 
     private static boolean isPlain(byte b) {

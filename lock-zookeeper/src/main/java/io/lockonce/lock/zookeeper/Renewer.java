@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
-import org.apache.zookeeper.KeeperException.Code;
 
 /**
  * Confirms that held nodes still exist. Leases fall due one by one, so the first that does has all of them checked, a
@@ -82,10 +81,8 @@ final class Renewer {
 
     private static CompletableFuture<OptionalLong> check(Session session, List<Node> nodes) {
         LongSupplier safeUntil = session.clock.beforeWrite(System.nanoTime());
-        return session.multi(nodes.stream().map(Node::check).toList()).thenApply(reply -> {
-            reply.requireOkOr(Code.NONODE);
-            return reply.is(Code.OK) ? OptionalLong.of(safeUntil.getAsLong()) : OptionalLong.empty();
-        });
+        return session.multi(nodes.stream().map(Node::check).toList())
+                .thenApply(reply -> Node.passed(reply) ? OptionalLong.of(safeUntil.getAsLong()) : OptionalLong.empty());
     }
 
     private static Renewal renewal(OptionalLong safeUntil, long calledAt) {

@@ -1,6 +1,7 @@
 package io.lockonce.lock.zookeeper;
 
 import io.lockonce.lock.LockBackendException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -56,8 +57,8 @@ final class Session {
         return TimeUnit.MILLISECONDS.toNanos(handle.getSessionTimeout());
     }
 
-    Op createOp(String path, CreateMode mode) {
-        return Op.create(path, NO_DATA, acls.apply(path), mode);
+    Op createOp(String path, String data, CreateMode mode) {
+        return Op.create(path, data.getBytes(StandardCharsets.UTF_8), acls.apply(path), mode);
     }
 
     CompletableFuture<Reply<List<OpResult>>> multi(List<Op> ops) {
@@ -108,12 +109,28 @@ final class Session {
         return reply;
     }
 
-    /** Reads a queue, as of this session's last write or later. */
-    CompletableFuture<List<Ticket>> tickets(String queue) {
+    /** Reads a node's data, which is empty if the node has gone. */
+    CompletableFuture<String> data(String path) {
+        CompletableFuture<Reply<byte[]>> reply = new CompletableFuture<>();
+        handle.getData(
+                path,
+                false,
+                (code, asked, context, data, stat) ->
+                        reply.complete(new Reply<>(code, path, data == null ? NO_DATA : data)),
+                null);
+        return reply.thenApply(data -> data.is(Code.NONODE) ? "" : new String(data.get(), StandardCharsets.UTF_8));
+    }
+
+    /** Reads the names of a node's children, as of this session's last write or later. */
+    CompletableFuture<List<String>> children(String path) {
         CompletableFuture<Reply<List<String>>> reply = new CompletableFuture<>();
         handle.getChildren(
-                queue, false, (code, asked, context, names) -> reply.complete(new Reply<>(code, queue, names)), null);
-        return reply.thenApply(names -> names.is(Code.NONODE) ? List.of() : Ticket.inOrder(names.get()));
+                path, false, (code, asked, context, names) -> reply.complete(new Reply<>(code, path, names)), null);
+        return reply.thenApply(names -> names.is(Code.NONODE) ? List.of() : names.get());
+    }
+
+    CompletableFuture<List<Ticket>> tickets(String queue) {
+        return children(queue).thenApply(Ticket::inOrder);
     }
 
     /** Reads a queue once the server has caught up with the leader, and so with writes whose replies were lost. */

@@ -6,6 +6,7 @@ import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
@@ -125,22 +126,26 @@ public final class ZooKeeperLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<LockState> inspect(String key) {
-        return connection
-                .session()
-                .thenCompose(session -> session.latestTickets(layout.queue(key)))
-                .thenApply(tickets -> {
-                    List<String> owners = tickets.stream()
-                            .filter(ticket -> !ticket.isSpent())
-                            .map(Ticket::owner)
-                            .toList();
-                    int holders = Ticket.holders(tickets);
-                    return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()));
-                });
+        return administration().thenCompose(nodes -> nodes.inspect(key));
+    }
+
+    @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        return administration().thenCompose(nodes -> nodes.list(cursor, size));
+    }
+
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        return administration().thenCompose(nodes -> nodes.revoke(key, owner));
+    }
+
+    private CompletionStage<Administration> administration() {
+        return connection.session().thenApply(session -> new Administration(session, layout));
     }
 
     @Override
     public Set<Ability> abilities() {
-        return Set.of(Ability.SHARING);
+        return Set.of(Ability.SHARING, Ability.ADMINISTRATION);
     }
 
     /** An outage can start just before a renewal, so they are frequent enough to leave over half a timeout in hand. */

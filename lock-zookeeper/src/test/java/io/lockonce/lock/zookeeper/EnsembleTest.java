@@ -43,7 +43,7 @@ class EnsembleTest extends RemoteLockBackendContract {
 
     @Override
     protected Set<Ability> abilities() {
-        return Set.of(Ability.SHARING);
+        return Set.of(Ability.SHARING, Ability.ADMINISTRATION);
     }
 
     @Override

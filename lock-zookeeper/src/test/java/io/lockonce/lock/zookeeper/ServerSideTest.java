@@ -77,10 +77,10 @@ class ServerSideTest {
 
     @Test
     void aWaiterThatAsksAgainSendsNothing() {
-        ask("key");
+        Claim holder = ask("key");
         Claim waiter = ask("key");
         for (int i = 0; i < 10; i++) {
-            assertThat(backend.acquire(waiter, true)).isCompletedWithValue(new AcquireOutcome.Taken());
+            assertThat(backend.acquire(waiter, true)).isCompletedWithValue(new AcquireOutcome.Taken(holder.owner()));
         }
     }
 

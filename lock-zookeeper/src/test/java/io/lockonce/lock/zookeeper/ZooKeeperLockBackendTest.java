@@ -14,7 +14,6 @@ import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
-import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
 import io.lockonce.test.RemoteLockBackendContract;
 import io.lockonce.test.server.Loopback;
@@ -74,7 +73,7 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
 
     @Override
     protected Set<Ability> abilities() {
-        return Set.of(Ability.SHARING);
+        return Set.of(Ability.SHARING, Ability.ADMINISTRATION);
     }
 
     @Override
@@ -174,9 +173,8 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
         answer(backend.release(claims.get(0)));
 
         assertThat(answer(backend.acquire(claims.get(1), true))).isInstanceOf(AcquireOutcome.Taken.class);
-        assertThat(state())
-                .isEqualTo(new LockState(
-                        List.of(claims.get(2).owner()), List.of(claims.get(1).owner())));
+        assertThat(state().holders()).containsExactly(claims.get(2).owner());
+        assertThat(state().waiters()).containsExactly(claims.get(1).owner());
         claims.forEach(claim -> answer(backend.release(claim)));
     }
 

@@ -2,7 +2,8 @@
 -- lock which was won narrowly still survives the loss of a node.
 -- KEYS: lock, queue, node, the owner's cancel mark
 -- ARGV: owner, lease in ms, token, attempt
--- Reply: {1} if it was the owner's, {2} if it is now, {0} if it is another's, or {-1} if the node may not vote
+-- Reply: {1} if it was the owner's, {2} if it is now, {3} if it has been revoked, {0} if it is another's, or {-1} if
+--        the node may not vote
 
 local lock, queue, node, cancelled = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local owner, lease, token, attempt = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
@@ -20,6 +21,8 @@ if own then
   if attempt_of(lock) > attempt then
     return {0}
   end
+elseif holder == REVOKED .. owner then
+  return {3}
 elseif (holder and held ~= RESERVED) or redis.call('EXISTS', cancelled) == 1 then
   return {0}
 end

@@ -1,7 +1,8 @@
 -- Reads a RedLock node's record of itself; put after layout.lua in front of every RedLock script.
 --   node: a hash of run (the server's run id), since (when it was found empty or restarted, in microseconds), and
 --         either fence (the last token) if the node votes, or floor (a token that an earlier run had reached).
---   lock: as in layout.lua, followed by the number of the owner's attempt. Token 1 marks a vote with no token yet.
+--   lock: as in layout.lua, followed by the number of the owner's attempt and the time of its first vote. Token 1
+--         marks a vote with no token yet.
 
 local NO_TOKEN = '1'
 
@@ -29,5 +30,6 @@ local function attempt_of(lock)
 end
 
 local function write_lock(lock, token, owner, attempt, lease)
-  redis.call('SET', lock, token .. ' ' .. owner .. ' ' .. digits(attempt), 'PX', lease)
+  local since = string.match(redis.call('GET', lock) or '', '^%d+ %S+ %d+ (%d+)') or digits(now_micros())
+  redis.call('SET', lock, token .. ' ' .. owner .. ' ' .. digits(attempt) .. ' ' .. since, 'PX', lease)
 end

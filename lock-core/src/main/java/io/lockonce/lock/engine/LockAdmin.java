@@ -1,0 +1,173 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.internal.Stages;
+import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.spi.Ability;
+import io.lockonce.lock.spi.KeyPage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An operator's view of an engine's stores, and so of every JVM that shares them. Its methods block, and throw a
+ * {@link LockBackendException} if the store fails or takes too long. A backend that is not in use, or cannot do what is
+ * asked, is an {@link IllegalArgumentException}.
+ */
+public final class LockAdmin {
+
+    private static final Logger log = LoggerFactory.getLogger(LockAdmin.class);
+    private static final int MAX_PAGE = 1_000;
+    private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(10);
+
+    private final Drivers drivers;
+    private final BackendDriver defaultDriver;
+
+    LockAdmin(Drivers drivers, BackendDriver defaultDriver) {
+        this.drivers = drivers;
+        this.defaultDriver = defaultDriver;
+    }
+
+    /** Returns the names of the default backend and then of the others that requests have named. */
+    public List<String> backends() {
+        return Stream.concat(Stream.of(defaultDriver.backend.name()), drivers.inUse().stream())
+                .distinct()
+                .toList();
+    }
+
+    /** Returns who holds and who awaits the key. */
+    public KeyStatus inspect(String backend, String key) {
+        BackendDriver driver = driver(backend);
+        Keys.requireValid("lock key", key);
+        return await(driver, BackendDriver.STORE_TIMEOUT, () -> status(driver, key));
+    }
+
+    /**
+     * Returns about {@code size} of the keys that are held, from 1 to 1,000. A key that stays held throughout is on at
+     * least one page.
+     *
+     * @param cursor null for the first page
+     */
+    public Page list(String backend, @Nullable String cursor, int size) {
+        if (size < 1 || size > MAX_PAGE) {
+            throw new IllegalArgumentException("The size of a page must be from 1 to 1,000, but is " + size + ".");
+        }
+        BackendDriver driver = administered(backend);
+        KeyPage page = await(driver, PAGE_TIMEOUT, () -> driver.backend.list(cursor == null ? "" : cursor, size));
+        List<CompletableFuture<KeyStatus>> each = page.keys().stream()
+                .map(key -> Stages.call(() -> status(driver, key)).toCompletableFuture())
+                .toList();
+        await(driver, PAGE_TIMEOUT, () -> CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new)));
+        return new Page(
+                each.stream()
+                        .map(CompletableFuture::join)
+                        .filter(status ->
+                                !status.holders().isEmpty() || !status.waiters().isEmpty())
+                        .toList(),
+                page.next());
+    }
+
+    /**
+     * Takes the lock from one holder, by refusing its renewals. It learns of the loss at its next one, and the key
+     * comes free when its work has stopped or its lease has lapsed, never before it has been told.
+     *
+     * @param holder a {@link Party#id}
+     * @return false if that is not a holder of the key, in which case nothing has changed
+     */
+    public boolean revoke(String backend, String key, String holder) {
+        BackendDriver driver = administered(backend);
+        Keys.requireValid("lock key", key);
+        if (Owners.party(holder, null, false).host() == null) {
+            throw new IllegalArgumentException(
+                    "Only a holder whose id names its application and host can be forced, not " + Keys.quote(holder)
+                            + ".");
+        }
+        // Logged first, since a call that fails may still take effect.
+        log.warn("Forcing the release of lock {} by {}", Keys.quote(key), Owners.describe(holder));
+        return await(driver, BackendDriver.STORE_TIMEOUT, () -> driver.backend.revoke(key, holder));
+    }
+
+    private static CompletionStage<KeyStatus> status(BackendDriver driver, String key) {
+        return driver.backend.inspect(key).thenApply(state -> {
+            Function<String, Party> party = owner -> Owners.party(
+                    owner, state.since().get(owner), state.revoked().contains(owner));
+            return new KeyStatus(
+                    key,
+                    state.holders().stream().map(party).toList(),
+                    state.waiters().stream().map(party).toList());
+        });
+    }
+
+    private BackendDriver administered(String backend) {
+        BackendDriver driver = driver(backend);
+        if (!driver.can(Ability.ADMINISTRATION)) {
+            throw new IllegalArgumentException(
+                    "Backend " + driver.backend.name() + " can neither list its locks nor force their release.");
+        }
+        return driver;
+    }
+
+    private BackendDriver driver(String backend) {
+        if (backends().stream().noneMatch(backend::equalsIgnoreCase)) {
+            throw new IllegalArgumentException(
+                    "No lock backend named " + Keys.quote(backend) + " is in use. These are: " + backends() + ".");
+        }
+        BackendDriver driver = drivers.named(backend);
+        driver.start();
+        return driver;
+    }
+
+    /** Not timed by the engine's scheduler, which stops at shutdown. */
+    private static <T> T await(BackendDriver driver, Duration timeout, Supplier<CompletionStage<T>> call) {
+        try {
+            return Stages.call(call)
+                    .toCompletableFuture()
+                    .copy()
+                    .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        } catch (CompletionException e) {
+            Throwable cause = Stages.unwrap(e);
+            throw cause instanceof IllegalArgumentException wrong
+                    ? wrong
+                    : new LockBackendException("Backend " + driver.backend.name() + " failed: " + cause, cause);
+        }
+    }
+
+    /**
+     * A holder or a waiter. Its application and host are shortened to 38 letters, digits and hyphens together.
+     *
+     * @param id unique to one grant, which in its first milliseconds can pass between the threads of its JVM
+     * @param since when it got the lock or began to wait, on the store's clock
+     * @param revoked whether its release has been forced, and it has yet to go
+     */
+    public record Party(
+            String id,
+            @Nullable String application,
+            @Nullable String host,
+            @Nullable Instant since,
+            boolean revoked) {}
+
+    /**
+     * One key.
+     *
+     * @param waiters next in line first. Each JVM has one here at most, or a run of readers; its others wait behind.
+     */
+    public record KeyStatus(String key, List<Party> holders, List<Party> waiters) {}
+
+    /**
+     * Some keys, or none even though more follow.
+     *
+     * @param next the cursor for the next page, or null after the last
+     */
+    public record Page(List<KeyStatus> locks, @Nullable String next) {}
+}

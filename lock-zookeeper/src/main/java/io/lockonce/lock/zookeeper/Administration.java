@@ -1,0 +1,103 @@
+package io.lockonce.lock.zookeeper;
+
+import io.lockonce.lock.spi.KeyPage;
+import io.lockonce.lock.spi.LockState;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.data.Stat;
+
+/** What an operator asks of the nodes of every JVM, in one session. */
+final class Administration {
+
+    /** All names come in one reply, and one larger than a megabyte would break the connection that holds locks. */
+    private static final int MAX_LISTED = 7_000;
+
+    private final Session session;
+    private final NodeLayout layout;
+
+    Administration(Session session, NodeLayout layout) {
+        this.session = session;
+        this.layout = layout;
+    }
+
+    CompletableFuture<LockState> inspect(String key) {
+        String queue = layout.queue(key);
+        return session.latestTickets(queue)
+                .thenCompose(tickets -> each(tickets, ticket -> session.stat(queue + "/" + ticket.name()))
+                        .thenApply(stats -> state(tickets, stats)));
+    }
+
+    private static LockState state(List<Ticket> tickets, List<Reply<Stat>> stats) {
+        Map<String, Instant> since = new HashMap<>();
+        Set<String> revoked = new HashSet<>();
+        for (int i = 0; i < tickets.size(); i++) {
+            if (!stats.get(i).is(Code.NONODE)) {
+                Stat node = stats.get(i).get();
+                since.put(tickets.get(i).owner(), Instant.ofEpochMilli(node.getCtime()));
+                if (node.getVersion() != Node.UNREVOKED) {
+                    revoked.add(tickets.get(i).owner());
+                }
+            }
+        }
+        List<String> owners = tickets.stream()
+                .filter(ticket -> !ticket.isSpent())
+                .map(Ticket::owner)
+                .toList();
+        int holders = Ticket.holders(tickets);
+        return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()), since, revoked);
+    }
+
+    /** A cursor is the name of a key's node. */
+    CompletableFuture<KeyPage> list(String cursor, int size) {
+        return session.stat(layout.root())
+                .thenCompose(root -> {
+                    if (!root.is(Code.NONODE) && root.get().getNumChildren() > MAX_LISTED) {
+                        throw new IllegalArgumentException("ZooKeeper cannot list over 7,000 keys, and has "
+                                + root.get().getNumChildren() + ". Ask for one key.");
+                    }
+                    return session.children(layout.root());
+                })
+                .thenApply(all -> all.stream()
+                        .filter(name -> name.compareTo(cursor) > 0)
+                        .sorted()
+                        .limit(size)
+                        .toList())
+                .thenCompose(names -> each(names, this::keyOf)
+                        .thenApply(keys -> new KeyPage(
+                                keys.stream().filter(key -> !key.isEmpty()).toList(),
+                                names.size() < size ? null : names.get(size - 1))));
+    }
+
+    private CompletableFuture<String> keyOf(String name) {
+        return NodeLayout.isShortened(name)
+                ? session.data(layout.root() + "/" + name)
+                : CompletableFuture.completedFuture(NodeLayout.keyOf(name));
+    }
+
+    CompletableFuture<Boolean> revoke(String key, String owner) {
+        String queue = layout.queue(key);
+        return session.latestTickets(queue)
+                .thenCompose(tickets -> tickets.stream()
+                        .limit(Ticket.holders(tickets))
+                        .filter(ticket -> ticket.owner().equals(owner))
+                        .findFirst()
+                        .map(ticket -> session.multi(List.of(
+                                        Op.setData(queue + "/" + ticket.name(), new byte[0], Session.ANY_VERSION)))
+                                .thenApply(Node::passed))
+                        .orElseGet(() -> CompletableFuture.completedFuture(false)));
+    }
+
+    private static <T, R> CompletableFuture<List<R>> each(List<T> items, Function<T, CompletableFuture<R>> request) {
+        List<CompletableFuture<R>> replies = items.stream().map(request).toList();
+        return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> replies.stream().map(CompletableFuture::join).toList());
+    }
+}
