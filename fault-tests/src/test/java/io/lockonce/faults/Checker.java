@@ -41,6 +41,7 @@ public final class Checker {
         byKey.values().forEach(checker::checkTokens);
         checker.checkProgress(byKey);
         checker.checkWaits();
+        checker.checkDisconnections();
         checker.checkCounter();
         checker.checkPayments();
         checker.report("left in the store", history.leftovers.stream());
@@ -111,6 +112,16 @@ public final class Checker {
                                         && wait.worker().equals(fault.worker())
                                         && fault.from() < wait.to()
                                         && wait.from() < fault.to())));
+    }
+
+    private void checkDisconnections() {
+        report(
+                "connection broken without a fault",
+                history.disconnections.stream()
+                        .filter(broken -> history.faults.stream()
+                                .noneMatch(fault -> broken.worker().equals(fault.worker())
+                                        && fault.from() <= broken.at()
+                                        && broken.at() <= fault.to() + recovery)));
     }
 
     /** No fault excuses these: fencing must keep the data right even where there were two holders. */

@@ -64,4 +64,14 @@ class CheckerTest {
         history.replies.add(new History.Payment("order", "receipt"));
         assertThat(broken()).endsWith("wait past its bound", "reply without its effect", "left in the store");
     }
+
+    @Test
+    void aBrokenConnectionNeedsAFaultOfThatWorker() {
+        history.faults.add(new History.Fault("cut", "w", false, true, 0, 50));
+        hold(1, 1, 60, 70);
+        history.disconnections.add(new History.Disconnection("w", 150));
+        assertThat(broken()).isEmpty();
+        history.disconnections.add(new History.Disconnection("w", 151));
+        assertThat(broken()).containsExactly("connection broken without a fault");
+    }
 }

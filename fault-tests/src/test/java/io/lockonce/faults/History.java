@@ -26,6 +26,9 @@ public final class History {
      */
     public record Fault(String name, String worker, boolean froze, boolean survivable, long from, long to) {}
 
+    /** A step that failed because its worker's connection to the guarded data was broken. */
+    public record Disconnection(String worker, long at) {}
+
     /** A write to the counter that the database has committed. */
     public record Increment(String id, long token, long value) {}
 
@@ -35,6 +38,7 @@ public final class History {
     public final List<Hold> holds = new ArrayList<>();
     public final List<Wait> waits = new ArrayList<>();
     public final List<Fault> faults = new ArrayList<>();
+    public final List<Disconnection> disconnections = new ArrayList<>();
     public final Set<String> attempted = new HashSet<>();
     public final Set<String> acknowledged = new HashSet<>();
     public final List<Increment> committed = new ArrayList<>();

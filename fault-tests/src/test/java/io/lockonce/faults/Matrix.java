@@ -64,6 +64,10 @@ public final class Matrix {
     }
 
     static boolean report(Backend backend, long seed, Run run) throws InterruptedException {
+        // Tighter than the checker's bound, which also serves builds on a busy machine.
+        if (run.slowestRecovery > Backend.LEASE.plusSeconds(2).toNanos()) {
+            run.history.surprises.add("the busy keys were not held again within a lease and 2 s");
+        }
         List<String> violations = run.finish();
         History seen = run.history;
         String name = backend.name().toLowerCase(Locale.ROOT);

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -122,6 +123,13 @@ final class Run implements AutoCloseable {
         awaitProgress(BUSY_KEYS, to, RECOVERY);
         slowestRecovery = Math.max(slowestRecovery, System.nanoTime() - to);
         awaitProgress(survivor == null ? Set.of() : Set.of(survivor), to, RECOVERY);
+        // These also wait for a pool to reconnect, and for the work of whoever held on through the fault.
+        Set<String> work = new HashSet<>(Set.of("acknowledged", "reply", Workload.SHARED_KEY));
+        work.removeIf(kind -> kind.equals(Workload.SHARED_KEY) && !lastEntry.containsKey(kind));
+        awaitProgress(work, to, RECOVERY.multipliedBy(2));
+        work.stream()
+                .filter(kind -> lastEntry.getOrDefault(kind, to) <= to)
+                .forEach(kind -> history.surprises.add("no new \"" + kind + "\" after " + fault.name()));
     }
 
     /** Lets the workers rest, while their JVMs live on to renew anything that they have leaked. Then checks it all. */

@@ -89,6 +89,7 @@ class Worker {
                 }
                 journal.write("done");
             }
+            workload.reportHungWaits();
             Thread.sleep(10);
         }
         Runtime.getRuntime().halt(1);
@@ -119,7 +120,9 @@ class Worker {
             try {
                 step.run();
             } catch (RuntimeException | Error e) {
-                if (!Workload.lostItsDatabase(e)) {
+                if (Workload.lostItsDatabase(e)) {
+                    journal.write("disconnected", System.nanoTime());
+                } else {
                     journal.write("surprise", e, NestedExceptionUtils.getMostSpecificCause(e));
                 }
                 LockSupport.parkNanos(100_000_000);

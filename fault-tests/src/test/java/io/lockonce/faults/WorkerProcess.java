@@ -30,8 +30,8 @@ final class WorkerProcess implements AutoCloseable {
     private int ordersOpen = 1;
 
     /**
-     * {@code lastEntry} is kept up to date with the latest time at which each key was taken, and this worker took
-     * any.
+     * {@code lastEntry} is kept up to date with the latest time at which each key was taken, this worker took any,
+     * a write was "acknowledged", and a payment had a "reply".
      */
     WorkerProcess(Path folder, List<String> arguments, History history, Map<String, Long> lastEntry)
             throws IOException {
@@ -68,8 +68,16 @@ final class WorkerProcess implements AutoCloseable {
                 case "entered", "refused" -> waited(event);
                 case "held" -> held(event);
                 case "attempted" -> history.attempted.add(event[1]);
-                case "acknowledged" -> history.acknowledged.add(event[1]);
-                case "reply" -> history.replies.add(new History.Payment(event[1], event[2]));
+                case "acknowledged" -> {
+                    history.acknowledged.add(event[1]);
+                    lastEntry.merge(event[0], Long.valueOf(event[2]), Math::max);
+                }
+                case "reply" -> {
+                    history.replies.add(new History.Payment(event[1], event[2]));
+                    lastEntry.merge(event[0], Long.valueOf(event[3]), Math::max);
+                }
+                case "disconnected" ->
+                    history.disconnections.add(new History.Disconnection(name, Long.parseLong(event[1])));
                 case "gauge" ->
                     gauges = Stream.of(event).skip(1).map(Long::valueOf).toList();
                 case "fenced" -> history.fenced++;

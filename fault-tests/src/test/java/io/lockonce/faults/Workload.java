@@ -18,14 +18,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -51,6 +54,7 @@ final class Workload {
     final CountDownLatch warm = new CountDownLatch(1);
 
     private final long firstOrder = latestOrder() - 20;
+    private final Map<Thread, Long> waitingSince = new ConcurrentHashMap<>();
     private final LockTemplate locks;
     private final Journal journal;
     private final JdbcClient database;
@@ -143,7 +147,7 @@ final class Workload {
                     .params(id, lock.fencingToken(), value + 1)
                     .update();
         });
-        journal.write("acknowledged", id);
+        journal.write("acknowledged", id, System.nanoTime());
     }
 
     /** Every worker draws from the same few recent orders, so most calls are duplicates. */
@@ -154,14 +158,26 @@ final class Workload {
 
     /** Sends every order again, so that each one that a crash has cut short meets a duplicate. */
     void payAllAgain() {
-        LongStream.rangeClosed(firstOrder, latestOrder()).forEach(order -> pay("order-" + order));
+        LongStream.rangeClosed(firstOrder, latestOrder())
+                .filter(order -> IntStream.range(0, 100).noneMatch(tries -> pay("order-" + order)))
+                .forEach(order -> journal.write("surprise", "order-" + order, "stays in progress"));
+    }
+
+    /** A wait is written down when it ends, and a kill would erase one that never does. */
+    void reportHungWaits() {
+        long now = System.nanoTime();
+        waitingSince.forEach((thread, asked) -> {
+            if (now - asked > BOUND.toNanos() && waitingSince.remove(thread, asked)) {
+                journal.write("refused", asked, now, BOUND.toNanos());
+            }
+        });
     }
 
     private static long latestOrder() {
         return System.nanoTime() / 200_000_000;
     }
 
-    private void pay(String order) {
+    private boolean pay(String order) {
         try {
             String receipt = idempotency.execute(
                     IdempotencyRequest.ofKey("pay", order).transactional(recordInTransaction), String.class, () -> {
@@ -174,9 +190,10 @@ final class Workload {
                         }
                         return fresh;
                     });
-            journal.write("reply", order, receipt);
+            journal.write("reply", order, receipt, System.nanoTime());
+            return true;
         } catch (IdempotencyInProgressException firstCallIsFrozen) {
-            // Another draw will come back to it.
+            return false;
         }
     }
 
@@ -190,12 +207,15 @@ final class Workload {
 
     private void hold(LockRequest request, BiConsumer<LockHandle, BooleanSupplier> work) {
         long asked = System.nanoTime();
+        waitingSince.put(Thread.currentThread(), asked);
         LockHandle lock;
         try {
             lock = locks.acquire(request.waitTime(WAIT));
         } catch (LockTimeoutException | LockBackendException | LockLostException refused) {
             journal.write("refused", asked, System.nanoTime(), BOUND.toNanos());
             return;
+        } finally {
+            waitingSince.remove(Thread.currentThread());
         }
         long from = System.nanoTime();
         journal.write("entered", asked, from, BOUND.toNanos());
