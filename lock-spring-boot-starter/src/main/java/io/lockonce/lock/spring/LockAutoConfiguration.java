@@ -53,6 +53,9 @@ public final class LockAutoConfiguration {
             return new Backends(context, properties, redis)
                     .engine()
                     .settings(settings)
+                    .origin(
+                            context.getEnvironment().getProperty("spring.application.name", "application"),
+                            properties.host())
                     .build();
         } catch (IllegalArgumentException e) {
             throw new SetupException("The lockonce.lock settings cannot work.", String.valueOf(e.getMessage()));

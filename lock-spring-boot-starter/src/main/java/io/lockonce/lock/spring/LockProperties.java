@@ -22,6 +22,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param interruptOnLoss Whether a holder's thread is interrupted when its lock is lost.
  * @param shutdownGrace How long holders may take to finish at shutdown, up to 24h.
  * @param prefix Start of every name in the store. Applications share locks when it is the same.
+ * @param host How this machine is named to operators and in timeouts. If unset, its host name.
  */
 @ConfigurationProperties("lockonce.lock")
 record LockProperties(
@@ -32,6 +33,7 @@ record LockProperties(
         @DefaultValue("true") boolean interruptOnLoss,
         @DefaultValue("30s") String shutdownGrace,
         @DefaultValue("lockonce") String prefix,
+        @Nullable String host,
         @DefaultValue Zookeeper zookeeper,
         @DefaultValue Redlock redlock,
         @DefaultValue Redisson redisson,
@@ -98,7 +100,9 @@ record LockProperties(
     record Caches(boolean enabled, @DefaultValue("1m") String waitTime) {
 
         LockRequest request() {
-            return LockRequest.of("cache").waitTime(Durations.parse("lockonce.lock.cache.wait-time", waitTime));
+            return LockRequest.of("cache")
+                    .name("cache")
+                    .waitTime(Durations.parse("lockonce.lock.cache.wait-time", waitTime));
         }
     }
 }

@@ -32,7 +32,7 @@ final class RequestReader {
             String name =
                     lock.name().isEmpty() ? method.stableName(DistributedLock.class) : method.resolveName(lock.name());
             keyPrefix = lock.name().isEmpty() ? "" : name + ":";
-            request = withSettings(LockRequest.of(name), lock, method);
+            request = withSettings(LockRequest.of(name).name(name), lock, method);
             if (locks instanceof LockEngine engine) {
                 engine.prepare(request);
             }

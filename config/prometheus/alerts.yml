@@ -1,0 +1,30 @@
+# Alert rules for Lockonce's locks. See docs/operations.md.
+groups:
+  - name: lockonce
+    rules:
+      - alert: LockonceLockLost
+        expr: sum by (job, name) (increase(lockonce_lock_losses_total[5m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.job }} lost lock {{ $labels.name }} while it worked"
+          description: The log line "was lost" has the key and the reason. Check what that work left behind.
+
+      - alert: LockonceSlowWaits
+        expr: >
+          sum by (job, name) (rate(lockonce_lock_wait_seconds_sum[5m]))
+          / sum by (job, name) (rate(lockonce_lock_wait_seconds_count[5m])) > 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.job }} waits over a second on average for lock {{ $labels.name }}"
+          description: The locks endpoint shows who holds the keys, and since when.
+
+      - alert: LockonceRenewalsFailing
+        expr: sum by (job, backend) (rate(lockonce_lock_renewals_total{outcome="failed"}[1m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.job }} cannot renew its locks on {{ $labels.backend }}"
+          description: They will be lost unless the store answers before their leases end.
