@@ -11,7 +11,7 @@
 
   <artifactId>lock-test</artifactId>
   <name>Lockonce test support</name>
-  <description>The backend contract suite and fixtures that start real servers</description>
+  <description>In-memory locks for an application's tests, the backend contract suite, and server fixtures</description>
 
   <dependencies>
     <dependency>
@@ -34,8 +34,19 @@
       <scope>compile</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.apache.curator</groupId>

@@ -11,7 +11,7 @@
 
   <artifactId>orm-tests</artifactId>
   <name>Lockonce ORM tests</name>
-  <description>Both starters with JPA and MyBatis-Plus, on each database</description>
+  <description>Both starters with JPA and MyBatis-Plus on each database, and with their in-memory test support</description>
 
   <dependencies>
     <dependency>
@@ -43,6 +43,11 @@
       <groupId>com.baomidou</groupId>
       <artifactId>mybatis-plus-spring-boot4-starter</artifactId>
       <version>3.5.17</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.curator</groupId>
+      <artifactId>curator-framework</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

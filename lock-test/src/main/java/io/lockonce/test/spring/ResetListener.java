@@ -1,0 +1,50 @@
+package io.lockonce.test.spring;
+
+import java.util.Map;
+import java.util.Objects;
+import org.springframework.context.ApplicationContext;
+import org.springframework.test.context.TestContext;
+import org.springframework.test.context.support.AbstractTestExecutionListener;
+import org.springframework.test.util.ReflectionTestUtils;
+
+/** Keeps what one test method has done from the next, in a context that {@link InMemoryLockonce} has switched. */
+final class ResetListener extends AbstractTestExecutionListener {
+
+    private static final String RECORD_STORES = "lockonceIdempotencyStores";
+
+    /** Runs after the test's transaction (4000) has released its locks, and before a dirty context (3000) closes. */
+    @Override
+    public int getOrder() {
+        return 3500;
+    }
+
+    @Override
+    public void beforeTestMethod(TestContext test) {
+        if (isSwitched(test)) {
+            test.getApplicationContext().getBean(TestLocks.class).beforeTest();
+        }
+    }
+
+    @Override
+    public void afterTestMethod(TestContext test) {
+        if (isSwitched(test)) {
+            ApplicationContext context = test.getApplicationContext();
+            if (context.containsBean(RECORD_STORES)) {
+                deleteRecords(context.getBean(RECORD_STORES));
+            }
+            context.getBean(TestLocks.class).afterTest();
+        }
+    }
+
+    private static boolean isSwitched(TestContext test) {
+        return test.hasApplicationContext() && test.getApplicationContext().containsBean(InMemorySwitch.TEST_LOCKS);
+    }
+
+    /** By reflection, since the idempotency starter depends on this module. */
+    private static void deleteRecords(Object stores) {
+        Object store = Objects.requireNonNull(ReflectionTestUtils.<Object>invokeMethod(stores, "main"));
+        synchronized (store) {
+            ((Map<?, ?>) Objects.requireNonNull(ReflectionTestUtils.getField(store, "entries"))).clear();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+package io.lockonce.test.spring;
+
+import io.lockonce.lock.local.LocalLockBackend;
+import io.lockonce.lock.spi.Ability;
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.BackendListener;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.KeyPage;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.LockState;
+import io.lockonce.lock.spi.Renewal;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Stands in for the backend of one name, and remembers which of the application's claims it has granted. */
+final class TestBackend implements LockBackend {
+
+    private final String name;
+    private final LocalLockBackend store = new LocalLockBackend();
+    private final Map<String, Granted> granted = new ConcurrentHashMap<>();
+    private volatile @Nullable BackendListener engine;
+
+    TestBackend(String name) {
+        this.name = name;
+    }
+
+    /** Returns the same store as another JVM sees it. */
+    LockBackend peer() {
+        return store.peer();
+    }
+
+    boolean isInUse() {
+        return engine != null;
+    }
+
+    /** Returns the application's claims that hold their locks. */
+    List<Claim> holders() {
+        return granted.values().stream().map(Granted::claim).filter(this::holds).toList();
+    }
+
+    /** Tells the holder first, so that nobody enters before it knows. */
+    void lose(Claim claim) {
+        Objects.requireNonNull(engine).lost(claim, "the test took it away");
+        release(claim);
+    }
+
+    void endMinimumHolds() {
+        granted.values().stream().filter(Granted::minHold).forEach(kept -> lose(kept.claim()));
+    }
+
+    private boolean holds(Claim claim) {
+        return store.inspect(claim.key()).toCompletableFuture().join().holders().contains(claim.owner());
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public CompletionStage<Void> start(BackendListener listener) {
+        engine = listener;
+        return store.start(listener);
+    }
+
+    @Override
+    public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
+        return store.acquire(claim, queue).thenApply(outcome -> {
+            if (outcome instanceof AcquireOutcome.Granted) {
+                granted.put(claim.owner(), new Granted(claim, System.nanoTime(), false));
+            }
+            return outcome;
+        });
+    }
+
+    @Override
+    public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
+        claims.forEach(claim -> granted.computeIfPresent(claim.owner(), (owner, before) -> before.renewedAs(claim)));
+        return store.renew(claims);
+    }
+
+    @Override
+    public CompletionStage<Void> release(Claim claim) {
+        granted.remove(claim.owner());
+        return store.release(claim);
+    }
+
+    @Override
+    public CompletionStage<LockState> inspect(String key) {
+        return store.inspect(key);
+    }
+
+    @Override
+    public CompletionStage<KeyPage> list(String cursor, int size) {
+        return store.list(cursor, size);
+    }
+
+    @Override
+    public CompletionStage<Boolean> revoke(String key, String owner) {
+        return store.revoke(key, owner);
+    }
+
+    @Override
+    public Set<Ability> abilities() {
+        return store.abilities();
+    }
+
+    /** An heir would carry on under a claim that names its forerunner's thread. */
+    @Override
+    public boolean allowsHandOff() {
+        return false;
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+
+    private record Granted(Claim claim, long at, boolean minHold) {
+
+        /**
+         * A minimum hold is never released, only renewed for what is left of it. Any other renewal asks for the
+         * claim's own lease, a third of which has passed since the grant.
+         */
+        Granted renewedAs(Claim renewal) {
+            boolean routine = renewal.lease().equals(claim.lease())
+                    && System.nanoTime() - at > claim.lease().toNanos() / 4;
+            return routine ? this : new Granted(claim, at, true);
+        }
+    }
+}
