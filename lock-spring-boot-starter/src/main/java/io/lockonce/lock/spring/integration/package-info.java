@@ -1,0 +1,5 @@
+/** Locks for Spring Integration. */
+@NullMarked
+package io.lockonce.lock.spring.integration;
+
+import org.jspecify.annotations.NullMarked;
