@@ -73,7 +73,7 @@ class OptionalLibrariesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "WithFuture, reactor-|reactive-streams|spring-webflux",
+        "WithFuture, reactor-|reactive-streams|spring-webflux|micrometer-core|spring-boot-actuator",
         "WithMono, spring-web|spring-security|jakarta.servlet|tomcat"
     })
     @SuppressWarnings("unchecked")

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
-import io.lockonce.idempotent.result.Digests;
+import io.lockonce.idempotent.result.Sha256;
 import io.lockonce.idempotent.web.IdempotencyWebConfiguration;
 import io.lockonce.support.SetupException;
 import io.lockonce.test.server.Loopback;
@@ -316,7 +316,7 @@ class StartUpTest {
                                 .execute(IdempotencyRequest.ofKey("pay", "42"), Integer.class, () -> 7);
 
                         StringRedisTemplate template = context.getBean(StringRedisTemplate.class);
-                        String id = Digests.of("shop", null, null, "pay", "KEY", null, "42");
+                        String id = Sha256.of("shop", null, null, "pay", "KEY", null, "42");
                         assertThat(template.opsForHash().entries("lockonce:idempotent:" + id))
                                 .containsEntry("format", "1")
                                 .containsEntry("result", "VALUE 0\n\n7")

@@ -149,4 +149,13 @@ abstract class VersionContract extends RowFixture {
                             first.jdbc.queryForObject("SELECT COUNT(*) FROM lockonce_idempotency", Integer.class) == 0);
         }
     }
+
+    @Test
+    void aValueThatDoesNotFitCannotForgeALogLine() {
+        for (String column : List.of("version", "fine")) {
+            assertThat(catchThrowable(() -> newer(column, "1\nforged")))
+                    .hasStackTraceContaining("1\\u000aforged")
+                    .hasRootCauseExactlyInstanceOf(IllegalArgumentException.class);
+        }
+    }
 }

@@ -4,6 +4,7 @@ import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.AsyncWork;
 import io.lockonce.idempotent.engine.Ending;
+import io.lockonce.idempotent.engine.ObservedCall;
 import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.support.LockScope;
 import java.util.HashMap;
@@ -66,6 +67,7 @@ final class MonoAdvice implements MethodInterceptor {
         private final MonoSink<Object> sink;
         private final OriginProbe.Origin origin;
         private final Context context;
+        private final ObservedCall observed;
 
         /** Why work that has not begun must not begin. */
         private final CompletableFuture<RuntimeException> stop = new CompletableFuture<>();
@@ -83,9 +85,19 @@ final class MonoAdvice implements MethodInterceptor {
             Map<Object, Object> known = new HashMap<>(origin.context());
             threadContexts.forEach(each -> known.putAll(each.capture()));
             context = Context.of(known).putAll(sink.contextView());
+            observed = method.step().observe(key -> context.getOrDefault(key, null));
         }
 
         void start() {
+            try {
+                subscribe();
+            } catch (RuntimeException | Error e) {
+                observed.end(Ending.stoppedBy(e));
+                throw e;
+            }
+        }
+
+        private void subscribe() {
             if (origin.inTransaction() || OpenTransaction.exists()) {
                 throw method.inTransaction();
             }
@@ -104,7 +116,7 @@ final class MonoAdvice implements MethodInterceptor {
                         try {
                             letGo.run();
                         } finally {
-                            signal(thrown == null ? ending : new Ending(null, thrown));
+                            signal(thrown == null ? ending : Ending.stoppedBy(thrown));
                         }
                     });
         }
@@ -153,9 +165,9 @@ final class MonoAdvice implements MethodInterceptor {
             return prepared.runOn(
                     Schedulers.boundedElastic()::schedule,
                     stop,
-                    () -> Mono.firstWithSignal(failing(cut), Mono.defer(this::work))
-                            .contextWrite(context.put(key, prepared))
-                            .toFuture());
+                    () -> observed.inScope(() -> Mono.firstWithSignal(failing(cut), Mono.defer(this::work))
+                            .contextWrite(context.put(key, prepared).putAllMap(observed.context()))
+                            .toFuture()));
         }
 
         private Mono<?> work() {
@@ -169,6 +181,7 @@ final class MonoAdvice implements MethodInterceptor {
         }
 
         private void signal(Ending ending) {
+            observed.end(ending);
             Throwable thrown = ending.thrown();
             if (thrown == null) {
                 sink.success(ending.result());

@@ -8,6 +8,8 @@ import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
+import io.lockonce.idempotent.engine.Observations;
+import io.lockonce.idempotent.engine.ObservedCall;
 import io.lockonce.idempotent.engine.Recorder;
 import io.lockonce.idempotent.engine.Stores;
 import io.lockonce.idempotent.engine.TransactionPlan;
@@ -31,6 +33,7 @@ import reactor.util.context.Context;
 final class RecordStep implements Step {
 
     private final IdempotencyEngine engine;
+    private final Observations observations;
     private final Strategy strategy;
     private final String name;
     private final @Nullable MethodExpression key;
@@ -70,6 +73,8 @@ final class RecordStep implements Step {
                     "Return the data, or where to get it.");
         }
         name = method.resolveName(declared.name());
+        observations = beans.getBean(Observations.class);
+        observations.declare(name);
         settings = settings(method, declared);
         IdempotencyRequest.Settings sample =
                 settings.apply(IdempotencyRequest.ofKey(name, "key")).settings();
@@ -104,9 +109,20 @@ final class RecordStep implements Step {
 
     @Override
     public @Nullable Object run(Context call, boolean outermost, Work next) throws Throwable {
-        return engine.execute(
-                        request(call), recorder, outermost ? call.exchange().format(format) : format, next)
+        return observations
+                .observe(
+                        name,
+                        () -> engine.execute(
+                                request(call),
+                                recorder,
+                                outermost ? call.exchange().format(format) : format,
+                                next))
                 .get();
+    }
+
+    /** Begins to observe an asynchronous call, whose parent observation may be in this context. */
+    ObservedCall observe(Function<Object, @Nullable Object> context) {
+        return observations.start(name, context);
     }
 
     /** Reads an asynchronous call, and returns what prepares it once its caller is known. */

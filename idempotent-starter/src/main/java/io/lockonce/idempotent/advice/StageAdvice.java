@@ -2,6 +2,7 @@ package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.engine.Ending;
+import io.lockonce.idempotent.engine.ObservedCall;
 import io.lockonce.idempotent.store.OpenTransaction;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -23,22 +24,27 @@ final class StageAdvice implements MethodInterceptor {
     @Override
     public Object invoke(MethodInvocation invocation) {
         CompletableFuture<@Nullable Object> result = new Unstoppable();
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        OriginProbe.Origin origin = OriginProbe.originOf(call);
+        ObservedCall observed = method.step().observe(origin.context()::get);
+        CompletableFuture<Ending> ended;
         try {
-            start((ProxyMethodInvocation) invocation).thenAccept(ending -> {
-                if (ending.thrown() == null) {
-                    result.complete(ending.result());
-                } else {
-                    result.completeExceptionally(ending.thrown());
-                }
-            });
+            ended = observed.inScope(() -> start(call, origin));
         } catch (Throwable thrown) {
-            result.completeExceptionally(thrown);
+            ended = CompletableFuture.completedFuture(Ending.stoppedBy(thrown));
         }
+        ended.thenAccept(ending -> {
+            observed.end(ending);
+            if (ending.thrown() == null) {
+                result.complete(ending.result());
+            } else {
+                result.completeExceptionally(ending.thrown());
+            }
+        });
         return result;
     }
 
-    private CompletableFuture<Ending> start(ProxyMethodInvocation call) throws Throwable {
-        OriginProbe.Origin origin = OriginProbe.originOf(call);
+    private CompletableFuture<Ending> start(ProxyMethodInvocation call, OriginProbe.Origin origin) throws Throwable {
         if (origin.inTransaction() || OpenTransaction.exists()) {
             throw method.inTransaction();
         }

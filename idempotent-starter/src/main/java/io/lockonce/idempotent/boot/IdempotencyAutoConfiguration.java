@@ -17,6 +17,7 @@ import io.lockonce.idempotent.advice.TokenOperations;
 import io.lockonce.idempotent.engine.Changes;
 import io.lockonce.idempotent.engine.Failures;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
+import io.lockonce.idempotent.engine.Observations;
 import io.lockonce.idempotent.engine.Stores;
 import io.lockonce.idempotent.result.Jackson2Codec;
 import io.lockonce.idempotent.result.Jackson3Codec;
@@ -39,6 +40,7 @@ import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitializat
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
@@ -55,6 +57,7 @@ import org.springframework.util.StringUtils;
             "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration"
         })
 @EnableConfigurationProperties({IdempotencyProperties.class, RedisSettings.class})
+@Import(OperationsConfiguration.class)
 public final class IdempotencyAutoConfiguration {
 
     private static final String ADVISOR = "lockonceIdempotencyAdvisor";
@@ -76,7 +79,8 @@ public final class IdempotencyAutoConfiguration {
             ConfigurableListableBeanFactory beans,
             ResultCodec codec,
             Failures failures,
-            Changes changes) {
+            Changes changes,
+            Observations observations) {
         String application = environment.getProperty("spring.application.name");
         if (!StringUtils.hasText(application)) {
             throw new SetupException(
@@ -89,12 +93,13 @@ public final class IdempotencyAutoConfiguration {
                 DefaultCallerResolver.forBlockingCalls(beans),
                 codec,
                 failures,
-                changes);
+                changes,
+                observations);
     }
 
     @Bean
-    Changes lockonceChanges(Stores stores, Failures failures) {
-        return new Changes(stores, failures);
+    Changes lockonceChanges(Stores stores, Failures failures, Observations observations) {
+        return new Changes(stores, failures, observations);
     }
 
     @Bean

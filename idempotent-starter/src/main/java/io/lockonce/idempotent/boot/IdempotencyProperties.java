@@ -29,7 +29,8 @@ record IdempotencyProperties(
         @DefaultValue("lockonce") String prefix,
         @DefaultValue Jdbc jdbc,
         @DefaultValue Token token,
-        @DefaultValue Kafka kafka) {
+        @DefaultValue Kafka kafka,
+        @DefaultValue Endpoint endpoint) {
 
     enum Store {
         JDBC,
@@ -77,4 +78,11 @@ record IdempotencyProperties(
      *     off only if your own error handler keeps the records that fail.
      */
     record Kafka(@DefaultValue("true") boolean requireDeadLetters) {}
+
+    /**
+     * The Actuator endpoint.
+     *
+     * @param resolveEnabled Whether the idempotency endpoint may forget keys and mark them completed.
+     */
+    record Endpoint(@DefaultValue("false") boolean resolveEnabled) {}
 }

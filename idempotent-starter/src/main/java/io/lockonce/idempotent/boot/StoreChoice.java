@@ -44,11 +44,14 @@ final class StoreChoice {
                 source -> new JdbcRecordStore(source, jdbc.initializeSchema(), jdbc.purgeInterval()));
     }
 
+    static Store of(ConfigurableApplicationContext context, IdempotencyProperties properties) {
+        return Objects.requireNonNullElse(properties.store(), dataSources(context) > 0 ? Store.JDBC : Store.REDIS);
+    }
+
     /** Returns null if records go to the database. */
     private static @Nullable RecordStore apart(
             ConfigurableApplicationContext context, IdempotencyProperties properties, RedisSettings redis) {
-        Store store =
-                Objects.requireNonNullElse(properties.store(), dataSources(context) > 0 ? Store.JDBC : Store.REDIS);
+        Store store = of(context, properties);
         if (store == Store.LOCAL) {
             return new LocalRecordStore();
         }

@@ -98,7 +98,7 @@ public final class AsyncCall {
                 ended.complete(ending(() -> replay.apply((Attempt.Taken) attempt)));
             } else if (stop.isDone()) {
                 claimed.running().release();
-                ended.complete(new Ending(null, stop.join()));
+                ended.complete(Ending.stoppedBy(stop.join()));
             } else {
                 start(work, claimed.running(), executor, Runnable::run);
             }
@@ -110,7 +110,7 @@ public final class AsyncCall {
                 wait,
                 stop,
                 onDecided,
-                thrown -> ended.complete(new Ending(null, thrown)));
+                thrown -> ended.complete(Ending.stoppedBy(thrown)));
         return ended;
     }
 
@@ -128,7 +128,7 @@ public final class AsyncCall {
         if (how.thrown() instanceof AsyncWork.CutShort cut) {
             // As after a crash. Cancelled work may not even have stopped yet.
             running.leaveToLapse();
-            return new Ending(null, cut.getCause());
+            return new Ending(null, cut.getCause(), Fate.UNKNOWN);
         }
         return recorder.settle(call, running);
     }
@@ -147,7 +147,7 @@ public final class AsyncCall {
         try {
             return step.get();
         } catch (RuntimeException | Error e) {
-            return new Ending(null, e);
+            return Ending.stoppedBy(e);
         }
     }
 }

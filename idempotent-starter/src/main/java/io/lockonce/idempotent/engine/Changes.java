@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -28,10 +29,12 @@ public final class Changes {
 
     private final Stores stores;
     private final Failures failures;
+    private final Observations observations;
     private final Map<DataSource, Tables> databases = new ConcurrentHashMap<>();
 
     /** Creates it, without asking any database. */
-    public Changes(Stores stores, Failures failures) {
+    public Changes(Stores stores, Failures failures, Observations observations) {
+        this.observations = observations;
         this.stores = stores;
         this.failures = failures;
     }
@@ -48,6 +51,16 @@ public final class Changes {
         return new Site(plan, databases.computeIfAbsent(Stores.dataSourceOf(plan.manager()), Tables::new));
     }
 
+    private static String nameOf(StateMachine<?> machine) {
+        return "transition:" + machine.name();
+    }
+
+    private static String nameOf(VersionRequest request) {
+        return "version:" + request.settings().table();
+    }
+
+    private record Judged(Verdict verdict, Ending ending) {}
+
     /** One database, and one way to begin transactions on it. */
     public final class Site {
         private final TransactionPlan plan;
@@ -61,11 +74,13 @@ public final class Changes {
         /** As {@link Tables#check(StateMachine, Collection)}. */
         public void check(StateMachine<?> machine, Collection<String> conditionColumns) {
             tables.check(machine, conditionColumns);
+            observations.declare(nameOf(machine));
         }
 
         /** Checks the request's table and columns, and that Lockonce's own table exists if it is needed. */
         public void check(VersionRequest request) {
             tables.check(request.settings());
+            observations.declare(nameOf(request));
             if (request.settings().newer()) {
                 stores.database(plan.manager());
             }
@@ -73,16 +88,24 @@ public final class Changes {
 
         /** As {@link IdempotencyTemplate#transition}. */
         public Outcome<Object> run(TransitionRequest<?> request, Work work) throws Throwable {
-            return run(tables.change(request), request.settings().failureWhen(), work);
+            return observed(
+                    nameOf(request.settings().machine()),
+                    () -> run(tables.change(request), request.settings().failureWhen(), work));
         }
 
         /** As {@link IdempotencyTemplate#change}. */
         public Outcome<Object> run(VersionRequest request, Work work) throws Throwable {
-            return run(tables.change(request), request.settings().failureWhen(), work);
+            return observed(
+                    nameOf(request),
+                    () -> run(tables.change(request), request.settings().failureWhen(), work));
         }
 
-        private Outcome<Object> run(RowChange change, Predicate<@Nullable Object> failureWhen, Work work)
-                throws Throwable {
+        private Outcome<Object> observed(String name, Supplier<Judged> change) throws Throwable {
+            Judged judged = observations.observe(name, change, Judged::ending);
+            return new Outcome<>(judged.verdict(), judged.ending().get());
+        }
+
+        private Judged run(RowChange change, Predicate<@Nullable Object> failureWhen, Work work) {
             // Opening the store takes a connection, so it comes before the transaction does.
             Optional<Runnable> guard = change.guard().map(name -> {
                 JdbcRecordStore store = stores.database(plan.manager());
@@ -110,7 +133,7 @@ public final class Changes {
                 }
                 if (verdict != Verdict.APPLY) {
                     transaction.abandon();
-                    return new Outcome<>(verdict, null);
+                    return new Judged(verdict, new Ending(null, null, Fate.SKIPPED));
                 }
                 Ending ending = transaction.run(
                         work,
@@ -119,7 +142,7 @@ public final class Changes {
                             change.finish(connection);
                             return true;
                         }));
-                return new Outcome<>(verdict, ending.get());
+                return new Judged(verdict, ending);
             }
         }
     }

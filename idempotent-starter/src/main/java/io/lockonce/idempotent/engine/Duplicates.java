@@ -2,6 +2,7 @@ package io.lockonce.idempotent.engine;
 
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.internal.LocalQueue;
@@ -114,6 +115,10 @@ final class Duplicates {
         }
     }
 
+    static IdempotencyInProgressException stillRunning(IdempotencyRequest request) {
+        return new IdempotencyInProgressException(request + " is still running. Try again later.");
+    }
+
     static IdempotencyException insideItself(Call call) {
         return new IdempotencyException(call.request() + " was called from inside itself.", null);
     }
@@ -147,7 +152,7 @@ final class Duplicates {
         long next() {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
-                throw new IdempotencyInProgressException(call.request() + " is still running. Try again later.");
+                throw stillRunning(call.request());
             }
             // At random, or two duplicates that block each other in the database would do so for ever.
             long pause = ThreadLocalRandom.current().nextLong(longest / 2, longest);

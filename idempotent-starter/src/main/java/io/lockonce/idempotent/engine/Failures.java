@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Failures(List<FailureDetector> detectors) {
 
     /** Returns the whole test for a call that has a condition of its own. */
-    public Predicate<@Nullable Object> or(Predicate<@Nullable Object> own) {
+    Predicate<@Nullable Object> or(Predicate<@Nullable Object> own) {
         return result -> ValueFormat.isServerError(result)
                 || detects(result)
                 || detects(ValueFormat.unwrap(result))

@@ -17,12 +17,11 @@ import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.VersionRequest;
-import io.lockonce.idempotent.result.Digests;
 import io.lockonce.idempotent.result.Fingerprint;
 import io.lockonce.idempotent.result.ResultFormat;
+import io.lockonce.idempotent.result.Sha256;
 import io.lockonce.idempotent.result.ValueFormat;
 import io.lockonce.idempotent.store.RecordClaim;
-import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.idempotent.store.StoredRecord;
 import java.time.Duration;
 import java.util.Collections;
@@ -47,6 +46,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     private final ResultCodec codec;
     private final Failures failures;
     private final Changes changes;
+    private final Observations observations;
     private final Tokens tokens;
     private final Duplicates duplicates = new Duplicates();
     private final String ownerPrefix = UUID.randomUUID() + ".";
@@ -59,13 +59,15 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
             CallerResolver callers,
             ResultCodec codec,
             Failures failures,
-            Changes changes) {
-        this.changes = changes;
+            Changes changes,
+            Observations observations) {
         this.defaults = defaults;
         this.stores = stores;
         this.callers = callers;
         this.codec = codec;
         this.failures = failures;
+        this.changes = changes;
+        this.observations = observations;
         tokens = new Tokens(stores.main(), defaults);
     }
 
@@ -74,15 +76,19 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     public <T, E extends Throwable> T execute(
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
         Recorder recorder = stores.recorder(request.settings(), null, null);
+        ResultFormat format = new ValueFormat(codec, ResolvableType.forType(resultType));
         Ending ending =
-                execute(request, recorder, new ValueFormat(codec, ResolvableType.forType(resultType)), work::run);
+                observations.observe(request.settings().name(), () -> execute(request, recorder, format, work::run));
         if (ending.thrown() != null) {
             throw (E) ending.thrown();
         }
         return (T) ending.result();
     }
 
-    /** As the template's method, with the recorder and format that a method's declaration asks for. */
+    /**
+     * As the template's method, with the recorder and format that a method's declaration asks for. The caller
+     * observes it.
+     */
     public Ending execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
         Settings asked = request.settings();
         Caller caller = admittedCaller(request);
@@ -169,27 +175,24 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
 
     @Override
     public KeyState lookUp(IdempotencyRequest request) {
-        return locate(request).map(found -> found.record().state()).orElse(KeyState.ABSENT);
+        return locate(request).map(LocatedRecord::state).orElse(KeyState.ABSENT);
     }
 
     @Override
     public boolean forget(IdempotencyRequest request) {
-        Located found = locate(request).orElse(null);
-        if (found != null && found.record().state() == KeyState.RUNNING) {
+        LocatedRecord found = locate(request).orElse(null);
+        if (found != null && found.state() == KeyState.RUNNING) {
             throw new IdempotencyInProgressException(request + " is running, and cannot be forgotten yet.");
         }
-        return found != null && found.store().delete(found.id(), found.record().owner());
+        return found != null && found.delete();
     }
 
     @Override
     public void resolve(IdempotencyRequest request, @Nullable Object result) {
         ResultFormat format = new ValueFormat(codec, ResolvableType.forClass(Object.class));
         String text = Results.encode(request, format, new Ending(result, null), defaults.maxResultBytes());
-        Duration retention = bounded(retention(request));
-        Located found = locate(request).orElse(null);
-        if (found == null
-                || found.record().state() != KeyState.OUTCOME_UNKNOWN
-                || !found.store().complete(found.id(), found.record().owner(), text, retention)) {
+        LocatedRecord found = locate(request).orElse(null);
+        if (found == null || found.state() != KeyState.OUTCOME_UNKNOWN || !found.complete(text, retention(request))) {
             throw new IllegalStateException(
                     request + " has no unknown outcome to resolve: it is " + lookUp(request) + ".");
         }
@@ -205,11 +208,11 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
             throw new IdempotencyConflictException(request + " has been used with another payload or by another user.");
         }
         return switch (record.state()) {
-            case COMPLETED -> new Ending(Results.decode(request, format, record.result()), null);
+            case COMPLETED -> new Ending(Results.decode(request, format, record.result()), null, Fate.REPLAYED);
             case OUTCOME_UNKNOWN ->
                 throw new IdempotencyOutcomeUnknownException(request
                         + " began earlier and was never heard of again. It is refused until somebody resolves it.");
-            default -> throw new IdempotencyInProgressException(request + " is still running. Try again later.");
+            default -> throw Duplicates.stillRunning(request);
         };
     }
 
@@ -239,7 +242,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                 id(request, caller, fingerprint),
                 ownerPrefix + owners.incrementAndGet(),
                 fingerprint,
-                Digests.of(caller.user()),
+                Sha256.of(caller.user()),
                 defaults.leaseTime(),
                 request.settings().onUnknownOutcome() == UnknownOutcome.RETRY);
     }
@@ -247,7 +250,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     /** Records that are already stored are found only while this stays the same. */
     private String id(IdempotencyRequest request, Caller caller, String fingerprint) {
         Settings asked = request.settings();
-        return Digests.of(
+        return Sha256.of(
                 defaults.application(),
                 caller.tenant(),
                 asked.consumerGroup(),
@@ -257,16 +260,15 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                 asked.strategy() == Strategy.SUBMIT ? fingerprint : asked.key());
     }
 
-    private Optional<Located> locate(IdempotencyRequest request) {
+    /** Finds the request's record, in whichever store has it. */
+    public Optional<LocatedRecord> locate(IdempotencyRequest request) {
         String id = claim(request, caller(request)).id();
         return stores.all().stream()
-                .flatMap(store -> store.find(id).map(record -> new Located(store, id, record)).stream())
+                .flatMap(store -> store.find(id).map(record -> new LocatedRecord(store, id, record)).stream())
                 .findFirst();
     }
 
-    private static Duration bounded(Duration retention) {
+    static Duration bounded(Duration retention) {
         return retention.equals(IdempotencyRequest.FOREVER) ? RecordClaim.NEVER : retention;
     }
-
-    private record Located(RecordStore store, String id, StoredRecord record) {}
 }

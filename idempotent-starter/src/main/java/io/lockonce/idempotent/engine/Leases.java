@@ -13,6 +13,8 @@ import io.lockonce.internal.Watchdog;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +33,8 @@ final class Leases implements AutoCloseable {
     private final Retries completions = new Retries(Integer.MAX_VALUE);
     private final Retries releases = new Retries(MAX_RELEASES_WAITING);
     private final Set<Running> unsettled = ConcurrentHashMap.newKeySet();
+    private final AtomicLong lost = new AtomicLong();
+    private final AtomicLong retried = new AtomicLong();
 
     Leases(RecordStore store) {
         this.store = store;
@@ -43,6 +47,14 @@ final class Leases implements AutoCloseable {
 
     Running begin(Call call) {
         return new Running(call);
+    }
+
+    long lost() {
+        return lost.get();
+    }
+
+    long retried() {
+        return retried.get();
     }
 
     boolean isIdle() {
@@ -62,6 +74,8 @@ final class Leases implements AutoCloseable {
 
         private final Call call;
         private final RecordClaim claim;
+        private final AtomicBoolean countedAsLost = new AtomicBoolean();
+        private volatile boolean settling;
         private volatile @Nullable Lease lease;
         private volatile @Nullable StoredRecord record;
 
@@ -81,14 +95,27 @@ final class Leases implements AutoCloseable {
             }
             if (outcome instanceof ClaimOutcome.Claimed) {
                 unsettled.add(this);
-                lease = watchdog.watch(
-                        claim, sentAt, claim.lease(), why -> log.warn("{} lost its lease: {}", call.request(), why));
+                lease = watchdog.watch(claim, sentAt, claim.lease(), this::leaseEnded);
                 if (!isHeld()) {
                     release();
                     throw new IdempotencyStoreException("The store took longer than a lease to answer.", null);
                 }
             }
             return outcome;
+        }
+
+        private void leaseEnded(String why) {
+            // A renewal that crosses the call's own last write finds nothing to renew, which is no loss.
+            if (!settling) {
+                countAsLost();
+                log.warn("{} lost its lease: {}", call.request(), why);
+            }
+        }
+
+        private void countAsLost() {
+            if (!countedAsLost.getAndSet(true)) {
+                lost.incrementAndGet();
+            }
         }
 
         String id() {
@@ -113,10 +140,12 @@ final class Leases implements AutoCloseable {
          * Returns false if another call has taken the key over. A store that fails is tried again in the background.
          */
         boolean complete() {
+            settling = true;
             try {
                 return tryToComplete();
             } catch (RuntimeException e) {
                 log.warn("{} has run but is not recorded yet; trying again: {}", call.request(), e.toString());
+                retried.incrementAndGet();
                 completions.add(this::tryToComplete);
                 return true;
             }
@@ -127,12 +156,14 @@ final class Leases implements AutoCloseable {
                     id(), claim.owner(), Objects.requireNonNull(record).result(), call.retention());
             leaveToLapse();
             if (!ours) {
+                countAsLost();
                 log.error("{} has run, but lost its record meanwhile, so it may have run twice", call.request());
             }
             return ours;
         }
 
         void release() {
+            settling = true;
             try {
                 store.release(id(), claim.owner());
             } catch (RuntimeException e) {

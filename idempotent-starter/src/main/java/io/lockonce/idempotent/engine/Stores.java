@@ -29,6 +29,7 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
     private static final int PHASE = 1024;
 
     private static final Duration GRACE = Duration.ofSeconds(30);
+    private static final String NO_RECORD = "0".repeat(64);
 
     private final Leases main;
     private final boolean onJdbc;
@@ -60,7 +61,7 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
      *
      * @throws SetupException if it has none
      */
-    public static DataSource dataSourceOf(PlatformTransactionManager manager) {
+    static DataSource dataSourceOf(PlatformTransactionManager manager) {
         BeanWrapper bean = new BeanWrapperImpl(manager);
         if (bean.isReadableProperty("dataSource") && bean.getPropertyValue("dataSource") instanceof DataSource source) {
             return source;
@@ -99,6 +100,21 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
     /** Tells whether records with these settings are written in the transaction. */
     public boolean joinsTransactions(IdempotencyRequest.Settings settings) {
         return onJdbc && settings.transactional();
+    }
+
+    /** Reads from every store, and throws unless all of them answer. */
+    public void check() {
+        all().forEach(store -> store.find(NO_RECORD));
+    }
+
+    /** Counts the calls that have lost their lease or their record while they ran. */
+    public long leasesLost() {
+        return leases().mapToLong(Leases::lost).sum();
+    }
+
+    /** Counts the calls that had run, and could not be recorded at the first try. */
+    public long completionsRetried() {
+        return leases().mapToLong(Leases::retried).sum();
     }
 
     PlatformTransactionManager manager() {

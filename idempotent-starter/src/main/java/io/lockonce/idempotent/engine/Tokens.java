@@ -5,7 +5,7 @@ import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.result.Digests;
+import io.lockonce.idempotent.result.Sha256;
 import io.lockonce.idempotent.store.ClaimOutcome;
 import io.lockonce.idempotent.store.RecordClaim;
 import io.lockonce.idempotent.store.RecordStore;
@@ -60,7 +60,7 @@ final class Tokens {
 
     private String id(IdempotencyRequest request, Caller caller) {
         IdempotencyRequest.Settings asked = request.settings();
-        return Digests.of(
+        return Sha256.of(
                 settings.application(), caller.tenant(), null, asked.name(), "ISSUED", caller.user(), asked.key());
     }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionStatus;
 
 /** A transaction around one call, or the lack of one. */
-public final class Transaction {
+final class Transaction {
 
     static final Transaction NONE = new Transaction(null, null);
 
@@ -22,12 +22,12 @@ public final class Transaction {
     }
 
     /** Tells whether it began for this call, and so can be given up and begun again. */
-    public boolean isNew() {
+    boolean isNew() {
         return status != null && status.isNewTransaction();
     }
 
     /** Has JPA and MyBatis write what they have kept back. */
-    public void flush() {
+    void flush() {
         if (status != null) {
             status.flush();
             OrmSessions.flushBatches();
@@ -39,7 +39,7 @@ public final class Transaction {
      *
      * @param record runs just before the commit. If it throws, the transaction is rolled back.
      */
-    public Ending run(Work work, Predicate<@Nullable Object> isFailure, Consumer<Ending> record) {
+    Ending run(Work work, Predicate<@Nullable Object> isFailure, Consumer<Ending> record) {
         Ending ending;
         boolean stands;
         try {
@@ -58,14 +58,14 @@ public final class Transaction {
         }
         if (!stands) {
             rollBack(ending.thrown());
-            return ending;
+            return ending.asFailure();
         }
         try {
             flush();
             record.accept(ending);
         } catch (FailedResult failed) {
             rollBack(null);
-            return ending;
+            return ending.asFailure();
         } catch (RuntimeException | Error e) {
             rollBack(e);
             throw e;
@@ -85,14 +85,14 @@ public final class Transaction {
     }
 
     /** Commits, or leaves that to the caller whose transaction it is. */
-    public void leave() {
+    void leave() {
         if (plan != null && status != null) {
             plan.manager().commit(status);
         }
     }
 
     /** Rolls back. A failure to do so does not hide the cause, which may be null. */
-    public void rollBack(@Nullable Throwable cause) {
+    void rollBack(@Nullable Throwable cause) {
         try {
             if (plan != null && status != null) {
                 plan.manager().rollback(status);

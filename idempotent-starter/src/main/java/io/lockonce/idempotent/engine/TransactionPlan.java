@@ -29,7 +29,7 @@ public record TransactionPlan(PlatformTransactionManager manager, TransactionAtt
     }
 
     /** Returns the plan for work that declares no transaction: the caller's, or a new one at READ COMMITTED. */
-    public static TransactionPlan standard(PlatformTransactionManager manager, @Nullable String name) {
+    static TransactionPlan standard(PlatformTransactionManager manager, @Nullable String name) {
         DefaultTransactionAttribute definition = new DefaultTransactionAttribute();
         definition.setIsolationLevel(TransactionDefinition.ISOLATION_READ_COMMITTED);
         if (name != null) {
@@ -58,7 +58,7 @@ public record TransactionPlan(PlatformTransactionManager manager, TransactionAtt
      *
      * @throws IdempotencyStoreException if there is no connection to be had
      */
-    public Transaction begin() {
+    Transaction begin() {
         boolean surrounded = OpenTransaction.exists();
         DefaultTransactionDefinition now = new DefaultTransactionDefinition(definition);
         if (!surrounded && TransactionSynchronizationManager.isActualTransactionActive()) {

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.result;
 
 import io.lockonce.idempotent.ResultCodec;
+import io.lockonce.internal.Keys;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -52,10 +53,12 @@ public final class Fingerprint {
      */
     public static String of(@Nullable Object payload, ResultCodec codec) {
         try {
-            return Digests.of(new Fingerprint(codec).text(payload));
+            return Sha256.of(new Fingerprint(codec).text(payload));
         } catch (Exception e) {
+            // Any other message can hold a part of the payload, such as a file's name.
+            String why = e instanceof IllegalArgumentException ? e.getMessage() : Keys.quote(e.toString());
             throw new IllegalArgumentException(
-                    "The payload cannot be compared with a duplicate's: " + e.getMessage()
+                    "The payload cannot be compared with a duplicate's: " + why
                             + ". Set payload to the values that matter.",
                     e);
         }
@@ -79,7 +82,7 @@ public final class Fingerprint {
             return "^" + (path.size() - ancestor);
         }
         // Each level passes a digest up, so that deep nesting does not copy the same text again and again.
-        String text = "#" + Digests.of(parts(value).toArray(String[]::new));
+        String text = "#" + Sha256.of(parts(value).toArray(String[]::new));
         path.remove(value);
         return text;
     }

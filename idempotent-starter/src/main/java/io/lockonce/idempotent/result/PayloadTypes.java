@@ -75,7 +75,7 @@ final class PayloadTypes {
             return Arrays.asList(ObjectUtils.toObjectArray(value));
         }
         if (value instanceof InputStreamSource file && !(value instanceof InputStreamResource)) {
-            return Digests.of(file.getInputStream());
+            return Sha256.of(file.getInputStream());
         }
         if (Supertypes.isAnyOf(value.getClass(), PENDING)) {
             throw new IllegalArgumentException("a " + value.getClass().getName() + " is not data");
@@ -89,7 +89,7 @@ final class PayloadTypes {
             return value.getClass().getMethod("toByteArray").invoke(value);
         }
         if (kinds.contains("jakarta.servlet.http.Part")) {
-            return Digests.of((InputStream)
+            return Sha256.of((InputStream)
                     ClassUtils.getMethod(value.getClass(), "getInputStream").invoke(value));
         }
         return kinds.contains("org.apache.avro.generic.GenericContainer") ? value.toString() : value;
@@ -111,7 +111,7 @@ final class PayloadTypes {
             return "s" + constant.name();
         }
         if (value instanceof byte[] bytes) {
-            return "x" + Digests.of(bytes);
+            return "x" + Sha256.of(bytes);
         }
         if (value instanceof ByteBuffer buffer) {
             byte[] bytes = new byte[buffer.remaining()];

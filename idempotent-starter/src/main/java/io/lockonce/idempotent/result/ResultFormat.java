@@ -11,4 +11,22 @@ public interface ResultFormat {
     /** Returns the result for a duplicate, or throws if it cannot be read back. */
     @Nullable
     Object read(StoredResult stored) throws Exception;
+
+    /** Returns the same format, which also tells the listener once it has given a duplicate its result. */
+    default ResultFormat whenReplayed(Runnable listener) {
+        ResultFormat plain = this;
+        return new ResultFormat() {
+            @Override
+            public StoredResult write(@Nullable Object result) throws Exception {
+                return plain.write(result);
+            }
+
+            @Override
+            public @Nullable Object read(StoredResult stored) throws Exception {
+                Object result = plain.read(stored);
+                listener.run();
+                return result;
+            }
+        };
+    }
 }

@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.row;
 
-import io.lockonce.idempotent.result.Digests;
+import io.lockonce.idempotent.result.Sha256;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Sql;
@@ -90,7 +90,7 @@ final class Cell {
     String identity() {
         String plain =
                 Normalizer.normalize(idText().strip(), Normalizer.Form.NFKD).replaceAll("\\p{M}", "");
-        return Digests.of("row", table.name().toLowerCase(Locale.ROOT), plain.toUpperCase(Locale.ROOT));
+        return Sha256.of("row", table.name().toLowerCase(Locale.ROOT), plain.toUpperCase(Locale.ROOT));
     }
 
     @Override

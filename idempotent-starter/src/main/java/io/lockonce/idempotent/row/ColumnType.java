@@ -52,7 +52,10 @@ enum ColumnType {
         };
     }
 
-    /** Converts without loss, but for nanoseconds, or throws an {@link IllegalArgumentException} that says why not. */
+    /**
+     * Converts without loss, but for nanoseconds, or throws an {@link IllegalArgumentException} that says why not.
+     * It has no cause, since a parser's message repeats the value unescaped.
+     */
     Object convert(Object value) {
         return switch (this) {
             case NUMBER -> number(value);
@@ -88,7 +91,7 @@ enum ColumnType {
                 return number.setScale(Math.max(0, number.scale()));
             }
         } catch (NumberFormatException e) {
-            throw new IllegalArgumentException("it is not a number", e);
+            throw new IllegalArgumentException("it is not a number");
         }
         throw new IllegalArgumentException("it has over " + MAX_DIGITS + " digits");
     }
@@ -132,10 +135,8 @@ enum ColumnType {
                     ? time
                     : LocalDateTime.parse(value.toString().replace(' ', 'T'));
         } catch (DateTimeParseException e) {
-            throw new IllegalArgumentException(
-                    "the column has no time zone, so it takes a LocalDateTime. Convert the"
-                            + " value to the zone that the column is kept in",
-                    e);
+            throw new IllegalArgumentException("the column has no time zone, so it takes a LocalDateTime. Convert the"
+                    + " value to the zone that the column is kept in");
         }
     }
 
@@ -147,7 +148,7 @@ enum ColumnType {
             return Instant.from(value instanceof TemporalAccessor time ? time : ZonedDateTime.parse(text(value)));
         } catch (DateTimeException e) {
             throw new IllegalArgumentException(
-                    "the column has a time zone, so it takes an Instant or a time with an offset", e);
+                    "the column has a time zone, so it takes an Instant or a time with an offset");
         }
     }
 }

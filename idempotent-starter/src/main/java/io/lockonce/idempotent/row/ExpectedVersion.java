@@ -3,6 +3,7 @@ package io.lockonce.idempotent.row;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.Verdict;
 import io.lockonce.idempotent.VersionConflictException;
+import io.lockonce.internal.Keys;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,8 @@ final class ExpectedVersion extends RowChange {
         try {
             expected = ((BigDecimal) cell.column.convert(version)).longValueExact();
         } catch (ArithmeticException e) {
-            throw new IdempotencyKeyException("The expected version " + version + " is no whole number of 64 bits.", e);
+            throw new IdempotencyKeyException(
+                    "The expected version " + Keys.quote(version.toString()) + " is no whole number of 64 bits.", e);
         }
     }
 

@@ -4,6 +4,7 @@ import io.lockonce.idempotent.StateMachine;
 import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.VersionRequest;
 import io.lockonce.idempotent.store.JdbcAccess;
+import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Sql;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -77,7 +78,8 @@ public final class Tables {
             } catch (SQLException e) {
                 if (REJECTED.matcher(String.valueOf(e.getSQLState())).matches()
                         || REJECTED_BY_MYSQL.contains(e.getErrorCode())) {
-                    throw new DataIntegrityViolationException("The database rejected the change: " + e.getMessage(), e);
+                    throw new DataIntegrityViolationException(
+                            "The database rejected the change: " + Keys.quote(String.valueOf(e.getMessage())), e);
                 }
                 throw e;
             }

@@ -2,10 +2,8 @@ package io.lockonce.idempotent.web;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.advice.AsyncResult;
-import io.lockonce.idempotent.advice.EntryPoint;
 import io.lockonce.idempotent.advice.Exchange;
 import io.lockonce.idempotent.result.ResultFormat;
-import io.lockonce.idempotent.result.StoredResult;
 import io.lockonce.support.AdvisedMethod;
 import java.io.OutputStream;
 import java.io.Writer;
@@ -23,7 +21,7 @@ import org.springframework.web.method.HandlerMethod;
  * A Spring MVC or WebFlux handler that completes later. Its value is stored, and Spring renders it for each
  * request.
  */
-final class AsyncHandler implements EntryPoint {
+final class AsyncHandler extends MappedHandler {
 
     /** Through these a handler could read what is not compared, or write what is not replayed. */
     private static final Set<String> DIRECT = Set.of(
@@ -38,7 +36,6 @@ final class AsyncHandler implements EntryPoint {
             OutputStream.class.getName(),
             Writer.class.getName());
 
-    private final Mapping mapping;
     private final Requests requests;
 
     /** Finds a call's request, if it has one, in its context. */
@@ -49,8 +46,8 @@ final class AsyncHandler implements EntryPoint {
     }
 
     AsyncHandler(AdvisedMethod method, AsyncResult result, Requests requests) {
+        super(new Mapping(method, result.value().toClass()));
         this.requests = requests;
-        mapping = new Mapping(method, result.value().toClass());
         for (MethodParameter parameter : method.parameters()) {
             ResolvableType type = ResolvableType.forMethodParameter(
                     method.method(), parameter.getParameterIndex(), method.beanClass());
@@ -76,23 +73,13 @@ final class AsyncHandler implements EntryPoint {
         return true;
     }
 
-    @Override
-    public boolean bringsKey() {
-        return true;
-    }
-
-    @Override
-    public boolean isPayload(MethodParameter parameter) {
-        return Mapping.isPayload(parameter);
-    }
-
     /** A call from other code, even during a request, is a plain call. */
     @Override
     public Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
         Incoming request = requests.find(context);
         return request != null && request.handler() instanceof HandlerMethod chosen && mapping.is(chosen)
                 ? new AsyncExchange(mapping, request, Arrays.asList(call.getArguments()))
-                : EntryPoint.super.openAsync(call, context);
+                : super.openAsync(call, context);
     }
 
     private record AsyncExchange(Mapping mapping, Incoming request, List<@Nullable Object> arguments)
@@ -115,19 +102,7 @@ final class AsyncHandler implements EntryPoint {
 
         @Override
         public ResultFormat format(ResultFormat plain) {
-            return new ResultFormat() {
-                @Override
-                public StoredResult write(@Nullable Object result) throws Exception {
-                    return plain.write(result);
-                }
-
-                @Override
-                public @Nullable Object read(StoredResult stored) throws Exception {
-                    Object result = plain.read(stored);
-                    request.replayed().set(true);
-                    return result;
-                }
-            };
+            return plain.whenReplayed(() -> request.replayed().set(true));
         }
     }
 }

@@ -17,7 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
-import org.springframework.core.MethodParameter;
 import org.springframework.http.HttpEntity;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -29,12 +28,11 @@ import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.View;
 
 /** A synchronous Spring MVC handler method. */
-final class Handler implements EntryPoint {
+final class Handler extends MappedHandler {
 
     private static final Set<String> DIRECT_OUTPUT =
             Set.of(ServletResponse.class.getName(), OutputStream.class.getName(), Writer.class.getName());
 
-    final Mapping mapping;
     final Renderer renderer;
 
     /** Whether the handler can read input that no other argument shows. */
@@ -43,7 +41,7 @@ final class Handler implements EntryPoint {
     final boolean bindsBody;
 
     private Handler(AdvisedMethod method, Renderer renderer) {
-        mapping = new Mapping(method, method.returnType().toClass());
+        super(new Mapping(method, method.returnType().toClass()));
         this.renderer = renderer;
         readsRequest = takes(ServletRequest.class) || takes(WebRequest.class);
         bindsBody = takes(HttpEntity.class)
@@ -82,16 +80,6 @@ final class Handler implements EntryPoint {
         return Optional.of(handler);
     }
 
-    @Override
-    public boolean bringsKey() {
-        return true;
-    }
-
-    @Override
-    public boolean isPayload(MethodParameter parameter) {
-        return Mapping.isPayload(parameter);
-    }
-
     /** A call from other code, even during a request, is a plain call. */
     @Override
     public Exchange open(MethodInvocation call) {
@@ -106,7 +94,7 @@ final class Handler implements EntryPoint {
                     current.getRequest(),
                     Objects.requireNonNull(current.getResponse()));
         }
-        return EntryPoint.super.open(call);
+        return super.open(call);
     }
 
     private boolean takes(Class<?> type) {

@@ -83,18 +83,7 @@ final class HandlerExchange implements Exchange {
         ResultFormat format = !handler.mapping.writesBody
                 ? new ViewFormat(handler.mapping.method, arguments)
                 : errorPage ? plain : new BodyFormat(plain);
-        return new ResultFormat() {
-            @Override
-            public StoredResult write(@Nullable Object result) throws Exception {
-                return format.write(result);
-            }
-
-            @Override
-            public @Nullable Object read(StoredResult stored) throws Exception {
-                replayed = true;
-                return format.read(stored);
-            }
-        };
+        return format.whenReplayed(() -> replayed = true);
     }
 
     @Override

@@ -2,37 +2,24 @@ package io.lockonce.idempotent.web;
 
 import io.lockonce.support.AdvisedMethod;
 import java.lang.annotation.Annotation;
-import java.time.ZoneId;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
-import java.util.TimeZone;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.BridgeMethodResolver;
-import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpMethod;
 import org.springframework.http.ProblemDetail;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
 import org.springframework.validation.Errors;
 import org.springframework.web.ErrorResponse;
-import org.springframework.web.bind.annotation.CookieValue;
-import org.springframework.web.bind.annotation.RequestAttribute;
-import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.ResponseBody;
 import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.SessionAttribute;
-import org.springframework.web.bind.support.SessionStatus;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.service.annotation.HttpExchange;
-import org.springframework.web.util.UriBuilder;
 
 /** What a handler method declares, which Spring MVC and WebFlux read alike. */
 final class Mapping {
@@ -41,25 +28,6 @@ final class Mapping {
     private static final List<String> LATE_SECURITY = List.of(
             "org.springframework.security.access.prepost.PostAuthorize",
             "org.springframework.security.access.prepost.PostFilter");
-
-    /** What differs between a request and its retry, or says who asks rather than what. */
-    private static final Set<String> CIRCUMSTANCES = Set.of(
-            RequestHeader.class.getName(),
-            CookieValue.class.getName(),
-            RequestAttribute.class.getName(),
-            SessionAttribute.class.getName(),
-            "org.springframework.security.core.annotation.AuthenticationPrincipal",
-            "org.springframework.security.core.annotation.CurrentSecurityContext");
-
-    /** What Spring supplies to a parameter of these types that has no annotation. */
-    private static final List<Class<?>> SUPPLIED = List.of(
-            Map.class,
-            Locale.class,
-            TimeZone.class,
-            ZoneId.class,
-            HttpMethod.class,
-            UriBuilder.class,
-            SessionStatus.class);
 
     private static final List<Class<?>> BODY_RESULTS =
             List.of(HttpEntity.class, ProblemDetail.class, ErrorResponse.class, HttpHeaders.class);
@@ -81,13 +49,6 @@ final class Mapping {
         return Stream.of(RequestMapping.class, HttpExchange.class)
                         .anyMatch(type -> AnnotatedElementUtils.hasAnnotation(method.method(), type))
                 && AnnotatedElementUtils.hasAnnotation(method.beanClass(), Controller.class);
-    }
-
-    static boolean isPayload(MethodParameter parameter) {
-        MergedAnnotations annotations = MergedAnnotations.from(parameter.getParameterAnnotations());
-        boolean supplied = !parameter.hasParameterAnnotations()
-                && SUPPLIED.stream().anyMatch(type -> type.isAssignableFrom(parameter.getParameterType()));
-        return !supplied && CIRCUMSTANCES.stream().noneMatch(annotations::isPresent);
     }
 
     void requireNoLateSecurity(Class<? extends Annotation> annotation) {

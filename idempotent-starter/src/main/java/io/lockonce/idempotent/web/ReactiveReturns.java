@@ -1,9 +1,6 @@
 package io.lockonce.idempotent.web;
 
 import io.lockonce.idempotent.advice.ThreadContext;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.MethodParameter;
@@ -11,7 +8,6 @@ import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandlerComposite;
 import org.springframework.web.method.support.ModelAndViewContainer;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
@@ -26,13 +22,9 @@ final class ReactiveReturns implements BeanPostProcessor {
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (bean instanceof RequestMappingHandlerAdapter adapter) {
-            List<HandlerMethodReturnValueHandler> handlers =
-                    new ArrayList<>(Objects.requireNonNull(adapter.getReturnValueHandlers()));
-            handlers.add(
-                    0, new Scoping(new HandlerMethodReturnValueHandlerComposite().addHandlers(handlers), requests));
-            adapter.setReturnValueHandlers(handlers);
-        }
+        ReturnHandlers.putFirst(
+                bean,
+                others -> new Scoping(new HandlerMethodReturnValueHandlerComposite().addHandlers(others), requests));
         return bean;
     }
 

@@ -3,8 +3,6 @@ package io.lockonce.idempotent.web;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -18,7 +16,6 @@ import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandlerComposite;
 import org.springframework.web.method.support.ModelAndViewContainer;
-import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
 /** Renders a handler's result ahead of time with Spring's own handlers, and later sends that in the result's place. */
 final class Renderer implements BeanPostProcessor, HandlerMethodReturnValueHandler {
@@ -29,16 +26,12 @@ final class Renderer implements BeanPostProcessor, HandlerMethodReturnValueHandl
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        // Handlers that are added in the usual way come after Spring's own, and would never be asked.
-        if (bean instanceof RequestMappingHandlerAdapter adapter) {
-            List<HandlerMethodReturnValueHandler> handlers =
-                    new ArrayList<>(Objects.requireNonNull(adapter.getReturnValueHandlers()));
+        ReturnHandlers.putFirst(bean, others -> {
             if (springs.getHandlers().isEmpty()) {
-                springs.addHandlers(handlers);
+                springs.addHandlers(others);
             }
-            handlers.add(0, this);
-            adapter.setReturnValueHandlers(handlers);
-        }
+            return this;
+        });
         return bean;
     }
 

@@ -160,7 +160,7 @@ class FingerprintTest {
     /** If this fails, records that are already stored would no longer be found or matched. */
     @Test
     void theDigestsAreThoseOfFormatOne() {
-        assertThat(Digests.of("shop", null, null, "pay", "KEY", null, "42"))
+        assertThat(Sha256.of("shop", null, null, "pay", "KEY", null, "42"))
                 .isEqualTo("f5d30c939a77b54c479b388a2aa47c16568d3975f7d27ef2f130a4d8379823d9");
         assertThat(of(List.of(new Payment(10.5, "a"), Set.of(new Credit(1)), true, new byte[] {1}, Instant.EPOCH)))
                 .isEqualTo("e14b5a49ff149bf8ec05585c9bcfb417ba9c97b49418afc75717c30dd55a2528");

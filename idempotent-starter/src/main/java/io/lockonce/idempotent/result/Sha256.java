@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.result;
 
+import io.lockonce.internal.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -11,9 +12,11 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** SHA-256 in lower-case hex, which every store compares exactly, whatever its collation. */
-public final class Digests {
+public final class Sha256 {
 
-    private Digests() {}
+    private static final String ALGORITHM = "SHA-256";
+
+    private Sha256() {}
 
     /** Digests some parts, each after its length, so that no two lists of parts give the same text. */
     public static String of(@Nullable String... parts) {
@@ -28,23 +31,15 @@ public final class Digests {
     }
 
     static String of(byte[] bytes) {
-        return HexFormat.of().formatHex(sha256().digest(bytes));
+        return Digests.hex(ALGORITHM, bytes);
     }
 
     /** Digests a stream, and closes it. */
-    static String of(InputStream content) throws IOException {
-        MessageDigest digest = sha256();
+    static String of(InputStream content) throws IOException, NoSuchAlgorithmException {
+        MessageDigest digest = MessageDigest.getInstance(ALGORITHM);
         try (InputStream digesting = new DigestInputStream(content, digest)) {
             digesting.transferTo(OutputStream.nullOutputStream());
         }
         return HexFormat.of().formatHex(digest.digest());
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("Every JDK has SHA-256", e);
-        }
     }
 }
