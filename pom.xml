@@ -3,28 +3,28 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <groupId>io.lockonce</groupId>
+  <parent>
+    <groupId>io.lockonce</groupId>
+    <artifactId>lockonce-bom</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>lockonce-bom/pom.xml</relativePath>
+  </parent>
+
   <artifactId>lockonce-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
   <packaging>pom</packaging>
 
   <name>Lockonce</name>
   <description>Spring Boot starters for distributed locking and idempotency</description>
 
-  <licenses>
-    <license>
-      <name>Apache-2.0</name>
-      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
-    </license>
-  </licenses>
-
   <modules>
+    <module>lockonce-bom</module>
     <module>lock-core</module>
     <module>lock-test</module>
     <module>lock-redis</module>
     <module>lock-zookeeper</module>
     <module>lock-jdbc</module>
     <module>spring-support</module>
+    <module>spring-support-boot3</module>
     <module>lock-spring-boot-starter</module>
     <module>idempotent-starter</module>
     <module>orm-tests</module>
@@ -32,6 +32,7 @@
     <module>kotlin-tests</module>
     <module>fault-tests</module>
     <module>architecture-tests</module>
+    <module>docs-tests</module>
     <module>samples/flash-sale</module>
     <module>samples/back-office</module>
     <module>samples/orders</module>
@@ -45,6 +46,10 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <curator.version>5.9.0</curator.version>
     <zookeeper.version>3.9.6</zookeeper.version>
+    <!-- A module that is not published sets this to true, and so gets no source or Javadoc jar either. -->
+    <maven.install.skip>false</maven.install.skip>
+    <maven.source.skip>${maven.install.skip}</maven.source.skip>
+    <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
   </properties>
 
   <dependencyManagement>
@@ -55,46 +60,6 @@
         <version>${spring-boot.version}</version>
         <type>pom</type>
         <scope>import</scope>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>lock-core</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>lock-test</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>lock-redis</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>lock-zookeeper</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>lock-jdbc</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>idempotent-starter</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>spring-support</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>io.lockonce</groupId>
-        <artifactId>lock-spring-boot-starter</artifactId>
-        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.curator</groupId>
@@ -163,6 +128,10 @@
     <pluginManagement>
       <plugins>
         <plugin>
+          <artifactId>maven-resources-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
           <groupId>org.springframework.boot</groupId>
           <artifactId>spring-boot-maven-plugin</artifactId>
           <version>${spring-boot.version}</version>
@@ -230,9 +199,77 @@
         </configuration>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <id>module-name</id>
+            <goals>
+              <goal>regex-property</goal>
+            </goals>
+            <configuration>
+              <name>module.name</name>
+              <value>${project.groupId}.${project.artifactId}</value>
+              <regex>-</regex>
+              <replacement>.</replacement>
+              <failIfNoMatch>false</failIfNoMatch>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.5.1</version>
+        <configuration>
+          <archive>
+            <manifest>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+            <manifestEntries>
+              <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <!-- These two run in "verify", so that the scripts which only package something do not wait for them. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <doclint>all,-missing</doclint>
+          <quiet>true</quiet>
+          <use>false</use>
+          <locale>en</locale>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <!-- Otherwise Automatic-Module-Name makes it read the dependencies as modules. -->
+          <legacyMode>true</legacyMode>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
-        <version>3.11.0</version>
         <configuration>
           <java>
             <palantirJavaFormat>
@@ -273,4 +310,38 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The consumers are outside the reactor, so the root checks their style. -->
+    <profile>
+      <id>consumers-style</id>
+      <activation>
+        <file>
+          <exists>${basedir}/consumers/pom.xml</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
+            <configuration>
+              <java>
+                <includes>
+                  <include>consumers/*/src/**/*.java</include>
+                </includes>
+              </java>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <configuration>
+              <sourceDirectories>${project.basedir}/consumers</sourceDirectories>
+              <includes>*/src/**/*.java</includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
