@@ -112,6 +112,10 @@
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
+      <artifactId>spring-support-boot3</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
       <scope>test</scope>
     </dependency>

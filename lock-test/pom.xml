@@ -46,7 +46,6 @@
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
-      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.apache.curator</groupId>

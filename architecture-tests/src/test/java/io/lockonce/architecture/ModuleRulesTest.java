@@ -90,14 +90,14 @@ class ModuleRulesTest {
                         SUPPORT,
                         SPRING,
                         REACTOR,
-                        List.of("org.apache.kafka.clients.consumer"),
+                        List.of("org.apache.kafka.clients.consumer", "io.micrometer.."),
                         List.of("jakarta.servlet..", "tools.jackson..", "com.fasterxml.jackson..")));
     }
 
     @Test
     void theLockStarterTouchesNoRedisDriver() {
         mayUseOnly(
-                List.of("io.lockonce.lock.spring"),
+                List.of("io.lockonce.lock.spring.."),
                 List.of(
                         CORE,
                         REDIS,
@@ -106,7 +106,7 @@ class ModuleRulesTest {
                         SUPPORT,
                         SPRING,
                         REACTOR,
-                        List.of("org.apache.curator.framework", "org.redisson.api", "io.r2dbc.spi")));
+                        List.of("org.apache.curator.framework", "org.redisson.api", "io.r2dbc.spi", "io.micrometer..")));
     }
 
     @Test
@@ -114,8 +114,7 @@ class ModuleRulesTest {
         mayUseOnly(
                 List.of("io.lockonce.test.."),
                 List.of(
-                        CORE,
-                        List.of("org.junit..", "org.assertj..", "org.awaitility..", "org.testcontainers.."),
+                        CORE, SPRING, List.of("org.junit..", "org.assertj..", "org.awaitility..", "org.testcontainers.."),
                         List.of("org.apache.curator.test", "org.apache.zookeeper.server..", "org.apache.kafka..", "kafka..")));
     }
 

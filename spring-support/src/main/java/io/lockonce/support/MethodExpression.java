@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
+import org.springframework.core.log.LogFormatUtils;
 import org.springframework.expression.BeanResolver;
 import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
@@ -37,6 +38,7 @@ import org.springframework.util.ObjectUtils;
  */
 public final class MethodExpression {
 
+    private static final int MAX_MESSAGE = 1_000;
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
     private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
@@ -153,9 +155,12 @@ public final class MethodExpression {
         }
     }
 
+    /** The cause can repeat an argument, which must neither forge nor flood a log line. */
     private IllegalArgumentException failure(RuntimeException cause) {
         return new IllegalArgumentException(
-                method.describe(annotation) + " " + subject + ", but " + cause.getMessage(), cause);
+                method.describe(annotation) + " " + subject + ", but "
+                        + LogFormatUtils.formatValue(cause.getMessage(), MAX_MESSAGE, true),
+                cause);
     }
 
     private boolean addNames(Method source) {
