@@ -106,7 +106,11 @@ class ModuleRulesTest {
                         SUPPORT,
                         SPRING,
                         REACTOR,
-                        List.of("org.apache.curator.framework", "org.redisson.api", "io.r2dbc.spi", "io.micrometer..")));
+                        List.of(
+                                "org.apache.curator.framework",
+                                "org.redisson.api",
+                                "io.r2dbc.spi",
+                                "io.micrometer..")));
     }
 
     @Test
@@ -114,8 +118,14 @@ class ModuleRulesTest {
         mayUseOnly(
                 List.of("io.lockonce.test.."),
                 List.of(
-                        CORE, SPRING, List.of("org.junit..", "org.assertj..", "org.awaitility..", "org.testcontainers.."),
-                        List.of("org.apache.curator.test", "org.apache.zookeeper.server..", "org.apache.kafka..", "kafka..")));
+                        CORE,
+                        SPRING,
+                        List.of("org.junit..", "org.assertj..", "org.awaitility..", "org.testcontainers.."),
+                        List.of(
+                                "org.apache.curator.test",
+                                "org.apache.zookeeper.server..",
+                                "org.apache.kafka..",
+                                "kafka..")));
     }
 
     /** Which is why applications whose clocks are minutes apart still have one holder. */
