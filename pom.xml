@@ -43,6 +43,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <lint.checks>all</lint.checks>
     <spring-boot.version>4.2.0</spring-boot.version>
     <curator.version>5.9.0</curator.version>
     <zookeeper.version>3.9.6</zookeeper.version>
@@ -147,7 +148,7 @@
           <failOnWarning>true</failOnWarning>
           <compilerArgs>
             <!-- "try" objects to a lock handle that the block never mentions, which is its normal use. -->
-            <arg>-Xlint:all,-processing,-classfile,-path,-try</arg>
+            <arg>-Xlint:${lint.checks},-processing,-classfile,-path,-try</arg>
           </compilerArgs>
         </configuration>
         <executions>
@@ -312,6 +313,16 @@
   </build>
 
   <profiles>
+    <!-- JDK 17 does not know this check, and so refuses to turn it off. -->
+    <profile>
+      <id>jdk21</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <lint.checks>all,-this-escape</lint.checks>
+      </properties>
+    </profile>
     <!-- The consumers are outside the reactor, so the root checks their style. -->
     <profile>
       <id>consumers-style</id>
