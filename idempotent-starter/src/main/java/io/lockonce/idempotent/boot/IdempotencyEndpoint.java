@@ -13,10 +13,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
-import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.lang.Nullable;
 
@@ -25,7 +25,7 @@ import org.springframework.lang.Nullable;
  *
  * <p>Every parameter is optional to Actuator, whose own refusal would not tell the client which one is missing.
  */
-@Endpoint(id = "idempotency")
+@WebEndpoint(id = "idempotency")
 @SuppressWarnings("deprecation") // Spring's Nullable is the only mark of an optional parameter that Boot 3.5 reads too.
 final class IdempotencyEndpoint {
 
@@ -92,8 +92,8 @@ final class IdempotencyEndpoint {
         // Before the write, which can take effect though it seems to fail.
         log.warn("{} is {}, and is being resolved with {} by {}", address, found.state(), resolution.action(), by);
         if (!resolution.write().test(found)) {
-            log.warn("{} has changed meanwhile, and was left alone", address);
-            return error(409, address + " has changed meanwhile, and was left alone. Look it up again.");
+            log.warn("{} has changed meanwhile", address);
+            return error(409, address + " has changed meanwhile. Look it up again.");
         }
         return new WebEndpointResponse<>(address.describe(resolution.to()));
     }

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -72,13 +73,15 @@ record Resolution(String action, KeyState from, KeyState to, Predicate<LocatedRe
             return IdempotencyRequest.FOREVER;
         }
         try {
+            // As milliseconds, a number that was meant as seconds would let the call run again far too soon.
+            Assert.isTrue(!text.strip().matches("\\+?\\d+"), "It has no unit.");
             Duration retention = Durations.parse("retention", text);
             IdempotencyRequest.ofKey("name", "key").retention(retention);
             return retention;
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    "The retention " + Keys.quote(text)
-                            + " must be a duration from 100ms to 100 years, such as 30d, or forever.",
+                    "The retention " + Keys.quote(text) + " must be a duration from 100ms to 100 years,"
+                            + " with its unit, such as 30d, or forever.",
                     e);
         }
     }

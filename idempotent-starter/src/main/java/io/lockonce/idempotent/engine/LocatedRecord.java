@@ -31,14 +31,15 @@ public final class LocatedRecord {
         return store.delete(id, record.owner());
     }
 
-    /** Deletes it unless its call has completed after all, and tells whether it is gone. */
+    /** Deletes it unless its call has completed after all, and tells whether the key now has no record. */
     public boolean deleteUnlessCompleted() {
         store.release(id, record.owner());
-        return store.find(id).filter(now -> now.owner().equals(record.owner())).isEmpty();
+        return store.find(id).isEmpty();
     }
 
-    /** Completes it with the text of a stored result, and tells whether it was still there. */
+    /** Completes it with the text of a stored result, and tells whether that is the result which it now has. */
     public boolean complete(String result, Duration retention) {
-        return store.complete(id, record.owner(), result, IdempotencyEngine.bounded(retention));
+        return store.complete(id, record.owner(), result, IdempotencyEngine.bounded(retention))
+                && store.find(id).filter(now -> now.result().equals(result)).isPresent();
     }
 }

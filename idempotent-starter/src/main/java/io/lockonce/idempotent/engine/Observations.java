@@ -1,11 +1,9 @@
 package io.lockonce.idempotent.engine;
 
-import io.lockonce.internal.Keys;
+import io.lockonce.internal.TagNames;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -22,14 +20,11 @@ public final class Observations implements SmartInitializingSingleton {
     static final String CONTEXT_KEY = "micrometer.observation";
 
     private static final Logger log = LoggerFactory.getLogger(Observations.class);
-    private static final int MAX_UNDECLARED_NAMES = 500;
 
     private final ObjectProvider<ObservationRegistry> registries;
-    private final Set<String> names = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean warnedOfNames = new AtomicBoolean();
+    private final TagNames names = new TagNames();
     private final AtomicBoolean warnedOfHandler = new AtomicBoolean();
     private volatile ObservationRegistry registry = ObservationRegistry.NOOP;
-    private int undeclaredNames;
 
     /** Creates it. The registry is asked for late, since advice is made before its handlers could be. */
     public Observations(ObjectProvider<ObservationRegistry> registries) {
@@ -41,11 +36,9 @@ public final class Observations implements SmartInitializingSingleton {
         registry = registries.getIfUnique(() -> ObservationRegistry.NOOP);
     }
 
-    /**
-     * Keeps a place for a name that is fixed in the code, so that names which are built at run time cannot take it.
-     */
+    /** See {@link TagNames#declare}. */
     public void declare(String name) {
-        names.add(name);
+        names.declare(name);
     }
 
     /** Returns the thread's observation, if it has one, as an entry for a subscriber context. */
@@ -80,27 +73,7 @@ public final class Observations implements SmartInitializingSingleton {
     public ObservedCall start(String name, Function<Object, @Nullable Object> context) {
         return registry.isNoop()
                 ? ObservedCall.NONE
-                : ObservedCall.start(registry, tag(name), context.apply(CONTEXT_KEY), this::handlerFailed);
-    }
-
-    private String tag(String name) {
-        if (names.contains(name) || admit(name)) {
-            return name;
-        }
-        if (!warnedOfNames.getAndSet(true)) {
-            log.warn(
-                    "There are too many operation names, so {} and any further one is tagged \"other\"."
-                            + " What varies belongs in the key.",
-                    Keys.quote(name));
-        }
-        return "other";
-    }
-
-    private synchronized boolean admit(String name) {
-        if (undeclaredNames < MAX_UNDECLARED_NAMES && names.add(name)) {
-            undeclaredNames++;
-        }
-        return names.contains(name);
+                : ObservedCall.start(registry, names.tag(name), context.apply(CONTEXT_KEY), this::handlerFailed);
     }
 
     private void handlerFailed(Throwable thrown) {

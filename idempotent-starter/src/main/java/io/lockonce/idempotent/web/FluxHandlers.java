@@ -6,7 +6,6 @@ import io.lockonce.idempotent.advice.EntryPoint;
 import io.lockonce.idempotent.advice.EntryPoints;
 import io.lockonce.support.AdvisedMethod;
 import java.lang.annotation.Annotation;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -53,7 +52,11 @@ final class FluxHandlers implements EntryPoints {
         }));
         return new Incoming(
                 exchange.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
-                List.copyOf(request.getHeaders().getOrEmpty(KeyHeader.KEY)),
+                // HttpHeaders' getters for a list have other signatures on Boot 3.5.
+                request.getHeaders().headerSet().stream()
+                        .filter(header -> header.getKey().equalsIgnoreCase(KeyHeader.KEY))
+                        .flatMap(header -> header.getValue().stream())
+                        .toList(),
                 new Target(
                         request.getMethod().name(),
                         request.getPath().pathWithinApplication().value(),

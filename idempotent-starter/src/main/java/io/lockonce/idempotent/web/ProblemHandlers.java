@@ -1,5 +1,7 @@
 package io.lockonce.idempotent.web;
 
+import static io.lockonce.support.Problems.problem;
+
 import io.lockonce.idempotent.ConflictingTransitionException;
 import io.lockonce.idempotent.EarlyTransitionException;
 import io.lockonce.idempotent.IdempotencyCallerException;
@@ -11,12 +13,10 @@ import io.lockonce.idempotent.IdempotencyResultUnavailableException;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.MissingRowException;
 import io.lockonce.idempotent.VersionConflictException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.ControllerAdvice;
@@ -92,14 +92,5 @@ final class ProblemHandlers {
     ResponseEntity<ProblemDetail> storeDown(IdempotencyStoreException e) {
         log.error("A request was refused because the idempotency store failed", e);
         return problem(503, "The idempotency store is unavailable", "Send the same request again later.", true);
-    }
-
-    private static ResponseEntity<ProblemDetail> problem(
-            int status, String title, @Nullable String detail, boolean retry) {
-        ProblemDetail problem = ProblemDetail.forStatus(status);
-        problem.setTitle(title);
-        problem.setDetail(detail);
-        ResponseEntity.BodyBuilder response = ResponseEntity.status(status);
-        return (retry ? response.header(HttpHeaders.RETRY_AFTER, "1") : response).body(problem);
     }
 }

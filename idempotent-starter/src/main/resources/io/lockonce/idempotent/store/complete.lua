@@ -7,9 +7,9 @@ end
 -- The removal comes first: out of memory, Redis lets a script add data only after it has written.
 if redis.call('HDEL', key, 'lease_end') == 1 then
   redis.call('HSET', key, 'result', ARGV[2])
+  keep_for(ARGV[3])
 else
   -- A repeat must write too, or there would be nothing for a replica to acknowledge.
   redis.call('HSET', key, 'owner', ARGV[1])
 end
-keep_for(ARGV[3])
 return {1}

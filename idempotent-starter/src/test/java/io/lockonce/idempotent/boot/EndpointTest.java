@@ -178,6 +178,7 @@ class EndpointTest {
         template.resolve(PAY, "late");
 
         assertThat(unknown.deleteUnlessCompleted()).isFalse();
+        assertThat(unknown.complete("the operator's", Duration.ofDays(1))).isFalse();
         assertThat(run(PAY, "second")).isEqualTo("late");
     }
 
@@ -231,6 +232,7 @@ class EndpointTest {
         post(with("action", "complete", "result", "paid")).isError(400, "not JSON");
         post(with("action", "complete", "result", "1" + " ".repeat(1 << 20))).isError(400, "max-result-size");
         post(with("action", "complete", "retention", "soon")).isError(400, "retention \"soon\"");
+        post(with("action", "complete", "retention", "86400")).isError(400, "with its unit");
         post(with("action", "complete", "retention", "0s")).isError(400, "retention \"0s\"");
 
         assertThat(template.lookUp(PAY)).isEqualTo(KeyState.OUTCOME_UNKNOWN);

@@ -116,6 +116,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         if (missing != null) {
             throw new IllegalArgumentException(missing);
         }
+        observers.names.declare(request.name());
         return driver.start();
     }
 

@@ -1,15 +1,14 @@
 package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Stages;
+import io.lockonce.internal.TagNames;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spi.Renewal;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -21,10 +20,9 @@ import org.slf4j.LoggerFactory;
 final class Observers {
 
     private static final Logger log = LoggerFactory.getLogger(Observers.class);
-    private static final int MAX_NAMES = 500;
 
     private final List<LockObserver> all = new CopyOnWriteArrayList<>();
-    private final Set<String> names = ConcurrentHashMap.newKeySet();
+    final TagNames names = new TagNames();
 
     void add(LockObserver observer) {
         all.add(observer);
@@ -36,10 +34,7 @@ final class Observers {
         if (all.isEmpty()) {
             return null;
         }
-        if (names.size() < MAX_NAMES) {
-            names.add(terms.name());
-        }
-        String name = names.contains(terms.name()) ? terms.name() : "other";
+        String name = names.tag(terms.name());
         List<LockObserver.Attempt> attempts = new ArrayList<>(all.size());
         tell(
                 all,

@@ -52,8 +52,9 @@ final class LockMeters implements LockObserver {
             Tags tags = Tags.of("name", name, "backend", backend);
             Gauge.builder("lockonce.lock.waiting", waiting::get).tags(tags).register(registry);
             Gauge.builder("lockonce.lock.held", held::get).tags(tags).register(registry);
-            holds = registry.timer("lockonce.lock.hold", tags);
-            losses = registry.counter("lockonce.lock.losses", tags);
+            // The registry's own overloads that take Tags are missing on Boot 3.5.
+            holds = Timer.builder("lockonce.lock.hold").tags(tags).register(registry);
+            losses = Counter.builder("lockonce.lock.losses").tags(tags).register(registry);
             List.of("extended", "refused", "failed").forEach(outcome -> renewals(backend, outcome));
         }
     }

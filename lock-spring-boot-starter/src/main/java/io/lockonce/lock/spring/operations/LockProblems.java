@@ -1,5 +1,7 @@
 package io.lockonce.lock.spring.operations;
 
+import static io.lockonce.support.Problems.problem;
+
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockLostException;
@@ -8,7 +10,6 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.ControllerAdvice;
@@ -40,13 +41,5 @@ final class LockProblems {
         return e instanceof LockLostException
                 ? problem(500, "The lock was lost", "The request may have had some of its effects.", false)
                 : problem(500, "The lock was refused", "The request could not be completed.", false);
-    }
-
-    private static ResponseEntity<ProblemDetail> problem(int status, String title, String detail, boolean retry) {
-        ProblemDetail problem = ProblemDetail.forStatus(status);
-        problem.setTitle(title);
-        problem.setDetail(detail);
-        ResponseEntity.BodyBuilder response = ResponseEntity.status(status);
-        return (retry ? response.header(HttpHeaders.RETRY_AFTER, "1") : response).body(problem);
     }
 }

@@ -1,13 +1,18 @@
 package io.lockonce.lock.spring.operations;
 
+import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.engine.LockAdmin;
+import java.security.Principal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
@@ -23,6 +28,7 @@ import org.springframework.lang.Nullable;
 @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter by Spring's annotation, and not by JSpecify's.
 final class LocksEndpoint {
 
+    private static final Logger log = LoggerFactory.getLogger(LocksEndpoint.class);
     private static final int DEFAULT_PAGE = 100;
 
     private final Supplier<List<LockAdmin>> admins;
@@ -58,12 +64,17 @@ final class LocksEndpoint {
 
     @WriteOperation
     public WebEndpointResponse<Map<String, ?>> release(
-            @Nullable String backend, @Nullable String key, @Nullable String holder) {
+            SecurityContext security, @Nullable String backend, @Nullable String key, @Nullable String holder) {
         if (!settings.releaseEnabled()) {
             return error(403, "Forced release is off. Set lockonce.lock.endpoint.release-enabled=true.");
         } else if (key == null || holder == null) {
             return error(400, "Give the key, and as holder the id that this endpoint shows for it.");
         }
+        Principal operator = security.getPrincipal();
+        log.warn(
+                "The release of lock {} is asked for by {}",
+                Keys.quote(key),
+                operator == null ? "an unknown operator" : Keys.quote(String.valueOf(operator.getName())));
         return on(
                 backend,
                 (admin, name) -> admin.revoke(name, key, holder)

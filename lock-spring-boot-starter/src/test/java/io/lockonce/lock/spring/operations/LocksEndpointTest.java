@@ -8,6 +8,7 @@ import io.lockonce.lock.engine.LockAdmin;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spring.LockAutoConfiguration;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -29,7 +30,7 @@ class LocksEndpointTest {
                                 .get(0)
                                 .id();
                         assertThat(context.getBean(LocksEndpoint.class)
-                                        .release(null, "k", holder)
+                                        .release(SecurityContext.NONE, null, "k", holder)
                                         .getStatus())
                                 .isEqualTo(403);
                         assertThat(engine.admin().inspect("local", "k").holders())
