@@ -11,6 +11,7 @@ import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.Renewal;
 import io.lockonce.test.ContractFixture;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.Relay;
@@ -63,6 +64,19 @@ class RedLockFaultTest extends ContractFixture {
         assertThat(outcomes.stream().map(ContractFixture::answer))
                 .filteredOn(AcquireOutcome.Granted.class::isInstance)
                 .hasSize(1);
+    }
+
+    @Test
+    void aHolderRevokedOnOnlyAMajorityIsToldBeforeAMarkCanLapse() {
+        maxLease = LONG_LEASE;
+        nodes.voting();
+        LockBackend backend = bareBackend(LONG_LEASE);
+        Claim holder = claim(LONG_LEASE);
+        answer(backend.acquire(holder, false));
+        nodes.all.forEach(node -> node.await("GET " + lockName, holder.owner()));
+        a.call("SET " + lockName + " \"5 !" + holder.owner() + " 1\"");
+        b.call("SET " + lockName + " \"5 !" + holder.owner() + " 1\"");
+        assertThat(answer(backend.renew(List.of(holder)))).hasExactlyElementsOfTypes(Renewal.Gone.class);
     }
 
     @Test

@@ -208,4 +208,15 @@ class MigrationTest extends ContractFixture {
     private static RedisLockBackend nativeOn(RedisServer server) {
         return RedisLockBackend.connectingTo("redis://" + server.address(), "lockonce");
     }
+
+    @Test
+    void aTimeoutNamesOldCodeThatHoldsAndNotTheJvmThatWaitsAhead() {
+        RedissonClient old = connect(config -> {});
+        old.getLock(key).lock();
+        LockEngine ahead = jvm();
+        inBackground(() -> ahead.execute(key, lock -> 1));
+        awaitState(1, 1);
+        assertThatThrownBy(() -> jvm().acquire(LockRequest.of(key).waitTime(Duration.ZERO)))
+                .hasMessageContaining("held by \"" + old.getId());
+    }
 }
