@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -135,6 +136,20 @@ public abstract class ContractFixture {
     /** Runs the task on a thread of its own. */
     protected final <T> Future<T> inBackground(Callable<T> task) {
         return threads.submit(task);
+    }
+
+    /**
+     * Runs the work under {@link #key} on a thread of its own, and returns once it has begun. The store shows a holder
+     * sooner than that, while its grant may still be on its way.
+     */
+    protected final <T> Future<T> holdInBackground(LockTemplate jvm, Callable<T> work) {
+        CompletableFuture<Void> begun = new CompletableFuture<>();
+        Future<T> call = inBackground(() -> jvm.execute(key, lock -> {
+            begun.complete(null);
+            return work.call();
+        }));
+        answer(begun);
+        return call;
     }
 
     /** Waits for a condition, for less time than a {@link #LONG_LEASE} takes to lapse. */

@@ -132,8 +132,7 @@ public abstract class LockBackendContract extends ShapeContract {
     void aHolderThatOutlastsShutdownIsToldAndItsLeaseLapses() throws Exception {
         LockEngine rival = jvm();
         LockEngine closing = jvm(port -> port, shortLease().multipliedBy(2));
-        Future<Boolean> holder = inBackground(() -> closing.execute(key, lock -> sleepUntilInterrupted()));
-        awaitState(1, 0);
+        Future<Boolean> holder = holdInBackground(closing, () -> sleepUntilInterrupted());
 
         closing.close();
         assertThatThrownBy(holder::get).hasCauseInstanceOf(LockLostException.class);

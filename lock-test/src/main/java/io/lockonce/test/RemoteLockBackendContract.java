@@ -200,8 +200,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
     void aWaiterEntersSoonAfterADeadHoldersLeaseLapses() throws Exception {
         LockEngine rival = jvm();
         LockEngine dying = warmJvmBehindRelay(shortLease());
-        inBackground(() -> dying.execute(key, lock -> sleepUntilInterrupted()));
-        awaitState(1, 0);
+        holdInBackground(dying, () -> sleepUntilInterrupted());
 
         relay.cut();
         assertThat(rival.tryAcquire(LockRequest.of(key).waitTime(shortLease().plusMillis(1_200))))

@@ -105,9 +105,7 @@ abstract class FailoverContract extends ContractFixture {
     @Test
     void aPrimaryThatIsCutOffGrantsNothingAndItsHoldersAreTold() throws Exception {
         LockEngine attached = jvm(port -> port, shortLease());
-        Future<Boolean> holder =
-                inBackground(() -> attached.execute(key, lock -> new CountDownLatch(1).await(1, TimeUnit.MINUTES)));
-        awaitState(1, 0);
+        Future<Boolean> holder = holdInBackground(attached, () -> new CountDownLatch(1).await(1, TimeUnit.MINUTES));
 
         redis().cutOff(primary);
 

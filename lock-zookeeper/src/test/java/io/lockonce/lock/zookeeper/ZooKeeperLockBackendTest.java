@@ -149,9 +149,7 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
         LockEngine rival = jvm();
         try (LockHandle before = jvm.acquire(LockRequest.of(key + "-before"));
                 LockHandle after = jvm.acquire(LockRequest.of(key + "-after"))) {
-            Future<Boolean> holder =
-                    inBackground(() -> jvm.execute(key, lock -> new CountDownLatch(1).await(1, TimeUnit.MINUTES)));
-            awaitState(1, 0);
+            Future<Boolean> holder = holdInBackground(jvm, () -> new CountDownLatch(1).await(1, TimeUnit.MINUTES));
             operator.delete().forPath(nodeOf(state().holders().get(0)));
 
             assertThatThrownBy(holder::get)
