@@ -1,11 +1,13 @@
 package io.lockonce.internal;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Calls to a store, which may throw, fail or never answer. */
@@ -32,6 +34,15 @@ public final class Stages {
             bounded.whenComplete((value, failure) -> timer.cancel());
         }
         return bounded;
+    }
+
+    /** Sends a request for each item at once, and returns the answers in order. It fails if any of them does. */
+    public static <T, R> CompletableFuture<List<R>> each(List<T> items, Function<T, CompletionStage<R>> request) {
+        List<CompletableFuture<R>> replies = items.stream()
+                .map(item -> request.apply(item).toCompletableFuture())
+                .toList();
+        return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> replies.stream().map(CompletableFuture::join).toList());
     }
 
     /** Returns the failure of a call that a store has not answered in time. */

@@ -8,7 +8,6 @@ import io.lockonce.lock.spi.KeyPage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
@@ -64,13 +63,9 @@ public final class LockAdmin {
         }
         BackendDriver driver = administered(backend);
         KeyPage page = await(driver, PAGE_TIMEOUT, () -> driver.backend.list(cursor == null ? "" : cursor, size));
-        List<CompletableFuture<KeyStatus>> each = page.keys().stream()
-                .map(key -> Stages.call(() -> status(driver, key)).toCompletableFuture())
-                .toList();
-        await(driver, PAGE_TIMEOUT, () -> CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new)));
+        List<KeyStatus> found = await(driver, PAGE_TIMEOUT, () -> Stages.each(page.keys(), key -> status(driver, key)));
         return new Page(
-                each.stream()
-                        .map(CompletableFuture::join)
+                found.stream()
                         .filter(status ->
                                 !status.holders().isEmpty() || !status.waiters().isEmpty())
                         .toList(),

@@ -1,6 +1,7 @@
 package io.lockonce.lock.redis;
 
 import io.lockonce.internal.Keys;
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisScript;
@@ -54,18 +55,11 @@ final class KeyScan {
                 || Integer.parseInt(parts.group(1)) >= layout.fences().size()) {
             throw unknown(cursor);
         }
-        List<CompletableFuture<List<Object>>> replies = layout.fences().stream()
-                .map(group -> redis.run(new ScriptCall(SERVER, List.of(group), List.of()))
-                        .toCompletableFuture())
-                .toList();
-        return RedisErrors.forEngine(CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
-                .thenCompose(done -> new KeyScan(
-                                redis,
-                                layout,
-                                size,
-                                replies.stream()
-                                        .map(reply -> reply.join().get(0))
-                                        .toList())
+        return RedisErrors.forEngine(Stages.each(
+                        layout.fences(),
+                        group -> redis.run(new ScriptCall(SERVER, List.of(group), List.of()))
+                                .thenApply(reply -> reply.get(0)))
+                .thenCompose(servers -> new KeyScan(redis, layout, size, servers)
                         .resume(Integer.parseInt(parts.group(1)), parts.group(2), parts.group(3))));
     }
 

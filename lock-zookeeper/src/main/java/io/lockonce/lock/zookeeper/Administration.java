@@ -1,5 +1,6 @@
 package io.lockonce.lock.zookeeper;
 
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockState;
 import java.time.Instant;
@@ -9,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.data.Stat;
@@ -31,7 +31,7 @@ final class Administration {
     CompletableFuture<LockState> inspect(String key) {
         String queue = layout.queue(key);
         return session.latestTickets(queue)
-                .thenCompose(tickets -> each(tickets, ticket -> session.stat(queue + "/" + ticket.name()))
+                .thenCompose(tickets -> Stages.each(tickets, ticket -> session.stat(queue + "/" + ticket.name()))
                         .thenApply(stats -> state(tickets, stats)));
     }
 
@@ -70,7 +70,7 @@ final class Administration {
                         .sorted()
                         .limit(size)
                         .toList())
-                .thenCompose(names -> each(names, this::keyOf)
+                .thenCompose(names -> Stages.each(names, this::keyOf)
                         .thenApply(keys -> new KeyPage(
                                 keys.stream().filter(key -> !key.isEmpty()).toList(),
                                 names.size() < size ? null : names.get(size - 1))));
@@ -93,11 +93,5 @@ final class Administration {
                                         Op.setData(queue + "/" + ticket.name(), new byte[0], Session.ANY_VERSION)))
                                 .thenApply(Node::passed))
                         .orElseGet(() -> CompletableFuture.completedFuture(false)));
-    }
-
-    private static <T, R> CompletableFuture<List<R>> each(List<T> items, Function<T, CompletableFuture<R>> request) {
-        List<CompletableFuture<R>> replies = items.stream().map(request).toList();
-        return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
-                .thenApply(done -> replies.stream().map(CompletableFuture::join).toList());
     }
 }
