@@ -33,6 +33,7 @@
     <module>fault-tests</module>
     <module>architecture-tests</module>
     <module>docs-tests</module>
+    <module>tests/compatibility</module>
     <module>samples/flash-sale</module>
     <module>samples/back-office</module>
     <module>samples/orders</module>
