@@ -81,10 +81,7 @@ final class JdbcStore implements Store {
         return switch (column) {
             case "result", "lock_name" -> text.getBytes(StandardCharsets.UTF_8);
             case "format_version", "stripe" -> Integer.parseInt(text);
-            case "lease_end", "arrived_at", "expires_at" -> {
-                long time = Long.parseLong(text);
-                yield time == Long.MAX_VALUE ? time : time + shiftMillis;
-            }
+            case "lease_end", "arrived_at", "expires_at" -> Long.parseLong(text) + shiftMillis;
             case "token" ->
                 Long.parseLong(text)
                         + (table.equals("lockonce_lock_fence") ? (shiftMillis + TOKEN_LEAD_MILLIS) * 1_000 : 0);

@@ -73,6 +73,7 @@ final class Node implements AutoCloseable {
                 "spring.application.name", "shop",
                 "spring.main.banner-mode", "off",
                 "lockonce.lock.backend", "redis",
+                "lockonce.lock.host", name,
                 "lockonce.idempotent.wait-time", "300ms",
                 "lockonce.idempotent.max-result-size", "2KB"));
         all.putAll(settings);
