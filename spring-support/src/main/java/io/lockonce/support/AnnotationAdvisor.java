@@ -67,6 +67,13 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
         return order;
     }
 
+    /** Returns the methods of the class that this advises. */
+    public List<AdvisedMethod> advisedMethods(Class<?> beanClass) {
+        return methodsOf(beanClass).implementations().stream()
+                .map(method -> advised(beanClass, method))
+                .toList();
+    }
+
     AnnotatedMethods methodsOf(Class<?> beanClass) {
         return classes.computeIfAbsent(ClassUtils.getUserClass(beanClass), type -> new AnnotatedMethods(type, types));
     }

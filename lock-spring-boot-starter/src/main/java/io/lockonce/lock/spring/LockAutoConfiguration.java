@@ -11,6 +11,7 @@ import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
 import io.lockonce.support.Resubscription;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.util.List;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -97,8 +98,8 @@ public final class LockAutoConfiguration {
     }
 
     @Bean
-    static CommitListener.Installer lockonceCommitListenerInstaller() {
-        return new CommitListener.Installer();
+    static TransactionTracker.Installer lockonceLockTransactionTracker() {
+        return new TransactionTracker.Installer(new CommitListener());
     }
 
     @Bean

@@ -6,9 +6,10 @@ import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.TransactionHook;
 import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.orm.StaleEntityException;
+import io.lockonce.support.transaction.TrackedTransaction;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -63,35 +64,25 @@ public final class SpringTransactionHook implements TransactionHook {
 
     @Override
     public boolean takeOver(EndedHold hold) {
-        if (OpenTransaction.active().stream().anyMatch(outermost -> outermost.releaseAtEnd(hold))) {
-            return true;
-        }
-        if (!isSynchronized()) {
-            return false;
-        }
-        // The transaction of a manager that is not a bean, and so has no listener.
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            @Override
-            public void beforeCommit(boolean readOnly) {
-                hold.checkHeld();
+        for (TrackedTransaction outermost : TransactionTracker.active()) {
+            if (outermost.runAtEnd(hold::release)) {
+                if (outermost.manager() == null) {
+                    // A manager that is not a bean has no CommitListener.
+                    outermost.register(new TransactionSynchronization() {
+                        @Override
+                        public void beforeCommit(boolean readOnly) {
+                            hold.checkHeld();
+                        }
+                    });
+                }
+                return true;
             }
-
-            @Override
-            public void afterCompletion(int status) {
-                hold.release();
-            }
-        });
-        return true;
+        }
+        return false;
     }
 
     private static boolean mayStillRead() {
-        List<OpenTransaction> active = OpenTransaction.active();
-        return active.isEmpty() ? isSynchronized() : !active.stream().allMatch(OpenTransaction::hasCommitted);
-    }
-
-    private static boolean isSynchronized() {
-        return TransactionSynchronizationManager.isActualTransactionActive()
-                && TransactionSynchronizationManager.isSynchronizationActive();
+        return TransactionTracker.active().stream().anyMatch(TrackedTransaction::isOpen);
     }
 
     private static boolean readsFromSnapshot(LockRequest request) {

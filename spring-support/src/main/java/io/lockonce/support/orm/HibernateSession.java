@@ -57,6 +57,11 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
     }
 
     @Override
+    public boolean holdsConnection() {
+        return session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+    }
+
+    @Override
     public boolean hasChangedEntities() {
         return session.isDirty();
     }

@@ -8,6 +8,10 @@ interface OrmSession {
 
     default void flushBatches() {}
 
+    default boolean holdsConnection() {
+        return false;
+    }
+
     default boolean hasChangedEntities() {
         return false;
     }

@@ -35,6 +35,11 @@ public final class OrmSessions {
         bound().forEach(session -> session.reload(table, column, id));
     }
 
+    /** Tells whether a session has a connection, as one that is open for a whole web request keeps it. */
+    public static boolean holdConnection() {
+        return bound().stream().anyMatch(OrmSession::holdsConnection);
+    }
+
     /** Tells whether a flush would write an entity. */
     public static boolean haveChangedEntities() {
         return bound().stream().anyMatch(OrmSession::hasChangedEntities);

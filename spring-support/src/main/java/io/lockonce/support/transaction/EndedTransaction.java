@@ -1,0 +1,77 @@
+package io.lockonce.support.transaction;
+
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.ResourceTransactionManager;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Lets a new transaction use the connection of one that has ended, in that one's callbacks. Spring returns the
+ * connection only after them, so threads that each asked for a second one could use up the pool and wait for ever.
+ */
+public final class EndedTransaction {
+
+    private static final boolean JPA = ClassUtils.isPresent(
+            "org.springframework.orm.jpa.EntityManagerHolder", EndedTransaction.class.getClassLoader());
+
+    private EndedTransaction() {}
+
+    /**
+     * Binds the ended transaction's connection or session as if it had no transaction, which the manager then begins
+     * one on.
+     *
+     * @return what puts everything back afterwards, or null if there is nothing to lend
+     */
+    public static @Nullable Runnable lendTo(PlatformTransactionManager manager, DataSource source) {
+        TrackedTransaction ended = TransactionTracker.innermost();
+        // A read-only session would silently ignore changes.
+        if (ended == null
+                || ended.isOpen()
+                || ended.isReadOnly()
+                || !manager.equals(ended.manager())
+                || !(manager instanceof ResourceTransactionManager bound)) {
+            return null;
+        }
+        Object key = bound.getResourceFactory();
+        Object holder = TransactionSynchronizationManager.getResource(key);
+        Object idle = holder instanceof ConnectionHolder jdbc
+                ? new ConnectionHolder(jdbc.getConnection())
+                : JPA ? Jpa.idle(holder, ended.isRolledBack()) : null;
+        if (holder == null || idle == null) {
+            return null;
+        }
+        TransactionSynchronizationManager.unbindResource(key);
+        Object sessionsConnection = TransactionSynchronizationManager.unbindResourceIfPossible(source);
+        TransactionSynchronizationManager.bindResource(key, idle);
+        boolean wasActive = TransactionSynchronizationManager.isActualTransactionActive();
+        Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
+        return () -> {
+            TransactionSynchronizationManager.unbindResourceIfPossible(key);
+            TransactionSynchronizationManager.bindResource(key, holder);
+            if (sessionsConnection != null) {
+                TransactionSynchronizationManager.bindResource(source, sessionsConnection);
+            }
+            TransactionSynchronizationManager.setActualTransactionActive(wasActive);
+            TransactionSynchronizationManager.setCurrentTransactionIsolationLevel(isolation);
+        };
+    }
+
+    /** Loaded only where Spring ORM is present. */
+    private static final class Jpa {
+
+        static @Nullable Object idle(@Nullable Object holder, boolean rolledBack) {
+            if (!(holder instanceof EntityManagerHolder session)) {
+                return null;
+            }
+            if (rolledBack) {
+                // Or the new transaction would write the changes that were given up.
+                session.getEntityManager().clear();
+            }
+            return new EntityManagerHolder(session.getEntityManager());
+        }
+    }
+}
