@@ -91,7 +91,8 @@ class ModuleRulesTest {
                         SPRING,
                         REACTOR,
                         List.of("org.apache.kafka.clients.consumer", "io.micrometer.."),
-                        List.of("jakarta.servlet..", "tools.jackson..", "com.fasterxml.jackson..")));
+                        List.of("jakarta.servlet..", "jakarta.persistence..", "org.hibernate.."),
+                        List.of("tools.jackson..", "com.fasterxml.jackson..")));
     }
 
     @Test

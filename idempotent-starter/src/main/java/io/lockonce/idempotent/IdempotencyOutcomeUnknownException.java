@@ -1,8 +1,8 @@
 package io.lockonce.idempotent;
 
 /**
- * A call lost its lease. Either an earlier one did, and {@link UnknownOutcome#REJECT} keeps this one from running; or
- * this one did, so that another may have run as well.
+ * Either an earlier call has crashed or failed, and {@link UnknownOutcome#REJECT} keeps this one from running; or this
+ * one has lost its lease, so that another may have run as well.
  */
 public class IdempotencyOutcomeUnknownException extends IdempotencyException {
 

@@ -3,6 +3,7 @@ package io.lockonce.idempotent;
 import io.lockonce.internal.Keys;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,9 @@ public final class IdempotencyRequest {
             UnknownOutcome onUnknownOutcome,
             boolean anonymous,
             @Nullable Caller caller,
-            @Nullable String consumerGroup) {}
+            @Nullable String consumerGroup,
+            boolean shared,
+            List<Class<? extends Throwable>> retryFor) {}
 
     private final Settings settings;
 
@@ -63,7 +66,9 @@ public final class IdempotencyRequest {
                 draft.onUnknownOutcome,
                 draft.anonymous,
                 draft.caller,
-                draft.consumerGroup);
+                draft.consumerGroup,
+                draft.shared,
+                draft.retryFor);
     }
 
     /** As {@link Idempotent} with a key. If another user has used the key, the call is a conflict. */
@@ -93,7 +98,7 @@ public final class IdempotencyRequest {
         return settings;
     }
 
-    /** Sets what a duplicate must repeat. Field order, null fields, and the order of maps and sets do not count. */
+    /** Sets what a duplicate must repeat. The order of maps and sets, and the form of a number, do not count. */
     public IdempotencyRequest payload(@Nullable Object payload) {
         return with(draft -> draft.payload = payload);
     }
@@ -137,6 +142,26 @@ public final class IdempotencyRequest {
     /** See {@link Idempotent#onUnknownOutcome}. */
     public IdempotencyRequest onUnknownOutcome(UnknownOutcome onUnknownOutcome) {
         return with(draft -> draft.onUnknownOutcome = onUnknownOutcome);
+    }
+
+    /** See {@link Idempotent#retryFor}. */
+    @SafeVarargs
+    @SuppressWarnings("varargs") // The array is only copied.
+    public final IdempotencyRequest retryFor(Class<? extends Throwable>... types) {
+        return with(draft -> draft.retryFor = List.of(types));
+    }
+
+    /**
+     * See {@link Idempotent#shared}.
+     *
+     * @throws IllegalArgumentException unless the request is {@linkplain #ofKey of a business key}
+     */
+    public IdempotencyRequest shared(boolean shared) {
+        if (shared && settings.strategy() != Strategy.KEY) {
+            throw new IllegalArgumentException(
+                    "shared = true needs a business key. A key that a client makes up belongs to that client.");
+        }
+        return with(draft -> draft.shared = shared);
     }
 
     /** See {@link Idempotent#anonymous}. */
@@ -200,6 +225,9 @@ public final class IdempotencyRequest {
         @Nullable
         String consumerGroup;
 
+        boolean shared;
+        List<Class<? extends Throwable>> retryFor = List.of();
+
         Draft(Strategy strategy, String name, String key) {
             this.strategy = strategy;
             this.name = valid("operation's name", name);
@@ -219,6 +247,8 @@ public final class IdempotencyRequest {
             anonymous = from.anonymous();
             caller = from.caller();
             consumerGroup = from.consumerGroup();
+            shared = from.shared();
+            retryFor = from.retryFor();
         }
     }
 }

@@ -7,8 +7,8 @@ import org.springframework.core.ParameterizedTypeReference;
  * Runs work once for each key. Implementations are thread-safe.
  *
  * <p>On the JDBC store the record commits together with the work's writes: in the caller's transaction, or else in a
- * new one at READ COMMITTED. Otherwise the work runs under a renewed lease, and is recorded once any surrounding
- * transaction has committed.
+ * new one at READ COMMITTED or the pool's stricter default. Otherwise, and for a double submit, the work runs under a
+ * renewed lease, and is recorded once any surrounding transaction has committed.
  */
 public interface IdempotencyTemplate {
 
@@ -62,6 +62,15 @@ public interface IdempotencyTemplate {
      * @throws IdempotencyInProgressException if its call is running
      */
     boolean forget(IdempotencyRequest request);
+
+    /**
+     * Frees a key whose call is stuck in an open transaction, as after its instance's network has gone silent, by
+     * ending that transaction's connection. Its writes roll back, and the next call runs.
+     *
+     * @return whether there was such a transaction
+     * @throws IdempotencyException if there is one, and the database is not PostgreSQL
+     */
+    boolean abort(IdempotencyRequest request);
 
     /**
      * Records that a call whose outcome was unknown did take effect. Duplicates then get this result.

@@ -32,7 +32,7 @@ public @interface Idempotent {
 
     /**
      * How long a completed call is remembered: {@code 7d}, {@code PT12H}, {@code forever} or <code>${...}</code>. The
-     * default is {@code lockonce.idempotent.retention}.
+     * default is {@code lockonce.idempotent.retention}, or else 8 days with a {@link #key} and 24 hours without.
      */
     String retention() default "";
 
@@ -51,9 +51,21 @@ public @interface Idempotent {
     /** False keeps a JDBC record out of the transaction and under a lease, for slow outside calls. */
     boolean transactional() default true;
 
-    /** Under a lease, what to do with a call that began and was never heard of again. */
+    /** Under a lease, what to do after a call that may or may not have taken effect. */
     UnknownOutcome onUnknownOutcome() default UnknownOutcome.RETRY;
 
-    /** Whether callers with no known user are served. They share one scope, and so can get each other's results. */
+    /**
+     * Under {@link UnknownOutcome#REJECT}, the exceptions which show that the call has had no effect, so that it can be
+     * tried again. They match what the method throws and its subclasses, but not its causes.
+     */
+    Class<? extends Throwable>[] retryFor() default {};
+
+    /** Whether callers with no known user are served. Their requests are then told apart by their credentials. */
     boolean anonymous() default false;
+
+    /**
+     * Whether the {@link #key} belongs to no user or tenant, as a payment's id does for a buyer's poll and a provider's
+     * callback. Whoever can call the method with the key and the payload then gets the result.
+     */
+    boolean shared() default false;
 }

@@ -7,8 +7,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Guards against a double submit from a client that sends no key: a call by the same user with the same payload gets
- * the first result, while that call runs and for a short window after it.
+ * Guards against a double submit from a client that sends no key: a repeat of the user's last call to the operation
+ * gets that call's result, while it runs and for a short window after it. The guard opens no transaction.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -33,12 +33,15 @@ public @interface IdempotentSubmit {
     /** A SpEL condition on {@code #result} and the parameters. If true, the call has failed and can be retried. */
     String failureWhen() default "";
 
-    /** False keeps a JDBC record out of the transaction and under a lease, for slow outside calls. */
+    /** Whether a JDBC record joins the method's own {@code @Transactional}. Otherwise it is under a lease. */
     boolean transactional() default true;
 
-    /** Under a lease, what to do with a call that began and was never heard of again. */
+    /** See {@link Idempotent#onUnknownOutcome}. */
     UnknownOutcome onUnknownOutcome() default UnknownOutcome.RETRY;
 
-    /** Whether callers with no known user are served. They share one scope, and so can get each other's results. */
+    /** See {@link Idempotent#retryFor}. */
+    Class<? extends Throwable>[] retryFor() default {};
+
+    /** See {@link Idempotent#anonymous}. */
     boolean anonymous() default false;
 }

@@ -26,7 +26,7 @@ public @interface IdempotentToken {
 
     /**
      * How long a completed call is remembered: {@code 7d}, {@code PT12H}, {@code forever} or <code>${...}</code>. The
-     * default is {@code lockonce.idempotent.retention}.
+     * default is {@code lockonce.idempotent.retention}, or else 24 hours.
      */
     String retention() default "";
 
@@ -45,9 +45,12 @@ public @interface IdempotentToken {
     /** False keeps a JDBC record out of the transaction and under a lease, for slow outside calls. */
     boolean transactional() default true;
 
-    /** Under a lease, what to do with a call that began and was never heard of again. */
+    /** See {@link Idempotent#onUnknownOutcome}. */
     UnknownOutcome onUnknownOutcome() default UnknownOutcome.RETRY;
 
-    /** Whether callers with no known user are served. They share one scope, and so can get each other's results. */
+    /** See {@link Idempotent#retryFor}. */
+    Class<? extends Throwable>[] retryFor() default {};
+
+    /** See {@link Idempotent#anonymous}. */
     boolean anonymous() default false;
 }

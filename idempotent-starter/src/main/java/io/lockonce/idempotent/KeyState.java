@@ -2,11 +2,11 @@ package io.lockonce.idempotent;
 
 /** What the store knows of a key. */
 public enum KeyState {
-    /** No record: the key is new, forgotten or expired, or its call is in a transaction that has not committed. */
+    /** No record: the key is new, forgotten or expired. */
     ABSENT,
-    /** A call is running under a lease. */
+    /** A call is running, under a lease or in a transaction that has yet to commit. */
     RUNNING,
-    /** A call began under a lease, and was never heard of again. */
+    /** A call began under a lease, and was never heard of again, or under {@link UnknownOutcome#REJECT} has failed. */
     OUTCOME_UNKNOWN,
     /** A call has completed. */
     COMPLETED

@@ -4,8 +4,8 @@ import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns results into JSON and back. The default is a Jackson mapper of Lockonce's own, so that changing how the
- * application's API looks does not change what is stored. Declare a bean for types that need custom serializers.
+ * Turns results into JSON and back. Results need none: by default they are stored as Java values, with their classes.
+ * Declaring a bean of this type has them stored as its JSON, and makes it the bean's task to read back the same value.
  */
 public interface ResultCodec {
 

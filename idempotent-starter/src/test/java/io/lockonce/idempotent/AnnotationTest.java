@@ -66,13 +66,13 @@ class AnnotationTest {
         }
 
         @Once("#key")
-        @Transactional
+        @Transactional(noRollbackFor = IOException.class)
         String own(String key, Callable<String> work) throws Exception {
             return work.call();
         }
 
         @Idempotent(name = "leased", key = "#key", transactional = false)
-        @Transactional
+        @Transactional(noRollbackFor = IOException.class)
         String leased(String key, Callable<String> work) throws Exception {
             return work.call();
         }

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lockonce.idempotent.internal.payload.Sha256;
 import io.lockonce.support.SetupException;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.Relay;
+import java.time.Instant;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
@@ -60,6 +62,26 @@ class RedisStoreTest extends LeaseContract {
     }
 
     @Test
+    void aRecordCanHaveItsExpiryInItsValueAndOneOfALaterFormatIsLeftAlone() {
+        String result = run(first);
+        String name = "lockonce:idempotent:" + Sha256.of("shop", null, null, "pay", "KEY", null, key);
+        try (RedisClient client = RedisClient.create("redis://" + Loopback.HOST + ":" + SERVER.port())) {
+            RedisCommands<String, String> redis = client.connect().sync();
+            String value = redis.get(name);
+            redis.set(
+                    name,
+                    value.replace("|||", "||" + Instant.now().plusSeconds(600).toEpochMilli() + "|"));
+            assertThat(run(second)).isEqualTo(result);
+
+            redis.set(name, "3" + value.substring(1));
+            assertThatThrownBy(() -> run(second)).hasMessageContaining("format 3");
+
+            redis.set(name, value.replace("|||", "||1|"));
+            assertThat(run(second)).isNotEqualTo(result);
+        }
+    }
+
+    @Test
     void worksWhereSlotsAreEnforced() {
         try (RedisServer node = RedisCluster.singleNode();
                 Instance instance = start(port -> node.port(), "lockonce.idempotent.lease-time=1s")) {
@@ -70,7 +92,7 @@ class RedisStoreTest extends LeaseContract {
             // Three claims, and then two rounds of renewals.
             eventually()
                     .until(() ->
-                            node.call("INFO commandstats").get(0).matches("(?s).*cmdstat_hset:calls=(9|\\d\\d+),.*"));
+                            node.call("INFO commandstats").get(0).matches("(?s).*cmdstat_set:calls=(9|\\d\\d+),.*"));
 
             assertThat(held).allMatch(call -> call.finish().equals("held"));
         }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
-import io.lockonce.idempotent.result.Sha256;
+import io.lockonce.idempotent.internal.payload.Sha256;
 import io.lockonce.idempotent.web.IdempotencyWebConfiguration;
 import io.lockonce.support.SetupException;
 import io.lockonce.test.server.Loopback;
@@ -84,10 +84,10 @@ class StartUpTest {
         void run() {}
     }
 
-    @Refused("REQUIRES_NEW")
-    static class NewTransaction {
+    @Refused("NOT_SUPPORTED")
+    static class NoTransaction {
         @Idempotent(name = "a", key = "'k'")
-        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        @Transactional(propagation = Propagation.NOT_SUPPORTED)
         public void run() {}
     }
 
@@ -317,10 +317,8 @@ class StartUpTest {
 
                         StringRedisTemplate template = context.getBean(StringRedisTemplate.class);
                         String id = Sha256.of("shop", null, null, "pay", "KEY", null, "42");
-                        assertThat(template.opsForHash().entries("lockonce:idempotent:" + id))
-                                .containsEntry("format", "1")
-                                .containsEntry("result", "VALUE 0\n\n7")
-                                .containsOnlyKeys("format", "owner", "fingerprint", "user", "result");
+                        assertThat(template.opsForValue().get("lockonce:idempotent:" + id))
+                                .matches("2\\|[\\w.-]+\\|\\w{64}\\|\\w{64}\\|\\|\\|OBJECT 0\n\n7\n");
                     });
         }
     }

@@ -8,7 +8,9 @@ import java.math.BigDecimal;
 import java.net.URI;
 import java.time.Duration;
 import java.time.OffsetDateTime;
+import java.util.AbstractMap;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -160,13 +162,16 @@ abstract class StoreContract extends StoreFixture {
         String result = run(first, request().payload(new TreeMap<>(Map.of("a", 1, "b", new TreeSet<>(Set.of(1, 2))))));
         Map<String, Object> reordered = new LinkedHashMap<>();
         reordered.put("b", new TreeSet<>(Set.of(1, 2)).descendingSet());
-        reordered.put("note", null);
         reordered.put("a", 1);
 
         assertThat(run(second, request().payload(reordered))).isEqualTo(result);
-        reordered.put("a", 2);
-        assertThatThrownBy(() -> run(second, request().payload(reordered)))
-                .isInstanceOf(IdempotencyConflictException.class);
+        for (Map.Entry<String, Object> change :
+                List.of(new AbstractMap.SimpleEntry<String, Object>("note", null), Map.<String, Object>entry("a", 2))) {
+            Map<String, Object> changed = new HashMap<>(reordered);
+            changed.put(change.getKey(), change.getValue());
+            assertThatThrownBy(() -> run(second, request().payload(changed)))
+                    .isInstanceOf(IdempotencyConflictException.class);
+        }
         assertThat(first.effects(key)).isOne();
     }
 

@@ -62,10 +62,12 @@ class SurroundingsTest {
     }
 
     @Test
-    void aRoutingDataSourceTakesRecordsInTheTransactionButNoLeases() {
+    void aRoutingDataSourceTakesRecordsInTheTransactionAndUnderALease() {
         try (Instance app = new Instance(List.of(), Routed.class)) {
-            assertThatThrownBy(() -> app.template.execute(REQUEST.transactional(false), String.class, () -> "leased"))
-                    .hasMessageContaining("routing DataSource");
+            IdempotencyRequest leased = IdempotencyRequest.ofKey("lease", "k").transactional(false);
+            app.template.execute(leased, String.class, () -> "leased");
+            assertThat(app.template.execute(leased, String.class, () -> "again"))
+                    .isEqualTo("leased");
             assertThat(app.template.execute(REQUEST, String.class, () -> "paid"))
                     .isEqualTo("paid");
         }

@@ -180,7 +180,7 @@ abstract class TransactionContract extends RemoteStoreContract {
                                 () -> "purge me")));
         Held reused = hold(first, IdempotencyRequest.ofKey(key, "brief 0"));
         String count = "SELECT COUNT(*) FROM lockonce_idempotency WHERE result = ?";
-        byte[] stored = "VALUE 0\n\n\"purge me\"".getBytes(UTF_8);
+        byte[] stored = "OBJECT 0\n\n\"purge me\"\n".getBytes(UTF_8);
         assertThat(first.jdbc.queryForObject(count, Long.class, (Object) stored))
                 .isEqualTo(1_200);
 
@@ -196,8 +196,8 @@ abstract class TransactionContract extends RemoteStoreContract {
     @Test
     void aRecordInALaterFormatIsNeitherReplayedNorReplaced() {
         first.template.execute(request(), String.class, () -> key);
-        byte[] stored = ("VALUE 0\n\n\"" + key + "\"").getBytes(UTF_8);
-        first.jdbc.update("UPDATE lockonce_idempotency SET format_version = 2 WHERE result = ?", (Object) stored);
+        byte[] stored = ("OBJECT 0\n\n\"" + key + "\"\n").getBytes(UTF_8);
+        first.jdbc.update("UPDATE lockonce_idempotency SET format_version = 3 WHERE result = ?", (Object) stored);
 
         assertThatThrownBy(() -> run(second)).hasMessageContaining("later release");
     }

@@ -22,6 +22,8 @@ import org.springframework.core.ResolvableType;
  */
 public record AsyncResult(boolean reactive, ResolvableType value) {
 
+    static final String MONO = "reactor.core.publisher.Mono";
+
     /** A type's bound can mention the type itself. */
     private static final int MAX_DEPTH = 4;
 
@@ -37,7 +39,7 @@ public record AsyncResult(boolean reactive, ResolvableType value) {
         }
         ResolvableType type = advised.returnType();
         Class<?> raw = type.toClass();
-        boolean reactive = raw.getName().equals("reactor.core.publisher.Mono");
+        boolean reactive = raw.getName().equals(MONO);
         return reactive || raw == CompletionStage.class || raw == CompletableFuture.class
                 ? new AsyncResult(reactive, type.getGeneric())
                 : null;

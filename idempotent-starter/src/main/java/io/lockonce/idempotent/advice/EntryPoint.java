@@ -1,6 +1,9 @@
 package io.lockonce.idempotent.advice;
 
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.internal.payload.DetailedPayload;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -14,6 +17,11 @@ public interface EntryPoint {
         @Override
         public boolean mayBeAsync() {
             return true;
+        }
+
+        @Override
+        public @Nullable UnaryOperator<@Nullable Object> detailOf(MethodParameter parameter) {
+            return HttpResults.WEB ? HttpResults::head : null;
         }
     };
 
@@ -30,6 +38,11 @@ public interface EntryPoint {
     /** Tells whether this argument is a part of what the caller asks for. */
     default boolean isPayload(MethodParameter parameter) {
         return true;
+    }
+
+    /** Returns what picks the {@linkplain DetailedPayload details} from this argument, or null if it has none. */
+    default @Nullable UnaryOperator<@Nullable Object> detailOf(MethodParameter parameter) {
+        return null;
     }
 
     /** Returns the part of an argument that a redelivery repeats, without the envelope. */

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.IdempotencyKeyException;
-import io.lockonce.idempotent.result.ResultFormat;
+import io.lockonce.idempotent.internal.result.ResultFormat;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +25,11 @@ public interface Exchange {
      */
     default @Nullable Object payload(@Nullable Object payload, boolean narrowed) {
         return payload;
+    }
+
+    /** Returns what else the method can read of its request, which counts unless the payload is narrowed. */
+    default @Nullable Object details() {
+        return null;
     }
 
     /** Returns how the outermost annotation stores the result. */

@@ -6,7 +6,8 @@ import io.lockonce.idempotent.IdempotentSubmit;
 import io.lockonce.idempotent.IdempotentToken;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.idempotent.IdempotentVersion;
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.engine.Work;
+import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.AsyncTypes;
 import io.lockonce.support.MethodExpression;
@@ -102,17 +103,19 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
     }
 
     private @Nullable Object call(ProxyMethodInvocation invocation, Exchange exchange) throws Throwable {
-        RollbackProbe.reset(invocation);
+
         Object result = run(context(invocation, exchange), 0);
         exchange.finish(result);
         return result;
     }
 
     private Step.Context context(ProxyMethodInvocation invocation, Exchange exchange) {
+        MethodProbe.Run method = new MethodProbe.Run();
         return new Step.Context(
                 invocation,
                 exchange,
-                result -> RollbackProbe.askedForRollback(invocation)
+                method,
+                result -> method.isNotMethodsSuccess()
                         || exchange.hasFailed(result)
                         || failureConditions.stream()
                                 .anyMatch(condition -> condition.test(invocation.getArguments(), result)));
@@ -120,11 +123,11 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
 
     private @Nullable Object run(Step.Context call, int step) throws Throwable {
         if (step < steps.size()) {
-            return steps.get(step).run(call, step == 0, () -> run(call, step + 1));
+            return steps.get(step).run(call, step == 0, Work.of(() -> run(call, step + 1), call.method()::hasBegun));
         }
         call.exchange().beforeWork();
-        Object result = call.invocation().proceed();
-        if (AsyncTypes.isAsyncValue(ValueFormat.unwrap(result))) {
+        Object result = call.proceed();
+        if (AsyncTypes.isAsyncValue(HttpResults.unwrap(result))) {
             throw new IllegalStateException(description + " returned a future or publisher, whose work it cannot cover."
                     + " Put the annotation on the method that does the work.");
         }

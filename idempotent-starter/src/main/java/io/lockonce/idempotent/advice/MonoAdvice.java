@@ -5,8 +5,8 @@ import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.AsyncWork;
 import io.lockonce.idempotent.engine.Ending;
 import io.lockonce.idempotent.engine.ObservedCall;
-import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.support.LockScope;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -98,10 +98,11 @@ final class MonoAdvice implements MethodInterceptor {
         }
 
         private void subscribe() {
-            if (origin.inTransaction() || OpenTransaction.exists()) {
+            if (origin.inTransaction() || TransactionTracker.inTransaction()) {
                 throw method.inTransaction();
             }
-            Function<Caller, AsyncCall> prepare = method.read(call, key -> context.getOrDefault(key, null));
+            Step.Context opened = method.open(call, key -> context.getOrDefault(key, null));
+            Function<Caller, AsyncCall> prepare = method.step().read(opened, key -> context.getOrDefault(key, null));
             Runnable letGo = keepLocks();
             sink.onCancel(() -> {
                 cancelled = true;
@@ -109,7 +110,7 @@ final class MonoAdvice implements MethodInterceptor {
             });
             Mono.firstWithSignal(failing(stop), caller())
                     .publishOn(Schedulers.boundedElastic())
-                    .flatMap(caller -> Mono.fromFuture(run(prepare, caller), true))
+                    .flatMap(caller -> Mono.fromFuture(run(opened, prepare, caller), true))
                     .contextWrite(context)
                     .toFuture()
                     .whenComplete((ending, thrown) -> {
@@ -152,7 +153,7 @@ final class MonoAdvice implements MethodInterceptor {
                             "The ReactiveCallerResolver gave no caller. Where there is nobody, give Caller.UNKNOWN.")));
         }
 
-        private CompletableFuture<Ending> run(Function<Caller, AsyncCall> prepare, Caller caller) {
+        private CompletableFuture<Ending> run(Step.Context opened, Function<Caller, AsyncCall> prepare, Caller caller) {
             AsyncCall prepared;
             try {
                 prepared = prepare.apply(caller);
@@ -165,15 +166,15 @@ final class MonoAdvice implements MethodInterceptor {
             return prepared.runOn(
                     Schedulers.boundedElastic()::schedule,
                     stop,
-                    () -> observed.inScope(() -> Mono.firstWithSignal(failing(cut), Mono.defer(this::work))
+                    () -> observed.inScope(() -> Mono.firstWithSignal(failing(cut), Mono.defer(() -> work(opened)))
                             .contextWrite(context.put(key, prepared).putAllMap(observed.context()))
                             .toFuture()));
         }
 
-        private Mono<?> work() {
+        private Mono<?> work(Step.Context opened) {
             begun = true;
             try {
-                Object result = AsyncMethod.proceed(call);
+                Object result = opened.proceedHere();
                 return result instanceof Mono<?> work ? work : Mono.justOrEmpty(result);
             } catch (Throwable thrown) {
                 return Mono.error(thrown);

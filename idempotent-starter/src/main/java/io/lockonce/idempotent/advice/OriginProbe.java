@@ -3,10 +3,10 @@ package io.lockonce.idempotent.advice;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.engine.Ending;
-import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.MethodExpression;
 import io.lockonce.support.Resubscription;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +62,7 @@ public final class OriginProbe implements MethodInterceptor {
         Map<Object, Object> context = new HashMap<>();
         contexts.forEach(each -> context.putAll(each.capture()));
         ((ProxyMethodInvocation) call)
-                .setUserAttribute(ORIGIN, new Origin(OpenTransaction.exists(), context, caller, keyOf(call)));
+                .setUserAttribute(ORIGIN, new Origin(TransactionTracker.inTransaction(), context, caller, keyOf(call)));
         return call.proceed();
     }
 

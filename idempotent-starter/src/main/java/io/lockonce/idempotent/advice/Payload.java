@@ -1,12 +1,16 @@
 package io.lockonce.idempotent.advice;
 
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.internal.payload.DetailedPayload;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.MethodExpression;
 import io.lockonce.support.Supertypes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 
@@ -28,6 +32,7 @@ final class Payload {
 
     private final @Nullable MethodExpression expression;
     private final int[] positions;
+    private final Map<Integer, UnaryOperator<@Nullable Object>> details = new TreeMap<>();
     private final EntryPoint entry;
 
     Payload(AdvisedMethod method, Declaration declared, EntryPoint entry) {
@@ -39,6 +44,12 @@ final class Payload {
                 .filter(entry::isPayload)
                 .mapToInt(MethodParameter::getParameterIndex)
                 .toArray();
+        for (MethodParameter parameter : method.parameters()) {
+            UnaryOperator<@Nullable Object> detail = entry.detailOf(parameter);
+            if (detail != null) {
+                details.put(parameter.getParameterIndex(), detail);
+            }
+        }
     }
 
     @Nullable
@@ -50,9 +61,13 @@ final class Payload {
         for (int position : positions) {
             Object argument = call.arguments()[position];
             boolean callback = argument != null && argument.getClass().isSynthetic();
-            values.add(callback ? null : ValueFormat.unwrap(entry.payloadOf(argument)));
+            values.add(callback ? null : HttpResults.unwrap(entry.payloadOf(argument)));
         }
+        List<@Nullable Object> further = new ArrayList<>();
+        details.forEach((position, detail) -> further.add(detail.apply(call.arguments()[position])));
+        further.add(call.exchange().details());
         // A lone argument stands for itself, as it would in a call of the template.
-        return call.exchange().payload(values.size() > 1 ? values : values.isEmpty() ? null : values.get(0), false);
+        Object arguments = values.size() > 1 ? values : values.isEmpty() ? null : values.get(0);
+        return DetailedPayload.of(call.exchange().payload(arguments, false), further);
     }
 }

@@ -4,7 +4,9 @@ import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.ReactiveCallerResolver;
-import io.lockonce.idempotent.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.caller.Callers;
+import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
+import io.lockonce.idempotent.internal.caller.SecurityUser;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.SetupException;
 import java.security.Principal;
@@ -47,10 +49,13 @@ final class ReactiveCallers {
                             + " its tenant and user.",
                     "Declare a ReactiveCallerResolver bean as well.");
         }
-        return () -> Mono.deferContextual(ReactiveCallers::resolve);
+        return () -> {
+            Caller ofThread = SecurityUser.current();
+            return Mono.deferContextual(context -> resolve(context, ofThread));
+        };
     }
 
-    private static Mono<Caller> resolve(ContextView context) {
+    private static Mono<Caller> resolve(ContextView context, Caller ofThread) {
         Caller ofServlet = context.<Caller>getOrEmpty(ThreadContext.CALLER).orElse(Caller.UNKNOWN);
         if (ofServlet.user() != null) {
             return Mono.just(ofServlet);
@@ -62,7 +67,7 @@ final class ReactiveCallers {
                 .map(Principal::getName)
                 .switchIfEmpty(WEB ? Web.sessionUser(context) : Mono.empty())
                 .map(user -> new Caller(null, user))
-                .defaultIfEmpty(Caller.UNKNOWN);
+                .defaultIfEmpty(context.hasKey(ThreadContext.CALLER) ? Caller.UNKNOWN : ofThread);
     }
 
     private static boolean isPresent(String type) {
@@ -82,7 +87,7 @@ final class ReactiveCallers {
                             .filter(WebSession::isStarted)
                             .map(WebSession::getId)
                             .filter(id -> mentions(exchange.getRequest(), id)))
-                    .map(id -> IdempotencyEngine.SESSION_USER + id);
+                    .map(id -> Callers.SESSION_USER + id);
         }
 
         /** A session that the client has not joined, such as one that a filter has just made, will not come again. */

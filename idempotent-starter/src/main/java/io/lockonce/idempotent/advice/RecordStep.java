@@ -4,7 +4,6 @@ import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
-import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
@@ -12,9 +11,12 @@ import io.lockonce.idempotent.engine.Observations;
 import io.lockonce.idempotent.engine.ObservedCall;
 import io.lockonce.idempotent.engine.Recorder;
 import io.lockonce.idempotent.engine.Stores;
-import io.lockonce.idempotent.engine.TransactionPlan;
 import io.lockonce.idempotent.engine.Work;
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
+import io.lockonce.idempotent.internal.result.ResultFormat;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.internal.Keys;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.Durations;
@@ -22,10 +24,11 @@ import io.lockonce.support.MethodExpression;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotationAttributes;
 import reactor.util.context.Context;
 
@@ -40,7 +43,7 @@ final class RecordStep implements Step {
     private final Payload payload;
     private final UnaryOperator<IdempotencyRequest> settings;
     private final Recorder recorder;
-    private final ValueFormat format;
+    private final ResultFormat format;
     private final boolean asynchronous;
 
     RecordStep(AdvisedMethod method, Declaration declared, EntryPoint entry) {
@@ -65,24 +68,21 @@ final class RecordStep implements Step {
                     "is not reactive, so the application's ReactiveCallerResolver cannot tell its tenant and user.",
                     DefaultCallerResolver.REMEDY);
         }
-        format = new ValueFormat(beans.getBean(ResultCodec.class), async == null ? method.returnType() : async.value());
-        if (format.isStream()) {
-            throw method.refuse(
-                    declared.type(),
-                    "returns a stream, which cannot be replayed.",
-                    "Return the data, or where to get it.");
-        }
+        ResultFormats results = beans.getBean(ResultFormats.class);
+        ResolvableType result = async == null ? method.returnType() : async.value();
+        results.check(method, declared.type(), result, async == null && entry.bringsKey());
+        format = results.format(result, method.beanClass());
         name = method.resolveName(declared.name());
         observations = beans.getBean(Observations.class);
         observations.declare(name);
         settings = settings(method, declared);
-        IdempotencyRequest.Settings sample =
-                settings.apply(IdempotencyRequest.ofKey(name, "key")).settings();
+        IdempotencyRequest.Settings sample = settings.apply(plain(() -> "key")).settings();
         Stores stores = beans.getBean(Stores.class);
         TransactionPlan plan = async != null
                 ? null
-                : DeclaredTransactions.of(method, declared.type(), stores.joinsTransactions(sample));
-        recorder = stores.recorder(sample, plan, DeclaredTransactions.name(method));
+                : beans.getBean(TransactionPlans.class)
+                        .declared(method, declared.type(), stores.joinsTransactions(sample, true));
+        recorder = stores.recorder(sample, plan, TransactionPlans.name(method));
         if (strategy == Strategy.TOKEN) {
             beans.getBean(TokenOperations.class).declare(name, sample.anonymous());
         }
@@ -95,9 +95,14 @@ final class RecordStep implements Step {
         boolean transactional = common.getBoolean("transactional");
         boolean anonymous = common.getBoolean("anonymous");
         UnknownOutcome onUnknownOutcome = common.getEnum("onUnknownOutcome");
+        boolean shared = Boolean.TRUE.equals(common.get("shared"));
+        @SuppressWarnings("unchecked") // As each annotation declares it.
+        Class<? extends Throwable>[] retryFor = (Class<? extends Throwable>[]) common.getClassArray("retryFor");
         return plain -> {
             IdempotencyRequest request =
                     plain.transactional(transactional).anonymous(anonymous).onUnknownOutcome(onUnknownOutcome);
+            request = shared ? request.shared(true) : request;
+            request = retryFor.length == 0 ? request : request.retryFor(retryFor);
             request = retention == null ? request : request.retention(retention);
             return wait == null ? request : request.waitTime(wait);
         };
@@ -126,20 +131,25 @@ final class RecordStep implements Step {
     }
 
     /** Reads an asynchronous call, and returns what prepares it once its caller is known. */
-    Function<Caller, AsyncCall> read(Context call) {
+    Function<Caller, AsyncCall> read(Context call, Function<Object, @Nullable Object> context) {
         IdempotencyRequest request = request(call);
-        return caller ->
-                engine.prepare(request.caller(caller), recorder, call.exchange().format(format));
+        return caller -> engine.prepare(
+                request, caller, context, recorder, call.exchange().format(format), call.method()::hasBegun);
+    }
+
+    private IdempotencyRequest plain(Supplier<String> key) {
+        return switch (strategy) {
+            case KEY -> IdempotencyRequest.ofKey(name, key.get());
+            case CLIENT_KEY -> IdempotencyRequest.ofClientKey(name, key.get());
+            case TOKEN -> IdempotencyRequest.ofToken(name, key.get());
+            case SUBMIT -> IdempotencyRequest.ofSubmit(name, null);
+        };
     }
 
     private IdempotencyRequest request(Context call) {
         Exchange exchange = call.exchange();
-        IdempotencyRequest plain = switch (strategy) {
-            case KEY -> IdempotencyRequest.ofKey(name, keyText(call));
-            case CLIENT_KEY -> IdempotencyRequest.ofClientKey(name, exchange.clientKey());
-            case TOKEN -> IdempotencyRequest.ofToken(name, key == null ? exchange.token() : keyText(call));
-            case SUBMIT -> IdempotencyRequest.ofSubmit(name, null);
-        };
+        IdempotencyRequest plain = plain(() ->
+                key != null ? keyText(call) : strategy == Strategy.TOKEN ? exchange.token() : exchange.clientKey());
         return settings.apply(plain)
                 .payload(payload.of(call))
                 .failureWhen(call.isFailure())
@@ -149,9 +159,7 @@ final class RecordStep implements Step {
     private String keyText(Context call) {
         try {
             return asynchronous
-                    ? OriginProbe.originOf((ProxyMethodInvocation) call.invocation())
-                            .key()
-                            .get()
+                    ? OriginProbe.originOf(call.invocation()).key().get()
                     : Objects.requireNonNull(key).text(call.arguments());
         } catch (IllegalArgumentException e) {
             throw new IdempotencyKeyException("Operation " + Keys.quote(name) + " was given no usable key.", e);

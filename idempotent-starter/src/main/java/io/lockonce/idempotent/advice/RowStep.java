@@ -3,6 +3,7 @@ package io.lockonce.idempotent.advice;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.Outcome;
 import io.lockonce.idempotent.engine.Changes;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.MethodExpression;
 import java.lang.annotation.Annotation;
@@ -13,6 +14,7 @@ import org.springframework.core.annotation.AnnotationAttributes;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.util.ClassUtils;
+import reactor.util.context.Context;
 
 /** What the annotations on a row of the application's own table have in common. */
 abstract class RowStep implements Step {
@@ -51,7 +53,9 @@ abstract class RowStep implements Step {
         }
         site = method.beans()
                 .getBean(Changes.class)
-                .at(DeclaredTransactions.of(method, type, true), DeclaredTransactions.name(method));
+                .at(
+                        method.beans().getBean(TransactionPlans.class).declared(method, type, true),
+                        TransactionPlans.name(method));
     }
 
     /** Returns the work's result, or the value for a skipped call. */

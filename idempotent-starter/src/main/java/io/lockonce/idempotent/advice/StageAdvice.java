@@ -3,7 +3,7 @@ package io.lockonce.idempotent.advice;
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.engine.Ending;
 import io.lockonce.idempotent.engine.ObservedCall;
-import io.lockonce.idempotent.store.OpenTransaction;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -45,14 +45,16 @@ final class StageAdvice implements MethodInterceptor {
     }
 
     private CompletableFuture<Ending> start(ProxyMethodInvocation call, OriginProbe.Origin origin) throws Throwable {
-        if (origin.inTransaction() || OpenTransaction.exists()) {
+        if (origin.inTransaction() || TransactionTracker.inTransaction()) {
             throw method.inTransaction();
         }
-        return method.read(call, origin.context()::get)
+        Step.Context opened = method.open(call, origin.context()::get);
+        return method.step()
+                .read(opened, origin.context()::get)
                 .apply((Caller) Objects.requireNonNull(origin.caller().get()))
                 .runHere(() -> {
                     // A method that returns null has run all the same.
-                    Object stage = AsyncMethod.proceed(call);
+                    Object stage = opened.proceedHere();
                     return stage == null ? CompletableFuture.completedFuture(null) : (CompletionStage<?>) stage;
                 });
     }

@@ -2,8 +2,9 @@ package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.engine.Work;
 import java.util.function.Predicate;
-import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /** One annotation's part in a call. */
 interface Step {
@@ -12,11 +13,29 @@ interface Step {
     Object run(Context call, boolean outermost, Work next) throws Throwable;
 
     /** What the steps of one call share. A result that is a failure for one is a failure for all. */
-    record Context(MethodInvocation invocation, Exchange exchange, Predicate<@Nullable Object> isFailure) {
+    record Context(
+            ProxyMethodInvocation invocation,
+            Exchange exchange,
+            MethodProbe.Run method,
+            Predicate<@Nullable Object> isFailure) {
 
         @Nullable
         Object[] arguments() {
             return invocation.getArguments();
+        }
+
+        /** Invokes the advice further in, and the method. */
+        @Nullable
+        Object proceed() throws Throwable {
+            MethodProbe.watch(invocation, method);
+            return invocation.proceed();
+        }
+
+        /** As {@link #proceed}, on any thread. AspectJ advice looks for the invocation on the thread. */
+        @Nullable
+        Object proceedHere() throws Throwable {
+            MethodProbe.watch(invocation, method);
+            return ExposeInvocationInterceptor.INSTANCE.invoke(invocation);
         }
     }
 }

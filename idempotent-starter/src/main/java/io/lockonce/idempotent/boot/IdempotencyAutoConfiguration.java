@@ -1,50 +1,54 @@
 package io.lockonce.idempotent.boot;
 
-import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.FailureDetector;
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.StateMachine;
-import io.lockonce.idempotent.advice.DefaultCallerResolver;
 import io.lockonce.idempotent.advice.IdempotencyInterceptor;
-import io.lockonce.idempotent.advice.IsolationGuard;
 import io.lockonce.idempotent.advice.Machines;
+import io.lockonce.idempotent.advice.MethodProbe;
 import io.lockonce.idempotent.advice.OriginProbe;
-import io.lockonce.idempotent.advice.RollbackProbe;
+import io.lockonce.idempotent.advice.ProxyEditor;
 import io.lockonce.idempotent.advice.TokenOperations;
 import io.lockonce.idempotent.engine.Changes;
 import io.lockonce.idempotent.engine.Failures;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Observations;
 import io.lockonce.idempotent.engine.Stores;
-import io.lockonce.idempotent.result.Jackson2Codec;
-import io.lockonce.idempotent.result.Jackson3Codec;
-import io.lockonce.idempotent.store.OpenTransaction;
+import io.lockonce.idempotent.internal.caller.Callers;
+import io.lockonce.idempotent.internal.caller.Credentials;
+import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
+import io.lockonce.idempotent.internal.caller.SecurityUser;
+import io.lockonce.idempotent.internal.result.ResultConfiguration;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.transaction.TransactionAdviceEditor;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
+import io.lockonce.support.AdviceChain;
 import io.lockonce.support.AdviceCheck;
 import io.lockonce.support.AdviceOrder;
 import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
 import io.lockonce.support.Resubscription;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /**
@@ -57,10 +61,11 @@ import org.springframework.util.StringUtils;
             "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration"
         })
 @EnableConfigurationProperties({IdempotencyProperties.class, RedisSettings.class})
-@Import(OperationsConfiguration.class)
+@Import({OperationsConfiguration.class, ResultConfiguration.class})
 public final class IdempotencyAutoConfiguration {
 
     private static final String ADVISOR = "lockonceIdempotencyAdvisor";
+    private static final String PROBE = "lockonceMethodProbeAdvisor";
 
     IdempotencyAutoConfiguration() {}
 
@@ -77,7 +82,7 @@ public final class IdempotencyAutoConfiguration {
             IdempotencyProperties properties,
             Stores stores,
             ConfigurableListableBeanFactory beans,
-            ResultCodec codec,
+            ResultFormats results,
             Failures failures,
             Changes changes,
             Observations observations) {
@@ -90,8 +95,11 @@ public final class IdempotencyAutoConfiguration {
         return new IdempotencyEngine(
                 checked(() -> properties.settings(application)),
                 stores,
-                DefaultCallerResolver.forBlockingCalls(beans),
-                codec,
+                new Callers(
+                        DefaultCallerResolver.forBlockingCalls(beans),
+                        beans.getBeanProvider(Credentials.Source.class).stream().toList(),
+                        results.json()),
+                results,
                 failures,
                 changes,
                 observations);
@@ -119,16 +127,8 @@ public final class IdempotencyAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    CallerResolver lockonceUnknownCallerResolver() {
-        return (DefaultCallerResolver) () -> Caller.UNKNOWN;
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    ResultCodec lockonceResultCodec(ApplicationContext context) {
-        return ClassUtils.isPresent("tools.jackson.databind.json.JsonMapper", context.getClassLoader())
-                ? new Jackson3Codec()
-                : new Jackson2Codec();
+    CallerResolver lockonceSecurityCallerResolver() {
+        return (DefaultCallerResolver) SecurityUser::current;
     }
 
     @Bean(ADVISOR)
@@ -150,23 +150,31 @@ public final class IdempotencyAutoConfiguration {
         return Resubscription.advisor(Idempotent.class, beans);
     }
 
-    /** It has the same order as Spring's transaction advice, and runs inside it by being registered later. */
-    @Bean
+    @Bean(PROBE)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static AnnotationAdvisor lockonceRollbackAdvisor(ConfigurableListableBeanFactory beans) {
+    static AnnotationAdvisor lockonceMethodProbeAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
-                IdempotencyInterceptor.ANNOTATIONS, Ordered.LOWEST_PRECEDENCE, beans, method -> new RollbackProbe());
+                IdempotencyInterceptor.ANNOTATIONS, Ordered.LOWEST_PRECEDENCE, beans, method -> new MethodProbe());
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static IsolationGuard lockonceIsolationGuard() {
-        return new IsolationGuard();
+    static TransactionPlans lockonceTransactionPlans(ConfigurableListableBeanFactory beans) {
+        return new TransactionPlans(beans);
     }
 
     @Bean
-    static OpenTransaction lockonceOpenTransaction() {
-        return new OpenTransaction();
+    static SmartInstantiationAwareBeanPostProcessor lockonceIdempotencyProxyEditor(
+            ConfigurableListableBeanFactory beans, TransactionPlans plans) {
+        return AdviceChain.editor(new ProxyEditor(
+                beans.getBean(ADVISOR, AnnotationAdvisor.class),
+                beans.getBean(PROBE, AnnotationAdvisor.class),
+                new TransactionAdviceEditor(plans, beans)));
+    }
+
+    @Bean
+    static TransactionTracker.Installer lockonceIdempotencyTransactionTracker() {
+        return new TransactionTracker.Installer();
     }
 
     @Bean

@@ -3,9 +3,9 @@ package io.lockonce.idempotent.boot;
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyStoreException;
-import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.LocatedRecord;
+import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.internal.Keys;
 import java.security.Principal;
 import java.util.Map;
@@ -32,12 +32,12 @@ final class IdempotencyEndpoint {
     private static final Logger log = LoggerFactory.getLogger(IdempotencyEndpoint.class);
 
     private final IdempotencyEngine engine;
-    private final ResultCodec codec;
+    private final ResultFormats results;
     private final IdempotencyProperties properties;
 
-    IdempotencyEndpoint(IdempotencyEngine engine, ResultCodec codec, IdempotencyProperties properties) {
+    IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, IdempotencyProperties properties) {
         this.engine = engine;
-        this.codec = codec;
+        this.results = results;
         this.properties = properties;
     }
 
@@ -71,7 +71,7 @@ final class IdempotencyEndpoint {
             return error(403, "Resolving keys is off. Set lockonce.idempotent.endpoint.resolve-enabled=true.");
         }
         return answer(() -> apply(
-                Resolution.parse(action, result, retention, codec, properties.maxResultSize()),
+                Resolution.parse(action, result, retention, results),
                 KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup),
                 security.getPrincipal()));
     }
@@ -80,7 +80,7 @@ final class IdempotencyEndpoint {
             Resolution resolution, KeyAddress address, @Nullable Principal operator) {
         LocatedRecord found = engine.locate(address.request()).orElse(null);
         if (found == null) {
-            return error(404, address + " has no record, or its call is in a transaction that is still open.");
+            return error(404, address + " has no record.");
         }
         if (found.state() != resolution.from()) {
             return error(

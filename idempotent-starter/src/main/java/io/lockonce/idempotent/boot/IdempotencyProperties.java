@@ -7,25 +7,23 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.springframework.util.unit.DataSize;
 
 /**
  * The settings of idempotency.
  *
  * @param store Where records are kept. If unset, jdbc where there is a DataSource, or else redis.
- * @param retention How long a completed call is remembered, up to 100 years, or "forever".
+ * @param retention How long a completed call is remembered, up to 100 years, or "forever". If unset, 8 days for a
+ *     business key and 24 hours for the others.
  * @param waitTime How long a duplicate waits for a running call, up to 24h.
  * @param leaseTime How long a record under a lease stays in progress after its JVM has died, from 100ms to 24h.
- * @param maxResultSize Largest result that is stored. A duplicate of a call with a larger one gets an error.
  * @param prefix Start of every Redis key.
  */
 @ConfigurationProperties("lockonce.idempotent")
 record IdempotencyProperties(
         @Nullable Store store,
-        @DefaultValue("24h") String retention,
+        @Nullable String retention,
         @DefaultValue("10s") Duration waitTime,
         @DefaultValue("30s") Duration leaseTime,
-        @DefaultValue("1MB") DataSize maxResultSize,
         @DefaultValue("lockonce") String prefix,
         @DefaultValue Jdbc jdbc,
         @DefaultValue Token token,
@@ -41,11 +39,10 @@ record IdempotencyProperties(
     IdempotencySettings settings(String application) {
         return new IdempotencySettings(
                 application,
-                Durations.parse("retention", retention),
+                retention == null ? null : Durations.parse("retention", retention),
                 waitTime,
                 leaseTime,
-                token.timeToLive(),
-                maxResultSize.toBytes());
+                token.timeToLive());
     }
 
     /**

@@ -22,6 +22,14 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
             "org.springframework.web.server.ServerWebExchange",
             "tools.jackson.databind.json.JsonMapper");
 
+    /** Asked which database a thread has chosen. */
+    private static final List<String> ROUTERS = List.of(
+            "com.baomidou.dynamic.datasource.DynamicRoutingDataSource",
+            "com.baomidou.dynamic.datasource.ds.AbstractRoutingDataSource",
+            "com.baomidou.dynamic.datasource.ds.ItemDataSource",
+            "com.baomidou.dynamic.datasource.toolkit.DynamicDataSourceContextHolder",
+            "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource");
+
     /** Read as Java beans: a manager's data source and a message's body. */
     private static final List<String> WITH_PROPERTIES = List.of(
             "org.apache.rocketmq.common.message.MessageClientExt",
@@ -43,6 +51,8 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         OPTIONAL.forEach(name -> hints.reflection().registerType(TypeReference.of(name)));
+        ROUTERS.forEach(name ->
+                hints.reflection().registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_METHODS));
         for (String name : WITH_PROPERTIES) {
             hints.reflection().registerTypeIfPresent(loader, name, MemberCategory.INVOKE_PUBLIC_METHODS);
         }

@@ -17,7 +17,7 @@ import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.core.ResolvableType;
 
-/** Keeps in a native image the fields that payloads are compared by, and what storing a result as JSON needs. */
+/** Keeps in a native image the fields that payloads are compared by, and what storing a result needs. */
 final class IdempotentBeanHints extends AnnotatedBeanHints {
 
     private final BindingReflectionHintsRegistrar json = new BindingReflectionHintsRegistrar();
@@ -44,8 +44,8 @@ final class IdempotentBeanHints extends AnnotatedBeanHints {
         Set<Class<?>> result = new HashSet<>();
         collect(async == null ? method.returnType() : async.value(), result);
         for (Class<?> type : data(result)) {
-            // Spring's registrar follows only getters, but the codecs also store fields that have none.
             registerFields(type, hints);
+            hints.registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
             json.registerReflectionHints(hints, type);
         }
     }
@@ -76,7 +76,8 @@ final class IdempotentBeanHints extends AnnotatedBeanHints {
     }
 
     private static void registerFields(Class<?> type, ReflectionHints hints) {
-        hints.registerType(type);
+        // A class that shows no constructor is taken for one that the image hides.
+        hints.registerType(type, MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
         fieldsOf(type).forEach(hints::registerField);
     }
 

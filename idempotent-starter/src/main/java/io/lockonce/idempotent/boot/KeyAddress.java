@@ -5,7 +5,7 @@ import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.caller.Callers;
 import io.lockonce.internal.Keys;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -71,8 +71,7 @@ record KeyAddress(IdempotencyRequest request, String strategy, Caller caller) {
         Optional.ofNullable(caller.tenant()).ifPresent(tenant -> scope.put("tenant", tenant));
         // A session's id is a credential.
         Optional.ofNullable(caller.user())
-                .ifPresent(user ->
-                        scope.put("user", user.startsWith(IdempotencyEngine.SESSION_USER) ? "a session" : user));
+                .ifPresent(user -> scope.put("user", user.startsWith(Callers.SESSION_USER) ? "a session" : user));
         Optional.ofNullable(request.settings().consumerGroup()).ifPresent(group -> scope.put("consumerGroup", group));
         return scope;
     }

@@ -1,10 +1,10 @@
 package io.lockonce.idempotent.boot;
 
-import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.advice.ThreadContext;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Observations;
 import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.support.health.StoreProbe;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
@@ -64,8 +64,8 @@ final class OperationsConfiguration {
         @Bean
         @ConditionalOnAvailableEndpoint
         IdempotencyEndpoint lockonceIdempotencyEndpoint(
-                IdempotencyEngine engine, ResultCodec codec, IdempotencyProperties properties) {
-            return new IdempotencyEndpoint(engine, codec, properties);
+                IdempotencyEngine engine, ResultFormats results, IdempotencyProperties properties) {
+            return new IdempotencyEndpoint(engine, results, properties);
         }
     }
 }

@@ -1,12 +1,11 @@
 package io.lockonce.idempotent.boot;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.engine.LocatedRecord;
-import io.lockonce.idempotent.result.StoredResult;
+import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.internal.Keys;
 import io.lockonce.support.Durations;
 import java.time.Duration;
@@ -14,7 +13,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
-import org.springframework.util.unit.DataSize;
 
 /**
  * What an operator wants done to a record. Each action is for one state, so that a key which has moved on since the
@@ -26,17 +24,14 @@ record Resolution(String action, KeyState from, KeyState to, Predicate<LocatedRe
 
     /** Throws an {@link IllegalArgumentException} that names what is wrong. */
     static Resolution parse(
-            @Nullable String action,
-            @Nullable String result,
-            @Nullable String retention,
-            ResultCodec codec,
-            DataSize maxResult) {
-        if (action == null || !Set.of("complete", "forget", "forget-completed").contains(action)) {
+            @Nullable String action, @Nullable String result, @Nullable String retention, ResultFormats results) {
+        if (action == null
+                || !Set.of("complete", "forget", "forget-completed", "abort").contains(action)) {
             throw new IllegalArgumentException("The action is " + (action == null ? "missing" : Keys.quote(action))
-                    + ". It must be complete, forget or forget-completed.");
+                    + ". It must be complete, forget, forget-completed or abort.");
         }
         if (action.equals("complete")) {
-            String text = stored(result, codec, maxResult);
+            String text = results.resolvedByOperator(result);
             Duration kept = retention(retention);
             return new Resolution(
                     action, KeyState.OUTCOME_UNKNOWN, KeyState.COMPLETED, found -> found.complete(text, kept));
@@ -45,26 +40,25 @@ record Resolution(String action, KeyState from, KeyState to, Predicate<LocatedRe
         if (result != null || retention != null) {
             throw new IllegalArgumentException("A result and a retention go only with the action complete.");
         }
+        if (action.equals("abort")) {
+            return new Resolution(action, KeyState.RUNNING, KeyState.ABSENT, Resolution::abort);
+        }
         return action.equals("forget")
                 ? new Resolution(
                         action, KeyState.OUTCOME_UNKNOWN, KeyState.ABSENT, LocatedRecord::deleteUnlessCompleted)
                 : new Resolution(action, KeyState.COMPLETED, KeyState.ABSENT, LocatedRecord::delete);
     }
 
-    private static String stored(@Nullable String result, ResultCodec codec, DataSize max) {
-        if (result == null) {
-            return StoredResult.of(StoredResult.Kind.NONE, "an operator resolved it without a result")
-                    .text();
-        }
-        if (result.getBytes(UTF_8).length > max.toBytes()) {
-            throw new IllegalArgumentException("The result is over lockonce.idempotent.max-result-size.");
-        }
+    private static boolean abort(LocatedRecord running) {
         try {
-            codec.read(result, Object.class);
-        } catch (Exception e) {
-            throw new IllegalArgumentException("The result is not JSON. Text needs quotes of its own.", e);
+            Assert.isTrue(
+                    running.isInTransaction(), "The key is under a lease, which ends by itself if its call has died.");
+            return running.abort();
+        } catch (IdempotencyStoreException down) {
+            throw down;
+        } catch (IdempotencyException unsupported) {
+            throw new IllegalArgumentException(unsupported.getMessage(), unsupported);
         }
-        return StoredResult.of(StoredResult.Kind.VALUE, result).text();
     }
 
     /** The operation's own retention is not in the record, and a shorter one would let the call run again. */

@@ -2,6 +2,8 @@ package io.lockonce.idempotent.boot;
 
 import io.lockonce.idempotent.boot.IdempotencyProperties.Store;
 import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.idempotent.store.JdbcRecordStore;
 import io.lockonce.idempotent.store.LocalRecordStore;
 import io.lockonce.idempotent.store.RecordStore;
@@ -41,7 +43,9 @@ final class StoreChoice {
         return new Stores(
                 apart(context, properties, redis),
                 () -> manager(context, jdbc.transactionManager()),
-                source -> new JdbcRecordStore(source, jdbc.initializeSchema(), jdbc.purgeInterval()));
+                source -> new JdbcRecordStore(source, jdbc.initializeSchema(), jdbc.purgeInterval()),
+                context.getBean(TransactionPlans.class),
+                context.getBean(ResultFormats.class));
     }
 
     static Store of(ConfigurableApplicationContext context, IdempotencyProperties properties) {
@@ -53,7 +57,7 @@ final class StoreChoice {
             ConfigurableApplicationContext context, IdempotencyProperties properties, RedisSettings redis) {
         Store store = of(context, properties);
         if (store == Store.LOCAL) {
-            return new LocalRecordStore();
+            return new LocalRecordStore(System::nanoTime);
         }
         if (store == Store.JDBC && hasDatabase(context)) {
             return null;

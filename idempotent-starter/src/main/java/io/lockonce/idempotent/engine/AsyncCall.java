@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.engine;
 
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.internal.lease.LeasedCall;
 import io.lockonce.internal.Daemons;
 import io.lockonce.support.AsyncTypes;
 import java.time.Duration;
@@ -97,7 +98,7 @@ public final class AsyncCall {
             if (!(attempt instanceof Attempt.Claimed claimed)) {
                 ended.complete(ending(() -> replay.apply((Attempt.Taken) attempt)));
             } else if (stop.isDone()) {
-                claimed.running().release();
+                claimed.running().failed(true);
                 ended.complete(Ending.stoppedBy(stop.join()));
             } else {
                 start(work, claimed.running(), executor, Runnable::run);
@@ -114,7 +115,7 @@ public final class AsyncCall {
         return ended;
     }
 
-    private void start(AsyncWork work, Leases.Running running, Executor recording, Executor callbacks) {
+    private void start(AsyncWork work, LeasedCall running, Executor recording, Executor callbacks) {
         worked.thenApplyAsync(how -> ending(() -> settle(how, running)), recording)
                 .thenAcceptAsync(ended::complete, callbacks);
         try {
@@ -124,10 +125,10 @@ public final class AsyncCall {
         }
     }
 
-    private Ending settle(Ending how, Leases.Running running) {
+    private Ending settle(Ending how, LeasedCall running) {
         if (how.thrown() instanceof AsyncWork.CutShort cut) {
             // As after a crash. Cancelled work may not even have stopped yet.
-            running.leaveToLapse();
+            running.abandon();
             return new Ending(null, cut.getCause(), Fate.UNKNOWN);
         }
         return recorder.settle(call, running);
@@ -135,7 +136,7 @@ public final class AsyncCall {
 
     private @Nullable Object value() throws Throwable {
         Object value = worked.join().get();
-        if (AsyncTypes.isAsyncValue(ValueFormat.unwrap(value))) {
+        if (AsyncTypes.isAsyncValue(HttpResults.unwrap(value))) {
             throw new IllegalStateException(
                     call.request() + " completed with another future or publisher, whose work it"
                             + " cannot cover. Chain that into the one that the method returns.");

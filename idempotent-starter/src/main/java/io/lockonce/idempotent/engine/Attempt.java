@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.engine;
 
+import io.lockonce.idempotent.internal.lease.LeasedCall;
 import io.lockonce.idempotent.store.ClaimOutcome;
 import io.lockonce.idempotent.store.StoredRecord;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ sealed interface Attempt {
     record Ran(Ending ending) implements Attempt {}
 
     /** The call holds the record, and must settle it. */
-    record Claimed(Leases.Running running) implements Attempt {}
+    record Claimed(LeasedCall running) implements Attempt {}
 
     /** The record is null while its transaction is open. */
     record Taken(@Nullable StoredRecord record) implements Attempt {

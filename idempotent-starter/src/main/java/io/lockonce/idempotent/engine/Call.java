@@ -1,21 +1,27 @@
 package io.lockonce.idempotent.engine;
 
 import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.internal.result.FailedResult;
 import io.lockonce.idempotent.store.RecordClaim;
+import io.lockonce.idempotent.store.RecordStore;
+import io.lockonce.idempotent.store.StoredRecord;
 import java.time.Duration;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One call, ready to be tried.
  *
- * @param encode gives the text to store for an ending; it does not throw
+ * @param isSameRequest tells whether a record has this call's payload and user
+ * @param encode gives the text to store for an ending, given what the store can take; it throws only a {@link
+ *     FailedResult}
  */
 record Call(
         IdempotencyRequest request,
         RecordClaim claim,
+        Predicate<StoredRecord> isSameRequest,
         Duration retention,
         Work work,
         Predicate<@Nullable Object> isFailure,
-        Function<Ending, String> encode) {}
+        BiFunction<Ending, RecordStore, String> encode) {}

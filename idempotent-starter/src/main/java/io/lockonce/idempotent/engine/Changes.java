@@ -7,6 +7,8 @@ import io.lockonce.idempotent.StateMachine;
 import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.Verdict;
 import io.lockonce.idempotent.VersionRequest;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.row.RowChange;
 import io.lockonce.idempotent.row.Tables;
 import io.lockonce.idempotent.store.JdbcRecordStore;
@@ -47,8 +49,8 @@ public final class Changes {
      * @throws SetupException if the application has no database
      */
     public Site at(@Nullable TransactionPlan declared, @Nullable String name) {
-        TransactionPlan plan = declared != null ? declared.strict() : TransactionPlan.standard(stores.manager(), name);
-        return new Site(plan, databases.computeIfAbsent(Stores.dataSourceOf(plan.manager()), Tables::new));
+        TransactionPlan plan = declared != null ? declared.strict() : stores.impliedPlan(name);
+        return new Site(plan, databases.computeIfAbsent(plan.database().source(), Tables::new));
     }
 
     private static String nameOf(StateMachine<?> machine) {
@@ -82,7 +84,7 @@ public final class Changes {
             tables.check(request.settings());
             observations.declare(nameOf(request));
             if (request.settings().newer()) {
-                stores.database(plan.manager());
+                stores.database(plan.database());
             }
         }
 
@@ -108,11 +110,11 @@ public final class Changes {
         private Judged run(RowChange change, Predicate<@Nullable Object> failureWhen, Work work) {
             // Opening the store takes a connection, so it comes before the transaction does.
             Optional<Runnable> guard = change.guard().map(name -> {
-                JdbcRecordStore store = stores.database(plan.manager());
+                JdbcRecordStore store = stores.database(plan.database());
                 return () -> store.guardInTransaction(name);
             });
             for (int tries = 1; ; tries++) {
-                Transaction transaction = plan.begin();
+                CallTransaction transaction = plan.begin();
                 Verdict verdict;
                 try {
                     guard.ifPresent(Runnable::run);
@@ -135,7 +137,8 @@ public final class Changes {
                     transaction.abandon();
                     return new Judged(verdict, new Ending(null, null, Fate.SKIPPED));
                 }
-                Ending ending = transaction.run(
+                Ending ending = WorkRunner.run(
+                        transaction,
                         work,
                         failures.or(failureWhen),
                         done -> tables.inTransaction(connection -> {

@@ -4,8 +4,8 @@ import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.internal.LocalQueue;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
@@ -45,7 +45,7 @@ final class Duplicates {
         Runnable member = turn::countDown;
         try {
             // The head of the line may be waiting for this very transaction.
-            boolean behind = !OpenTransaction.exists() && standsBehind(id, member);
+            boolean behind = !TransactionTracker.inTransaction() && standsBehind(id, member);
             if (behind) {
                 var unused = turn.await(wait.toNanos(), TimeUnit.NANOSECONDS);
             }

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.engine;
 
 import io.lockonce.idempotent.FailureDetector;
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.internal.http.HttpResults;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +15,9 @@ public record Failures(List<FailureDetector> detectors) {
 
     /** Returns the whole test for a call that has a condition of its own. */
     Predicate<@Nullable Object> or(Predicate<@Nullable Object> own) {
-        return result -> ValueFormat.isServerError(result)
+        return result -> HttpResults.isFailure(HttpResults.status(result))
                 || detects(result)
-                || detects(ValueFormat.unwrap(result))
+                || detects(HttpResults.unwrap(result))
                 || own.test(result);
     }
 

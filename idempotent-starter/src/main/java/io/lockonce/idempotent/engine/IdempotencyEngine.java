@@ -1,8 +1,6 @@
 package io.lockonce.idempotent.engine;
 
 import io.lockonce.idempotent.Caller;
-import io.lockonce.idempotent.CallerResolver;
-import io.lockonce.idempotent.IdempotencyCallerException;
 import io.lockonce.idempotent.IdempotencyConflictException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
@@ -13,15 +11,16 @@ import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.Outcome;
-import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.VersionRequest;
-import io.lockonce.idempotent.result.Fingerprint;
-import io.lockonce.idempotent.result.ResultFormat;
-import io.lockonce.idempotent.result.Sha256;
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.internal.caller.Callers;
+import io.lockonce.idempotent.internal.caller.Identity;
+import io.lockonce.idempotent.internal.payload.Fingerprint;
+import io.lockonce.idempotent.internal.result.ResultFormat;
+import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.store.RecordClaim;
+import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.idempotent.store.StoredRecord;
 import java.time.Duration;
 import java.util.Collections;
@@ -30,20 +29,24 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
 
 /** The {@link IdempotencyTemplate}, and what the annotations run on. */
 public final class IdempotencyEngine implements IdempotencyTemplate {
 
-    /** How the name of a user begins who is known by an HTTP session alone. No principal's name can. */
-    public static final String SESSION_USER = "\0session ";
+    private static final Logger log = LoggerFactory.getLogger(IdempotencyEngine.class);
 
     private final IdempotencySettings defaults;
     private final Stores stores;
-    private final CallerResolver callers;
-    private final ResultCodec codec;
+    private final Callers callers;
+    private final RecordIds ids;
+    private final ResultFormats results;
     private final Failures failures;
     private final Changes changes;
     private final Observations observations;
@@ -56,18 +59,19 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     public IdempotencyEngine(
             IdempotencySettings defaults,
             Stores stores,
-            CallerResolver callers,
-            ResultCodec codec,
+            Callers callers,
+            ResultFormats results,
             Failures failures,
             Changes changes,
             Observations observations) {
         this.defaults = defaults;
         this.stores = stores;
         this.callers = callers;
-        this.codec = codec;
+        this.results = results;
         this.failures = failures;
         this.changes = changes;
         this.observations = observations;
+        ids = new RecordIds(defaults.application(), results.json());
         tokens = new Tokens(stores.main(), defaults);
     }
 
@@ -76,7 +80,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     public <T, E extends Throwable> T execute(
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
         Recorder recorder = stores.recorder(request.settings(), null, null);
-        ResultFormat format = new ValueFormat(codec, ResolvableType.forType(resultType));
+        ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
         Ending ending =
                 observations.observe(request.settings().name(), () -> execute(request, recorder, format, work::run));
         if (ending.thrown() != null) {
@@ -91,57 +95,108 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
      */
     public Ending execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
         Settings asked = request.settings();
-        Caller caller = admittedCaller(request);
-        Duration retention = retention(request);
+        Identity user = callers.admit(request);
+        Duration retention = defaults.retentionOf(asked);
         if (asked.strategy() == Strategy.TOKEN) {
-            Optional<Duration> lifetime = tokens.lifetime(request, caller);
+            Optional<Duration> lifetime = tokens.lifetime(request, user.scope());
             if (lifetime.isEmpty()
                     && asked.anonymous()
-                    && recorder.store().find(id(request, caller, "")).isEmpty()) {
+                    && recorder.store()
+                            .findAsCaller(ids.of(asked, user.scope()))
+                            .isEmpty()) {
                 // The visitor may have been given a session since the token.
-                caller = new Caller(caller.tenant(), null);
-                lifetime = tokens.lifetime(request, caller);
+                user = new Identity(new Caller(user.scope().tenant(), null), user.digest(), user.mayRead());
+                lifetime = tokens.lifetime(request, user.scope());
             }
             if (lifetime.isEmpty()) {
-                RecordClaim claim = claim(request, caller);
-                StoredRecord used = recorder.store().find(claim.id()).orElseThrow(() -> Tokens.refusal(request));
-                return replay(request, claim, used, format);
+                Call call = call(request, ids.of(asked, user.scope()), user, retention, format, work);
+                return replay(
+                        call,
+                        recorder.store().findAsCaller(call.claim().id()).orElseThrow(() -> Tokens.refusal(request)),
+                        format);
             }
             // A use that was forgotten sooner than its token could be repeated.
             retention = Collections.max(List.of(retention, lifetime.get()));
         }
-        Call call = call(request, caller, retention, format, work);
-        Attempt attempt = duplicates.await(call, recorder::attempt, waitTime(request));
-        return attempt instanceof Attempt.Taken taken ? replay(call, taken, format) : ((Attempt.Ran) attempt).ending();
+        boolean submit = asked.strategy() == Strategy.SUBMIT;
+        String id = submit ? ids.ofSubmit(asked, user, recorder.store()) : ids.of(asked, user.scope());
+        Call call = call(request, id, user, retention, format, work);
+        SubmitHistory history = submit ? SubmitHistory.arrive(call, recorder, ids.ofLastSubmit(asked, user)) : null;
+        Duplicates.Try once = history == null ? recorder::attempt : (same, contended) -> history.attempt(contended);
+        Attempt attempt = duplicates.await(call, once, waitTime(request));
+        return attempt instanceof Attempt.Taken taken
+                ? replay(call, Objects.requireNonNull(taken.record()), format)
+                : ((Attempt.Ran) attempt).ending();
     }
 
     /**
      * Prepares a call by key whose work is asynchronous. It reads the payload, which can block, but not the store.
      *
+     * @param context looks up what is known of the call's request
      * @param recorder one for a lease, with no transaction
+     * @param begun as {@link Work#hasBegun}
      */
-    public AsyncCall prepare(IdempotencyRequest request, Recorder recorder, ResultFormat format) {
-        Caller caller = admittedCaller(request);
+    public AsyncCall prepare(
+            IdempotencyRequest request,
+            Caller caller,
+            Function<Object, @Nullable Object> context,
+            Recorder recorder,
+            ResultFormat format,
+            BooleanSupplier begun) {
+        Identity user = callers.admit(
+                request, caller, () -> callers.credentials(key -> key == Caller.class ? caller : context.apply(key)));
         return new AsyncCall(
-                work -> call(request, caller, retention(request), format, work),
+                work -> call(
+                        request,
+                        ids.of(request.settings(), user.scope()),
+                        user,
+                        defaults.retentionOf(request.settings()),
+                        format,
+                        Work.of(work, begun)),
                 (LeaseRecorder) recorder,
                 duplicates,
                 waitTime(request),
-                (call, taken) -> replay(call, taken, format));
+                (call, taken) -> replay(call, Objects.requireNonNull(taken.record()), format));
     }
 
-    private Call call(IdempotencyRequest request, Caller caller, Duration retention, ResultFormat format, Work work) {
+    private Call call(
+            IdempotencyRequest request, String id, Identity user, Duration retention, ResultFormat format, Work work) {
+        Settings asked = request.settings();
+        String fingerprint = Fingerprint.of(asked.payload(), results.json());
+        RecordClaim claim = new RecordClaim(
+                id,
+                ownerPrefix + owners.incrementAndGet(),
+                fingerprint,
+                user.digest(),
+                defaults.leaseTime(),
+                asked.onUnknownOutcome() == UnknownOutcome.RETRY);
         return new Call(
                 request,
-                claim(request, caller),
+                claim,
+                record -> user.mayRead().test(record)
+                        && record.fingerprint()
+                                .equals(
+                                        record.format() == 1
+                                                ? Fingerprint.ofFormatOne(asked.payload(), results.json())
+                                                : fingerprint),
                 bounded(retention),
                 work,
-                failures.or(request.settings().failureWhen()),
-                ending -> Results.encode(request, format, ending, defaults.maxResultBytes()));
+                failures.or(asked.failureWhen()),
+                (ending, store) -> encode(request, format, ending, store));
     }
 
-    private Duration retention(IdempotencyRequest request) {
-        return Objects.requireNonNullElse(request.settings().retention(), defaults.retention());
+    private String encode(IdempotencyRequest request, ResultFormat format, Ending ending, RecordStore store) {
+        Throwable thrown = ending.thrown();
+        if (thrown != null) {
+            return results.none(
+                    "it committed in spite of a " + thrown.getClass().getSimpleName());
+        }
+        String text = results.encode(request, format, ending.result());
+        if (store.fits(text)) {
+            return text;
+        }
+        log.error("{} has a result over the database's max_allowed_packet; duplicates will get an error", request);
+        return results.none("its result was too large to store");
     }
 
     private Duration waitTime(IdempotencyRequest request) {
@@ -170,7 +225,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
 
     @Override
     public String issueToken(String name) {
-        return tokens.issue(name, callers.resolve());
+        return tokens.issue(name, callers.current());
     }
 
     @Override
@@ -188,83 +243,42 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     }
 
     @Override
+    public boolean abort(IdempotencyRequest request) {
+        return locate(request).filter(LocatedRecord::abort).isPresent();
+    }
+
+    @Override
     public void resolve(IdempotencyRequest request, @Nullable Object result) {
-        ResultFormat format = new ValueFormat(codec, ResolvableType.forClass(Object.class));
-        String text = Results.encode(request, format, new Ending(result, null), defaults.maxResultBytes());
+        String text = results.resolved(request, result);
         LocatedRecord found = locate(request).orElse(null);
-        if (found == null || found.state() != KeyState.OUTCOME_UNKNOWN || !found.complete(text, retention(request))) {
+        if (found == null
+                || found.state() != KeyState.OUTCOME_UNKNOWN
+                || !found.complete(text, defaults.retentionOf(request.settings()))) {
             throw new IllegalStateException(
                     request + " has no unknown outcome to resolve: it is " + lookUp(request) + ".");
         }
     }
 
-    private static Ending replay(Call call, Attempt.Taken taken, ResultFormat format) {
-        return replay(call.request(), call.claim(), Objects.requireNonNull(taken.record()), format);
-    }
-
-    private static Ending replay(
-            IdempotencyRequest request, RecordClaim claim, StoredRecord record, ResultFormat format) {
-        if (!record.user().equals(claim.user()) || !record.fingerprint().equals(claim.fingerprint())) {
+    private Ending replay(Call call, StoredRecord record, ResultFormat format) {
+        IdempotencyRequest request = call.request();
+        if (!call.isSameRequest().test(record)) {
             throw new IdempotencyConflictException(request + " has been used with another payload or by another user.");
         }
         return switch (record.state()) {
-            case COMPLETED -> new Ending(Results.decode(request, format, record.result()), null, Fate.REPLAYED);
+            case COMPLETED -> new Ending(results.decode(request, format, record.result()), null, Fate.REPLAYED);
             case OUTCOME_UNKNOWN ->
                 throw new IdempotencyOutcomeUnknownException(request
-                        + " began earlier and was never heard of again. It is refused until somebody resolves it.");
+                        + " began earlier, and may or may not have taken effect. It is refused until"
+                        + " somebody resolves it.");
             default -> throw Duplicates.stillRunning(request);
         };
     }
 
-    private Caller admittedCaller(IdempotencyRequest request) {
-        Settings asked = request.settings();
-        Caller caller = caller(request);
-        if (asked.strategy() != Strategy.KEY && caller.user() == null && !asked.anonymous()) {
-            throw new IdempotencyCallerException(request + " needs to know its user. Sign in, or if the operation is"
-                    + " open to anybody, declare it with anonymous = true.");
-        }
-        return caller;
-    }
-
-    private Caller caller(IdempotencyRequest request) {
-        Settings asked = request.settings();
-        Caller caller = Objects.requireNonNullElseGet(asked.caller(), callers::resolve);
-        // A guest can gain a session between two tries of one key, and must not then become somebody else.
-        boolean guest = asked.anonymous()
-                && asked.strategy() == Strategy.CLIENT_KEY
-                && String.valueOf(caller.user()).startsWith(SESSION_USER);
-        return guest ? new Caller(caller.tenant(), null) : caller;
-    }
-
-    private RecordClaim claim(IdempotencyRequest request, Caller caller) {
-        String fingerprint = Fingerprint.of(request.settings().payload(), codec);
-        return new RecordClaim(
-                id(request, caller, fingerprint),
-                ownerPrefix + owners.incrementAndGet(),
-                fingerprint,
-                Sha256.of(caller.user()),
-                defaults.leaseTime(),
-                request.settings().onUnknownOutcome() == UnknownOutcome.RETRY);
-    }
-
-    /** Records that are already stored are found only while this stays the same. */
-    private String id(IdempotencyRequest request, Caller caller, String fingerprint) {
-        Settings asked = request.settings();
-        return Sha256.of(
-                defaults.application(),
-                caller.tenant(),
-                asked.consumerGroup(),
-                asked.name(),
-                asked.strategy().name(),
-                asked.strategy() == Strategy.KEY ? null : caller.user(),
-                asked.strategy() == Strategy.SUBMIT ? fingerprint : asked.key());
-    }
-
     /** Finds the request's record, in whichever store has it. */
     public Optional<LocatedRecord> locate(IdempotencyRequest request) {
-        String id = claim(request, caller(request)).id();
+        String id = ids.of(request.settings(), callers.scopeOf(request));
         return stores.all().stream()
-                .flatMap(store -> store.find(id).map(record -> new LocatedRecord(store, id, record)).stream())
+                .flatMap(leases -> LocatedRecord.in(leases, id).stream())
                 .findFirst();
     }
 

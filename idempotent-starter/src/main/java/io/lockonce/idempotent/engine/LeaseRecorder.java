@@ -1,18 +1,25 @@
 package io.lockonce.idempotent.engine;
 
-import io.lockonce.idempotent.store.ClaimOutcome;
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.internal.lease.LeaseManager;
+import io.lockonce.idempotent.internal.lease.LeasedCall;
+import io.lockonce.idempotent.internal.lease.PendingCompletions;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.idempotent.store.StoredRecord;
-import java.util.concurrent.atomic.AtomicBoolean;
+import io.lockonce.internal.Stages;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the record under a lease while the work runs, and completes it once any transaction has committed. */
 final class LeaseRecorder extends Recorder {
 
-    private final Leases leases;
+    private final Supplier<LeaseManager> leases;
     private final @Nullable TransactionPlan plan;
 
-    LeaseRecorder(Leases leases, @Nullable TransactionPlan plan) {
+    /** {@code leases} gives those of the database that the calling thread is routed to. */
+    LeaseRecorder(Supplier<LeaseManager> leases, @Nullable TransactionPlan plan) {
         this.leases = leases;
         this.plan = plan;
     }
@@ -28,50 +35,70 @@ final class LeaseRecorder extends Recorder {
         if (own != null) {
             return new Attempt.Taken(own);
         }
-        Leases.Running running = leases.begin(call);
-        ClaimOutcome outcome = running.claim();
-        return outcome instanceof ClaimOutcome.Claimed ? new Attempt.Claimed(running) : Attempt.Taken.from(outcome);
+        LeaseManager.Answer answer = leases.get().claim(call.claim(), call.request(), call.isSameRequest());
+        return answer.call() != null ? new Attempt.Claimed(answer.call()) : new Attempt.Taken(answer.record());
     }
 
-    /** Runs the call's work, and completes or releases the record by how it ends. */
-    Ending settle(Call call, Leases.Running running) {
-        AtomicBoolean deferred = new AtomicBoolean();
-        AtomicBoolean returned = new AtomicBoolean();
-        Work work = () -> {
-            Object result = call.work().run();
-            returned.set(true);
-            return result;
-        };
+    /** Runs the call's work, and tells the lease how that has ended. */
+    Ending settle(Call call, LeasedCall lease) {
+        CallTransaction transaction;
+        try {
+            transaction = plan == null ? CallTransaction.NONE : plan.begin();
+        } catch (RuntimeException | Error e) {
+            lease.failed(true);
+            throw e;
+        }
+        Result result = new Result(call, lease);
         Ending ending;
         try {
-            ending = (plan == null ? Transaction.NONE : plan.begin()).run(work, call.isFailure(), ended -> {
-                running.finish(call.encode().apply(ended));
-                deferred.set(PendingCompletions.defer(running));
-            });
+            ending = WorkRunner.run(transaction, call.work(), call.isFailure(), result);
         } catch (RuntimeException | Error e) {
-            if (!returned.get() && !deferred.get()) {
-                running.release();
-            } else if (!deferred.get()) {
-                running.abandon();
+            if (!result.deferred) {
+                lease.failed(!call.work().hasBegun());
             }
             throw e;
         }
-        if (deferred.get()) {
-            return ending;
-        }
-        if (running.record() == null) {
-            if (plan == null) {
-                PendingCompletions.doom(call.request());
+        if (!result.noted) {
+            if (!transaction.exists() && call.work().hasBegun()) {
+                PendingCompletions.forbidCommit(call.request());
             }
-            running.release();
-        } else if (!running.complete()) {
-            throw running.lost();
+            lease.failed(!call.work().hasBegun() || isListedAsSafe(call.request(), ending.thrown()));
+        } else if (!result.deferred && !lease.committed()) {
+            throw lease.lost();
         }
         return ending;
     }
 
     @Override
     RecordStore store() {
-        return leases.store();
+        return leases.get().store();
+    }
+
+    /** Not by its causes: what wraps a harmless exception may have come after the effect. */
+    private static boolean isListedAsSafe(IdempotencyRequest request, @Nullable Throwable thrown) {
+        Throwable own = thrown == null ? null : Stages.unwrap(thrown);
+        return request.settings().retryFor().stream().anyMatch(type -> type.isInstance(own));
+    }
+
+    private static final class Result implements WorkRunner.Recording {
+
+        private final Call call;
+        private final LeasedCall lease;
+        private boolean noted;
+
+        /** Whether an open transaction has taken the call over. */
+        private boolean deferred;
+
+        Result(Call call, LeasedCall lease) {
+            this.call = call;
+            this.lease = lease;
+        }
+
+        @Override
+        public void record(Ending ending) {
+            lease.returned(call.encode().apply(ending, lease.store()), call.retention());
+            noted = true;
+            deferred = PendingCompletions.defer(lease);
+        }
     }
 }

@@ -1,13 +1,21 @@
 package io.lockonce.idempotent.engine;
 
 import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.UnknownOutcome;
+import io.lockonce.idempotent.internal.lease.LeaseManager;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.idempotent.store.JdbcRecordStore;
 import io.lockonce.idempotent.store.RecordStore;
-import io.lockonce.support.SetupException;
+import io.lockonce.internal.Scheduler;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -16,8 +24,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanWrapper;
-import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.function.SingletonSupplier;
@@ -31,12 +37,22 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
     private static final Duration GRACE = Duration.ofSeconds(30);
     private static final String NO_RECORD = "0".repeat(64);
 
-    private final Leases main;
-    private final boolean onJdbc;
+    private final LeaseManager main;
+    private final @Nullable ManagedDatabase mainDatabase;
     private final Supplier<PlatformTransactionManager> manager;
+    private final TransactionPlans plans;
     private final Function<DataSource, JdbcRecordStore> factory;
-    private final Map<DataSource, Leases> databases = new ConcurrentHashMap<>();
-    private final boolean routed;
+    private final String refusedResult;
+
+    /** The template's. */
+    private final Supplier<TransactionPlan> unnamedPlan;
+
+    /** By the data source of a transaction manager. */
+    private final Map<DataSource, LeaseManager> databases = new ConcurrentHashMap<>();
+
+    /** By what a routing data source leads to. A lease is renewed from other threads, which have no route. */
+    private final Map<DataSource, LeaseManager> targets = new ConcurrentHashMap<>();
+
     private volatile boolean running;
 
     /**
@@ -48,28 +64,21 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
     public Stores(
             @Nullable RecordStore apart,
             Supplier<PlatformTransactionManager> manager,
-            Function<DataSource, JdbcRecordStore> factory) {
+            Function<DataSource, JdbcRecordStore> factory,
+            TransactionPlans plans,
+            ResultFormats results) {
         this.manager = SingletonSupplier.of(manager);
         this.factory = factory;
-        onJdbc = apart == null;
-        main = apart == null ? leasesOf(manager()) : new Leases(apart);
-        routed = onJdbc && database(manager()).isRouted();
-    }
-
-    /**
-     * Returns the data source that the manager's transactions are on.
-     *
-     * @throws SetupException if it has none
-     */
-    static DataSource dataSourceOf(PlatformTransactionManager manager) {
-        BeanWrapper bean = new BeanWrapperImpl(manager);
-        if (bean.isReadableProperty("dataSource") && bean.getPropertyValue("dataSource") instanceof DataSource source) {
-            return source;
+        this.plans = plans;
+        refusedResult = results.none("the store refused its result");
+        mainDatabase = apart == null ? plans.database(this.manager.get()) : null;
+        main = apart == null
+                ? open(databases, Objects.requireNonNull(mainDatabase).source())
+                : leasesOn(apart);
+        unnamedPlan = SingletonSupplier.of(() -> plans.implied(this.manager.get(), null));
+        if (apart == null) {
+            var unused = unnamedPlan.get();
         }
-        throw new SetupException(
-                "The transactions of a " + manager.getClass().getName() + " are on no DataSource, so Lockonce's"
-                        + " writes could not commit with them.",
-                "Use a JDBC or JPA transaction manager, or for keys and tokens set lockonce.idempotent.store=redis.");
     }
 
     /**
@@ -81,56 +90,66 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
      */
     public Recorder recorder(
             IdempotencyRequest.Settings settings, @Nullable TransactionPlan declared, @Nullable String name) {
-        if (!joinsTransactions(settings)) {
-            if (routed) {
-                throw new IllegalArgumentException("transactional = false cannot work on a routing DataSource: the"
-                        + " lease would be renewed from another thread, and so in another"
-                        + " database. Use Redis as the store.");
-            }
-            return new LeaseRecorder(main, declared);
+        if (settings.onUnknownOutcome() != UnknownOutcome.REJECT
+                && !settings.retryFor().isEmpty()) {
+            throw new IllegalArgumentException(
+                    "retryFor needs onUnknownOutcome = REJECT. Otherwise every failure can" + " be retried.");
+        }
+        if (!joinsTransactions(settings, declared != null)) {
+            return new LeaseRecorder(this::leases, declared);
         }
         if (settings.onUnknownOutcome() == UnknownOutcome.REJECT) {
             throw new IllegalArgumentException("onUnknownOutcome = REJECT needs transactional = false: a record in the"
                     + " transaction vanishes in a crash, and the call would run again.");
         }
-        TransactionPlan plan = declared != null ? declared : TransactionPlan.standard(manager(), name);
-        return new TransactionRecorder(database(plan.manager()), plan);
+        TransactionPlan plan = declared != null ? declared : impliedPlan(name);
+        return new TransactionRecorder(database(plan.database()), plan);
     }
 
-    /** Tells whether records with these settings are written in the transaction. */
-    public boolean joinsTransactions(IdempotencyRequest.Settings settings) {
-        return onJdbc && settings.transactional();
+    /**
+     * Tells whether records with these settings are written in the transaction.
+     *
+     * @param declared whether the method has one of its own, which the double-submit guard joins but never opens
+     */
+    public boolean joinsTransactions(IdempotencyRequest.Settings settings, boolean declared) {
+        return mainDatabase != null && settings.transactional() && (declared || settings.strategy() != Strategy.SUBMIT);
+    }
+
+    /** Tells whether the calling thread decides which database a record goes to. */
+    public boolean isRouted() {
+        return mainDatabase != null && mainDatabase.router() != null;
     }
 
     /** Reads from every store, and throws unless all of them answer. */
     public void check() {
-        all().forEach(store -> store.find(NO_RECORD));
+        all().forEach(leases -> leases.store().find(NO_RECORD));
     }
 
     /** Counts the calls that have lost their lease or their record while they ran. */
     public long leasesLost() {
-        return leases().mapToLong(Leases::lost).sum();
+        return opened().mapToLong(LeaseManager::lost).sum();
     }
 
     /** Counts the calls that had run, and could not be recorded at the first try. */
     public long completionsRetried() {
-        return leases().mapToLong(Leases::retried).sum();
+        return opened().mapToLong(LeaseManager::retried).sum();
     }
 
-    PlatformTransactionManager manager() {
-        return manager.get();
+    TransactionPlan impliedPlan(@Nullable String name) {
+        return name == null ? unnamedPlan.get() : plans.implied(manager.get(), name);
     }
 
-    JdbcRecordStore database(PlatformTransactionManager of) {
-        return (JdbcRecordStore) leasesOf(of).store();
+    JdbcRecordStore database(ManagedDatabase of) {
+        return (JdbcRecordStore) open(databases, of.source()).store();
     }
 
     RecordStore main() {
         return main.store();
     }
 
-    List<RecordStore> all() {
-        return onJdbc ? leases().map(Leases::store).toList() : List.of(main());
+    /** Returns those in which the calling thread's records can be. */
+    List<LeaseManager> all() {
+        return mainDatabase == null ? List.of(main) : List.copyOf(databases.values());
     }
 
     @Override
@@ -142,7 +161,7 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
     @Override
     public void stop() {
         long start = System.nanoTime();
-        while (!main.isIdle() && System.nanoTime() - start < GRACE.toNanos()) {
+        while (!opened().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
         running = false;
@@ -160,14 +179,24 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
 
     @Override
     public void close() {
-        leases().forEach(Leases::close);
+        opened().forEach(LeaseManager::close);
     }
 
-    private Stream<Leases> leases() {
-        return Stream.concat(Stream.of(main), databases.values().stream()).distinct();
+    private LeaseManager leases() {
+        return mainDatabase != null && isRouted() ? open(targets, mainDatabase.target()) : main;
     }
 
-    private Leases leasesOf(PlatformTransactionManager of) {
-        return databases.computeIfAbsent(dataSourceOf(of), source -> new Leases(factory.apply(source)));
+    private Stream<LeaseManager> opened() {
+        return Stream.of(List.of(main), databases.values(), targets.values())
+                .flatMap(Collection::stream)
+                .distinct();
+    }
+
+    private LeaseManager open(Map<DataSource, LeaseManager> known, DataSource source) {
+        return known.computeIfAbsent(source, first -> leasesOn(factory.apply(first)));
+    }
+
+    private LeaseManager leasesOn(RecordStore store) {
+        return new LeaseManager(store, Scheduler.system("lockonce-idempotent"), refusedResult);
     }
 }

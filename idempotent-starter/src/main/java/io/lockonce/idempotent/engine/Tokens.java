@@ -3,11 +3,8 @@ package io.lockonce.idempotent.engine;
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
-import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.result.Sha256;
-import io.lockonce.idempotent.store.ClaimOutcome;
-import io.lockonce.idempotent.store.RecordClaim;
+import io.lockonce.idempotent.internal.payload.Sha256;
 import io.lockonce.idempotent.store.RecordStore;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -35,11 +32,7 @@ final class Tokens {
         String token = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
         String id = id(IdempotencyRequest.ofToken(name, token), caller);
         Duration lifetime = settings.tokenLifetime();
-        RecordClaim claim = new RecordClaim(id, "issuer", "issued", "issued", lifetime, true);
-        if (!(store.claim(claim) instanceof ClaimOutcome.Claimed)
-                || !store.complete(id, claim.owner(), String.valueOf(lifetime.toMillis()), lifetime)) {
-            throw new IdempotencyStoreException("The store did not keep a new token.", null);
-        }
+        store.put(id, String.valueOf(lifetime.toMillis()), lifetime);
         return token;
     }
 
@@ -48,7 +41,7 @@ final class Tokens {
         if (!FORM.matcher(request.settings().key()).matches()) {
             throw refusal(request);
         }
-        return store.find(id(request, caller))
+        return store.findAsCaller(id(request, caller))
                 .filter(record -> record.state() == KeyState.COMPLETED)
                 .map(record -> Duration.ofMillis(Long.parseLong(record.result())));
     }

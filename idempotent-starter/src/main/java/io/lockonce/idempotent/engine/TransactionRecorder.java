@@ -1,10 +1,13 @@
 package io.lockonce.idempotent.engine;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.store.ClaimOutcome;
 import io.lockonce.idempotent.store.JdbcRecordStore;
-import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.idempotent.store.RecordStore;
+import io.lockonce.support.transaction.TransactionTracker;
 import org.springframework.dao.ConcurrencyFailureException;
 
 /** Writes the record in the work's own transaction, so that both commit or neither does. */
@@ -20,13 +23,22 @@ final class TransactionRecorder extends Recorder {
 
     @Override
     Attempt attempt(Call call, boolean contended) {
-        if (contended && !OpenTransaction.exists() && store.isBusy(call.claim().id())) {
+        if (contended
+                && !TransactionTracker.inTransaction()
+                && store.isBusy(call.claim().id())) {
             return new Attempt.Taken(null);
         }
-        Transaction transaction = plan.begin();
+        CallTransaction transaction = plan.begin();
         ClaimOutcome outcome;
         try {
             outcome = store.claimInTransaction(call.claim(), !transaction.isNew());
+            if (outcome instanceof ClaimOutcome.Found found
+                    && found.record().state() == KeyState.OUTCOME_UNKNOWN
+                    && call.isSameRequest().test(found.record())) {
+                // Left under a lease, as by a release in which the method had transactional = false.
+                outcome = store.claimInTransaction(call.claim().replacing(found.record()), !transaction.isNew());
+                outcome = outcome instanceof ClaimOutcome.Claimed ? outcome : new ClaimOutcome.Busy();
+            }
         } catch (RuntimeException | Error e) {
             transaction.rollBack(e);
             if (e instanceof ConcurrencyFailureException && transaction.isNew()) {
@@ -38,11 +50,19 @@ final class TransactionRecorder extends Recorder {
             transaction.abandon();
             return Attempt.Taken.from(outcome);
         }
-        return new Attempt.Ran(transaction.run(call.work(), call.isFailure(), ending -> {
-            if (!store.completeInTransaction(call.claim(), call.encode().apply(ending), call.retention())) {
-                throw new IdempotencyStoreException(
-                        call.request() + " lost its record before the commit. Did it catch a deadlock and go on?",
-                        null);
+        return new Attempt.Ran(WorkRunner.run(transaction, call.work(), call.isFailure(), new WorkRunner.Recording() {
+            @Override
+            public void record(Ending ending) {
+                if (!store.completeInTransaction(call.claim(), call.encode().apply(ending, store), call.retention())) {
+                    throw new IdempotencyStoreException(
+                            call.request() + " lost its record before the commit. Did it catch a deadlock and go on?",
+                            null);
+                }
+            }
+
+            @Override
+            public void withdraw() {
+                store.releaseInTransaction(call.claim());
             }
         }));
     }

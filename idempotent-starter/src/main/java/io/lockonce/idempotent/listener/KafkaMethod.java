@@ -2,9 +2,9 @@ package io.lockonce.idempotent.listener;
 
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.idempotent.advice.EntryPoint;
-import io.lockonce.idempotent.store.OpenTransaction;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.lang.annotation.Annotation;
 import java.util.Comparator;
 import java.util.List;
@@ -144,7 +144,7 @@ final class KafkaMethod implements EntryPoint {
             try {
                 steps.run(call, delivery);
             } catch (Exception e) {
-                if (OpenTransaction.exists()) {
+                if (TransactionTracker.inTransaction()) {
                     // The records before it roll back too, so their offsets must not be committed.
                     throw e;
                 }

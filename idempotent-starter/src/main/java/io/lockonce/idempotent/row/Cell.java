@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.row;
 
-import io.lockonce.idempotent.result.Sha256;
+import io.lockonce.idempotent.internal.payload.Sha256;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Sql;

@@ -17,6 +17,20 @@ final class H2Writes implements RowWrites {
         return update(connection, id, "INSERT INTO " + tableAndColumns + " VALUES (" + row + ")", values);
     }
 
+    /** No query sees an uncommitted row, so this tries to write it. */
+    @Override
+    public boolean isBeingWritten(Connection connection, String id) throws SQLException {
+        String table = RecordTable.NAME;
+        String columns = " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
+        connection.setAutoCommit(false);
+        try {
+            return !insert(connection, id, table + columns, "?, 1, '-', '-', '-', 0", id)
+                    && !update(connection, id, "UPDATE " + table + " SET expires_at = expires_at WHERE id = ?", id);
+        } finally {
+            connection.rollback();
+        }
+    }
+
     @Override
     public boolean update(Connection connection, String id, String sql, Object... values) throws SQLException {
         Sql.update(connection, "SET @lockonce_wait = LOCK_TIMEOUT(); SET LOCK_TIMEOUT 1");

@@ -45,10 +45,7 @@ public final class JdbcAccess {
     /** Returns what to throw: a retryable exception if the database ended the transaction, or else a store failure. */
     static RuntimeException failure(SQLException e) {
         if (ABORTED.equals(e.getSQLState())) {
-            return new IllegalStateException(
-                    "The transaction cannot commit: a statement in it has failed, and PostgreSQL"
-                            + " then refuses all others, even if the exception was caught.",
-                    e);
+            return new AbortedTransactionException(e);
         }
         String message = "The idempotency store in the database failed: " + e.getMessage();
         return String.valueOf(e.getSQLState()).startsWith(ROLLED_BACK) || e.getErrorCode() == CHANGED_SINCE_SNAPSHOT

@@ -9,6 +9,7 @@ import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.lock.spi.Renewal;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -25,7 +26,6 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.ConcurrencyFailureException;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Records as rows, written either under a lease or in the current transaction. It purges expired rows itself. */
@@ -89,9 +89,17 @@ public final class JdbcRecordStore implements RecordStore {
         return inTransaction(connection -> table.complete(connection, claim.id(), claim.owner(), result, retention));
     }
 
+    /** As {@link #release}, as a part of the current transaction. */
+    public void releaseInTransaction(RecordClaim claim) {
+        inTransaction(connection -> {
+            table.release(connection, claim.id(), claim.owner());
+            return true;
+        });
+    }
+
     /** Tells whether a claim is sure to be busy, on a database where finding out by claiming would mean a wait. */
     public boolean isBusy(String id) {
-        return writes.lockProbe(id).map(this::aside).orElse(false);
+        return writes.waits() && isClaimedInTransaction(id);
     }
 
     /** Locks a digest until the thread's transaction ends, waiting for whoever has it. */
@@ -100,15 +108,6 @@ public final class JdbcRecordStore implements RecordStore {
             table.guard(connection, id);
             return true;
         });
-    }
-
-    /** Tells whether the calling thread decides which database a connection goes to. */
-    public boolean isRouted() {
-        try {
-            return dataSource.isWrapperFor(AbstractRoutingDataSource.class);
-        } catch (SQLException e) {
-            throw JdbcAccess.failure(e);
-        }
     }
 
     @Override
@@ -153,13 +152,51 @@ public final class JdbcRecordStore implements RecordStore {
     }
 
     @Override
+    public boolean setLease(RecordClaim claim) {
+        return aside(connection -> table.renew(connection, claim));
+    }
+
+    @Override
+    public void put(String id, String text, Duration retention) {
+        aside(connection -> {
+            table.put(connection, id, text, retention);
+            return true;
+        });
+    }
+
+    @Override
     public Optional<StoredRecord> find(String id) {
-        return wherever(connection -> table.read(connection, id)).map(RecordTable.Row::live);
+        return aside(connection -> table.read(connection, id)).map(RecordTable.Row::live);
     }
 
     @Override
     public boolean delete(String id, String owner) {
+        return aside(connection -> table.delete(connection, id, owner));
+    }
+
+    @Override
+    public Optional<StoredRecord> findAsCaller(String id) {
+        return wherever(connection -> table.read(connection, id)).map(RecordTable.Row::live);
+    }
+
+    @Override
+    public boolean deleteAsCaller(String id, String owner) {
         return wherever(connection -> table.delete(connection, id, owner));
+    }
+
+    @Override
+    public boolean isClaimedInTransaction(String id) {
+        return aside(connection -> writes.isBeingWritten(connection, id));
+    }
+
+    @Override
+    public boolean abortTransaction(String id) {
+        return aside(connection -> writes.abort(connection, id));
+    }
+
+    @Override
+    public boolean fits(String result) {
+        return writes.fits(result);
     }
 
     @Override
@@ -183,7 +220,8 @@ public final class JdbcRecordStore implements RecordStore {
 
     /** From the side, a transaction would neither see its own records nor get past its own row locks. */
     private <T> T wherever(Sql.Work<T> work) {
-        boolean joined = OpenTransaction.exists() && TransactionSynchronizationManager.hasResource(dataSource);
+        boolean joined =
+                TransactionTracker.inTransaction() && TransactionSynchronizationManager.hasResource(dataSource);
         return joined ? inTransaction(work) : aside(work);
     }
 

@@ -3,7 +3,6 @@ package io.lockonce.idempotent.store;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.lock.spi.Renewal;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Records in this JVM's memory, for tests or a single instance that may forget them when it restarts. */
@@ -19,45 +19,47 @@ public final class LocalRecordStore implements RecordStore {
     private static final int MIN_SWEEP_SIZE = 1_024;
 
     private final Map<String, Entry> entries = new HashMap<>();
-    private final long startedAt = System.nanoTime();
+    private final LongSupplier nanoTime;
+    private final long startedAt;
     private int sweepAtSize = MIN_SWEEP_SIZE;
 
-    /** Creates an empty store. */
-    public LocalRecordStore() {}
+    /** Creates an empty store on a monotonic clock. */
+    public LocalRecordStore(LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
+        startedAt = nanoTime.getAsLong();
+    }
 
     @Override
     public synchronized ClaimOutcome claim(RecordClaim claim) {
         Optional<StoredRecord> existing = find(claim.id());
-        if (existing.isPresent() && owned(claim.id(), claim.owner()) == null && !claim.mayTakeOver(existing.get())) {
+        if (existing.isPresent() && owned(claim.id(), claim.owner()) == null && !claim.takesOver(existing.get())) {
             return new ClaimOutcome.Found(existing.get());
-        }
-        if (entries.size() >= sweepAtSize) {
-            long now = now();
-            entries.values().removeIf(entry -> entry.expiresAt() <= now);
-            sweepAtSize = Math.max(MIN_SWEEP_SIZE, 2 * entries.size());
         }
         lease(claim);
         return new ClaimOutcome.Claimed();
     }
 
     @Override
-    public synchronized CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
-        List<Renewal> answers = new ArrayList<>();
-        for (RecordClaim claim : claims) {
-            boolean owns = owned(claim.id(), claim.owner()) != null;
-            if (owns) {
-                lease(claim);
-            }
-            answers.add(owns ? new Renewal.Extended(claim.lease()) : new Renewal.Gone());
+    public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
+        return CompletableFuture.completedFuture(claims.stream()
+                .<Renewal>map(claim -> setLease(claim) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone())
+                .toList());
+    }
+
+    @Override
+    public synchronized boolean setLease(RecordClaim claim) {
+        boolean owns = owned(claim.id(), claim.owner()) != null;
+        if (owns) {
+            lease(claim);
         }
-        return CompletableFuture.completedFuture(answers);
+        return owns;
     }
 
     @Override
     public synchronized boolean complete(String id, String owner, String result, Duration retention) {
         Entry entry = owned(id, owner);
         if (entry != null) {
-            entries.put(id, new Entry(entry.claim(), result, 0, now() + retention.toMillis()));
+            write(new Entry(entry.claim(), result, 0, now() + retention.toMillis()));
         }
         return find(id).filter(record -> record.owner().equals(owner)).isPresent();
     }
@@ -68,17 +70,22 @@ public final class LocalRecordStore implements RecordStore {
     }
 
     @Override
+    public synchronized void put(String id, String text, Duration retention) {
+        String note = StoredRecord.NOTE;
+        write(new Entry(new RecordClaim(id, note, note, note, retention, true), text, 0, now() + retention.toMillis()));
+    }
+
+    @Override
     public synchronized Optional<StoredRecord> find(String id) {
         long now = now();
         return Optional.ofNullable(entries.get(id))
                 .filter(entry -> entry.expiresAt() > now)
-                .map(entry -> {
-                    RecordClaim claim = entry.claim();
-                    KeyState running = entry.leaseEnd() > now ? KeyState.RUNNING : KeyState.OUTCOME_UNKNOWN;
-                    return entry.result() != null
-                            ? StoredRecord.completed(claim, entry.result())
-                            : new StoredRecord(running, claim.owner(), claim.fingerprint(), claim.user(), "");
-                });
+                .map(entry -> entry.result() != null
+                        ? StoredRecord.of(entry.claim(), KeyState.COMPLETED, entry.result())
+                        : StoredRecord.of(
+                                entry.claim(),
+                                entry.leaseEnd() > now ? KeyState.RUNNING : KeyState.OUTCOME_UNKNOWN,
+                                ""));
     }
 
     @Override
@@ -91,13 +98,17 @@ public final class LocalRecordStore implements RecordStore {
 
     private void lease(RecordClaim claim) {
         long now = now();
-        entries.put(
-                claim.id(),
-                new Entry(
-                        claim,
-                        null,
-                        now + claim.lease().toMillis(),
-                        now + claim.keep().toMillis()));
+        write(new Entry(
+                claim, null, now + claim.lease().toMillis(), now + claim.keep().toMillis()));
+    }
+
+    private void write(Entry entry) {
+        if (entries.size() >= sweepAtSize) {
+            long now = now();
+            entries.values().removeIf(each -> each.expiresAt() <= now);
+            sweepAtSize = Math.max(MIN_SWEEP_SIZE, 2 * entries.size());
+        }
+        entries.put(entry.claim().id(), entry);
     }
 
     /** Returns the entry if it is this owner's and unfinished. */
@@ -107,7 +118,7 @@ public final class LocalRecordStore implements RecordStore {
     }
 
     private long now() {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedAt);
+        return TimeUnit.NANOSECONDS.toMillis(nanoTime.getAsLong() - startedAt);
     }
 
     private record Entry(RecordClaim claim, @Nullable String result, long leaseEnd, long expiresAt) {}

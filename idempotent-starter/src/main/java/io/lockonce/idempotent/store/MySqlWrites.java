@@ -1,25 +1,32 @@
 package io.lockonce.idempotent.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
-import java.util.Optional;
 
 /** Shortens the wait for a row lock: to nothing on MariaDB, and to its minimum of one second on MySQL. */
 final class MySqlWrites implements RowWrites {
 
     private static final int LOCK_WAIT_TIMEOUT = 1205;
     private static final int LOCK_NOWAIT = 3572;
+    private static final int STATEMENT_BYTES = 512;
 
     private final boolean mariaDb;
     private final boolean timeoutRollsBack;
+    private final long maxPacket;
+    private final boolean sendsHex;
 
     MySqlWrites(Database database, Connection connection) throws SQLException {
         mariaDb = database == Database.MARIADB;
         timeoutRollsBack = Sql.query(connection, "SELECT @@innodb_rollback_on_timeout", (row, n) -> row.getBoolean(1))
                 .get(0);
+        maxPacket = Sql.query(connection, "SELECT @@max_allowed_packet", (row, n) -> row.getLong(1))
+                .get(0);
+        sendsHex = !connection.getMetaData().getDriverName().contains("MariaDB");
     }
 
     /** IGNORE would also hide values that do not fit, but these are digests and numbers. */
@@ -54,20 +61,35 @@ final class MySqlWrites implements RowWrites {
     }
 
     @Override
-    public Optional<Sql.Work<Boolean>> lockProbe(String id) {
-        return mariaDb ? Optional.empty() : Optional.of(connection -> isLocked(connection, id));
+    public boolean waits() {
+        return !mariaDb;
     }
 
-    private static boolean isLocked(Connection connection, String id) throws SQLException {
+    /** The server answers a larger statement by closing the connection, which would undo the work. */
+    @Override
+    public boolean fits(String result) {
+        long room = maxPacket - STATEMENT_BYTES;
+        if (result.length() <= room / 6) {
+            return true;
+        }
+        long bytes = result.getBytes(UTF_8).length;
+        return bytes
+                        + (sendsHex
+                                ? bytes
+                                : result.chars()
+                                        .filter(c -> "\0'\"\\".indexOf(c) >= 0)
+                                        .count())
+                <= room;
+    }
+
+    @Override
+    public boolean isBeingWritten(Connection connection, String id) throws SQLException {
+        String lock = mariaDb ? "LOCK IN SHARE MODE NOWAIT" : "FOR SHARE NOWAIT";
         try {
-            Sql.query(
-                    connection,
-                    "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ? FOR SHARE NOWAIT",
-                    (row, n) -> 1,
-                    id);
+            Sql.query(connection, "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ? " + lock, (row, n) -> 1, id);
             return false;
         } catch (SQLException e) {
-            if (e.getErrorCode() != LOCK_NOWAIT) {
+            if (e.getErrorCode() != LOCK_NOWAIT && e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
                 throw e;
             }
             return true;

@@ -47,6 +47,25 @@ final class PostgresWrites implements RowWrites {
         return recoverably(connection, sql + " AND " + GUARD, withLockKey(values, id));
     }
 
+    @Override
+    public boolean isBeingWritten(Connection connection, String id) throws SQLException {
+        return ofWriter(connection, "true", id);
+    }
+
+    @Override
+    public boolean abort(Connection connection, String id) throws SQLException {
+        return ofWriter(connection, "pg_terminate_backend(pid)", id);
+    }
+
+    /** Evaluates a condition on the holder of the id's advisory lock, which is false if there is none. */
+    private static boolean ofWriter(Connection connection, String condition, String id) throws SQLException {
+        String sql = "SELECT " + condition + " FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1"
+                + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+                + " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = ?";
+        return Sql.query(connection, sql, (row, number) -> row.getBoolean(1), withLockKey(new Object[0], id))
+                .contains(true);
+    }
+
     private static boolean recoverably(Connection connection, String sql, Object[] values) throws SQLException {
         if (connection.getAutoCommit()) {
             return Sql.update(connection, sql, values) == 1;

@@ -58,7 +58,7 @@ final class RecordTable {
             return new ClaimOutcome.Busy();
         }
         StoredRecord live = row.live();
-        if (live != null && !claim.mayTakeOver(live)) {
+        if (live != null && !claim.takesOver(live)) {
             boolean own = live.owner().equals(claim.owner()) && live.state() == KeyState.RUNNING;
             return own ? new ClaimOutcome.Claimed() : new ClaimOutcome.Found(live);
         }
@@ -76,6 +76,27 @@ final class RecordTable {
                 claim.id(),
                 row.owner());
         return taken ? new ClaimOutcome.Claimed() : new ClaimOutcome.Busy();
+    }
+
+    void put(Connection connection, String id, String text, Duration retention) throws SQLException {
+        String update = "UPDATE " + NAME + " SET format_version = ?, result = ?, lease_end = NULL, expires_at = " + now
+                + " + ? WHERE id = ?";
+        String insert =
+                "INSERT INTO " + NAME + " (format_version, result, expires_at, id, owner_id, fingerprint, user_digest)"
+                        + " VALUES (?, ?, " + now + " + ?, ?" + (", '" + StoredRecord.NOTE + "'").repeat(3) + ")";
+        Object[] values = {StoredRecord.NOTE_FORMAT, text.getBytes(UTF_8), retention.toMillis(), id};
+        if (Sql.update(connection, update, values) == 1) {
+            return;
+        }
+        try {
+            Sql.update(connection, insert, values);
+        } catch (SQLException e) {
+            // A duplicate key: somebody else has just inserted it.
+            if (!String.valueOf(e.getSQLState()).startsWith("23")) {
+                throw e;
+            }
+            Sql.update(connection, update, values);
+        }
     }
 
     /** Locks a name until the transaction ends, through a row that has expired already and so gets purged. */
@@ -152,13 +173,15 @@ final class RecordTable {
         if (row.getLong("expires_at") <= time) {
             return new Row(owner, null);
         }
-        StoredRecord.requireKnownFormat(row.getInt("format_version"));
+        int format = StoredRecord.requireKnownFormat(row.getInt("format_version"));
         byte[] result = row.getBytes("result");
-        KeyState running = row.getLong("lease_end") > time ? KeyState.RUNNING : KeyState.OUTCOME_UNKNOWN;
+        KeyState unfinished = row.getLong("lease_end") > time ? KeyState.RUNNING : KeyState.OUTCOME_UNKNOWN;
+        KeyState state = row.wasNull() ? KeyState.COMPLETED : unfinished;
         return new Row(
                 owner,
                 new StoredRecord(
-                        result == null ? running : KeyState.COMPLETED,
+                        format,
+                        state,
                         owner,
                         row.getString("fingerprint"),
                         row.getString("user_digest"),

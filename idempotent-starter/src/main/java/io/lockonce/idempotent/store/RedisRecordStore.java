@@ -17,13 +17,14 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Predicate;
 
-/** Records as Redis hashes. Each operation is one Lua script on one key. */
+/** Records in Redis. Each operation is one Lua script on one key. */
 public final class RedisRecordStore implements RecordStore {
 
     private static final RedisScript CLAIM = script("claim.lua");
     private static final RedisScript RENEW = script("renew.lua");
     private static final RedisScript COMPLETE = script("complete.lua");
     private static final RedisScript DELETE = script("delete.lua");
+    private static final RedisScript PUT = script("put.lua");
     private static final RedisScript FIND = script("find.lua");
 
     private final ScriptRunner redis;
@@ -46,7 +47,7 @@ public final class RedisRecordStore implements RecordStore {
                         millis(claim.keep()),
                         claim.fingerprint(),
                         claim.user(),
-                        claim.rerun() ? "rerun" : "")))
+                        claim.replaces())))
                 .<ClaimOutcome>map(ClaimOutcome.Found::new)
                 .orElseGet(ClaimOutcome.Claimed::new);
     }
@@ -54,16 +55,20 @@ public final class RedisRecordStore implements RecordStore {
     @Override
     public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
         return Renewal.all(claims.stream()
-                .map(claim -> run(
-                                RENEW,
-                                RedisRecordStore::isYes,
-                                claim.id(),
-                                claim.owner(),
-                                millis(claim.lease()),
-                                millis(claim.keep()))
+                .map(claim -> sendLease(claim)
                         .<Renewal>thenApply(
                                 reply -> isYes(reply) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone()))
                 .toList());
+    }
+
+    @Override
+    public boolean setLease(RecordClaim claim) {
+        return isYes(await(sendLease(claim)));
+    }
+
+    @Override
+    public void put(String id, String text, Duration retention) {
+        await(run(PUT, RedisRecordStore::isYes, id, StoredRecord.NOTE, text, millis(retention)));
     }
 
     @Override
@@ -91,6 +96,11 @@ public final class RedisRecordStore implements RecordStore {
         redis.close();
     }
 
+    private CompletableFuture<List<Object>> sendLease(RecordClaim claim) {
+        return run(
+                RENEW, RedisRecordStore::isYes, claim.id(), claim.owner(), millis(claim.lease()), millis(claim.keep()));
+    }
+
     private CompletableFuture<List<Object>> run(
             RedisScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
         return Stages.call(() -> redis.run(new ScriptCall(script, List.of(prefix + id), List.of(arguments), wrote)))
@@ -109,8 +119,8 @@ public final class RedisRecordStore implements RecordStore {
         if (reply.isEmpty()) {
             return Optional.empty();
         }
-        StoredRecord.requireKnownFormat((Long) reply.get(0));
         return Optional.of(new StoredRecord(
+                StoredRecord.requireKnownFormat((Long) reply.get(0)),
                 KeyState.valueOf((String) reply.get(1)),
                 (String) reply.get(2),
                 (String) reply.get(3),

@@ -1,10 +1,9 @@
 package io.lockonce.idempotent.store;
 
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.jdbc.Database;
-import io.lockonce.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Optional;
 
 /**
  * Writes a row that another transaction may be writing too. A plain statement would wait for that transaction, holding
@@ -28,8 +27,27 @@ interface RowWrites {
     /** Runs an update of the row with this id, which ends in a WHERE clause, unless the row is being written. */
     boolean update(Connection connection, String id, String sql, Object... values) throws SQLException;
 
-    /** For a database that cannot refuse to wait, tells whether a write would. Needs a connection in auto-commit. */
-    default Optional<Sql.Work<Boolean>> lockProbe(String id) {
-        return Optional.empty();
+    /** Tells whether another transaction is writing the row. Needs a connection in auto-commit. */
+    boolean isBeingWritten(Connection connection, String id) throws SQLException;
+
+    /** Tells whether a write waits for a moment before it answers false, so that it pays to ask first. */
+    default boolean waits() {
+        return false;
+    }
+
+    /** Ends the connection whose transaction is writing the row, and tells whether there was one. */
+    default boolean abort(Connection connection, String id) throws SQLException {
+        if (!isBeingWritten(connection, id)) {
+            return false;
+        }
+        throw new IdempotencyException(
+                "Only PostgreSQL shows which transaction has claimed a key. End its connection in"
+                        + " the database: on MySQL and MariaDB, find it in information_schema.innodb_trx, and KILL it.",
+                null);
+    }
+
+    /** Tells whether a statement can carry the result. */
+    default boolean fits(String result) {
+        return true;
     }
 }

@@ -3,7 +3,7 @@ package io.lockonce.idempotent.web;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.advice.AsyncResult;
 import io.lockonce.idempotent.advice.Exchange;
-import io.lockonce.idempotent.result.ResultFormat;
+import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.support.AdvisedMethod;
 import java.io.OutputStream;
 import java.io.Writer;

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.web;
 
+import io.lockonce.idempotent.internal.result.graph.ResultTooLargeException;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
 import jakarta.servlet.http.HttpServletResponse;
@@ -20,11 +21,25 @@ final class CapturedResponse extends HttpServletResponseWrapper {
 
     private final Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
     private final ByteArrayOutputStream body = new ByteArrayOutputStream();
+    private final int maxBytes;
     private int status;
+    private boolean overLimit;
 
-    CapturedResponse(HttpServletResponse real, int status) {
+    CapturedResponse(HttpServletResponse real, int status, int maxBytes) {
         super(real);
         this.status = status;
+        this.maxBytes = maxBytes;
+    }
+
+    boolean isOverLimit() {
+        return overLimit;
+    }
+
+    private void reserve(int length) {
+        overLimit |= length > maxBytes - body.size();
+        if (overLimit) {
+            throw new ResultTooLargeException();
+        }
     }
 
     Reply reply() {
@@ -96,11 +111,13 @@ final class CapturedResponse extends HttpServletResponseWrapper {
         return new ServletOutputStream() {
             @Override
             public void write(int b) {
+                reserve(1);
                 body.write(b);
             }
 
             @Override
             public void write(byte[] bytes, int offset, int length) {
+                reserve(length);
                 body.write(bytes, offset, length);
             }
 

@@ -1,15 +1,22 @@
 package io.lockonce.idempotent.web;
 
+import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.advice.AsyncResult;
 import io.lockonce.idempotent.advice.EntryPoint;
 import io.lockonce.idempotent.advice.EntryPoints;
+import io.lockonce.idempotent.internal.caller.Callers;
+import io.lockonce.idempotent.internal.caller.Credentials;
 import io.lockonce.support.AdvisedMethod;
 import java.lang.annotation.Annotation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpCookie;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
@@ -18,7 +25,7 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** Recognises WebFlux handlers. */
-final class FluxHandlers implements EntryPoints {
+final class FluxHandlers implements EntryPoints, Credentials.Source {
 
     @Override
     public Optional<EntryPoint> recognise(AdvisedMethod method, Class<? extends Annotation> annotation) {
@@ -34,10 +41,42 @@ final class FluxHandlers implements EntryPoints {
                             ? "Return a Mono, or make it a suspending function."
                             : "Put the annotation on a service, and call that on Schedulers.boundedElastic().");
         }
-        return Optional.of(new AsyncHandler(method, result, FluxHandlers::find));
+        return Optional.of(new AsyncHandler(method, result, FluxHandlers::incoming));
     }
 
-    private static @Nullable Incoming find(Function<Object, @Nullable Object> context) {
+    @Override
+    public @Nullable Credentials find(Function<Object, @Nullable Object> context) {
+        if (!(context.apply(ServerWebExchangeContextFilter.EXCHANGE_CONTEXT_ATTRIBUTE)
+                instanceof ServerWebExchange exchange)) {
+            return null;
+        }
+        ServerHttpRequest request = exchange.getRequest();
+        Map<String, List<String>> cookies = new HashMap<>();
+        request.getCookies()
+                .forEach((name, each) -> cookies.put(
+                        name, each.stream().map(HttpCookie::getValue).toList()));
+        // A session is a user of its own, which covers its cookie and its attributes.
+        if (context.apply(Caller.class) instanceof Caller caller && caller.user() != null) {
+            cookies.values()
+                    .removeIf(values ->
+                            values.stream().anyMatch(id -> caller.user().equals(Callers.SESSION_USER + id)));
+        }
+        return RequestCredentials.of(
+                MappedHandler.asMap(request.getHeaders()),
+                targetOf(request),
+                cookies,
+                exchange.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
+                (name, ofSession) -> ofSession ? null : exchange.getAttribute(name));
+    }
+
+    private static Target targetOf(ServerHttpRequest request) {
+        return new Target(
+                request.getMethod().name(),
+                request.getPath().pathWithinApplication().value(),
+                request.getURI().getRawQuery());
+    }
+
+    private static @Nullable Incoming incoming(Function<Object, @Nullable Object> context) {
         if (!(context.apply(ServerWebExchangeContextFilter.EXCHANGE_CONTEXT_ATTRIBUTE)
                 instanceof ServerWebExchange exchange)) {
             return null;
@@ -57,10 +96,7 @@ final class FluxHandlers implements EntryPoints {
                         .filter(header -> header.getKey().equalsIgnoreCase(KeyHeader.KEY))
                         .flatMap(header -> header.getValue().stream())
                         .toList(),
-                new Target(
-                        request.getMethod().name(),
-                        request.getPath().pathWithinApplication().value(),
-                        request.getURI().getRawQuery()),
+                targetOf(request),
                 replayed);
     }
 }

@@ -5,6 +5,7 @@ import io.lockonce.idempotent.IdempotentVersion;
 import io.lockonce.idempotent.advice.AsyncResult;
 import io.lockonce.idempotent.advice.EntryPoint;
 import io.lockonce.idempotent.advice.Exchange;
+import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.Supertypes;
 import jakarta.servlet.ServletRequest;
@@ -34,6 +35,7 @@ final class Handler extends MappedHandler {
             Set.of(ServletResponse.class.getName(), OutputStream.class.getName(), Writer.class.getName());
 
     final Renderer renderer;
+    final int maxBytes;
 
     /** Whether the handler can read input that no other argument shows. */
     final boolean readsRequest;
@@ -43,6 +45,7 @@ final class Handler extends MappedHandler {
     private Handler(AdvisedMethod method, Renderer renderer) {
         super(new Mapping(method, method.returnType().toClass()));
         this.renderer = renderer;
+        maxBytes = method.beans().getBean(ResultFormats.class).maxBytes();
         readsRequest = takes(ServletRequest.class) || takes(WebRequest.class);
         bindsBody = takes(HttpEntity.class)
                 || method.parameters().stream().anyMatch(each -> each.hasParameterAnnotation(RequestBody.class));
@@ -58,7 +61,7 @@ final class Handler extends MappedHandler {
         }
         AsyncResult async = AsyncResult.of(method);
         if (async != null) {
-            return Optional.of(new AsyncHandler(method, async, ServletRequests::find));
+            return Optional.of(new AsyncHandler(method, async, ServletRequests::incoming));
         }
         Handler handler = new Handler(method, renderer);
         Class<?> result = method.returnType().toClass();

@@ -1,6 +1,5 @@
 package io.lockonce.idempotent.web;
 
-import io.lockonce.idempotent.advice.EntryPoints;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -24,7 +23,7 @@ public final class IdempotencyWebFluxConfiguration {
     }
 
     @Bean
-    EntryPoints lockonceFluxHandlers() {
+    FluxHandlers lockonceFluxHandlers() {
         return new FluxHandlers();
     }
 

@@ -1,12 +1,15 @@
 package io.lockonce.idempotent.web;
 
+import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.support.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.BridgeMethodResolver;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpHeaders;
@@ -51,6 +54,12 @@ final class Mapping {
                 && AnnotatedElementUtils.hasAnnotation(method.beanClass(), Controller.class);
     }
 
+    /** Returns the name of the header or attribute that an annotation binds a parameter to. */
+    static String boundName(MethodParameter parameter, MergedAnnotation<?> annotation) {
+        String name = annotation.getString("name");
+        return name.isEmpty() ? parameter.getParameter().getName() : name;
+    }
+
     void requireNoLateSecurity(Class<? extends Annotation> annotation) {
         if (Stream.of(method.method(), method.beanClass())
                 .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
@@ -69,7 +78,7 @@ final class Mapping {
 
     /** Tells whether a call with these arguments has failed, whatever it has returned. */
     boolean hasFailed(List<@Nullable Object> arguments) {
-        return (status != null && status.code().is5xxServerError())
+        return (status != null && HttpResults.isFailure(status.code().value()))
                 || arguments.stream().anyMatch(argument -> argument instanceof Errors errors && errors.hasErrors());
     }
 

@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.web;
 
-import io.lockonce.idempotent.result.StoredResult;
+import io.lockonce.idempotent.internal.result.StoredResult;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

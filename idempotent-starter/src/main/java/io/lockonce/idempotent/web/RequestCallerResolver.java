@@ -1,21 +1,22 @@
 package io.lockonce.idempotent.web;
 
 import io.lockonce.idempotent.Caller;
-import io.lockonce.idempotent.advice.DefaultCallerResolver;
-import io.lockonce.idempotent.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.caller.Callers;
+import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
+import io.lockonce.idempotent.internal.caller.SecurityUser;
 import jakarta.servlet.http.HttpSession;
 import java.security.Principal;
 import org.springframework.util.StringUtils;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
-/** The user is the request's principal, or else its session. */
+/** The user is the request's principal, or else its session. Outside a request, Spring Security is asked. */
 final class RequestCallerResolver implements DefaultCallerResolver {
 
     @Override
     public Caller resolve() {
         if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)) {
-            return Caller.UNKNOWN;
+            return SecurityUser.current();
         }
         Principal principal = current.getRequest().getUserPrincipal();
         if (principal != null && StringUtils.hasText(principal.getName())) {
@@ -27,6 +28,6 @@ final class RequestCallerResolver implements DefaultCallerResolver {
                         || (session.isNew()
                                 && !"GET".equals(current.getRequest().getMethod()))
                 ? Caller.UNKNOWN
-                : new Caller(null, IdempotencyEngine.SESSION_USER + session.getId());
+                : new Caller(null, Callers.SESSION_USER + session.getId());
     }
 }

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.web;
 
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.advice.ThreadContext;
+import io.lockonce.idempotent.internal.caller.Credentials;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Collections;
@@ -18,13 +19,23 @@ import org.springframework.web.servlet.HandlerMapping;
  * Copies a servlet request for asynchronous calls, and marks their replays. Only the container's threads touch the
  * request and the response, which it may have given to another client by the time the work ends.
  */
-final class ServletRequests implements ThreadContext, HandlerInterceptor {
+final class ServletRequests implements ThreadContext, HandlerInterceptor, Credentials.Source {
 
     private static final String REPLAYED = ServletRequests.class.getName();
 
     private final CallerResolver callers = new RequestCallerResolver();
 
-    static @Nullable Incoming find(Function<Object, @Nullable Object> context) {
+    @Override
+    public @Nullable Credentials find(Function<Object, @Nullable Object> context) {
+        if (context.apply(Credentials.class) instanceof Credentials captured) {
+            return captured;
+        }
+        return RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current
+                ? RequestContent.credentials(current.getRequest())
+                : null;
+    }
+
+    static @Nullable Incoming incoming(Function<Object, @Nullable Object> context) {
         return (Incoming) context.apply(Incoming.class);
     }
 
@@ -42,7 +53,13 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor {
                 Collections.list(request.getHeaders(KeyHeader.KEY)),
                 RequestContent.target(request),
                 replayed);
-        return Map.of(Incoming.class, incoming, CALLER, callers.resolve());
+        return Map.of(
+                Incoming.class,
+                incoming,
+                CALLER,
+                callers.resolve(),
+                Credentials.class,
+                RequestContent.credentials(request));
     }
 
     /** Runs again when the request is dispatched with the handler's value. */

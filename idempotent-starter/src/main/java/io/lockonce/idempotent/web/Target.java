@@ -28,7 +28,7 @@ record Target(String method, String path, @Nullable String query) {
         return parts;
     }
 
-    private Map<String, List<String>> parameters() {
+    Map<String, List<String>> parameters() {
         Map<String, List<String>> parameters = new HashMap<>();
         for (String pair : StringUtils.tokenizeToStringArray(query, "&")) {
             String[] parts = pair.split("=", 2);

@@ -1,9 +1,8 @@
 package io.lockonce.idempotent.web;
 
-import io.lockonce.idempotent.ResultCodec;
-import io.lockonce.idempotent.result.ResultFormat;
-import io.lockonce.idempotent.result.StoredResult;
-import io.lockonce.idempotent.result.ValueFormat;
+import io.lockonce.idempotent.internal.result.ResultFormat;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.result.StoredResult;
 import io.lockonce.support.AdvisedMethod;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,12 +18,12 @@ import org.springframework.web.servlet.mvc.support.RedirectAttributes;
 /** Stores a view's name, and the text that a redirect carries along. */
 final class ViewFormat implements ResultFormat {
 
-    private final ValueFormat format;
+    private final ResultFormat format;
     private final @Nullable RedirectAttributes redirect;
     private final boolean hasModel;
 
     ViewFormat(AdvisedMethod method, List<@Nullable Object> arguments) {
-        format = new ValueFormat(method.beans().getBean(ResultCodec.class), ResolvableType.forClass(Page.class));
+        format = method.beans().getBean(ResultFormats.class).format(ResolvableType.forClass(Page.class), Page.class);
         redirect = CollectionUtils.findValueOfType(arguments, RedirectAttributes.class);
         hasModel = arguments.stream()
                 .anyMatch(argument -> argument instanceof ModelMap && !(argument instanceof RedirectAttributes));

@@ -1,16 +1,12 @@
--- ARGV: owner, lease in ms, how long to keep the record, fingerprint, user, 'rerun' to take a lapsed claim over
+-- ARGV: owner, lease in ms, how long to keep the record, fingerprint, user, the owner of a lapsed record to replace
 -- Reply: {} if claimed, or the record that is in the way
-local owner, lease, keep, fingerprint, user, rerun = unpack(ARGV)
+local owner, lease, keep, fingerprint, user, replaces = unpack(ARGV)
 local record = read()
 if record[1] then
-  local state = record[2]
-  local own = record[3] == owner and state ~= 'COMPLETED'
-  local lapsed = rerun == 'rerun' and state == 'OUTCOME_UNKNOWN' and record[4] == fingerprint and record[5] == user
-  if not own and not lapsed then
+  local own = record[3] == owner and record[2] ~= 'COMPLETED'
+  if not own and not (record[3] == replaces and record[2] == 'OUTCOME_UNKNOWN') then
     return record
   end
 end
-redis.call('HSET', key, 'format', FORMAT, 'owner', owner, 'fingerprint', fingerprint, 'user', user,
-  'lease_end', lease_end(lease))
-keep_for(keep)
+write(owner, fingerprint, user, lease_field(lease, keep), '', keep)
 return {}

@@ -1,15 +1,17 @@
 -- ARGV: owner, result, retention
 -- Reply: {1} if the record is the owner's, or {0}
-local record = redis.call('HMGET', key, 'format', 'owner')
-if tonumber(record[1]) ~= FORMAT or record[2] ~= ARGV[1] then
+local record = read('RUNNING')
+if record[3] ~= ARGV[1] then
   return {0}
 end
--- The removal comes first: out of memory, Redis lets a script add data only after it has written.
-if redis.call('HDEL', key, 'lease_end') == 1 then
-  redis.call('HSET', key, 'result', ARGV[2])
-  keep_for(ARGV[3])
+-- A repeat keeps the first result. It must write too, or there would be nothing for a replica to acknowledge.
+local result = record[2] == 'COMPLETED' and record[6] or ARGV[2]
+keep_for(ARGV[3])
+if record[1] == 1 then
+  -- It keeps its format, which says how its payload is compared.
+  redis.call('HDEL', key, 'lease_end')
+  redis.call('HSET', key, 'result', result)
 else
-  -- A repeat must write too, or there would be nothing for a replica to acknowledge.
-  redis.call('HSET', key, 'owner', ARGV[1])
+  write(ARGV[1], record[4], record[5], '', result, ARGV[3])
 end
 return {1}

@@ -1,6 +1,8 @@
 -- Reads and writes a record; put in front of every record script. KEYS[1] is always the record.
--- It is a hash of format, owner, fingerprint and user, with lease_end (ms) while it runs and result once complete.
-local FORMAT = 1
+-- Format 2 is the string 2|owner|fingerprint|user|lease|expiry|body. The lease is empty once the call has completed.
+-- Before that it is 'at' and the time (ms) at which it ends, or 'ttl' and the TTL that the key then has, which needs no
+-- clock to write. The expiry is the time at which the record lapses, or empty if the key's TTL says that.
+-- Format 1 is a hash of format, owner, fingerprint and user, with lease_end (ms) while it runs and result once complete.
 local key = KEYS[1]
 
 local function now_millis()
@@ -8,26 +10,60 @@ local function now_millis()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
--- Returns {format, state, owner, fingerprint, user, result}, or {} if there is no record.
-local function read()
+local function read_hash()
   local f = redis.call('HMGET', key, 'format', 'owner', 'fingerprint', 'user', 'lease_end', 'result')
-  if not f[1] then
-    return {}
-  elseif tonumber(f[1]) ~= FORMAT then
-    return {tonumber(f[1])}
+  if f[1] ~= '1' then
+    return {0}
   end
   local state = f[6] and 'COMPLETED' or tonumber(f[5]) > now_millis() and 'RUNNING' or 'OUTCOME_UNKNOWN'
-  return {FORMAT, state, f[2], f[3], f[4], f[6] or ''}
+  return {1, state, f[2], f[3], f[4], f[6] or ''}
 end
 
+-- Returns {format, state, owner, fingerprint, user, body}, only {format} for an unknown one, or {} if there is no
+-- record. With 'unfinished', that is the state of a record whose lease the caller has no need to judge.
+local function read(unfinished)
+  local value = redis.pcall('GET', key)
+  if not value then
+    return {}
+  elseif type(value) == 'table' then
+    return read_hash()
+  end
+  local owner, fingerprint, user, clock, lease, expiry, body =
+    string.match(value, '^2|([^|]*)|([^|]*)|([^|]*)|(%a*)(%d*)|(%d*)|()')
+  if not owner then
+    return {tonumber(string.match(value, '^%d+')) or 0}
+  elseif expiry ~= '' and tonumber(expiry) <= now_millis() then
+    return {}
+  end
+  local state = clock == '' and 'COMPLETED' or unfinished
+  if not state then
+    local left = clock == 'ttl' and redis.call('PTTL', key) - lease or lease - now_millis()
+    state = left > 0 and 'RUNNING' or 'OUTCOME_UNKNOWN'
+  end
+  return {2, state, owner, fingerprint, user, string.sub(value, body)}
+end
+
+local function write(owner, fingerprint, user, lease, body, keep)
+  local value = '2|' .. owner .. '|' .. fingerprint .. '|' .. user .. '|' .. lease .. '||' .. body
+  if keep == 'never' then
+    redis.call('SET', key, value)
+  else
+    redis.call('SET', key, value, 'PX', keep)
+  end
+end
+
+local function lease_field(lease, keep)
+  if keep == 'never' then
+    return string.format('at%.0f', now_millis() + lease)
+  end
+  return string.format('ttl%.0f', keep - lease)
+end
+
+-- Out of memory, Redis lets a script add data only after it has written, so this comes before a rewrite.
 local function keep_for(millis)
   if millis == 'never' then
     redis.call('PERSIST', key)
   else
     redis.call('PEXPIRE', key, millis)
   end
-end
-
-local function lease_end(lease)
-  return string.format('%.0f', now_millis() + lease)
 end

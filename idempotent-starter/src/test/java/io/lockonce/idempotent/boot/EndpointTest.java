@@ -203,7 +203,7 @@ class EndpointTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"false, 409, is RUNNING", "true, 404, still open"})
+    @CsvSource({"false, 409, is RUNNING", "true, 409, is RUNNING"})
     void aRunningCallIsLeftAlone(boolean transactional, int status, String cause) {
         IdempotencyRequest request = IdempotencyRequest.ofKey("pay", KEY).transactional(transactional);
 

@@ -1,0 +1,218 @@
+package io.lockonce.idempotent.internal.lease;
+
+import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.lease.LeaseState.Event;
+import io.lockonce.idempotent.store.ClaimOutcome;
+import io.lockonce.idempotent.store.RecordClaim;
+import io.lockonce.idempotent.store.RecordStore;
+import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.internal.Lease;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One call's claim, which goes through the {@link LeaseState}s and makes the writes that they ask for. One thread at a
+ * time moves it on: the caller's, or the one that ends its transaction, and after a failed write the retry queue's.
+ */
+public final class LeasedCall {
+
+    private static final Logger log = LoggerFactory.getLogger(LeasedCall.class);
+
+    /** How often a store that takes other writes must refuse a result before the call is completed without it. */
+    private static final int REFUSALS = 2;
+
+    private final LeaseManager manager;
+    private final RecordStore store;
+    private final RecordClaim claim;
+    private final IdempotencyRequest request;
+    private final AtomicBoolean countedAsLost = new AtomicBoolean();
+    private volatile LeaseState state = LeaseState.CLAIMING;
+    private volatile @Nullable Lease lease;
+    private volatile String result = "";
+    private volatile Duration retention = Duration.ZERO;
+    private volatile boolean recordLost;
+    private int refusals;
+
+    LeasedCall(LeaseManager manager, RecordClaim claim, IdempotencyRequest request) {
+        this.manager = manager;
+        this.claim = claim;
+        this.request = request;
+        store = manager.store();
+    }
+
+    /** Notes the result of work that has succeeded, which counts once it has {@link #committed}. */
+    public void returned(String result, Duration retention) {
+        this.result = result;
+        this.retention = retention;
+        move(Event.RETURNED);
+    }
+
+    /** Stores the result, in the background if need be. Returns false if the record was lost meanwhile. */
+    public boolean committed() {
+        move(Event.COMMITTED);
+        return !recordLost;
+    }
+
+    /**
+     * Ends a call that has failed or was rolled back.
+     *
+     * @param harmless whether it is known to have had no effect, so that even a call that must not rerun may
+     */
+    public void failed(boolean harmless) {
+        move(harmless || claim.rerun() ? Event.FAILED_RETRYABLY : Event.FAILED_IN_DOUBT);
+    }
+
+    /** Ends a call as a crash would. */
+    public void abandon() {
+        move(Event.ABANDONED);
+    }
+
+    /** Returns where the record is. */
+    public RecordStore store() {
+        return store;
+    }
+
+    /** Returns the exception for a call that has lost its lease. */
+    public IdempotencyOutcomeUnknownException lost() {
+        return new IdempotencyOutcomeUnknownException(
+                request + " lost its lease while it ran, so another call may have run as well.");
+    }
+
+    ClaimOutcome claim() {
+        long sentAt = manager.nanoTime();
+        ClaimOutcome outcome;
+        try {
+            outcome = store.claim(claim);
+        } catch (IdempotencyStoreException unknown) {
+            move(Event.UNANSWERED);
+            throw unknown;
+        }
+        if (!(outcome instanceof ClaimOutcome.Claimed)) {
+            move(Event.DENIED);
+            return outcome;
+        }
+        lease = manager.watch(claim, sentAt, this::leaseEnded);
+        move(Event.GRANTED);
+        if (!isHeld()) {
+            failed(true);
+            throw new IdempotencyStoreException("The store took longer than a lease to answer.", null);
+        }
+        return outcome;
+    }
+
+    String id() {
+        return claim.id();
+    }
+
+    LeaseState state() {
+        return state;
+    }
+
+    boolean isHeld() {
+        return lease != null && lease.isValid();
+    }
+
+    /** Returns the record as it is, or is about to be, in this state. */
+    StoredRecord record(KeyState as) {
+        return StoredRecord.of(claim, as, as == KeyState.COMPLETED ? result : "");
+    }
+
+    private void move(Event event) {
+        LeaseState next = state.after(event);
+        state = next;
+        if (!next.needsRecord() && lease != null) {
+            lease.stop();
+        }
+        manager.moved(this);
+        switch (next) {
+            case COMPLETING -> writeNowOrLater(this::complete, this::completeAgain);
+            case RELEASING -> writeNowOrLater(this::release, this::release);
+            case LAPSING -> writeNowOrLater(this::lapse, this::lapse);
+            // The store has only just failed, and the caller has waited enough.
+            case WITHDRAWING -> writeLater(this::withdraw);
+            default -> {}
+        }
+    }
+
+    private void writeNowOrLater(Runnable now, Runnable later) {
+        try {
+            now.run();
+        } catch (RuntimeException e) {
+            if (state == LeaseState.COMPLETING) {
+                log.warn("{} has run but is not recorded yet; trying again: {}", request, e.toString());
+            }
+            writeLater(later);
+            return;
+        }
+        move(Event.WRITTEN);
+    }
+
+    private void writeLater(Runnable write) {
+        manager.retry(state, () -> {
+            write.run();
+            move(Event.WRITTEN);
+        });
+    }
+
+    private void complete() {
+        if (store.complete(id(), claim.owner(), result, retention)) {
+            return;
+        }
+        countAsLost();
+        recordLost = true;
+        log.error("{} has run, but lost its record meanwhile, so it may have run twice", request);
+        // The record may only be gone, as after a successor has failed. Later duplicates must still not run.
+        if (store.claim(claim) instanceof ClaimOutcome.Claimed) {
+            store.complete(id(), claim.owner(), result, retention);
+        }
+    }
+
+    private void completeAgain() {
+        try {
+            complete();
+        } catch (RuntimeException e) {
+            int before = refusals;
+            refusals = 0;
+            refusals = store.setLease(claim) ? before + 1 : 0;
+            if (refusals < REFUSALS) {
+                throw e;
+            }
+            log.error("The store refuses the result of {}; duplicates will get an error", request, e);
+            result = manager.refusedResult();
+            complete();
+        }
+    }
+
+    private void release() {
+        store.release(id(), claim.owner());
+    }
+
+    private void lapse() {
+        store.setLease(claim.lapsed());
+    }
+
+    private void withdraw() {
+        release();
+        manager.notes().markWithdrawn(claim);
+    }
+
+    private void leaseEnded(String why) {
+        // A renewal that crosses the call's own last write finds nothing to renew, which is no loss.
+        if (state == LeaseState.RUNNING || state == LeaseState.AWAITING_COMMIT) {
+            countAsLost();
+            log.warn("{} lost its lease: {}", request, why);
+        }
+    }
+
+    private void countAsLost() {
+        if (!countedAsLost.getAndSet(true)) {
+            manager.countLoss();
+        }
+    }
+}

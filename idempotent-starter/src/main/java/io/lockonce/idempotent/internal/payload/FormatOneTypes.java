@@ -1,0 +1,142 @@
+package io.lockonce.idempotent.internal.payload;
+
+import io.lockonce.idempotent.ResultCodec;
+import io.lockonce.support.Supertypes;
+import java.io.File;
+import java.io.InputStream;
+import java.math.BigDecimal;
+import java.net.URI;
+import java.net.URL;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalAmount;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Calendar;
+import java.util.Currency;
+import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.InputStreamResource;
+import org.springframework.core.io.InputStreamSource;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ObjectUtils;
+
+/** What {@link FormatOneFingerprint} knows of particular types. */
+final class FormatOneTypes {
+
+    private static final List<Class<?>> TEXTUAL = List.of(
+            CharSequence.class,
+            Character.class,
+            UUID.class,
+            TemporalAccessor.class,
+            TemporalAmount.class,
+            ZoneId.class,
+            URI.class,
+            URL.class,
+            Locale.class,
+            Currency.class,
+            Charset.class,
+            File.class,
+            Path.class,
+            Class.class,
+            OptionalInt.class,
+            OptionalLong.class,
+            OptionalDouble.class,
+            BitSet.class);
+
+    /** Their content has yet to arrive, so their fields could be alike for two different requests. */
+    private static final Set<String> PENDING =
+            Set.of("org.reactivestreams.Publisher", "org.springframework.http.codec.multipart.Part");
+
+    private FormatOneTypes() {}
+
+    /** Returns a plainer value that says the same, or the value itself. */
+    static @Nullable Object simplify(Object value, ResultCodec codec) throws Exception {
+        if (value instanceof Optional<?> optional) {
+            return optional.isEmpty() ? null : simplify(optional.get(), codec);
+        }
+        if (value.getClass().isArray() && !(value instanceof byte[])) {
+            return Arrays.asList(ObjectUtils.toObjectArray(value));
+        }
+        if (value instanceof InputStreamSource file && !(value instanceof InputStreamResource)) {
+            return Sha256.of(file.getInputStream());
+        }
+        if (Supertypes.isAnyOf(value.getClass(), PENDING)) {
+            throw new IllegalArgumentException("a " + value.getClass().getName() + " is not data");
+        }
+        Set<String> kinds = Supertypes.of(value.getClass());
+        if (kinds.contains("tools.jackson.databind.JsonNode")
+                || kinds.contains("com.fasterxml.jackson.databind.JsonNode")) {
+            return codec.read(value.toString(), Object.class);
+        }
+        if (kinds.contains("com.google.protobuf.MessageLite")) {
+            return value.getClass().getMethod("toByteArray").invoke(value);
+        }
+        if (kinds.contains("jakarta.servlet.http.Part")) {
+            return Sha256.of((InputStream)
+                    ClassUtils.getMethod(value.getClass(), "getInputStream").invoke(value));
+        }
+        return kinds.contains("org.apache.avro.generic.GenericContainer") ? value.toString() : value;
+    }
+
+    /** Returns the text of a value that has no parts, or null. */
+    static @Nullable String scalar(Object value) {
+        if (value instanceof Number number) {
+            boolean finite = value instanceof BigDecimal || Double.isFinite(number.doubleValue());
+            return "n"
+                    + (finite && PayloadClass.isJdk(value.getClass())
+                            ? new BigDecimal(value.toString()).stripTrailingZeros()
+                            : value);
+        }
+        if (value instanceof Boolean) {
+            return "b" + value;
+        }
+        if (value instanceof Enum<?> constant) {
+            return "s" + constant.name();
+        }
+        if (value instanceof byte[] bytes) {
+            return "x" + Sha256.of(bytes);
+        }
+        if (value instanceof ByteBuffer buffer) {
+            byte[] bytes = new byte[buffer.remaining()];
+            buffer.duplicate().get(bytes);
+            return scalar(bytes);
+        }
+        if (value instanceof Date || value instanceof Calendar) {
+            return "t" + millis(value);
+        }
+        for (Class<?> type : TEXTUAL) {
+            if (type.isInstance(value)) {
+                return "s" + value;
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Returns the name of a class that has siblings, such as a credit beside a debit with the same fields. Any other
+     * class can be renamed without making its duplicates look different.
+     */
+    static String distinguishingName(Class<?> type) {
+        boolean hasSiblings = Stream.concat(Stream.of(type.getSuperclass()), Stream.of(type.getInterfaces()))
+                .anyMatch(parent -> !PayloadClass.isJdk(parent));
+        return hasSiblings ? type.getSimpleName() : "";
+    }
+
+    @SuppressWarnings("JavaUtilDate") // The payload's choice.
+    private static long millis(Object time) {
+        return time instanceof Date date ? date.getTime() : ((Calendar) time).getTimeInMillis();
+    }
+}

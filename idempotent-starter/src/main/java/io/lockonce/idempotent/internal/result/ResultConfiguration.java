@@ -1,0 +1,59 @@
+package io.lockonce.idempotent.internal.result;
+
+import io.lockonce.idempotent.ResultCodec;
+import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
+import io.lockonce.support.SetupException;
+import java.util.List;
+import java.util.Objects;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.util.ClassUtils;
+
+/** Sets up {@link ResultFormats}. */
+@Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(ResultProperties.class)
+public final class ResultConfiguration {
+
+    ResultConfiguration() {}
+
+    @Bean
+    @ConditionalOnMissingBean
+    ResultCodec lockonceResultCodec(ApplicationContext context) {
+        return ClassUtils.isPresent("tools.jackson.databind.json.JsonMapper", context.getClassLoader())
+                ? new Jackson3Codec()
+                : new Jackson2Codec();
+    }
+
+    @Bean
+    ResultFormats lockonceResultFormats(ResultCodec codec, ResultProperties properties, ApplicationContext context) {
+        long maxBytes = properties.maxResultSize().toBytes();
+        if (maxBytes < 1024 || maxBytes > 256 * 1024 * 1024) {
+            throw new SetupException(
+                    "The lockonce.idempotent settings cannot work.",
+                    "The limit on a result must be from 1KB to 256MB, but is " + maxBytes + " bytes.");
+        }
+        GraphCodecs graphs = new GraphCodecs(
+                context,
+                Objects.requireNonNull(context.getClassLoader()),
+                AutoConfigurationPackages.has(context) ? AutoConfigurationPackages.get(context) : List.of(),
+                properties.resultPackages().stream()
+                        .map(ResultConfiguration::packageName)
+                        .toList(),
+                (int) maxBytes);
+        return new ResultFormats(codec, graphs, (int) maxBytes);
+    }
+
+    private static String packageName(String setting) {
+        String name = setting.strip().replaceFirst("\\.\\*{0,2}$", "");
+        if (!name.matches("[\\p{L}_][\\p{L}\\d_]*(\\.[\\p{L}\\d_]+)*")) {
+            throw new SetupException(
+                    "lockonce.idempotent.result-packages lists \"" + setting + "\", which is not a package.",
+                    "Write each as com.example.orders, which includes its subpackages.");
+        }
+        return name;
+    }
+}

@@ -1,0 +1,159 @@
+package io.lockonce.idempotent.internal.result;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyResultUnavailableException;
+import io.lockonce.idempotent.ResultCodec;
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
+import io.lockonce.idempotent.internal.result.graph.ResultTooLargeException;
+import io.lockonce.idempotent.internal.result.graph.UnkeepableException;
+import io.lockonce.support.AdvisedMethod;
+import java.lang.annotation.Annotation;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ConcurrentLruCache;
+
+/** Stores results and gives them back. A call that has run is completed whatever goes wrong here. */
+public final class ResultFormats {
+
+    private static final Logger log = LoggerFactory.getLogger(ResultFormats.class);
+
+    private final ResultCodec json;
+    private final GraphCodecs graphs;
+    private final int maxBytes;
+
+    /** The template asks for a format at each call, and a format is slow to make. */
+    private final ConcurrentLruCache<Operation, ValueFormat> formats;
+
+    private record Operation(ResolvableType declared, Class<?> owner) {}
+
+    ResultFormats(ResultCodec json, GraphCodecs graphs, int maxBytes) {
+        formats = new ConcurrentLruCache<>(1024, key -> new ValueFormat(json, graphs, key.declared(), key.owner()));
+        this.graphs = graphs;
+        this.json = json;
+        this.maxBytes = maxBytes;
+    }
+
+    /** Returns a plain JSON reader, which is the application's own codec if it has one. */
+    public ResultCodec json() {
+        return json;
+    }
+
+    /** Returns the size of the largest result that is stored. */
+    public int maxBytes() {
+        return maxBytes;
+    }
+
+    /**
+     * Returns the format for a declared type.
+     *
+     * @param owner the class of the annotated bean, or of the work that the template was given
+     */
+    public ResultFormat format(ResolvableType declared, Class<?> owner) {
+        return formats.get(new Operation(declared, owner));
+    }
+
+    /**
+     * Fails start-up if no result of a method's declared type could be kept.
+     *
+     * @param rendered whether the method is a synchronous handler, whose response is stored in place of its value
+     */
+    public void check(
+            AdvisedMethod method, Class<? extends Annotation> annotation, ResolvableType declared, boolean rendered) {
+        ValueFormat format = formats.get(new Operation(declared, method.beanClass()));
+        if (format.isStream()) {
+            throw method.refuse(
+                    annotation, "returns a stream, which cannot be replayed.", "Return the data, or where to get it.");
+        }
+        UnkeepableException refusal = rendered ? null : format.refusal();
+        if (refusal != null) {
+            throw method.refuse(
+                    annotation, "has a result that cannot be replayed: it " + refusal.problem() + ".", refusal.cure());
+        }
+    }
+
+    /** Returns the text for a result that the application has given to resolve an unknown outcome. */
+    public String resolved(IdempotencyRequest request, @Nullable Object result) {
+        Object body = HttpResults.unwrap(result);
+        Class<?> type = body == null ? Object.class : body.getClass();
+        ValueFormat format = new ValueFormat(json, graphs, ResolvableType.forClass(Object.class), type);
+        return encode(request, () -> format.writeResolved(result));
+    }
+
+    /**
+     * Returns the text for the JSON, if any, that an operator has given to resolve an unknown outcome.
+     *
+     * @throws IllegalArgumentException if it is too large, or is not JSON
+     */
+    public String resolvedByOperator(@Nullable String result) {
+        if (result == null) {
+            return none("an operator resolved it without a result");
+        }
+        if (result.getBytes(UTF_8).length > maxBytes) {
+            throw new IllegalArgumentException("The result is over lockonce.idempotent.max-result-size.");
+        }
+        try {
+            json.read(result, Object.class);
+        } catch (Exception e) {
+            throw new IllegalArgumentException("The result is not JSON. Text needs quotes of its own.", e);
+        }
+        return StoredResult.of(StoredResult.Kind.VALUE, result).text();
+    }
+
+    /**
+     * Returns the text to store, which says why if the result cannot be kept.
+     *
+     * @throws FailedResult if the result turns out to be a failure; nothing else is thrown
+     */
+    public String encode(IdempotencyRequest request, ResultFormat format, @Nullable Object result) {
+        return encode(request, () -> format.write(result));
+    }
+
+    private String encode(IdempotencyRequest request, Callable<StoredResult> writing) {
+        try {
+            String text = writing.call().text();
+            if (text.length() > maxBytes / 3 && text.getBytes(UTF_8).length > maxBytes) {
+                throw new ResultTooLargeException();
+            }
+            return text;
+        } catch (FailedResult failed) {
+            throw failed;
+        } catch (ResultTooLargeException e) {
+            log.error(
+                    "{} has a result over lockonce.idempotent.max-result-size; duplicates will get an error", request);
+            return none("its result was too large to store");
+        } catch (Exception | StackOverflowError | LinkageError | OutOfMemoryError e) {
+            log.error("{} has a result that cannot be stored; duplicates will get an error", request, e);
+            return none("its result could not be stored"
+                    + (e instanceof UnkeepableException known ? ": " + known.finding() : ""));
+        }
+    }
+
+    /** Returns the result for a duplicate, or throws an {@link IdempotencyResultUnavailableException}. */
+    public @Nullable Object decode(IdempotencyRequest request, ResultFormat format, String text) {
+        String why;
+        Throwable cause = null;
+        try {
+            StoredResult stored = StoredResult.parse(text);
+            if (stored.kind() != StoredResult.Kind.NONE) {
+                return format.read(stored);
+            }
+            why = stored.body();
+        } catch (Exception | LinkageError e) {
+            why = "its result cannot be read back";
+            cause = e;
+        }
+        throw new IdempotencyResultUnavailableException(
+                request + " has completed and will not run again, but " + why + ".", cause);
+    }
+
+    /** Returns the text for a call that has no result. The reason ends the sentence "It has completed, but". */
+    public String none(String why) {
+        return StoredResult.of(StoredResult.Kind.NONE, why).text();
+    }
+}

@@ -1,0 +1,133 @@
+package io.lockonce.idempotent.internal.result.graph;
+
+import io.lockonce.support.Supertypes;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/** Writes and reads the results of one declared type. It is safe for threads. */
+public final class GraphCodec {
+
+    private static final int MAX_CHECKED = 1_000;
+    private static final String ENTITY = "org.springframework.http.HttpEntity";
+
+    final Shapes shapes;
+    final AllowedClasses allowed;
+    final Constants constants;
+    final int maxBytes;
+
+    private final Places places = new Places();
+    private final Place declared;
+    private final Set<Set<Shape>> checked = ConcurrentHashMap.newKeySet();
+
+    GraphCodec(GraphCodecs settings, ResolvableType type, Class<?> owner) {
+        shapes = settings.shapes;
+        maxBytes = settings.maxBytes;
+        declared = places.of(type);
+        allowed = new AllowedClasses(declared, settings.packages.with(owner, declared), settings.loader);
+        constants = new Constants(owner, declared, allowed);
+    }
+
+    /**
+     * Returns the text of a result. The first result with each set of classes is also read back, so that it is the
+     * first caller's log that shows a problem, and not a duplicate's.
+     *
+     * @throws UnkeepableException if a duplicate could not be given the same
+     * @throws ResultTooLargeException as soon as the text is over the limit
+     */
+    public String write(@Nullable Object result) {
+        GraphWriter writer = new GraphWriter(this, true);
+        String text = writer.write(result, declared);
+        if (!checked.contains(writer.shapes())) {
+            read(text);
+            if (checked.size() >= MAX_CHECKED) {
+                checked.clear();
+            }
+            checked.add(Set.copyOf(writer.shapes()));
+        }
+        return text;
+    }
+
+    /** Returns the result, or throws if it cannot be the same as the one that was written. */
+    public @Nullable Object read(String text) {
+        return GraphReader.read(GraphParser.parse(text, this), declared, this);
+    }
+
+    /** Returns why no result of the declared type, unless it is empty, could be kept, or else null. */
+    public @Nullable UnkeepableException refusal() {
+        Place place = declared;
+        while (place.arguments.size() == 1 && isContainer(place.type)) {
+            place = place.arguments.get(0);
+        }
+        return shapes.refusalOfAll(place.type);
+    }
+
+    private static boolean isContainer(Class<?> type) {
+        return type.isArray()
+                || type == Optional.class
+                || (Shapes.isJdk(type) && Collection.class.isAssignableFrom(type))
+                || Supertypes.of(type).contains(ENTITY);
+    }
+
+    /** Returns the shape that a stored name stands for, or throws if it is not allowed in the place. */
+    Shape shapeNamed(String name, Place place) throws ClassNotFoundException {
+        Shape shape = place.shapes.get(name);
+        if (shape == null) {
+            shape = findShape(name, place);
+            place.requireFit(shape.type);
+            place.shapes.put(name, shape);
+        }
+        return shape;
+    }
+
+    private Shape findShape(String name, Place place) throws ClassNotFoundException {
+        int constant = name.indexOf('@');
+        if (constant >= 0) {
+            return constants.named(name, constant == 0 ? null : shapeNamed(name.substring(0, constant), place), place);
+        }
+        Shape builtIn = Shapes.builtIn(name);
+        return builtIn != null
+                ? builtIn
+                : shapes.named(name, allowed.load(name.substring(name.indexOf(':') + 1), place, place.type));
+    }
+
+    /** Returns the places of a shape's parts, or throws if the reader would not find that shape in this place. */
+    List<Place> placesOfParts(Shape shape, Place place) {
+        List<Place> parts = place.parts.get(shape);
+        if (parts == null) {
+            requireReadable(shape, place);
+            parts = places.ofParts(shape, place);
+            place.parts.put(shape, parts);
+        }
+        return parts;
+    }
+
+    private void requireReadable(Shape shape, Place place) {
+        if (shape instanceof RefusedShape refused) {
+            throw refused.refusal();
+        }
+        place.requireFit(shape.type);
+        try {
+            if (shapeNamed(shape.name, place).type != shape.type) {
+                throw new ClassNotFoundException(shape.name);
+            }
+        } catch (ClassNotFoundException e) {
+            throw new UnkeepableException(
+                    "is a " + shape.type.getName() + " that the application's class loader does not have",
+                    Shapes.RETURN_DATA);
+        }
+    }
+
+    /** Tells whether two objects are equal, or else have the same classes and fields throughout. */
+    boolean isSame(@Nullable Object one, @Nullable Object other, Place place) {
+        return Objects.deepEquals(one, other)
+                || new GraphWriter(this, false)
+                        .write(one, place)
+                        .equals(new GraphWriter(this, false).write(other, place));
+    }
+}

@@ -1,0 +1,129 @@
+package io.lockonce.idempotent.internal.transaction;
+
+import io.lockonce.support.orm.OrmSessions;
+import io.lockonce.support.transaction.TrackedTransaction;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.IllegalTransactionStateException;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionStatus;
+
+/** The transaction around one call, or the lack of one. Exactly one of its ways to end must be taken. */
+public final class CallTransaction {
+
+    /** Stands for a call that has none. */
+    public static final CallTransaction NONE = new CallTransaction(null, null, thrown -> false, () -> {});
+
+    private final @Nullable PlatformTransactionManager manager;
+    private final @Nullable TransactionStatus status;
+    private final Predicate<Throwable> commitsDespite;
+    private final Runnable cleanUp;
+
+    /** What runs in the transaction. */
+    @FunctionalInterface
+    public interface Body {
+
+        /** Runs it. */
+        @Nullable
+        Object run() throws Throwable;
+    }
+
+    CallTransaction(
+            @Nullable PlatformTransactionManager manager,
+            @Nullable TransactionStatus status,
+            Predicate<Throwable> commitsDespite,
+            Runnable cleanUp) {
+        this.manager = manager;
+        this.status = status;
+        this.commitsDespite = commitsDespite;
+        this.cleanUp = cleanUp;
+    }
+
+    /** Returns the thread's transaction, if Lockonce has begun it. */
+    static @Nullable TrackedTransaction begunByLockonce() {
+        TrackedTransaction current = TransactionTracker.current();
+        return current != null && current.attachment(CallTransaction.class) != null ? current : null;
+    }
+
+    /** Tells whether it began for this call, and so can be given up and begun again. */
+    public boolean isNew() {
+        return status != null && status.isNewTransaction();
+    }
+
+    /** Tells whether a rollback would undo anything. */
+    public boolean exists() {
+        return status != null && status.hasTransaction();
+    }
+
+    /** Tells whether it is there only because of Lockonce: no method and no caller has asked for one. */
+    public boolean isImplied() {
+        return exists() && ImpliedTransaction.current() != null;
+    }
+
+    /**
+     * Runs the call's work.
+     *
+     * @throws IllegalTransactionStateException afterwards, if it asked for something that it could not get in here
+     */
+    public @Nullable Object run(Body work) throws Throwable {
+        ImpliedTransaction implied = isNew() ? ImpliedTransaction.current() : null;
+        return implied == null ? work.run() : implied.guard(work);
+    }
+
+    /** Returns why an {@linkplain #isImplied implied} transaction can no longer commit, or null if it can. */
+    public @Nullable RuntimeException obstacle() {
+        ImpliedTransaction implied = status != null && status.isRollbackOnly() ? ImpliedTransaction.current() : null;
+        return implied == null ? null : implied.whyRollbackOnly();
+    }
+
+    /** Tells whether the method's own transaction names this exception as one that does not roll it back. */
+    public boolean commitsDespite(Throwable thrown) {
+        return status != null && exists() && !status.isRollbackOnly() && commitsDespite.test(thrown);
+    }
+
+    /** Has JPA and MyBatis write what they have kept back. */
+    public void flush() {
+        if (status != null) {
+            status.flush();
+            OrmSessions.flushBatches();
+        }
+    }
+
+    /** Ends a transaction in which the work has not run. A caller's stays usable. */
+    public void abandon() {
+        if (isNew()) {
+            // A commit would write the entities that an open-in-view session has bound to the request.
+            rollBack(null);
+        } else {
+            commit();
+        }
+    }
+
+    /** Commits, or leaves that to the caller whose transaction it is. */
+    public void commit() {
+        try {
+            if (manager != null && status != null) {
+                manager.commit(status);
+            }
+        } finally {
+            cleanUp.run();
+        }
+    }
+
+    /** Rolls back. A failure to do so does not hide the cause, which may be null. */
+    public void rollBack(@Nullable Throwable cause) {
+        try {
+            if (manager != null && status != null) {
+                manager.rollback(status);
+            }
+        } catch (RuntimeException e) {
+            if (cause == null) {
+                throw e;
+            }
+            cause.addSuppressed(e);
+        } finally {
+            cleanUp.run();
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package io.lockonce.idempotent.internal.transaction;
+
+import io.lockonce.idempotent.IdempotencyStoreException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+
+/** What Lockonce must respect in one of the application's pools when it opens a transaction of its own. */
+final class ConnectionPool {
+
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final int defaultIsolation;
+    private final int impliedIsolation;
+    private final String address;
+    private final Semaphore room;
+
+    ConnectionPool(DataSource source) {
+        DataSource innermost = source;
+        while (innermost instanceof DelegatingDataSource wrapper && wrapper.getTargetDataSource() != null) {
+            innermost = wrapper.getTargetDataSource();
+        }
+        BeanWrapper settings = new BeanWrapperImpl(innermost);
+        try (Connection connection = source.getConnection()) {
+            defaultIsolation = connection.getTransactionIsolation();
+            address = addressOf(connection);
+            // Nobody has asked for MySQL's own default, whose snapshot would be older than a lock taken inside.
+            boolean vendors = defaultIsolation == Connection.TRANSACTION_REPEATABLE_READ
+                    && String.valueOf(connection.getMetaData().getDatabaseProductName())
+                            .matches("MySQL|MariaDB")
+                    && !address.toLowerCase(Locale.ROOT).contains("isolation")
+                    && setting(settings, "transactionIsolation", "defaultTransactionIsolation") == null;
+            impliedIsolation = vendors
+                    ? Connection.TRANSACTION_READ_COMMITTED
+                    : Math.max(defaultIsolation, Connection.TRANSACTION_READ_COMMITTED);
+        } catch (SQLException e) {
+            throw new IdempotencyStoreException("The database could not be reached: " + e.getMessage(), e);
+        }
+        int size = setting(settings, "maximumPoolSize", "maxActive", "maxTotal") instanceof Integer known
+                ? known
+                : Integer.MAX_VALUE;
+        room = new Semaphore(Math.max(1, size - 1), true);
+    }
+
+    int defaultIsolation() {
+        return defaultIsolation;
+    }
+
+    /** Returns the level for work that declares none: READ COMMITTED, unless the application has set a stricter one. */
+    int impliedIsolation() {
+        return impliedIsolation;
+    }
+
+    boolean gave(Connection connection) {
+        try {
+            return address.equals(addressOf(connection));
+        } catch (SQLException broken) {
+            return false;
+        }
+    }
+
+    /**
+     * Waits until a transaction of Lockonce's would leave a connection free. The work may need a second one, as for
+     * {@code REQUIRES_NEW}, where without Lockonce it had needed only that.
+     *
+     * @return what gives the room back
+     */
+    Runnable reserve() {
+        try {
+            if (room.tryAcquire(PATIENCE.toNanos(), TimeUnit.NANOSECONDS)) {
+                return room::release;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        throw new IdempotencyStoreException(
+                "No transaction could be begun for the call: other idempotent calls hold the pool's connections. For"
+                        + " slow work, set transactional = false.",
+                null);
+    }
+
+    private static String addressOf(Connection connection) throws SQLException {
+        return connection.getMetaData().getURL() + " "
+                + connection.getMetaData().getUserName();
+    }
+
+    /** The pools have different names for a setting, and give it as negative if it is not set. */
+    private static @Nullable Object setting(BeanWrapper pool, String... names) {
+        return Stream.of(names)
+                .filter(pool::isReadableProperty)
+                .flatMap(name -> Stream.ofNullable(pool.getPropertyValue(name)))
+                .filter(value -> !(value instanceof Integer number && number < 0))
+                .findFirst()
+                .orElse(null);
+    }
+}

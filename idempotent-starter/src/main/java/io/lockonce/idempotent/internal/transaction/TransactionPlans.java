@@ -1,0 +1,202 @@
+package io.lockonce.idempotent.internal.transaction;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.support.AdviceChain;
+import io.lockonce.support.AdvisedMethod;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.interceptor.RollbackRuleAttribute;
+import org.springframework.transaction.interceptor.RuleBasedTransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionInterceptor;
+import org.springframework.transaction.support.DefaultTransactionDefinition;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Works out which transaction a call runs in. A method's own is read as Spring's advice will read it. */
+public final class TransactionPlans {
+
+    private static final Map<Integer, String> WITHOUT_TRANSACTION = Map.of(
+            TransactionDefinition.PROPAGATION_NOT_SUPPORTED, "NOT_SUPPORTED",
+            TransactionDefinition.PROPAGATION_NEVER, "NEVER");
+
+    private final ConfigurableListableBeanFactory beans;
+    private final IsolationRequests isolationRequests;
+    private final Map<PlatformTransactionManager, ManagedDatabase> databases = new ConcurrentHashMap<>();
+
+    /** The transaction advice on each bean class's proxy, which need not come from an advisor that is a bean. */
+    private final Map<Class<?>, List<Advisor>> proxied = new ConcurrentHashMap<>();
+
+    private record Declared(TransactionAttribute attribute, TransactionInterceptor advice) {}
+
+    /** Creates it, without asking for any bean. */
+    public TransactionPlans(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+        isolationRequests = new IsolationRequests(beans);
+    }
+
+    /** Returns what Spring would call the method's transaction, by which the lock's advice knows it. */
+    public static String name(AdvisedMethod method) {
+        return ClassUtils.getQualifiedMethodName(method.method(), method.beanClass());
+    }
+
+    /** Returns the manager's database. */
+    public ManagedDatabase database(PlatformTransactionManager manager) {
+        return databases.computeIfAbsent(manager, ManagedDatabase::new);
+    }
+
+    /** Returns the plan for work that declares no transaction: the caller's, or else one that Lockonce opens. */
+    public TransactionPlan implied(PlatformTransactionManager manager, @Nullable String name) {
+        DefaultTransactionDefinition definition = new DefaultTransactionDefinition();
+        if (name != null) {
+            definition.setName(name);
+        }
+        ManagedDatabase database = database(manager);
+        // Reading the pool's settings takes a connection, of which there may be none to spare during a call.
+        var unused = database.pool();
+        return new TransactionPlan(database, definition, thrown -> false, isolationRequests);
+    }
+
+    /**
+     * Returns the method's own transaction, or null.
+     *
+     * @param written whether Lockonce will write in it
+     */
+    public @Nullable TransactionPlan declared(
+            AdvisedMethod method, Class<? extends Annotation> annotation, boolean written) {
+        List<Declared> all = declarations(method);
+        if (all.isEmpty()) {
+            return null;
+        }
+        Declared own = all.stream()
+                .filter(each ->
+                        each.attribute().getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW)
+                .findFirst()
+                .orElse(all.get(0));
+        PlatformTransactionManager manager = manager(own, method.beanClass());
+        for (Declared each : all) {
+            if (written) {
+                requireWritable(method, annotation, each.attribute());
+            }
+            if (!manager.equals(manager(each, method.beanClass()))) {
+                throw method.refuse(
+                        annotation,
+                        "is advised by several transaction interceptors, whose managers would not commit together.",
+                        "Let one of them leave the method out.");
+            }
+        }
+        DefaultTransactionDefinition definition = new DefaultTransactionDefinition(own.attribute());
+        if (written && definition.getPropagationBehavior() == TransactionDefinition.PROPAGATION_SUPPORTS) {
+            definition.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRED);
+        }
+        definition.setName(name(method));
+        return new TransactionPlan(
+                database(manager),
+                definition,
+                thrown -> all.stream().allMatch(each -> isExempt(each.attribute(), thrown)),
+                null);
+    }
+
+    /** Refuses an asynchronous method's own transaction, which would end without regard to its record. */
+    public void requireNone(AdvisedMethod method) {
+        for (Declared each : declarations(method)) {
+            if (!WITHOUT_TRANSACTION.containsKey(each.attribute().getPropagationBehavior())) {
+                throw method.refuse(
+                        Idempotent.class,
+                        "is asynchronous and has a transaction, which could commit though the call fails, or roll back"
+                                + " though it is recorded.",
+                        "Move @Transactional to a method that it calls, or use a TransactionalOperator inside it.");
+            }
+        }
+    }
+
+    void noteProxy(AdviceChain chain) {
+        proxied.put(chain.beanClass(), chain.advisors());
+    }
+
+    static @Nullable TransactionAttribute attributeOf(
+            TransactionInterceptor advice, Method method, Class<?> beanClass) {
+        TransactionAttributeSource source = advice.getTransactionAttributeSource();
+        return source == null ? null : source.getTransactionAttribute(method, beanClass);
+    }
+
+    /** Returns the manager that the advice will use. */
+    TransactionManager manager(TransactionAttribute attribute, TransactionInterceptor advice, Class<?> beanClass) {
+        String qualifier = attribute.getQualifier();
+        if (!StringUtils.hasText(qualifier)) {
+            String ofClass = BeanFactoryAnnotationUtils.getQualifierValue(beanClass);
+            qualifier = ofClass != null && isManager(ofClass) ? ofClass : null;
+        }
+        if (qualifier != null) {
+            return BeanFactoryAnnotationUtils.qualifiedBeanOfType(beans, TransactionManager.class, qualifier);
+        }
+        return Objects.requireNonNullElseGet(
+                advice.getTransactionManager(), () -> beans.getBean(TransactionManager.class));
+    }
+
+    private PlatformTransactionManager manager(Declared declared, Class<?> beanClass) {
+        return manager(declared.attribute(), declared.advice(), beanClass)
+                        instanceof PlatformTransactionManager blocking
+                ? blocking
+                : beans.getBean(PlatformTransactionManager.class);
+    }
+
+    private boolean isManager(String qualifier) {
+        return !BeanFactoryAnnotationUtils.qualifiedBeansOfType(beans, TransactionManager.class, qualifier)
+                .isEmpty();
+    }
+
+    /** A lazy bean has no proxy yet, so the advisors that it will get stand in. */
+    private List<Declared> declarations(AdvisedMethod method) {
+        List<Advisor> advisors = Objects.requireNonNullElseGet(
+                proxied.get(method.beanClass()),
+                () -> beans.getBeanProvider(Advisor.class).orderedStream().toList());
+        List<Declared> found = new ArrayList<>();
+        for (Advisor advisor : advisors) {
+            if (advisor.getAdvice() instanceof TransactionInterceptor advice
+                    && AdviceChain.applies(advisor, method.method(), method.beanClass())) {
+                TransactionAttribute attribute = attributeOf(advice, method.method(), method.beanClass());
+                if (attribute != null) {
+                    found.add(new Declared(attribute, advice));
+                }
+            }
+        }
+        return found;
+    }
+
+    private static void requireWritable(
+            AdvisedMethod method, Class<? extends Annotation> annotation, TransactionAttribute attribute) {
+        String propagation = WITHOUT_TRANSACTION.get(attribute.getPropagationBehavior());
+        if (propagation != null || attribute.isReadOnly()) {
+            throw method.refuse(
+                    annotation,
+                    "has a transaction that is " + Objects.requireNonNullElse(propagation, "read-only")
+                            + ", which would part the method's writes from Lockonce's.",
+                    "Put a plain @Transactional on the method.");
+        }
+    }
+
+    /** Spring commits after any checked exception. That would use the key up, so here a rule has to ask for it. */
+    private static boolean isExempt(TransactionAttribute attribute, Throwable thrown) {
+        if (!(attribute instanceof RuleBasedTransactionAttribute ruled)) {
+            return (thrown instanceof RuntimeException || thrown instanceof Error) && !attribute.rollbackOn(thrown);
+        }
+        RuleBasedTransactionAttribute strict = new RuleBasedTransactionAttribute();
+        strict.getRollbackRules().addAll(ruled.getRollbackRules());
+        strict.getRollbackRules().add(new RollbackRuleAttribute(Throwable.class));
+        return !strict.rollbackOn(thrown) && !attribute.rollbackOn(thrown);
+    }
+}
