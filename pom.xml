@@ -28,6 +28,7 @@
     <module>lock-spring-boot-starter</module>
     <module>idempotent-starter</module>
     <module>orm-tests</module>
+    <module>tests/integrations</module>
     <module>listener-tests</module>
     <module>kotlin-tests</module>
     <module>fault-tests</module>
@@ -43,6 +44,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <lint.checks>all</lint.checks>
     <spring-boot.version>4.2.0</spring-boot.version>
@@ -146,7 +148,6 @@
         <version>3.16.0</version>
         <configuration>
           <parameters>true</parameters>
-          <failOnWarning>true</failOnWarning>
           <compilerArgs>
             <!-- "try" objects to a lock handle that the block never mentions, which is its normal use. -->
             <arg>-Xlint:${lint.checks},-processing,-classfile,-path,-try</arg>

@@ -6,6 +6,8 @@
   </appender>
   <!-- Every fault makes warnings, and the history is what counts. -->
   <logger name="org.apache" level="OFF"/>
+  <!-- The simulation loses thousands of leases on purpose. -->
+  <logger name="io.lockonce.idempotent.internal.lease" level="OFF"/>
   <root level="ERROR">
     <appender-ref ref="console"/>
   </root>

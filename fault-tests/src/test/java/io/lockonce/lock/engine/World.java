@@ -7,11 +7,12 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.scheduling.config.Task;
 
 /** Simulated time, and the only source of chance. One thread runs every event, so a seed always gives the same run. */
-final class World {
+public final class World {
 
-    final Random random;
+    public final Random random;
 
     private final Queue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
@@ -20,32 +21,32 @@ final class World {
 
     private record Event(long at, long order, Runnable task) {}
 
-    World(long seed) {
+    public World(long seed) {
         random = new Random(seed);
     }
 
-    long now() {
+    public long now() {
         return now;
     }
 
-    static long millis(long millis) {
+    public static long millis(long millis) {
         return TimeUnit.MILLISECONDS.toNanos(millis);
     }
 
-    long upToMillis(int most) {
+    public long upToMillis(int most) {
         return random.nextLong(millis(most) + 1);
     }
 
-    boolean chance(double odds) {
+    public boolean chance(double odds) {
         return random.nextDouble() < odds;
     }
 
-    void after(long nanos, Runnable task) {
+    public void after(long nanos, Runnable task) {
         events.add(new Event(now + Math.max(0, nanos), scheduled++, task));
     }
 
     /** Returns false if events were still coming at that time. */
-    boolean runUntil(long end) {
+    public boolean runUntil(long end) {
         while (!events.isEmpty() && now < end) {
             Event next = events.remove();
             now = Math.max(now, next.at());
@@ -60,7 +61,7 @@ final class World {
     }
 
     /** A JVM's view of time. While it is frozen, its timers and replies wait. */
-    final class Jvm implements Scheduler {
+    public final class Jvm implements Scheduler {
 
         long frozenUntil;
 

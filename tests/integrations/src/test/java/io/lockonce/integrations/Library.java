@@ -1,0 +1,38 @@
+package io.lockonce.integrations;
+
+import java.util.List;
+import java.util.stream.Collectors;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.annotation.ImportCandidates;
+
+/** A group of auto-configurations. All are on the class path, but an application gets only those that it names. */
+enum Library {
+    CORE("io.lockonce", "boot.autoconfigure"),
+    JDBC("boot.jdbc", "boot.transaction"),
+    JPA("boot.hibernate"),
+    REDIS("boot.data.redis"),
+    KAFKA("boot.kafka"),
+    MVC("boot.tomcat", "boot.servlet", "boot.webmvc", "boot.http.converter", "boot.jackson"),
+    WEBFLUX("boot.tomcat", "boot.webflux", "boot.http.codec", "boot.jackson"),
+    ACTUATOR("boot.actuate"),
+    RESILIENCE4J("io.github.resilience4j"),
+    BAOMIDOU("com.baomidou");
+
+    private final List<String> packages;
+
+    Library(String... packages) {
+        this.packages = List.of(packages);
+    }
+
+    /** Returns a value for {@code spring.autoconfigure.exclude}. */
+    static String autoConfigurationsOutside(List<Library> wanted) {
+        return ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+                .filter(name -> wanted.stream().noneMatch(library -> library.has(name)))
+                .collect(Collectors.joining(","));
+    }
+
+    private boolean has(String className) {
+        String shortened = className.replace("org.springframework.", "");
+        return packages.stream().anyMatch(name -> shortened.startsWith(name + "."));
+    }
+}
