@@ -181,7 +181,7 @@ class AnnotationTest {
 
         assertThatThrownBy(() -> transactional(leased, this::act))
                 .isInstanceOf(IdempotencyResultUnavailableException.class)
-                .hasMessageContaining("committed in spite of a IOException");
+                .hasMessageContaining("committed in spite of its IOException");
         assertThat(APP.effects(key)).isOne();
     }
 

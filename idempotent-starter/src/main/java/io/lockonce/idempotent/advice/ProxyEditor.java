@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.advice;
 
+import io.lockonce.idempotent.internal.caller.AsyncCredentials;
 import io.lockonce.idempotent.internal.transaction.TransactionAdviceEditor;
 import io.lockonce.support.AdviceChain;
 import io.lockonce.support.AnnotationAdvisor;
@@ -14,9 +15,15 @@ public final class ProxyEditor implements Consumer<AdviceChain> {
     private final AnnotationAdvisor idempotency;
     private final AnnotationAdvisor probe;
     private final TransactionAdviceEditor transactions;
+    private final AsyncCredentials credentials;
 
     /** Creates the editor, for the advisors of {@link IdempotencyInterceptor} and {@link MethodProbe}. */
-    public ProxyEditor(AnnotationAdvisor idempotency, AnnotationAdvisor probe, TransactionAdviceEditor transactions) {
+    public ProxyEditor(
+            AnnotationAdvisor idempotency,
+            AnnotationAdvisor probe,
+            TransactionAdviceEditor transactions,
+            AsyncCredentials credentials) {
+        this.credentials = credentials;
         this.idempotency = idempotency;
         this.probe = probe;
         this.transactions = transactions;
@@ -34,6 +41,7 @@ public final class ProxyEditor implements Consumer<AdviceChain> {
             transactions.placeInside(chain, idempotency);
         }
         if (!chain.isFrozen()) {
+            credentials.addTo(chain);
             transactions.guard(chain);
         }
     }

@@ -17,6 +17,7 @@ import io.lockonce.idempotent.engine.Failures;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Observations;
 import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.internal.caller.AsyncCredentials;
 import io.lockonce.idempotent.internal.caller.Callers;
 import io.lockonce.idempotent.internal.caller.Credentials;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
@@ -169,7 +170,8 @@ public final class IdempotencyAutoConfiguration {
         return AdviceChain.editor(new ProxyEditor(
                 beans.getBean(ADVISOR, AnnotationAdvisor.class),
                 beans.getBean(PROBE, AnnotationAdvisor.class),
-                new TransactionAdviceEditor(plans, beans)));
+                new TransactionAdviceEditor(plans, beans),
+                new AsyncCredentials(beans)));
     }
 
     @Bean

@@ -189,7 +189,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
         Throwable thrown = ending.thrown();
         if (thrown != null) {
             return results.none(
-                    "it committed in spite of a " + thrown.getClass().getSimpleName());
+                    "it committed in spite of its " + thrown.getClass().getSimpleName());
         }
         String text = results.encode(request, format, ending.result());
         if (store.fits(text)) {

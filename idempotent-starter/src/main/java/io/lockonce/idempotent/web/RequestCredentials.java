@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -16,6 +17,10 @@ import org.springframework.web.method.HandlerMethod;
 
 /** Picks the credentials from a request, on either web stack. */
 final class RequestCredentials {
+
+    /** Those of analytics and load balancers, which change by themselves and name no user. */
+    private static final Pattern PASSING_COOKIES =
+            Pattern.compile("_ga(_.*)?|_gid|_gat.*|_gcl_.*|_fb[pc]|Hm_l.*|AWSALB.*|__cf_bm|(?i:.*[cx]srf.*)");
 
     private RequestCredentials() {}
 
@@ -52,6 +57,8 @@ final class RequestCredentials {
                 }
             }
         }
-        return new Credentials(tokens, cookies);
+        Map<String, List<String>> lasting = new HashMap<>(cookies);
+        lasting.keySet().removeIf(PASSING_COOKIES.asMatchPredicate());
+        return new Credentials(tokens, lasting);
     }
 }

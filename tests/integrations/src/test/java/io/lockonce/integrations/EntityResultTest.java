@@ -3,6 +3,7 @@ package io.lockonce.integrations;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lockonce.idempotent.IdempotencyConflictException;
 import io.lockonce.idempotent.Idempotent;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
@@ -80,6 +81,11 @@ class EntityResultTest {
             return entities.find(Pet.class, id);
         }
 
+        @Idempotent(name = "treat", key = "#key")
+        public String treat(String key, Pet pet) {
+            return Runs.result(key);
+        }
+
         @Idempotent(name = "owner", key = "#id")
         public Owner owner(String id) {
             return entities.find(Owner.class, id);
@@ -106,6 +112,16 @@ class EntityResultTest {
         assertThat(Hibernate.isInitialized(first.owner)).isFalse();
         assertThat(duplicate.owner.getId()).isEqualTo(id);
         assertThatThrownBy(duplicate.owner::getPassword).isInstanceOf(LazyInitializationException.class);
+    }
+
+    @Test
+    void anEntityWithALazyPartCanBeAPayload() {
+        pets.register(id);
+        pets.register(id + "b");
+
+        assertThat(pets.treat(id, pets.pet(id))).isEqualTo("run 1");
+        assertThat(pets.treat(id, pets.pet(id))).isEqualTo("run 1");
+        assertThatThrownBy(() -> pets.treat(id, pets.pet(id + "b"))).isInstanceOf(IdempotencyConflictException.class);
     }
 
     @Test

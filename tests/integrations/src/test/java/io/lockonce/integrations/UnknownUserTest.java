@@ -16,8 +16,11 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.RequestEntity;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -28,12 +31,40 @@ class UnknownUserTest {
 
     @AutoClose
     private static final App APP =
-            App.of(Api.class, Forms.class).with(Library.MVC).start();
+            App.of(Api.class, Forms.class, Receipts.class).with(Library.MVC).start();
 
     private final String key = Runs.newKey();
 
+    @EnableAsync
+    static class Receipts {
+        @Async
+        @Idempotent(name = "print", key = "#key", transactional = false)
+        public CompletableFuture<String> print(String key) {
+            return CompletableFuture.completedFuture(Runs.result(key));
+        }
+    }
+
+    @Test
+    void credentialsFollowAnAsynchronousCall() {
+        assertThat(APP.post("/print", key, "Authorization", "ann", "Cookie", "_ga=1")
+                        .body())
+                .isEqualTo("run 1");
+        assertThat(APP.post("/print", key, "Authorization", "ann", "Cookie", "_ga=2")
+                        .body())
+                .isEqualTo("run 1");
+        assertThat(APP.post("/print", key, "Authorization", "bob").statusCode()).isEqualTo(422);
+    }
+
     @RestController
     static class Api {
+        @Autowired
+        private Receipts receipts;
+
+        @PostMapping("/print")
+        public CompletableFuture<String> print(@RequestBody String key) {
+            return receipts.print(key);
+        }
+
         @Bean
         static CallerResolver tenantOnly() {
             return () -> new Caller("acme", null);

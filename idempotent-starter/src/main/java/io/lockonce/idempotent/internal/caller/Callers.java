@@ -78,6 +78,7 @@ public final class Callers {
         }
         String user = caller.user();
         Credentials shown = user == null || isSession(user) ? credentials.get() : null;
+        shown = user == null && shown == null ? AsyncCredentials.inherited() : shown;
         String digest = digest(user, shown);
         // A guest may have been given a session since the first try.
         String beforeSession = asked.anonymous() && isSession(user)

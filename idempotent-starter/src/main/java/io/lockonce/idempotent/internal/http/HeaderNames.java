@@ -11,7 +11,8 @@ import java.util.regex.Pattern;
 public final class HeaderNames {
 
     private static final Pattern IDENTIFYING = Pattern.compile("auth|user|tenant|token|session|jwt|login|credential"
-            + "|principal|email|identity|cert|assertion|account|customer|member|merchant|(api|app|access"
+            + "|principal|email|identity|cert|assertion|account|customer|member|merchant|shop|operator|staff"
+            + "|employee|(api|app|access"
             + "|client|consumer|subscription).?(key|id|secret)"
             + "|(^|[-_])(uid|sid|org|openid)");
 

@@ -71,7 +71,8 @@ public final class Fingerprint {
                 cause);
     }
 
-    private void add(Hasher to, @Nullable Object value, Class<?> declared) throws Exception {
+    private void add(Hasher to, @Nullable Object given, Class<?> declared) throws Exception {
+        Object value = given == null || given instanceof String ? given : LibraryValues.withoutProxy(given);
         if (++values > MAX_VALUES || path.size() > MAX_DEPTH) {
             throw new IllegalArgumentException("it has over 10 million values, or is over 600 levels deep");
         }

@@ -15,6 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
+import org.hibernate.proxy.HibernateProxy;
+import org.hibernate.proxy.LazyInitializer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.io.InputStreamResource;
@@ -29,6 +31,7 @@ final class LibraryValues {
     private static final String PROTOBUF = "com.google.protobuf.MessageLite";
     private static final String UPLOAD = "org.springframework.web.multipart.MultipartFile";
     private static final String PART = "jakarta.servlet.http.Part";
+    private static final String ENTITY_PROXY = "org.hibernate.proxy.HibernateProxy";
     private static final Set<String> JSON =
             Set.of("tools.jackson.databind.JsonNode", "com.fasterxml.jackson.databind.JsonNode");
     private static final Set<String> TEXT = Set.of(
@@ -56,6 +59,21 @@ final class LibraryValues {
         return Supertypes.isAnyOf(type, JSON)
                 || Supertypes.isAnyOf(type, TEXT)
                 || Supertypes.isAnyOf(type, Set.of(PROTOBUF, PART, InputStreamSource.class.getName()));
+    }
+
+    /** Returns the entity that a Hibernate proxy has loaded, or else its name and id. It loads nothing. */
+    static Object withoutProxy(Object value) {
+        return Supertypes.of(value.getClass()).contains(ENTITY_PROXY) ? Entities.behind(value) : value;
+    }
+
+    /** Loaded only where Hibernate is present. */
+    private static final class Entities {
+        static Object behind(Object proxy) {
+            LazyInitializer state = ((HibernateProxy) proxy).getHibernateLazyInitializer();
+            return state.isUninitialized()
+                    ? Map.entry(state.getEntityName(), state.getInternalIdentifier())
+                    : state.getImplementation();
+        }
     }
 
     /** Returns what tells an opaque value from one of another class with the same content. */

@@ -146,6 +146,7 @@ public final class ResultFormats {
             why = stored.body();
         } catch (Exception | LinkageError e) {
             why = "its result cannot be read back";
+            log.error("{} has a stored result that cannot be read back", request, e);
             cause = e;
         }
         throw new IdempotencyResultUnavailableException(

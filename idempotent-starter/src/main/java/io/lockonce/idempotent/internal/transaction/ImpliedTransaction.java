@@ -174,8 +174,8 @@ final class ImpliedTransaction {
     RuntimeException whyRollbackOnly() {
         return new UnexpectedRollbackException(
                 "The idempotent call returned a success, but nothing was committed: " + rolledBackBy
-                        + ". Name the exception in that method's noRollbackFor, or if the result is a failure, say so"
-                        + " with failureWhen.",
+                        + ". Make the inner method REQUIRES_NEW, name the exception in its noRollbackFor,"
+                        + " or set transactional = false. If the result is a failure, say so with failureWhen.",
                 Objects.requireNonNullElseGet(rollbackCause, () -> new IllegalStateException(rolledBackBy)));
     }
 

@@ -112,7 +112,8 @@ final class Shapes {
                     type, "a lambda", "Use an enum or a record, or a static final field of the result's class.");
         }
         if (Proxy.isProxyClass(type)) {
-            return new RefusedShape(type, "a proxy", RETURN_DATA);
+            String of = type.getInterfaces().length == 0 ? "nothing" : type.getInterfaces()[0].getName();
+            return new RefusedShape(type, "a proxy of " + of, RETURN_DATA);
         }
         Shape shape = isJdk(type) ? ofJdk(type) : ofLibrary(type);
         return shape != null ? shape : ofFields(type);
