@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -12,6 +13,15 @@ import java.util.function.Supplier;
 
 /** Calls to a store, which may throw, fail or never answer. */
 public final class Stages {
+
+    /** Not the JDK's shared timer, on which an application's own timeouts can run slow code. */
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, Daemons.named("lockonce-delay"));
+
+    static {
+        TIMER.setKeepAliveTime(10, TimeUnit.SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
 
     private Stages() {}
 
@@ -70,6 +80,6 @@ public final class Stages {
     /** Completes after the delay, on a timer's thread, where nothing may block. */
     public static CompletableFuture<Void> after(Duration delay) {
         return CompletableFuture.runAsync(
-                () -> {}, CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, Runnable::run));
+                () -> {}, task -> TIMER.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS));
     }
 }

@@ -2,20 +2,20 @@ package io.lockonce.internal;
 
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 final class SystemScheduler implements Scheduler {
 
-    private static final Logger log = LoggerFactory.getLogger(SystemScheduler.class);
+    private static final Logger log = BackgroundLogger.of(SystemScheduler.class);
 
     private final ScheduledThreadPoolExecutor timer;
-    private final ThreadPoolExecutor callbacks;
+    private final Executor callbacks;
 
     SystemScheduler(String name) {
         timer = new ScheduledThreadPoolExecutor(
@@ -23,7 +23,7 @@ final class SystemScheduler implements Scheduler {
         timer.setRemoveOnCancelPolicy(true);
         // A timer that becomes the earliest wakes the thread. With this one ahead, the timeouts of calls never do.
         timer.scheduleWithFixedDelay(() -> {}, 1, 1, TimeUnit.SECONDS);
-        callbacks = Daemons.pool(name + "-listener", 4);
+        callbacks = new CallbackPool(name + "-listener");
     }
 
     @Override

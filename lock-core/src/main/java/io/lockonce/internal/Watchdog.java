@@ -9,7 +9,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Renews leases in one store, many to a call. Each {@link Lease} keeps its own time and says when it is due.
@@ -18,7 +17,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Watchdog<T> {
 
-    private static final Logger log = LoggerFactory.getLogger(Watchdog.class);
+    private static final Logger log = BackgroundLogger.of(Watchdog.class);
     private static final int MAX_BATCH = 256;
     private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 

@@ -1,5 +1,6 @@
 package io.lockonce.jdbc;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Daemons;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -10,12 +11,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A few of a pool's connections, taken at first use and kept, so that the application cannot use them up. */
 final class KeptConnections implements ConnectionSource {
 
-    private static final Logger log = LoggerFactory.getLogger(KeptConnections.class);
+    private static final Logger log = BackgroundLogger.of(KeptConnections.class);
 
     private final DataSource pool;
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();

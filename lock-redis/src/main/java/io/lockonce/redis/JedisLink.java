@@ -1,5 +1,6 @@
 package io.lockonce.redis;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Daemons;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -16,7 +17,6 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -24,7 +24,7 @@ import redis.clients.jedis.exceptions.JedisDataException;
 /** A Jedis connection with a thread of its own, which pipelines whatever has been asked since its last round trip. */
 final class JedisLink implements Link {
 
-    private static final Logger log = LoggerFactory.getLogger(JedisLink.class);
+    private static final Logger log = BackgroundLogger.of(JedisLink.class);
     private static final ThreadFactory THREADS = Daemons.named("lockonce-jedis");
 
     private final Connection connection;

@@ -7,11 +7,11 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lockonce.internal.BackgroundLogger;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
@@ -21,7 +21,7 @@ import org.springframework.data.redis.connection.lettuce.RedisCredentialsProvide
 /** Opens connections on the factory's client, or on its resources, so that they share its threads and settings. */
 final class LettuceDialer implements Dialer {
 
-    private static final Logger log = LoggerFactory.getLogger(LettuceDialer.class);
+    private static final Logger log = BackgroundLogger.of(LettuceDialer.class);
 
     private final LettuceConnectionFactory factory;
     private final boolean ownsFactory;

@@ -5,10 +5,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A link to a server that was found fit to be a primary. */
-final class Primary implements Link {
+final class Primary implements Link, Server {
+
+    /** An operator can change the eviction policy of a running server. */
+    private static final long POLICY_AGE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     /** Looking for a replica without {@code INFO} blocks the link for 100 ms. */
     private static final Duration GUESS_AGE = Duration.ofSeconds(5);
@@ -21,7 +25,10 @@ final class Primary implements Link {
     /** How many replicas it has, for a server that denies {@code INFO}. */
     private final @Nullable Recent<Integer> guess;
 
+    private final boolean hasEveryKey;
     private volatile int guessed;
+    private volatile boolean evictsKeysWithTtl;
+    private volatile long policyReadAt = System.nanoTime();
 
     private Primary(Link link, Address address, RedisOptions options, Topology topology) {
         this.link = link;
@@ -30,6 +37,7 @@ final class Primary implements Link {
         if (!options.acceptEviction()) {
             memory.ifPresent(info -> info.requireNoEviction("Redis at " + address));
         }
+        evictsKeysWithTtl = memory.map(ServerInfo::evictsKeysWithTtl).orElse(true);
         guess = memory.isPresent() && unlessDenied(info("replication")).isPresent()
                 ? null
                 : new Recent<>(this::guessReplicas);
@@ -40,14 +48,30 @@ final class Primary implements Link {
                     + " a write, and a failover could lose a lock or a record. Allow WAIT, or accept the risk with"
                     + " lockonce.redis.replica-acks=0.");
         }
-        scripts = new Evaluator(link, hasEveryKey());
+        hasEveryKey = isWholeServer();
+        scripts = new Evaluator(link, hasEveryKey);
+    }
+
+    @Override
+    public boolean evictsKeysWithTtl() {
+        long now = System.nanoTime();
+        if (guess == null && now - policyReadAt > POLICY_AGE_NANOS) {
+            policyReadAt = now;
+            info("memory").thenAccept(info -> evictsKeysWithTtl = info.evictsKeysWithTtl());
+        }
+        return evictsKeysWithTtl;
+    }
+
+    @Override
+    public boolean hasEveryKey() {
+        return hasEveryKey;
     }
 
     /**
      * A proxy that shards may route a script by its first key and not check the rest, which would put a lock where its
      * rivals do not look. Such a proxy can pass {@code INFO} on, but has no client id to give.
      */
-    private boolean hasEveryKey() {
+    private boolean isWholeServer() {
         return unlessDenied(info("cluster")).filter(ServerInfo::isNoCluster).isPresent()
                 && unlessDenied(link.call("CLIENT", "ID")).isPresent();
     }
@@ -64,6 +88,11 @@ final class Primary implements Link {
 
     /** {@code asking} says that the call was sent here for a slot that is on its way to this server. */
     CompletableFuture<List<Object>> run(ScriptCall call, boolean asking) {
+        if (call.isHint()) {
+            // Keeps the policy fresh while the application is idle.
+            var unused = evictsKeysWithTtl();
+            return asking ? scripts.runAlone(call, true) : scripts.run(call);
+        }
         // Asked first, so that no reply is believed from a server that has become a replica.
         CompletableFuture<Integer> replicas = replication.replicas();
         CompletableFuture<List<Object>> reply = asking ? scripts.runAlone(call, true) : scripts.run(call);

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * What is asked of the Redis servers.
  *
  * @param replicaAcks how many replicas must have a write before it counts; null for one whenever the primary has one
- * @param acceptEviction whether a server that may evict locks and records is used all the same
+ * @param acceptEviction whether a server with an {@code allkeys-*} policy, which may evict anything, is used anyway
  */
 public record RedisOptions(@Nullable Integer replicaAcks, boolean acceptEviction) {
 

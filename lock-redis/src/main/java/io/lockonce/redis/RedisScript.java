@@ -33,6 +33,10 @@ public record RedisScript(String source, String sha) {
         return of("local function run(KEYS, ARGV)\n" + source + "\nend\n" + MERGER);
     }
 
+    RedisScript after(String start) {
+        return of(start + source);
+    }
+
     private static RedisScript of(String source) {
         return new RedisScript(source, Digests.hex("SHA-1", source.getBytes(StandardCharsets.UTF_8)));
     }

@@ -1,15 +1,20 @@
 package io.lockonce.redis;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.StartUp;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.redisson.api.BatchOptions;
 import org.redisson.api.RBatch;
 import org.redisson.api.RPatternTopic;
@@ -18,12 +23,11 @@ import org.redisson.api.RScriptAsync;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs scripts through an application's Redisson client, which does the routing and stays the application's. */
 public final class RedissonScriptRunner implements ScriptRunner {
 
-    private static final Logger log = LoggerFactory.getLogger(RedissonScriptRunner.class);
+    private static final Logger log = BackgroundLogger.of(RedissonScriptRunner.class);
     private static final RedisScript MEMORY = RedisScript.load(RedissonScriptRunner.class, "memory.lua");
     private static final String REPLICATION =
             RedisScript.load(RedissonScriptRunner.class, "replication.lua").source();
@@ -37,33 +41,63 @@ public final class RedissonScriptRunner implements ScriptRunner {
     /** Enough slots to reach every primary of all but a large cluster. */
     private static final int SLOTS_CHECKED = 64;
 
+    private static final Duration POLICY_AGE = Duration.ofSeconds(30);
+
     private final RedissonClient redisson;
     private final RedisOptions options;
-    private final boolean mapsNames;
+    private final Recent<Server> policy = new Recent<>(this::readPolicy);
+
+    /** Redisson does not tell which connection a call takes, so all of its servers count as one. */
+    private volatile @Nullable Server server;
+
+    private record AllServers(boolean evictsKeysWithTtl) implements Server {
+        @Override
+        public boolean hasEveryKey() {
+            return false;
+        }
+    }
+
     private volatile Runnable unsubscribe = () -> {};
 
-    /** With {@code mapsNames}, keys pass through the client's {@code NameMapper}, as its own objects' names do. */
-    public RedissonScriptRunner(RedissonClient redisson, RedisOptions options, boolean mapsNames) {
+    /** Creates the runner. Its keys do not pass through the client's {@code NameMapper}. */
+    public RedissonScriptRunner(RedissonClient redisson, RedisOptions options) {
         this.redisson = redisson;
         this.options = options;
-        this.mapsNames = mapsNames;
     }
 
     @Override
     public CompletionStage<Void> connect() {
+        return policy.noOlderThan(Duration.ZERO).thenAccept(known -> {});
+    }
+
+    private CompletableFuture<Server> readPolicy() {
+        AtomicBoolean evicts = new AtomicBoolean();
         return StartUp.all(IntStream.range(0, SLOTS_CHECKED)
-                .mapToObj(slot -> run(new ScriptCall(MEMORY, List.of("lockonce:{" + slot + "}"), List.of()))
-                        .thenAccept(info -> {
-                            if (!options.acceptEviction()) {
-                                new ServerInfo((String) info.get(0)).requireNoEviction("Redisson's Redis");
-                            }
-                        }))
-                .toList());
+                        .mapToObj(slot -> send(new ScriptCall(MEMORY, List.of("lockonce:{" + slot + "}"), List.of()))
+                                .thenAccept(reply -> {
+                                    ServerInfo info = new ServerInfo((String) reply.get(0));
+                                    if (!options.acceptEviction()) {
+                                        info.requireNoEviction("Redisson's Redis");
+                                    }
+                                    evicts.compareAndSet(false, info.evictsKeysWithTtl());
+                                }))
+                        .toList())
+                .thenApply(done -> {
+                    Server all = new AllServers(evicts.get());
+                    server = all;
+                    return all;
+                });
+    }
+
+    @Override
+    public CompletionStage<List<Object>> run(String key, Function<Server, ScriptCall> call) {
+        Server known = server;
+        CompletableFuture<Server> latest = policy.noOlderThan(known == null ? Duration.ZERO : POLICY_AGE);
+        return known == null ? latest.thenCompose(all -> send(call.apply(all))) : send(call.apply(known));
     }
 
     /** Redisson waits for replicas only in a batch, so a write that needs them is repeated in one. */
-    @Override
-    public CompletionStage<List<Object>> run(ScriptCall call) {
+    private CompletionStage<List<Object>> send(ScriptCall call) {
         return bounded(evaluate(redisson.getScript(StringCodec.INSTANCE), call)).thenCompose(reply -> {
             int needed = options.acksNeeded(new ServerInfo((String) reply.get(0)).replicas());
             if (needed == 0 || !call.wrote().test(withoutInfo(reply))) {
@@ -116,7 +150,7 @@ public final class RedissonScriptRunner implements ScriptRunner {
                 "local function script()\n" + call.script().source() + "end\n" + REPLICATION,
                 LIST,
                 call.keys().stream()
-                        .<Object>map(key -> mapsNames ? key : key.getBytes(StandardCharsets.UTF_8))
+                        .<Object>map(key -> key.getBytes(StandardCharsets.UTF_8))
                         .toList(),
                 call.arguments().toArray());
     }

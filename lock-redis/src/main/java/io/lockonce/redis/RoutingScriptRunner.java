@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,8 @@ final class RoutingScriptRunner implements ScriptRunner {
     private static final Duration MIGRATION_PAUSE = Duration.ofMillis(50);
     private static final int MAX_HOPS = 12;
     private static final int DISCOVERY_TRIES = 5;
+
+    private record Call(String key, Function<Server, ScriptCall> script) {}
 
     private final Dialer dialer;
     private final Topology topology;
@@ -51,41 +54,42 @@ final class RoutingScriptRunner implements ScriptRunner {
     }
 
     @Override
-    public CompletionStage<List<Object>> run(ScriptCall call) {
+    public CompletionStage<List<Object>> run(String key, Function<Server, ScriptCall> script) {
+        Call call = new Call(key, script);
         keepSubscribed();
-        return topology.primaries()
-                .thenCompose(known -> run(call, known.of(call.keys().get(0)), false, 0));
+        return topology.primaries().thenCompose(known -> run(call, known.of(key), false, 0));
     }
 
-    private CompletableFuture<List<Object>> run(ScriptCall call, Address address, boolean asking, int hops) {
+    private CompletableFuture<List<Object>> run(Call call, Address address, boolean asking, int hops) {
         CompletableFuture<Primary> link = primaries.to(address).get();
         boolean reused = link.isDone() && !link.isCompletedExceptionally();
-        return link.thenCompose(primary -> primary.run(call, asking)).exceptionallyCompose(failure -> {
-            if (hops == MAX_HOPS || RedisErrors.isRefusal(failure)) {
-                return CompletableFuture.failedFuture(failure);
-            }
-            String reply = RedisErrors.reply(failure);
-            Matcher redirect = REDIRECT.matcher(reply);
-            if (redirect.matches()) {
-                return follow(call, address, redirect, hops + 1);
-            } else if (reply.startsWith("TRYAGAIN")) {
-                return Stages.after(MIGRATION_PAUSE).thenCompose(paused -> run(call, address, asking, hops + 1));
-            }
-            // An idle socket that the server has dropped is found out only by using it.
-            boolean stale = hops == 0
-                    && reused
-                    && !link.join().isOpen()
-                    && !(Stages.unwrap(failure) instanceof TimeoutException);
-            return topology.doubt(address)
-                    .handle((known, unknown) ->
-                            unknown == null ? known.of(call.keys().get(0)) : address)
-                    .thenCompose(next -> stale || !next.equals(address)
-                            ? run(call, next, false, hops + 1)
-                            : CompletableFuture.failedFuture(failure));
-        });
+        return link.thenCompose(primary -> primary.run(call.script().apply(primary), asking))
+                .exceptionallyCompose(failure -> {
+                    if (hops == MAX_HOPS || RedisErrors.isRefusal(failure)) {
+                        return CompletableFuture.failedFuture(failure);
+                    }
+                    String reply = RedisErrors.reply(failure);
+                    Matcher redirect = REDIRECT.matcher(reply);
+                    if (redirect.matches()) {
+                        return follow(call, address, redirect, hops + 1);
+                    } else if (reply.startsWith("TRYAGAIN")) {
+                        return Stages.after(MIGRATION_PAUSE)
+                                .thenCompose(paused -> run(call, address, asking, hops + 1));
+                    }
+                    // An idle socket that the server has dropped is found out only by using it.
+                    boolean stale = hops == 0
+                            && reused
+                            && !link.join().isOpen()
+                            && !(Stages.unwrap(failure) instanceof TimeoutException);
+                    return topology.doubt(address)
+                            .handle((known, unknown) -> unknown == null ? known.of(call.key()) : address)
+                            .thenCompose(next -> stale || !next.equals(address)
+                                    ? run(call, next, false, hops + 1)
+                                    : CompletableFuture.failedFuture(failure));
+                });
     }
 
-    private CompletableFuture<List<Object>> follow(ScriptCall call, Address from, Matcher redirect, int hops) {
+    private CompletableFuture<List<Object>> follow(Call call, Address from, Matcher redirect, int hops) {
         if (!topology.followsRedirects()) {
             throw new UnfitServerException("Redis at " + from + " is one node of a cluster, and others serve some of"
                     + " its slots. List the nodes in spring.data.redis.cluster.nodes.");

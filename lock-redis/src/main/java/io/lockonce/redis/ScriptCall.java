@@ -14,6 +14,17 @@ import java.util.function.Predicate;
  */
 public record ScriptCall(RedisScript script, List<String> keys, List<String> arguments, Predicate<List<Object>> wrote) {
 
+    private static final Predicate<List<Object>> HINT = reply -> false;
+
+    /** Returns a call whose reply is only a hint, and so is given without asking whether the server is still primary. */
+    public static ScriptCall hint(RedisScript script, List<String> keys, List<String> arguments) {
+        return new ScriptCall(script, keys, arguments, HINT);
+    }
+
+    boolean isHint() {
+        return HINT.equals(wrote);
+    }
+
     /** A call whose writes need no acknowledgement. */
     public ScriptCall(RedisScript script, List<String> keys, List<String> arguments) {
         this(script, keys, arguments, reply -> false);

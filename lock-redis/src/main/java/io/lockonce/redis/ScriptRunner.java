@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * Runs scripts over connections of its own, so it neither waits for the application's Redis traffic nor joins its
@@ -25,7 +26,12 @@ public interface ScriptRunner extends AutoCloseable {
      * Runs the script on the primary of its keys, and answers once its writes count. The reply holds {@code Long}s and
      * {@code String}s.
      */
-    CompletionStage<List<Object>> run(ScriptCall call);
+    default CompletionStage<List<Object>> run(ScriptCall call) {
+        return run(call.keys().get(0), server -> call);
+    }
+
+    /** As {@link #run(ScriptCall)}, for a call that is made anew for each server that the key leads to. */
+    CompletionStage<List<Object>> run(String key, Function<Server, ScriptCall> call);
 
     /** Listens to one channel as far as Redis allows; messages can be lost. Call it before anything else. */
     void subscribe(String channel, Consumer<String> listener);

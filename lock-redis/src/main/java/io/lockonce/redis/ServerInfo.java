@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** A reply to {@code INFO}. A field that a server or a proxy leaves out counts as harmless. */
+/** A reply to {@code INFO}. A server or a proxy may leave out any field. */
 final class ServerInfo {
 
     /** Past this much traffic, a replica that has confirmed none of it is still loading its first copy. */
@@ -45,12 +45,24 @@ final class ServerInfo {
         return count;
     }
 
+    /** The services that hide their policy all start with {@code volatile-lru}. */
+    boolean evictsKeysWithTtl() {
+        return mayHaveLimit() && policy().startsWith("volatile");
+    }
+
+    private String policy() {
+        return fields.getOrDefault("maxmemory_policy", "volatile-lru");
+    }
+
+    private boolean mayHaveLimit() {
+        return !"0".equals(fields.get("maxmemory")) || !fields.containsKey("maxmemory_policy");
+    }
+
     void requireNoEviction(String server) {
-        String policy = fields.getOrDefault("maxmemory_policy", "noeviction");
-        if (!fields.getOrDefault("maxmemory", "0").equals("0") && !policy.equals("noeviction")) {
-            throw new UnfitServerException(server + " has a memory limit with maxmemory-policy " + policy
-                    + ", so it can evict a held lock or an idempotency record. Set its policy to noeviction, point"
-                    + " lockonce.redis.url at another server, or accept the risk with"
+        if (mayHaveLimit() && policy().startsWith("allkeys")) {
+            throw new UnfitServerException(server + " has a memory limit with maxmemory-policy " + policy()
+                    + ", so it can evict a held lock or an idempotency record. Set its policy to volatile-lru or"
+                    + " noeviction, point lockonce.redis.url at another server, or accept the risk with"
                     + " lockonce.redis.accept-eviction=true.");
         }
     }

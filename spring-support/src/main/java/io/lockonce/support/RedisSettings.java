@@ -10,7 +10,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  *     redis[s]://[[user]:password@]host[:port][/database].
  * @param replicaAcks How many replicas must acknowledge a write before it counts. If unset, one must whenever the
  *     primary has one.
- * @param acceptEviction Whether to use a server whose maxmemory-policy can evict held locks and idempotency records.
+ * @param acceptEviction Whether to use a server whose allkeys policy can evict held locks and idempotency records.
  */
 @ConfigurationProperties("lockonce.redis")
 public record RedisSettings(@Nullable String url, @Nullable Integer replicaAcks, boolean acceptEviction) {

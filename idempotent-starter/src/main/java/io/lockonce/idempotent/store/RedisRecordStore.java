@@ -5,10 +5,12 @@ import io.lockonce.idempotent.KeyState;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.Renewal;
+import io.lockonce.redis.ExpiringScript;
 import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisScript;
-import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.SlotIndexes;
+import io.lockonce.redis.Sweeper;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,20 +22,25 @@ import java.util.function.Predicate;
 /** Records in Redis. Each operation is one Lua script on one key. */
 public final class RedisRecordStore implements RecordStore {
 
-    private static final RedisScript CLAIM = script("claim.lua");
-    private static final RedisScript RENEW = script("renew.lua");
-    private static final RedisScript COMPLETE = script("complete.lua");
-    private static final RedisScript DELETE = script("delete.lua");
-    private static final RedisScript PUT = script("put.lua");
-    private static final RedisScript FIND = script("find.lua");
+    private static final ExpiringScript CLAIM = script("claim.lua");
+    private static final ExpiringScript RENEW = script("renew.lua");
+    private static final ExpiringScript COMPLETE = script("complete.lua");
+    private static final ExpiringScript DELETE = script("delete.lua");
+    private static final ExpiringScript PUT = script("put.lua");
+    private static final ExpiringScript FIND = script("find.lua");
 
     private final ScriptRunner redis;
     private final String prefix;
+    private final SlotIndexes indexes;
+    private final Sweeper sweeper;
 
     /** Creates the store, which closes the runner with itself. */
     public RedisRecordStore(ScriptRunner redis, String prefix) {
         this.redis = redis;
         this.prefix = Keys.requireValidPrefix(prefix) + ":idempotent:";
+        indexes = new SlotIndexes(prefix + ":idempotent-expiry:");
+        sweeper = new Sweeper(redis, indexes, RedisScript.load(RedisRecordStore.class, "expiry.lua"));
+        sweeper.start();
     }
 
     @Override
@@ -93,6 +100,7 @@ public final class RedisRecordStore implements RecordStore {
 
     @Override
     public void close() {
+        sweeper.close();
         redis.close();
     }
 
@@ -102,8 +110,12 @@ public final class RedisRecordStore implements RecordStore {
     }
 
     private CompletableFuture<List<Object>> run(
-            RedisScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
-        return Stages.call(() -> redis.run(new ScriptCall(script, List.of(prefix + id), List.of(arguments), wrote)))
+            ExpiringScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
+        String key = prefix + id;
+        return Stages.call(() -> redis.run(key, server -> {
+                    sweeper.notice(server);
+                    return script.call(server, () -> indexes.of(key, server), List.of(key), List.of(arguments), wrote);
+                }))
                 .toCompletableFuture();
     }
 
@@ -136,7 +148,7 @@ public final class RedisRecordStore implements RecordStore {
         return duration.equals(RecordClaim.NEVER) ? "never" : String.valueOf(duration.toMillis());
     }
 
-    private static RedisScript script(String name) {
-        return RedisScript.load(RedisRecordStore.class, "record.lua", name);
+    private static ExpiringScript script(String name) {
+        return new ExpiringScript(RedisScript.load(RedisRecordStore.class, "record.lua", name));
     }
 }

@@ -8,5 +8,5 @@ if record[1] then
     return record
   end
 end
-write(owner, fingerprint, user, lease_field(lease, keep), '', keep)
+write(owner, fingerprint, user, lease, '', keep)
 return {}

@@ -6,12 +6,13 @@ if record[3] ~= ARGV[1] then
 end
 -- A repeat keeps the first result. It must write too, or there would be nothing for a replica to acknowledge.
 local result = record[2] == 'COMPLETED' and record[6] or ARGV[2]
-keep_for(ARGV[3])
+allow_writes()
 if record[1] == 1 then
   -- It keeps its format, which says how its payload is compared.
   redis.call('HDEL', key, 'lease_end')
   redis.call('HSET', key, 'result', result)
+  keep_hash_for(ARGV[3])
 else
-  write(ARGV[1], record[4], record[5], '', result, ARGV[3])
+  write(ARGV[1], record[4], record[5], nil, result, ARGV[3])
 end
 return {1}

@@ -5,5 +5,5 @@ if redis.call('TYPE', key).ok == 'string' then
   redis.call('DEL', key)
 end
 redis.call('HSET', key, 'format', 1, 'owner', ARGV[1], 'fingerprint', ARGV[1], 'user', ARGV[1], 'result', ARGV[2])
-keep_for(ARGV[3])
+keep_hash_for(ARGV[3])
 return {1}

@@ -3,6 +3,7 @@
 -- Before that it is 'at' and the time (ms) at which it ends, or 'ttl' and the TTL that the key then has, which needs no
 -- clock to write. The expiry is the time at which the record lapses, or empty if the key's TTL says that.
 -- Format 1 is a hash of format, owner, fingerprint and user, with lease_end (ms) while it runs and result once complete.
+-- With an INDEX, no key gets a TTL, since the server could evict it. A hash then has a field expiry too.
 local key = KEYS[1]
 
 local function now_millis()
@@ -11,9 +12,11 @@ local function now_millis()
 end
 
 local function read_hash()
-  local f = redis.call('HMGET', key, 'format', 'owner', 'fingerprint', 'user', 'lease_end', 'result')
+  local f = redis.call('HMGET', key, 'format', 'owner', 'fingerprint', 'user', 'lease_end', 'result', 'expiry')
   if f[1] ~= '1' then
     return {0}
+  elseif f[7] and tonumber(f[7]) <= now_millis() then
+    return {}
   end
   local state = f[6] and 'COMPLETED' or tonumber(f[5]) > now_millis() and 'RUNNING' or 'OUTCOME_UNKNOWN'
   return {1, state, f[2], f[3], f[4], f[6] or ''}
@@ -43,27 +46,39 @@ local function read(unfinished)
   return {2, state, owner, fingerprint, user, string.sub(value, body)}
 end
 
-local function write(owner, fingerprint, user, lease, body, keep)
-  local value = '2|' .. owner .. '|' .. fingerprint .. '|' .. user .. '|' .. lease .. '||' .. body
-  if keep == 'never' then
-    redis.call('SET', key, value)
-  else
-    redis.call('SET', key, value, 'PX', keep)
-  end
-end
-
-local function lease_field(lease, keep)
-  if keep == 'never' then
-    return string.format('at%.0f', now_millis() + lease)
-  end
-  return string.format('ttl%.0f', keep - lease)
-end
-
 -- Out of memory, Redis lets a script add data only after it has written, so this comes before a rewrite.
-local function keep_for(millis)
+local function allow_writes()
+  redis.call('PERSIST', key)
+end
+
+-- The lease is in ms, or nil for a call that has completed.
+local function write(owner, fingerprint, user, lease, body, keep)
+  local head = '2|' .. owner .. '|' .. fingerprint .. '|' .. user .. '|'
+  if keep ~= 'never' and not INDEX then
+    redis.call('SET', key, head .. (lease and string.format('ttl%.0f', keep - lease) or '') .. '||' .. body, 'PX', keep)
+    return
+  end
+  local now = now_millis()
+  local expiry = keep == 'never' and '' or string.format('%.0f', now + keep)
+  redis.call('SET', key, head .. (lease and string.format('at%.0f', now + lease) or '') .. '|' .. expiry .. '|' .. body)
+  if expiry ~= '' then
+    redis.call('ZADD', INDEX, expiry, key)
+  end
+end
+
+local function keep_hash_for(millis)
+  if millis ~= 'never' and INDEX then
+    local expiry = string.format('%.0f', now_millis() + millis)
+    redis.call('PERSIST', key)
+    redis.call('HSET', key, 'expiry', expiry)
+    redis.call('ZADD', INDEX, expiry, key)
+    return
+  end
+  redis.call('HDEL', key, 'expiry')
   if millis == 'never' then
     redis.call('PERSIST', key)
   else
     redis.call('PEXPIRE', key, millis)
   end
 end
+

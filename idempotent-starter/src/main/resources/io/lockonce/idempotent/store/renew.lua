@@ -4,6 +4,6 @@ local record = read('RUNNING')
 if record[3] ~= ARGV[1] or record[2] == 'COMPLETED' then
   return {0}
 end
-keep_for(ARGV[3])
-write(ARGV[1], record[4], record[5], lease_field(ARGV[2], ARGV[3]), record[6], ARGV[3])
+allow_writes()
+write(ARGV[1], record[4], record[5], ARGV[2], record[6], ARGV[3])
 return {1}

@@ -1,5 +1,6 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.LocalQueue;
 import io.lockonce.internal.Scheduler;
@@ -17,7 +18,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One claim's way from the local queue, through the store, to its release.
@@ -38,7 +38,7 @@ final class Acquisition {
         ENDED
     }
 
-    private static final Logger log = LoggerFactory.getLogger(Acquisition.class);
+    private static final Logger log = BackgroundLogger.of(Acquisition.class);
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 

@@ -48,7 +48,7 @@ final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
     @Override
     public CompletionStage<LockLostException> whenLost() {
         CompletableFuture<LockLostException> lost = new CompletableFuture<>();
-        onLost(() -> lost.completeAsync(() -> Objects.requireNonNull(loss(null)), callbacks));
+        onLost((OwnListener) () -> lost.completeAsync(() -> Objects.requireNonNull(loss(null)), callbacks));
         return lost;
     }
 

@@ -46,6 +46,13 @@ final class Failures {
                 null);
     }
 
+    static LockException otherAlias(String key, String held, String asked) {
+        return new LockException(
+                "Lock " + Keys.quote(key) + " is held as " + Keys.quote(held) + ", and so cannot be taken as "
+                        + Keys.quote(asked) + " inside that call. Put what differs in the key.",
+                null);
+    }
+
     static LockException heldByCaller(String key) {
         return new LockTimeoutException("Lock " + Keys.quote(key) + " is held by the calling thread or its transaction."
                 + " Asynchronous work never shares a lock with a thread, so waiting would not end.");

@@ -73,6 +73,10 @@ final class Grant {
         if (nested.limit() < terms.limit()) {
             throw Failures.upgrade(key);
         }
+        String held = terms.aliasOf(key);
+        if (nested.aliases().containsKey(key) && !nested.aliasOf(key).equals(held)) {
+            throw Failures.otherAlias(key, held, nested.aliasOf(key));
+        }
     }
 
     @Nullable
@@ -138,7 +142,7 @@ final class Grant {
         }
         told.forEach(Watcher::announceLoss);
         if (observed != null) {
-            observed.ended(true);
+            driver().scheduler.dispatch(() -> observed.ended(true));
         }
     }
 
@@ -169,9 +173,12 @@ final class Grant {
             }
             maxHold.cancel();
         }
-        if (observed != null) {
-            observed.ended(!isHeld());
+        if (observed == null) {
+            return Pursuit.closeAll(claims);
         }
-        return Pursuit.closeAll(claims);
+        boolean wasLost = !isHeld();
+        CompletableFuture<Void> released = Pursuit.closeAll(claims);
+        observed.ended(wasLost);
+        return released;
     }
 }

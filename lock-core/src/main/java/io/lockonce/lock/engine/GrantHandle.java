@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** What all handles have: the grants that cover a request's keys, its hold limits, and its listeners. */
 abstract class GrantHandle implements LockHandle, Grant.Watcher {
 
+    /** A listener of the engine's own, which cannot block, and so need not wait behind users' listeners. */
+    interface OwnListener extends Runnable {}
+
     /** Filled before the handle is given out. Some may have been won by an enclosing call. */
     List<Grant> grants = List.of();
 
@@ -134,7 +137,13 @@ abstract class GrantHandle implements LockHandle, Grant.Watcher {
     @Override
     public final synchronized void announceLoss() {
         lost = true;
-        listeners.forEach(scheduler::dispatch);
+        for (Runnable listener : listeners) {
+            if (listener instanceof OwnListener) {
+                listener.run();
+            } else {
+                scheduler.dispatch(listener);
+            }
+        }
         listeners = List.of();
     }
 

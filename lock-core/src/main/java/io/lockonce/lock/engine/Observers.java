@@ -1,12 +1,16 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.internal.BackgroundLogger;
+import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
 import io.lockonce.internal.TagNames;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spi.Renewal;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -14,12 +18,17 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** An engine's observers. While there are none, a request costs one read here. */
+/**
+ * An engine's observers. They are users' code, and so are never called on the timer or on a store's thread. While there are none, a request costs one read here. */
 final class Observers {
 
-    private static final Logger log = LoggerFactory.getLogger(Observers.class);
+    private static final Logger log = BackgroundLogger.of(Observers.class);
+
+    private static final int MAX_UNTOLD = 1_000;
+
+    /** Batches of renewals. The first is being told. */
+    private final Deque<Runnable> untold = new ArrayDeque<>();
 
     private final List<LockObserver> all = new CopyOnWriteArrayList<>();
     final TagNames names = new TagNames();
@@ -47,9 +56,29 @@ final class Observers {
         if (!all.isEmpty()) {
             Stages.within(BackendDriver.STORE_TIMEOUT, driver.scheduler, answers)
                     .exceptionally(failure -> Collections.nCopies(count, new Renewal.Unknown()))
-                    .thenAccept(each -> tell(
-                            all, observer -> each.forEach(answer -> observer.renewed(driver.backend.name(), answer))));
+                    .thenAccept(each -> tellInTurn(
+                            driver.scheduler,
+                            () -> tell(
+                                    all,
+                                    observer ->
+                                            each.forEach(answer -> observer.renewed(driver.backend.name(), answer)))));
         }
+    }
+
+    /** An observer that is stuck takes one thread, and misses some renewals. */
+    private synchronized void tellInTurn(Scheduler scheduler, Runnable news) {
+        if (untold.size() < MAX_UNTOLD && untold.add(news) && untold.size() == 1) {
+            scheduler.dispatch(() -> {
+                for (Runnable next = news; next != null; next = nextUntold()) {
+                    next.run();
+                }
+            });
+        }
+    }
+
+    private synchronized @Nullable Runnable nextUntold() {
+        untold.remove();
+        return untold.peek();
     }
 
     private static <T> void tell(List<T> listeners, Consumer<T> news) {
@@ -66,6 +95,8 @@ final class Observers {
     static final class Report {
 
         private final List<LockObserver.Attempt> attempts;
+        private volatile boolean granted;
+        private volatile @Nullable Supplier<LockException> refusal;
         private boolean held;
         private boolean done;
 
@@ -73,23 +104,32 @@ final class Observers {
             this.attempts = attempts;
         }
 
-        synchronized void refused(Supplier<LockException> why) {
-            if (!done) {
+        /** Only notes it, so any thread may call this. */
+        void refused(Supplier<LockException> why) {
+            refusal = why;
+        }
+
+        /** Only notes it, so any thread may call this. */
+        void acquired() {
+            granted = true;
+        }
+
+        /** Tells the observers how the wait has ended, if it has. */
+        synchronized void tellOutcome() {
+            Supplier<LockException> why = refusal;
+            if (!done && why != null) {
                 done = true;
                 LockException failure = why.get();
                 tell(attempts, attempt -> attempt.refused(failure));
-            }
-        }
-
-        synchronized void acquired() {
-            if (!done) {
+            } else if (!done && granted && !held) {
                 held = true;
                 tell(attempts, LockObserver.Attempt::acquired);
             }
         }
 
-        /** Ends the hold, or the wait if there has been none. */
+        /** Tells the observers that the hold has ended, or the wait if there has been none. */
         synchronized void ended(boolean lost) {
+            tellOutcome();
             if (!done) {
                 done = true;
                 tell(attempts, held ? attempt -> attempt.ended(lost) : attempt -> attempt.refused(null));

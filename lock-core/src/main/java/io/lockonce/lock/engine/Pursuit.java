@@ -105,7 +105,16 @@ abstract class Pursuit {
             observed.acquired();
         }
         Grant grant = new Grant(terms, held, observed);
-        outcome.complete(() -> grant);
+        outcome.complete(() -> {
+            tellObservers();
+            return grant;
+        });
+    }
+
+    private void tellObservers() {
+        if (observed != null) {
+            observed.tellOutcome();
+        }
     }
 
     /** With {@code awaitRelease}, what was held is free by the time the caller hears. */
@@ -133,6 +142,7 @@ abstract class Pursuit {
                 observed.refused(why);
             }
             outcome.complete(() -> {
+                tellObservers();
                 throw why.get();
             });
         }

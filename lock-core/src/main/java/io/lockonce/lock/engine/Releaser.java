@@ -1,5 +1,6 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
@@ -18,7 +19,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Takes claims out of the store, and keeps trying in the background when that fails. While the store is down it sends
@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Releaser {
 
-    private static final Logger log = LoggerFactory.getLogger(Releaser.class);
+    private static final Logger log = BackgroundLogger.of(Releaser.class);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** A stalled acquire starts its lease only when it arrives, so a short lease is no reason to give up early. */

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,7 @@ final class Tenure {
     /** Whether an acquire for the claim may still be on its way to the store. */
     private final boolean doubtful;
 
+    private final AtomicInteger unconfirmedRenewals = new AtomicInteger();
     private volatile Acquisition holder;
     private volatile @Nullable MinHold minHold;
     private @Nullable Lease lease;
@@ -108,12 +110,14 @@ final class Tenure {
     }
 
     Claim renewal() {
+        unconfirmedRenewals.incrementAndGet();
         MinHold kept = minHold;
         Duration left = kept == null ? Duration.ZERO : kept.left();
         return claim.withLease(left.compareTo(terms.lease()) > 0 ? left : terms.lease());
     }
 
     Duration trusted(Duration validity) {
+        unconfirmedRenewals.decrementAndGet();
         return isLengthened() ? terms.atMostLease(validity) : validity;
     }
 
@@ -124,6 +128,12 @@ final class Tenure {
     /** Completes when the store has answered or run out of time. */
     CompletableFuture<Void> release() {
         lease().stop();
-        return terms.driver().releaser.release(claim, doubtful, minHold);
+        BackendDriver driver = terms.driver();
+        MinHold kept = minHold;
+        if (kept != null && !kept.left().isZero() && (doubtful || unconfirmedRenewals.get() > 0)) {
+            // A request that is still on its way could put a whole lease in place of the minimum hold.
+            driver.scheduler.schedule(kept.left().toNanos(), () -> driver.releaser.release(claim, doubtful));
+        }
+        return driver.releaser.release(claim, doubtful, kept);
     }
 }

@@ -7,6 +7,7 @@ import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param limit as in {@link Claim}
  * @param thread the one that will hold the lock, or null for asynchronous work
+ * @param aliases as the backend gave them on the caller's thread
  */
 record Terms(
         BackendDriver driver,
@@ -22,7 +24,8 @@ record Terms(
         Duration lease,
         Duration minHold,
         int limit,
-        @Nullable Thread thread) {
+        @Nullable Thread thread,
+        Map<String, String> aliases) {
 
     /** Throws a {@link LockException} if the backend cannot do what the request asks. */
     static Terms of(BackendDriver driver, LockRequest request, @Nullable Thread thread) {
@@ -37,7 +40,8 @@ record Terms(
                 request.leaseTime().orElse(driver.settings.leaseTime()),
                 request.minHold().orElse(Duration.ZERO),
                 request.mode() == LockMode.READ ? Claim.READER : request.permits(),
-                thread);
+                thread,
+                driver.backend.aliases(request.keys()));
     }
 
     /** Returns why the backend cannot serve the request, or null if it can. */
@@ -60,7 +64,12 @@ record Terms(
                 driver.newOwner(),
                 minHold.compareTo(lease) > 0 ? minHold : lease,
                 thread == null ? 0 : thread.getId(),
-                limit);
+                limit,
+                aliasOf(key));
+    }
+
+    String aliasOf(String key) {
+        return aliases.isEmpty() ? key : aliases.getOrDefault(key, key);
     }
 
     /** Returns what is left of the wait. */
@@ -76,7 +85,7 @@ record Terms(
     }
 
     Terms waiting(Duration other) {
-        return new Terms(driver, name, other, lease, minHold, limit, thread);
+        return new Terms(driver, name, other, lease, minHold, limit, thread, aliases);
     }
 
     boolean isOrphaned() {

@@ -14,14 +14,20 @@ import java.time.Duration;
  * @param thread the id of the thread that will do the work, for a store whose other clients re-enter by thread; or 0
  * @param limit how many may hold the key while this claim does, itself included: {@link #EXCLUSIVE}, a number of
  *     permits, or {@link #READER}. It is above one only on a backend with {@link Ability#SHARING}.
+ * @param alias the key, unless the backend has given it {@linkplain LockBackend#aliases another name}
  */
-public record Claim(String key, String owner, Duration lease, long thread, int limit) {
+public record Claim(String key, String owner, Duration lease, long thread, int limit, String alias) {
 
     /** The limit of a claim that shares with nobody. */
     public static final int EXCLUSIVE = 1;
 
     /** The limit of a claim that shares with any number of others. */
     public static final int READER = Integer.MAX_VALUE;
+
+    /** A claim whose key has no other name. */
+    public Claim(String key, String owner, Duration lease, long thread, int limit) {
+        this(key, owner, lease, thread, limit, key);
+    }
 
     /** An exclusive claim that belongs to no thread. */
     public Claim(String key, String owner, Duration lease) {
@@ -35,11 +41,11 @@ public record Claim(String key, String owner, Duration lease, long thread, int l
 
     /** Returns this claim with another lease. */
     public Claim withLease(Duration other) {
-        return new Claim(key, owner, other, thread, limit);
+        return new Claim(key, owner, other, thread, limit, alias);
     }
 
     /** Returns this claim with another limit. */
     public Claim withLimit(int other) {
-        return new Claim(key, owner, lease, thread, other);
+        return new Claim(key, owner, lease, thread, other, alias);
     }
 }

@@ -2,6 +2,7 @@ package io.lockonce.lock.spi;
 
 import io.lockonce.lock.LockBackendException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 
@@ -82,6 +83,14 @@ public interface LockBackend extends AutoCloseable {
      */
     default boolean allowsHandOff() {
         return true;
+    }
+
+    /**
+     * Returns the names by which the store's other clients know these keys, where they differ. It is called once for a
+     * request, on the caller's thread, so it may read that thread's tenant. The names come back as {@link Claim#alias}.
+     */
+    default Map<String, String> aliases(List<String> keys) {
+        return Map.of();
     }
 
     /** Returns how many times a lease should be renewed within its validity. */

@@ -5,8 +5,8 @@ import io.lockonce.lock.LockRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hears what an engine does, for metrics and traces. Its methods run on any thread, the store's included, and must not
- * block. What they throw is logged, and changes nothing.
+ * Hears what an engine does, for metrics and traces. Its methods run on the caller's thread or in a pool, so a slow one
+ * delays the call that it observes, but no renewal and no news of a loss. What they throw is logged, and changes nothing.
  */
 public interface LockObserver {
 

@@ -1,5 +1,6 @@
 package io.lockonce.lock.jdbc;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Daemons;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
@@ -32,7 +33,6 @@ import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The backend named {@code jdbc}: leases in a table of PostgreSQL, MySQL, MariaDB or H2, timed by the database's clock
@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class JdbcLockBackend implements LockBackend {
 
-    private static final Logger log = LoggerFactory.getLogger(JdbcLockBackend.class);
+    private static final Logger log = BackgroundLogger.of(JdbcLockBackend.class);
     private static final Duration PURGE_INTERVAL = Duration.ofMinutes(1);
     private static final int MAX_TRIES = 5;
 

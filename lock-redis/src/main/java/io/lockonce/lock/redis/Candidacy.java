@@ -4,10 +4,11 @@ import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.Renewal;
+import io.lockonce.redis.ExpiringScript;
 import io.lockonce.redis.Poll;
-import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.Server;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -15,14 +16,15 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** One claim's way to a majority of the RedLock nodes, and back. */
 final class Candidacy {
 
-    private static final RedisScript VOTE = LockScripts.load("redlock/node.lua", "redlock/vote.lua");
-    private static final RedisScript HOLD = LockScripts.load("redlock/node.lua", "redlock/hold.lua");
-    private static final RedisScript UNDO = LockScripts.load("redlock/node.lua", "redlock/undo.lua");
+    private static final ExpiringScript VOTE = LockScripts.load("redlock/node.lua", "redlock/vote.lua");
+    private static final ExpiringScript HOLD = LockScripts.load("redlock/node.lua", "redlock/hold.lua");
+    private static final ExpiringScript UNDO = LockScripts.load("redlock/node.lua", "redlock/undo.lua");
 
     // The first value of a reply.
     private static final long NO = 0;
@@ -46,7 +48,9 @@ final class Candidacy {
     Candidacy(Electorate electorate, Claim claim) {
         this.electorate = electorate;
         this.claim = claim;
-        lanes = electorate.nodes.stream().map(Lane::new).toList();
+        lanes = electorate.nodes.stream()
+                .map(node -> new Lane(node, electorate.layout.fence(claim.key())))
+                .toList();
         lease = Collections.min(List.of(claim.lease(), electorate.maxLease));
     }
 
@@ -134,16 +138,16 @@ final class Candidacy {
     /** Completes when a majority has let go. {@code doubtful} says that a call from elsewhere may still arrive. */
     CompletableFuture<Void> release(boolean doubtful) {
         List<CompletableFuture<List<Object>>> replies = lanes.stream()
-                .map(lane -> lane.sendLast(
-                        unanswered -> LockScripts.release(electorate.layout, claim, doubtful || unanswered)))
+                .map(lane -> lane.sendLast((server, unanswered) ->
+                        LockScripts.release(server, electorate.layout, claim, doubtful || unanswered)))
                 .toList();
         return Poll.first(electorate.majority, replies).thenAccept(released -> {});
     }
 
     /** {@code votes} are the replies that show where there is nothing to undo, or none. */
     private void undo(long attempt, List<CompletableFuture<List<Object>>> votes) {
-        ScriptCall undo = new ScriptCall(
-                UNDO, electorate.layout.all(claim).subList(0, 2), List.of(claim.owner(), String.valueOf(attempt)));
+        Function<Server, ScriptCall> undo =
+                call(UNDO, electorate.layout.all(claim).subList(0, 2), List.of(claim.owner(), String.valueOf(attempt)));
         for (int i = 0; i < lanes.size(); i++) {
             Lane lane = lanes.get(i);
             (votes.isEmpty()
@@ -157,8 +161,13 @@ final class Candidacy {
         }
     }
 
-    private List<CompletableFuture<List<Object>>> ask(RedisScript script, String argument, long attempt) {
-        ScriptCall call = new ScriptCall(
+    private Function<Server, ScriptCall> call(ExpiringScript script, List<String> keys, List<String> arguments) {
+        return server ->
+                script.call(server, () -> electorate.layout.index(claim.key()), keys, arguments, reply -> false);
+    }
+
+    private List<CompletableFuture<List<Object>>> ask(ExpiringScript script, String argument, long attempt) {
+        Function<Server, ScriptCall> call = call(
                 script,
                 electorate.layout.all(claim),
                 List.of(claim.owner(), String.valueOf(lease.toMillis()), argument, String.valueOf(attempt)));

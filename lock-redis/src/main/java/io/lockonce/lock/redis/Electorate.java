@@ -1,23 +1,28 @@
 package io.lockonce.lock.redis;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Stages;
 import io.lockonce.redis.Poll;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.Sweeper;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The nodes of a RedLock, and the roll call that lets an empty one vote again. */
 final class Electorate {
 
-    private static final Logger log = LoggerFactory.getLogger(Electorate.class);
-    private static final RedisScript ROLL = LockScripts.load("redlock/node.lua", "redlock/roll.lua");
-    private static final RedisScript SEED = LockScripts.load("redlock/seed.lua");
+    private static final Logger log = BackgroundLogger.of(Electorate.class);
+    private static final RedisScript ROLL =
+            LockScripts.load("redlock/node.lua", "redlock/roll.lua").withoutIndex();
+    private static final RedisScript SEED = LockScripts.load("redlock/seed.lua").withoutIndex();
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     private static final Duration START_GRACE = Duration.ofMillis(200);
 
@@ -26,6 +31,7 @@ final class Electorate {
     final Duration maxLease;
     final KeyLayout layout;
 
+    private final Map<ScriptRunner, Sweeper> sweepers;
     private volatile boolean closed;
 
     Electorate(List<ScriptRunner> nodes, Duration maxLease, KeyLayout layout) {
@@ -33,10 +39,12 @@ final class Electorate {
         this.maxLease = maxLease;
         this.layout = layout;
         majority = nodes.size() / 2 + 1;
+        sweepers = nodes.stream().collect(Collectors.toMap(node -> node, node -> LockScripts.sweeper(node, layout)));
     }
 
     /** Completes when a majority has answered, and those that may vote do. */
     CompletableFuture<Void> start() {
+        sweepers.values().forEach(Sweeper::start);
         List<CompletableFuture<Optional<IllegalArgumentException>>> connections = nodes.stream()
                 .map(node -> node.connect()
                         .thenApply(connected -> Optional.<IllegalArgumentException>empty())
@@ -68,6 +76,7 @@ final class Electorate {
 
     void close() {
         closed = true;
+        sweepers.values().forEach(Sweeper::close);
         nodes.forEach(ScriptRunner::close);
     }
 
@@ -87,7 +96,10 @@ final class Electorate {
 
     private List<CompletableFuture<Report>> reports() {
         return nodes.stream()
-                .map(node -> node.run(new ScriptCall(ROLL, record(), List.of()))
+                .map(node -> node.run(record().get(0), server -> {
+                            Objects.requireNonNull(sweepers.get(node)).notice(server);
+                            return new ScriptCall(ROLL, record(), List.of());
+                        })
                         .thenApply(reply -> Report.of(node, reply))
                         .toCompletableFuture())
                 .toList();

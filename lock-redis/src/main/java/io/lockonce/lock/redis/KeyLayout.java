@@ -2,6 +2,8 @@ package io.lockonce.lock.redis;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.redis.Server;
+import io.lockonce.redis.Sweeper;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -12,7 +14,7 @@ import java.util.stream.IntStream;
  * <p>Keys fall into a fixed number of groups. A group shares a hash tag and one record of the last fencing token, so
  * tokens rise without a lasting record for each key. The user's text comes last, where no character is special.
  */
-final class KeyLayout {
+final class KeyLayout implements Sweeper.Indexes {
 
     private static final int GROUPS = 256;
     private static final String LOCK = "}:lock:";
@@ -20,6 +22,9 @@ final class KeyLayout {
 
     private final String prefix;
     private final List<String> groups;
+    private final List<String> fences;
+    private final List<String> epochs;
+    private final List<String> indexes;
 
     KeyLayout(String prefix) {
         this(prefix, false);
@@ -32,6 +37,13 @@ final class KeyLayout {
                 : IntStream.range(0, GROUPS)
                         .mapToObj(group -> prefix + ":{" + group)
                         .toList();
+        fences = inEachGroup(FENCE);
+        epochs = inEachGroup("}:epoch");
+        indexes = inEachGroup("}:expiry");
+    }
+
+    private List<String> inEachGroup(String suffix) {
+        return groups.stream().map(group -> group + suffix).toList();
     }
 
     /** A RedLock node has one group, since it must be seeded with one last token. */
@@ -63,7 +75,29 @@ final class KeyLayout {
 
     /** Returns a name in each group. */
     List<String> fences() {
-        return groups.stream().map(group -> group + FENCE).toList();
+        return fences;
+    }
+
+    String epoch(int group) {
+        return epochs.get(group);
+    }
+
+    String index(String key) {
+        return indexes.get(groupOf(key));
+    }
+
+    @Override
+    public int count(Server server) {
+        return indexes.size();
+    }
+
+    @Override
+    public String name(int index) {
+        return indexes.get(index);
+    }
+
+    int groupOf(String key) {
+        return Math.floorMod(key.hashCode(), groups.size());
     }
 
     String queue(String key) {
@@ -71,7 +105,7 @@ final class KeyLayout {
     }
 
     String fence(String key) {
-        return group(key) + FENCE;
+        return fences.get(groupOf(key));
     }
 
     String cancelled(Claim claim) {
@@ -83,6 +117,6 @@ final class KeyLayout {
     }
 
     private String group(String key) {
-        return groups.get(Math.floorMod(key.hashCode(), groups.size()));
+        return groups.get(groupOf(key));
     }
 }

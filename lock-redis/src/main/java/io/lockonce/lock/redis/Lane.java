@@ -3,8 +3,10 @@ package io.lockonce.lock.redis;
 import io.lockonce.internal.Stages;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.Server;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -15,25 +17,27 @@ import org.jspecify.annotations.Nullable;
 final class Lane {
 
     private final ScriptRunner node;
+    private final String key;
     private boolean busy;
     private boolean ended;
     private boolean doubtful;
     private @Nullable Turn next;
 
-    Lane(ScriptRunner node) {
+    Lane(ScriptRunner node, String key) {
+        this.key = key;
         this.node = node;
     }
 
-    CompletableFuture<List<Object>> send(ScriptCall call) {
-        return enqueue(unanswered -> call, false);
+    CompletableFuture<List<Object>> send(Function<Server, ScriptCall> call) {
+        return enqueue((server, unanswered) -> call.apply(server), false);
     }
 
     /** Sends a call that nothing follows. It is made knowing whether an earlier one may still arrive. */
-    CompletableFuture<List<Object>> sendLast(Function<Boolean, ScriptCall> call) {
+    CompletableFuture<List<Object>> sendLast(BiFunction<Server, Boolean, ScriptCall> call) {
         return enqueue(call, true);
     }
 
-    private CompletableFuture<List<Object>> enqueue(Function<Boolean, ScriptCall> call, boolean last) {
+    private CompletableFuture<List<Object>> enqueue(BiFunction<Server, Boolean, ScriptCall> call, boolean last) {
         Turn turn = new Turn(call, new CompletableFuture<>());
         Turn dropped = turn;
         boolean start = false;
@@ -67,11 +71,11 @@ final class Lane {
         }
         if (turn != null) {
             Stages.relay(
-                    Stages.call(() -> node.run(turn.call().apply(unanswered)))
+                    Stages.call(() -> node.run(key, server -> turn.call().apply(server, unanswered)))
                             .whenComplete((reply, failure) -> advance(failure != null)),
                     turn.reply());
         }
     }
 
-    private record Turn(Function<Boolean, ScriptCall> call, CompletableFuture<List<Object>> reply) {}
+    private record Turn(BiFunction<Server, Boolean, ScriptCall> call, CompletableFuture<List<Object>> reply) {}
 }

@@ -3,9 +3,12 @@ package io.lockonce.lock.redis;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockState;
+import io.lockonce.redis.ExpiringScript;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.Server;
+import io.lockonce.redis.Sweeper;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -20,9 +23,10 @@ import java.util.stream.Stream;
 /** The calls that are the same on one primary and on each node of a RedLock. */
 final class LockScripts {
 
-    private static final RedisScript RELEASE = loadAfter("release-own.lua", "release.lua");
-    private static final RedisScript INSPECT = load("shares.lua", "inspect.lua");
-    private static final RedisScript REVOKE = load("shares.lua", "revoke.lua");
+    private static final ExpiringScript RELEASE = loadAfter("release-own.lua", "release.lua");
+    private static final RedisScript INSPECT = load("shares.lua", "inspect.lua").withoutIndex();
+    private static final RedisScript REVOKE = load("shares.lua", "revoke.lua").withoutIndex();
+    private static final RedisScript EXPIRY = RedisScript.load(LockScripts.class, "expiry.lua");
 
     // As in layout.lua.
     private static final String REVOKED = "!";
@@ -30,21 +34,27 @@ final class LockScripts {
 
     private LockScripts() {}
 
-    static RedisScript load(String... names) {
-        return RedisScript.load(
+    static ExpiringScript load(String... names) {
+        return new ExpiringScript(RedisScript.load(
                 LockScripts.class,
-                Stream.concat(Stream.of("layout.lua"), Stream.of(names)).toArray(String[]::new));
+                Stream.concat(Stream.of("layout.lua"), Stream.of(names)).toArray(String[]::new)));
+    }
+
+    static Sweeper sweeper(ScriptRunner redis, KeyLayout layout) {
+        return new Sweeper(redis, layout, EXPIRY);
     }
 
     /** Puts a short cut for the common case in front of a script that also deals with shares. */
-    static RedisScript loadAfter(String shortCut, String name) {
-        return RedisScript.load(LockScripts.class, shortCut, "layout.lua", "shares.lua", name);
+    static ExpiringScript loadAfter(String shortCut, String name) {
+        return new ExpiringScript(RedisScript.load(LockScripts.class, shortCut, "layout.lua", "shares.lua", name));
     }
 
     /** {@code doubtful} says that an acquire may still arrive. */
-    static ScriptCall release(KeyLayout layout, Claim claim, boolean doubtful) {
-        List<String> keys = List.of(layout.lock(claim.key()), layout.queue(claim.key()), layout.cancelled(claim));
-        return new ScriptCall(RELEASE, doubtful ? keys : keys.subList(0, 2), List.of(claim.owner()));
+    static ScriptCall release(Server server, KeyLayout layout, Claim claim, boolean doubtful) {
+        String lock = layout.lock(claim.key());
+        String queue = layout.queue(claim.key());
+        List<String> keys = doubtful ? List.of(lock, queue, layout.cancelled(claim)) : List.of(lock, queue);
+        return RELEASE.call(server, () -> layout.index(claim.key()), keys, List.of(claim.owner()), reply -> false);
     }
 
     static CompletableFuture<LockState> inspect(ScriptRunner redis, KeyLayout layout, String key) {
@@ -65,7 +75,11 @@ final class LockScripts {
 
     /** Reads a refusal, whose second value is the rival. */
     static AcquireOutcome taken(List<Object> reply) {
-        return new AcquireOutcome.Taken(reply.get(1).equals(UNKNOWN) ? null : owner(reply.get(1)));
+        return takenBy(reply.get(1));
+    }
+
+    static AcquireOutcome takenBy(Object rival) {
+        return new AcquireOutcome.Taken(rival.equals(UNKNOWN) ? null : owner(rival));
     }
 
     private static LockState state(List<Object> reply) {

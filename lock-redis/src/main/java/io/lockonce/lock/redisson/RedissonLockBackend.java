@@ -24,9 +24,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.redisson.RedissonObject;
 import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.StringCodec;
 
 /**
  * The backend named {@code redisson}, for a fleet that is moving from Redisson's {@code getLock(key)}.
@@ -59,7 +62,7 @@ public final class RedissonLockBackend implements LockBackend {
     public RedissonLockBackend(RedissonClient redisson, RedisOptions options, RedisLockBackend gate) {
         this.redisson = redisson;
         this.gate = gate;
-        scripts = new RedissonScriptRunner(redisson, options, true);
+        scripts = new RedissonScriptRunner(redisson, options);
         watchdogLease = Duration.ofMillis(redisson.getConfig().getLockWatchdogTimeout());
     }
 
@@ -70,7 +73,7 @@ public final class RedissonLockBackend implements LockBackend {
      */
     public static RedissonLockBackend using(RedissonClient redisson, RedisOptions options, String prefix) {
         return new RedissonLockBackend(
-                redisson, options, new RedisLockBackend(new RedissonScriptRunner(redisson, options, false), prefix));
+                redisson, options, new RedisLockBackend(new RedissonScriptRunner(redisson, options), prefix));
     }
 
     @Override
@@ -95,7 +98,7 @@ public final class RedissonLockBackend implements LockBackend {
         return gate.acquire(claim, queue)
                 .thenCompose(outcome -> outcome instanceof AcquireOutcome.Granted granted
                         ? enter(claim, queue, granted)
-                        : nameHolder(claim.key(), outcome));
+                        : nameHolder(claim.alias(), outcome));
     }
 
     /** Whoever has the gate may itself be waiting for Redisson's code. */
@@ -142,6 +145,16 @@ public final class RedissonLockBackend implements LockBackend {
         return atGate instanceof Renewal.Extended extended ? new Renewal.Extended(capped(extended.validity())) : atGate;
     }
 
+    /** A {@code NameMapper} often adds the calling thread's tenant. */
+    @Override
+    public Map<String, String> aliases(List<String> keys) {
+        return keys.stream().collect(Collectors.toMap(key -> key, this::mapped));
+    }
+
+    private String mapped(String key) {
+        return ((RedissonObject) redisson.getBucket(key, StringCodec.INSTANCE)).getRawName();
+    }
+
     @Override
     public boolean allowsHandOff() {
         return false;
@@ -174,7 +187,7 @@ public final class RedissonLockBackend implements LockBackend {
     @Override
     public CompletionStage<LockState> inspect(String key) {
         return gate.inspect(key)
-                .thenCombine(scripts.run(new ScriptCall(INSPECT, List.of(key), List.of())), (atGate, reply) -> {
+                .thenCombine(scripts.run(new ScriptCall(INSPECT, List.of(mapped(key)), List.of())), (atGate, reply) -> {
                     List<String> holders =
                             reply.stream().map(String.class::cast).toList();
                     return new LockState(
@@ -216,7 +229,7 @@ public final class RedissonLockBackend implements LockBackend {
         String thread = redisson.getId() + ":" + (claim.thread() != 0 ? String.valueOf(claim.thread()) : claim.owner());
         return RedisErrors.forEngine(scripts.run(new ScriptCall(
                 script,
-                List.of(claim.key()),
+                List.of(claim.alias()),
                 List.of(
                         claim.owner(),
                         thread,

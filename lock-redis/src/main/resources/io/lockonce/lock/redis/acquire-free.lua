@@ -2,6 +2,7 @@
 -- them anew on every run. Keys, arguments and reply are as there.
 
 -- Returns the time in microseconds, or the group's last token plus one if that is higher; as a number and as text.
+-- The third value is the time itself.
 local function next_token()
   local time = redis.call('TIME')
   local text = time[1] .. string.sub('00000' .. time[2], -6)
@@ -10,12 +11,22 @@ local function next_token()
     token, text = last + 1, string.format('%.0f', last + 1)
     redis.call('SET', KEYS[3], text)
   end
-  return token, text
+  return token, text, time
+end
+
+if redis.call('GET', KEYS[5]) ~= ARGV[5] then
+  return {-1}
 end
 
 if ARGV[4] == '1' and redis.call('EXISTS', KEYS[1], KEYS[2], KEYS[4]) == 0 then
-  local token, text = next_token()
-  redis.call('SET', KEYS[1], text .. ' ' .. ARGV[1], 'PX', ARGV[2])
+  local token, text, time = next_token()
+  if INDEX then
+    local expiry = string.format('%d', time[1] * 1000 + time[2] / 1000 + 1 + ARGV[2])
+    redis.call('SET', KEYS[1], text .. ' ' .. ARGV[1] .. ' @' .. expiry)
+    redis.call('ZADD', INDEX, expiry, KEYS[1])
+  else
+    redis.call('SET', KEYS[1], text .. ' ' .. ARGV[1], 'PX', ARGV[2])
+  end
   return {token}
 end
 

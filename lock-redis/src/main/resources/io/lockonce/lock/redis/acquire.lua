@@ -1,13 +1,13 @@
--- KEYS: lock, queue, last token of the key's group, the owner's cancel mark
--- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit
--- Reply: {token}, or {0, a holder or '?'} if not granted
+-- KEYS: lock, queue, last token of the key's group, the owner's cancel mark, the group's epoch
+-- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit, the epoch that the caller knows
+-- Reply: {token}; {0, a holder or '?'} if not granted; or {-1} for another epoch or a grace period
 
 local lock, queue, cancelled = KEYS[1], KEYS[2], KEYS[4]
 local owner, lease, channel, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 
 local token, holder = read_lock(lock)
 if holder == owner and token ~= RESERVED then
-  redis.call('PEXPIRE', lock, lease)
+  extend_lock(lock, lease)
   return {tonumber(token)}
 end
 
@@ -33,7 +33,7 @@ end
 
 local fresh, text = next_token()
 if limit == EXCLUSIVE then
-  redis.call('SET', lock, text .. ' ' .. owner, 'PX', lease)
+  set_expiring(lock, text .. ' ' .. owner, lease)
 else
   add_share(lock, owner, fresh, limit, lease, now_micros())
   redis.call('HDEL', queue, owner)

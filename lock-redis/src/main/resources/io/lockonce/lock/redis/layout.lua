@@ -6,6 +6,7 @@
 --   queue: a hash from owner to "<arrival> <expiry> <channel>", in microseconds of the server's clock. A waiter that
 --          shares adds " <limit>", and then " <owner>" of an exclusive waiter that it has found ahead of it.
 
+-- With an INDEX, no key gets a TTL, since the server could evict it. A string then ends in " @<expiry in ms>".
 local RESERVED = '0'
 local REVOKED = '!'
 local SHARED = 'shared'
@@ -23,6 +24,46 @@ local function now_micros()
   return time[1] * 1000000 + time[2]
 end
 
+local function expiry_after(millis)
+  return math.ceil(now_micros() / 1000) + millis
+end
+
+-- Out of memory, Redis lets a script add data only after it has written. This counts, for a key that has no TTL.
+local function allow_writes(key)
+  redis.call('PERSIST', key)
+end
+
+local function set_expiring(key, value, millis)
+  if INDEX then
+    local expiry = expiry_after(millis)
+    redis.call('SET', key, value .. ' @' .. digits(expiry))
+    redis.call('ZADD', INDEX, expiry, key)
+  else
+    redis.call('SET', key, value, 'PX', millis)
+  end
+end
+
+-- For a hash or a sorted set, whose entries hold their own expiries.
+local function expire_at(key, millis)
+  if INDEX then
+    redis.call('PERSIST', key)
+    redis.call('ZADD', INDEX, millis, key)
+  else
+    redis.call('PEXPIREAT', key, digits(millis))
+  end
+end
+
+-- Sets the lease of an exclusive lock in the way that it was first set, and so needs no index.
+local function extend_lock(lock, lease)
+  local value = string.match(redis.call('GET', lock), '^(.*) @%d+$')
+  if value then
+    allow_writes(lock)
+    redis.call('SET', lock, value .. ' @' .. digits(expiry_after(lease)))
+  else
+    redis.call('PEXPIRE', lock, lease)
+  end
+end
+
 -- Returns the token and the owner; SHARED and '?' for a key of another type; or nothing if the key is free.
 local function read_lock(lock)
   local value = redis.pcall('GET', lock)
@@ -34,6 +75,11 @@ local function read_lock(lock)
     value = redis.call('GET', lock)
   end
   if not value then
+    return nil, nil
+  end
+  local expiry = string.match(value, ' @(%d+)$')
+  if expiry and expiry * 1000 < now_micros() then
+    redis.call('DEL', lock)
     return nil, nil
   end
   local token, owner = string.match(value, '^(%d+) (%S+)')
@@ -81,7 +127,7 @@ local function enqueue(queue, owner, details, now)
   local entry = redis.call('HGET', queue, owner)
   local arrival = entry and string.match(entry, '^%d+') or digits(now)
   redis.call('HSET', queue, owner, arrival .. ' ' .. digits(now + WAITER_MS * 1000) .. ' ' .. details)
-  redis.call('PEXPIRE', queue, WAITER_MS)
+  expire_at(queue, math.ceil(now / 1000) + WAITER_MS)
 end
 
 -- Only a hint, and an ACL may forbid it.
@@ -93,7 +139,7 @@ end
 -- lease had begun, and a dead one would block the key for all of it.
 local function reserve(lock, queue, waiter)
   redis.call('HDEL', queue, waiter.owner)
-  redis.call('SET', lock, RESERVED .. ' ' .. waiter.owner, 'PX', RESERVATION_MS)
+  set_expiring(lock, RESERVED .. ' ' .. waiter.owner, RESERVATION_MS)
   wake(lock, waiter)
 end
 

@@ -5,6 +5,9 @@ if not KEYS[3] then
   local value = redis.pcall('GET', KEYS[1])
   if type(value) == 'string' and string.match(value, '^%d+ (%S+)') == ARGV[1] then
     redis.call('DEL', KEYS[1])
+    if INDEX then
+      redis.call('ZREM', INDEX, KEYS[1])
+    end
     if redis.call('EXISTS', KEYS[2]) == 0 then
       return {}
     end

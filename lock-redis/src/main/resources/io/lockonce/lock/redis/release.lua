@@ -22,7 +22,7 @@ else
   redis.call('HDEL', queue, owner)
 end
 if cancelled then
-  redis.call('SET', cancelled, '', 'PX', CANCELLED_MS)
+  set_expiring(cancelled, '', CANCELLED_MS)
 end
 if own or not holder or shared then
   wake_fitting(lock, queue, shared)

@@ -6,7 +6,8 @@ local lock, owner, lease = KEYS[1], ARGV[1], ARGV[2]
 
 local token, holder = read_lock(lock)
 if holder == owner and token ~= RESERVED then
-  return {redis.call('PEXPIRE', lock, lease)}
+  extend_lock(lock, lease)
+  return {1}
 end
 if token == SHARED then
   -- A key of yet another type is not the owner's either.

@@ -19,9 +19,10 @@ end
 for _, kind in ipairs({'', 't ', 'n '}) do
   local score = redis.call('ZSCORE', lock, kind .. owner) or redis.call('ZSCORE', lock, kind .. renamed)
   if score then
-    redis.call('ZREM', lock, kind .. owner, kind .. renamed)
+    redis.call('ZREM', lock, kind .. renamed)
     redis.call('ZADD', lock, score, kind .. renamed)
+    redis.call('ZREM', lock, kind .. owner)
   end
 end
-expire_with_last_share(lock)
+keep_ttl_with_last_share(lock)
 return {(tonumber(redis.call('ZSCORE', lock, renamed)) or 0) > now_micros() and 1 or 0}

@@ -19,7 +19,14 @@ end
 local function expire_with_last_share(lock)
   local last = redis.call('ZRANGE', lock, -1, -1, 'WITHSCORES')[2]
   if last then
-    redis.call('PEXPIREAT', lock, digits(math.ceil(tonumber(last) / 1000)))
+    expire_at(lock, math.ceil(tonumber(last) / 1000))
+  end
+end
+
+-- For a script that is given no index on any server. A key without a TTL is in the index already.
+local function keep_ttl_with_last_share(lock)
+  if redis.call('PTTL', lock) >= 0 then
+    expire_with_last_share(lock)
   end
 end
 
@@ -27,7 +34,7 @@ local function extend_share(lock, owner, lease, now)
   -- A removal comes first: out of memory, Redis lets a script add data only after it has written.
   redis.call('ZREM', lock, owner)
   redis.call('ZADD', lock, digits(now + lease * 1000), owner)
-  expire_with_last_share(lock)
+  keep_ttl_with_last_share(lock)
 end
 
 local function add_share(lock, owner, token, limit, lease, now)

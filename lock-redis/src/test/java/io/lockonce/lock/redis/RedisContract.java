@@ -77,7 +77,10 @@ abstract class RedisContract extends RemoteLockBackendContract {
     protected List<String> entriesInStore() {
         List<String> keys = redis.keys("*");
         assertThat(keys).filteredOn(name -> name.endsWith("}:fence")).hasSizeLessThanOrEqualTo(256);
-        return keys.stream().filter(name -> !name.endsWith("}:fence")).toList();
+        assertThat(keys).filteredOn(name -> name.endsWith("}:epoch")).hasSizeLessThanOrEqualTo(256);
+        return keys.stream()
+                .filter(name -> !name.endsWith("}:fence") && !name.endsWith("}:epoch"))
+                .toList();
     }
 
     @Override

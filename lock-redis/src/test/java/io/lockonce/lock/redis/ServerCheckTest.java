@@ -24,20 +24,33 @@ class ServerCheckTest {
 
     @Test
     void aServerThatCanEvictIsRefusedUntilThatChanges() {
-        server.call("CONFIG SET maxmemory 100mb maxmemory-policy volatile-lru");
+        server.call("CONFIG SET maxmemory 100mb maxmemory-policy allkeys-lru");
         try (LockEngine jvm = engine(RedisOptions.DEFAULTS);
                 LockEngine accepting = engine(new RedisOptions(null, true))) {
             assertThatThrownBy(() -> jvm.connect().toCompletableFuture().join())
                     .cause()
                     .isInstanceOf(IllegalArgumentException.class)
-                    .hasMessageContainingAll("volatile-lru", "noeviction", "lockonce.redis.url", "accept-eviction");
+                    .hasMessageContainingAll("allkeys-lru", "noeviction", "lockonce.redis.url", "accept-eviction");
             assertThatThrownBy(() -> lock(jvm))
                     .isInstanceOf(LockBackendException.class)
-                    .hasMessageContaining("volatile-lru");
+                    .hasMessageContaining("allkeys-lru");
             assertThat(lock(accepting)).isPositive();
 
             server.call("CONFIG SET maxmemory 0");
             Awaitility.await().ignoreException(LockBackendException.class).until(() -> lock(jvm) > 0);
+        }
+    }
+
+    @Test
+    void aPolicyThatChangesUnderARunningApplicationIsFollowed() {
+        try (LockEngine jvm = engine(RedisOptions.DEFAULTS)) {
+            lock(jvm);
+            server.call("CONFIG SET maxmemory 100mb maxmemory-policy volatile-ttl");
+
+            String ttl = "PTTL " + new KeyLayout("lockonce").lock("key");
+            Awaitility.await()
+                    .atMost(Duration.ofSeconds(30))
+                    .until(() -> jvm.execute("key", lock -> server.call(ttl)).contains("-1"));
         }
     }
 

@@ -14,7 +14,7 @@ public abstract class TopologyContract extends RemoteLockBackendContract {
     protected List<String> entriesInStore() {
         return primaries().stream()
                 .flatMap(server -> server.call("KEYS *").stream())
-                .filter(name -> !name.endsWith("}:fence"))
+                .filter(name -> !name.matches("lockonce:\\{\\w+}:(fence|epoch|expiry)"))
                 .toList();
     }
 

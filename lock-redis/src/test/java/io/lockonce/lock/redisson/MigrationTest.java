@@ -160,11 +160,11 @@ class MigrationTest extends ContractFixture {
 
     @Test
     void aServerThatCanEvictIsRefused() {
-        server.call("CONFIG SET maxmemory 100mb maxmemory-policy volatile-ttl");
+        server.call("CONFIG SET maxmemory 100mb maxmemory-policy allkeys-lfu");
 
         assertThatThrownBy(this::jvm)
                 .hasCauseInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining("volatile-ttl");
+                .hasMessageContaining("allkeys-lfu");
     }
 
     @Test

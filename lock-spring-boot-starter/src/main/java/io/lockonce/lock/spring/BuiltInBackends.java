@@ -9,6 +9,7 @@ import io.lockonce.lock.redisson.RedissonLockBackend;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.zookeeper.ZooKeeperLockBackend;
 import io.lockonce.redis.RedisOptions;
+import io.lockonce.redis.RedissonScriptRunner;
 import io.lockonce.redis.ScriptRunners;
 import io.lockonce.support.Durations;
 import io.lockonce.support.OptionalBeans;
@@ -53,6 +54,7 @@ final class BuiltInBackends {
     private final RedisSettings redis;
     private final RedisOptions options;
     private final String prefix;
+    private final Duration gracePeriod;
 
     BuiltInBackends(ConfigurableApplicationContext context, LockProperties properties, RedisSettings redis) {
         this.context = context;
@@ -60,6 +62,7 @@ final class BuiltInBackends {
         this.redis = redis;
         options = new RedisOptions(redis.replicaAcks(), redis.acceptEviction());
         prefix = Keys.requireValidPrefix(properties.prefix());
+        gracePeriod = Durations.parse("redis.grace-period", properties.redis().gracePeriod());
     }
 
     Map<String, Supplier<LockBackend>> offers() {
@@ -103,13 +106,17 @@ final class BuiltInBackends {
                 StringUtils.hasText(url)
                         ? ScriptRunners.connectingTo(url, options)
                         : ScriptRunners.using(only(RedisConnectionFactory.class, "lockonce.redis.url"), options),
-                prefix);
+                prefix,
+                gracePeriod);
     }
 
     private LockBackend redisson() {
         RedissonClient client = only(RedissonClient.class, OWN_BEAN);
         if (!properties.redisson().bridge()) {
-            return RedissonLockBackend.using(client, options, prefix);
+            return new RedissonLockBackend(
+                    client,
+                    options,
+                    new RedisLockBackend(new RedissonScriptRunner(client, options), prefix, gracePeriod));
         } else if (!hasClass(REDIS_FACTORY)) {
             throw new SetupException(
                     "lockonce.lock.redisson.bridge needs the redis backend.", SET_UP.getOrDefault("redis", ""));

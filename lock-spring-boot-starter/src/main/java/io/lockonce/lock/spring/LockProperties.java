@@ -34,6 +34,7 @@ record LockProperties(
         @DefaultValue("30s") String shutdownGrace,
         @DefaultValue("lockonce") String prefix,
         @Nullable String host,
+        @DefaultValue Redis redis,
         @DefaultValue Zookeeper zookeeper,
         @DefaultValue Redlock redlock,
         @DefaultValue Redisson redisson,
@@ -48,6 +49,14 @@ record LockProperties(
                 interruptOnLoss,
                 Durations.parse("shutdown-grace", shutdownGrace));
     }
+
+    /**
+     * Locks on Redis.
+     *
+     * @param gracePeriod How long, after a restart, a flush or a failover, holders may take their locks back while
+     *     nobody else is granted one. A whole lease also covers a holder that is cut off at that time.
+     */
+    record Redis(@DefaultValue("3s") String gracePeriod) {}
 
     /**
      * A ZooKeeper client of Lockonce's own.

@@ -116,13 +116,13 @@ class TopologyTest {
 
     @Test
     void aServerThatCanEvictStopsStartUpUnlessTheRiskIsAccepted() {
-        redis.call("CONFIG SET maxmemory 50mb maxmemory-policy volatile-lru");
+        redis.call("CONFIG SET maxmemory 50mb maxmemory-policy allkeys-lru");
 
         Apps.assertRefused(
-                Apps.on(redis), "volatile-lru", "noeviction", "lockonce.redis.url", "lockonce.redis.accept-eviction");
+                Apps.on(redis), "allkeys-lru", "noeviction", "lockonce.redis.url", "lockonce.redis.accept-eviction");
         Apps.assertRefused(
                 Apps.on(redis).withPropertyValues("lockonce.lock.backend=local").withBean(RedisWorker.class),
-                "volatile-lru");
+                "allkeys-lru");
         assertWhileLocked(
                 Apps.on(redis).withPropertyValues("lockonce.redis.accept-eviction=true"),
                 () -> holds(redis, "*:lock:work"));

@@ -1,5 +1,6 @@
 package io.lockonce.lock.zookeeper;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Daemons;
 import io.lockonce.lock.LockBackendException;
 import java.util.List;
@@ -20,12 +21,11 @@ import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.proto.CreateRequest;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Follows a Curator client from session to session, and sends the heartbeats that {@link SessionClock} counts from. */
 final class Connection {
 
-    private static final Logger log = LoggerFactory.getLogger(Connection.class);
+    private static final Logger log = BackgroundLogger.of(Connection.class);
     private static final long CONNECTING_BEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final CuratorFramework client;

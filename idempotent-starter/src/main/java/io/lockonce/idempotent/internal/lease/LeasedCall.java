@@ -9,12 +9,12 @@ import io.lockonce.idempotent.store.ClaimOutcome;
 import io.lockonce.idempotent.store.RecordClaim;
 import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Lease;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One call's claim, which goes through the {@link LeaseState}s and makes the writes that they ask for. One thread at a
@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class LeasedCall {
 
-    private static final Logger log = LoggerFactory.getLogger(LeasedCall.class);
+    private static final Logger log = BackgroundLogger.of(LeasedCall.class);
 
     /** How often a store that takes other writes must refuse a result before the call is completed without it. */
     private static final int REFUSALS = 2;

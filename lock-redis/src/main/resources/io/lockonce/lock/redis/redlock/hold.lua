@@ -17,7 +17,7 @@ local held, holder = read_lock(lock)
 local own = holder == owner and held ~= RESERVED
 if own then
   -- It comes first: out of memory, Redis lets a script add data only after it has written.
-  redis.call('PEXPIRE', lock, lease)
+  extend_lock(lock, lease)
   if attempt_of(lock) > attempt then
     return {0}
   end

@@ -29,7 +29,8 @@ local function attempt_of(lock)
   return tonumber(string.match(redis.call('GET', lock) or '', '^%d+ %S+ (%d+)')) or 0
 end
 
+-- read_lock must have come first, since it removes a lock that has expired.
 local function write_lock(lock, token, owner, attempt, lease)
   local since = string.match(redis.call('GET', lock) or '', '^%d+ %S+ %d+ (%d+)') or digits(now_micros())
-  redis.call('SET', lock, token .. ' ' .. owner .. ' ' .. digits(attempt) .. ' ' .. since, 'PX', lease)
+  set_expiring(lock, token .. ' ' .. owner .. ' ' .. digits(attempt) .. ' ' .. since, lease)
 end

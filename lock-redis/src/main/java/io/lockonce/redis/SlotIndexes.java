@@ -1,0 +1,46 @@
+package io.lockonce.redis;
+
+import java.util.function.Supplier;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Indexes for keys that have no hash tag: one in each slot, or only a few where a server has every key. */
+public final class SlotIndexes implements Sweeper.Indexes {
+
+    private static final int ON_ONE_SERVER = 16;
+
+    /** For each slot, the lowest number that hashes to it. */
+    private static final Supplier<int[]> TAGS = SingletonSupplier.of(() -> {
+        int[] tags = new int[ClusterSlotHashUtil.SLOT_COUNT];
+        for (int number = 1, missing = tags.length; missing > 0; number++) {
+            int slot = ClusterSlotHashUtil.calculateSlot(String.valueOf(number));
+            if (tags[slot] == 0) {
+                tags[slot] = number;
+                missing--;
+            }
+        }
+        return tags;
+    });
+
+    private final String prefix;
+
+    /** Creates the indexes whose names start with the prefix, which has no braces. */
+    public SlotIndexes(String prefix) {
+        this.prefix = prefix;
+    }
+
+    /** Returns the index for a key. */
+    public String of(String key, Server server) {
+        return name(ClusterSlotHashUtil.calculateSlot(key) % count(server));
+    }
+
+    @Override
+    public int count(Server server) {
+        return server.hasEveryKey() ? ON_ONE_SERVER : ClusterSlotHashUtil.SLOT_COUNT;
+    }
+
+    @Override
+    public String name(int index) {
+        return prefix + "{" + TAGS.get()[index] + "}";
+    }
+}
