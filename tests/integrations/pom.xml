@@ -28,6 +28,11 @@
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
+      <artifactId>lock-spring-boot-starter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
       <scope>test</scope>
     </dependency>

@@ -32,6 +32,8 @@ final class App implements AutoCloseable {
                         "mybatis-plus.global-config.banner=false",
                         "spring.datasource.url=" + url,
                         "spring.jpa.hibernate.ddl-auto=update",
+                        "spring.jpa.properties.hibernate.cache.region.factory_class=" + MapRegions.class.getName(),
+                        "spring.jpa.properties.hibernate.cache.use_query_cache=true",
                         "lockonce.lock.backend=local",
                         "lockonce.idempotent.jdbc.initialize-schema=always")
                 .run();

@@ -36,6 +36,13 @@ abstract class OrmContract {
     }
 
     @Nested
+    class FreshReads extends FreshReadContract {
+        FreshReads() {
+            super(app);
+        }
+    }
+
+    @Nested
     class StatesAndVersions extends RowContract {
         StatesAndVersions() {
             super(app);

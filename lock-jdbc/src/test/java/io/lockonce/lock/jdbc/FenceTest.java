@@ -7,8 +7,10 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.lock.LockLostException;
 import jakarta.persistence.EntityManagerFactory;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -20,6 +22,8 @@ import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Which transactions a fence accepts. That is Spring's business, so one database is enough. */
@@ -112,6 +116,68 @@ class FenceTest {
         assertThatThrownBy(() -> commit(pool, () -> fence.check(" ", 1)))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining("blank");
+    }
+
+    @Test
+    void aSwallowedRefusalForWantOfATransactionFailsTheOneThatThereIs() {
+        assertThatThrownBy(() -> commit(elsewhere, () -> assertThatThrownBy(() -> fence.check("k", 1))))
+                .hasMessageContaining("no transaction on the fence's DataSource");
+    }
+
+    @Test
+    void aRefusalThatIsSwallowedJustBeforeTheCommitFailsIt() {
+        commit(pool, () -> fence.check("k", 2));
+
+        assertThatThrownBy(() -> commit(
+                pool,
+                () -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void beforeCommit(boolean readOnly) {
+                        swallowRefusalAndWrite();
+                    }
+                })));
+
+        assertThat(tokens()).containsExactly(2L);
+    }
+
+    @Test
+    void whatFollowsASwallowedRefusalAfterTheCommitIsNotCommitted() {
+        commit(pool, () -> fence.check("k", 2));
+
+        commit(
+                pool,
+                () -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void afterCommit() {
+                        swallowRefusalAndWrite();
+                    }
+                }));
+
+        assertThat(tokens()).containsExactly(2L);
+    }
+
+    @Test
+    void aCheckThatASavepointHasUndoneIsRepeatedAtTheCommit() {
+        commit(pool, () -> fence.check("k", 1));
+        TransactionTemplate transactions = new TransactionTemplate(new DataSourceTransactionManager(pool));
+
+        assertThatThrownBy(() -> transactions.executeWithoutResult(transaction -> {
+                    Object savepoint = transaction.createSavepoint();
+                    fence.check("k", 2);
+                    transaction.rollbackToSavepoint(savepoint);
+                    CompletableFuture.runAsync(() -> commit(pool, () -> fence.check("k", 3)))
+                            .join();
+                }))
+                .isInstanceOf(LockLostException.class);
+    }
+
+    private void swallowRefusalAndWrite() {
+        assertThatThrownBy(() -> fence.check("k", 1)).isInstanceOf(LockLostException.class);
+        new JdbcTemplate(pool).update("UPDATE lockonce_fence SET token = 99");
+    }
+
+    private List<Long> tokens() {
+        return new JdbcTemplate(pool).queryForList("SELECT token FROM lockonce_fence", Long.class);
     }
 
     private static void commit(DataSource source, Runnable work) {

@@ -7,7 +7,8 @@ import org.springframework.boot.context.annotation.ImportCandidates;
 
 /** A group of auto-configurations. All are on the class path, but an application gets only those that it names. */
 enum Library {
-    CORE("io.lockonce", "boot.autoconfigure"),
+    CORE("io.lockonce.idempotent", "io.lockonce.support", "boot.autoconfigure"),
+    LOCKS("io.lockonce.lock"),
     JDBC("boot.jdbc", "boot.transaction"),
     JPA("boot.hibernate"),
     REDIS("boot.data.redis"),
