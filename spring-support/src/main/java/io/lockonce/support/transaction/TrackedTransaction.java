@@ -1,5 +1,6 @@
 package io.lockonce.support.transaction;
 
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +28,10 @@ public final class TrackedTransaction {
     private final List<TransactionSynchronization> participants = new ArrayList<>();
 
     private final List<Runnable> atEnd = new ArrayList<>();
+    /** The transaction of dynamic-datasource in which this one began. */
+    private @Nullable TrackedTransaction within;
+
+    private @Nullable TransactionPart part;
     private @Nullable Object resource;
     private volatile boolean open = true;
     private volatile boolean rolledBack;
@@ -51,7 +56,18 @@ public final class TrackedTransaction {
     static TrackedTransaction begun(
             PlatformTransactionManager manager, TransactionExecution execution, boolean onDatabase) {
         boolean synchronizes = execution instanceof DefaultTransactionStatus status && status.isNewSynchronization();
-        return new TrackedTransaction(manager, execution, synchronizes, onDatabase);
+        TrackedTransaction begun = new TrackedTransaction(manager, execution, synchronizes, onDatabase);
+        DynamicConnections dynamic = DynamicDataSource.current();
+        if (dynamic != null) {
+            Connection shared = dynamic.usedBy(manager);
+            begun.within = dynamic.tracked;
+            begun.part = shared == null ? null : new TransactionPart(dynamic.tracked, shared);
+        }
+        return begun;
+    }
+
+    static TrackedTransaction ofDynamicDataSource() {
+        return new TrackedTransaction(null, null, false, true);
     }
 
     static TrackedTransaction ofUnknownManager() {
@@ -80,7 +96,9 @@ public final class TrackedTransaction {
 
     /** Has the participant told of the commit before it begins, of savepoints, and of the outcome. */
     public void register(TransactionSynchronization participant) {
-        if (ownsSynchronization()) {
+        if (part != null) {
+            part.whole.register(participant);
+        } else if (ownsSynchronization()) {
             TransactionSynchronizationManager.registerSynchronization(participant);
         } else {
             participants.add(participant);
@@ -94,11 +112,23 @@ public final class TrackedTransaction {
 
     /** Returns what has been attached under this type. */
     public <T> @Nullable T attachment(Class<T> type) {
-        return type.cast(attachments.get(type));
+        return part != null && TransactionSynchronization.class.isAssignableFrom(type)
+                ? part.whole.attachment(type)
+                : type.cast(attachments.get(type));
     }
 
-    /** Keeps a value with the transaction, under its class. */
+    /**
+     * Keeps a value with the transaction, under its class. If this is only a part of dynamic-datasource's transaction,
+     * a participant is kept with the whole, and any other value makes the part's rollback a real one.
+     */
     public void attach(Object value) {
+        if (part != null && value instanceof TransactionSynchronization) {
+            part.whole.attach(value);
+            return;
+        }
+        if (part != null) {
+            part.makeUndoable();
+        }
         attachments.put(value.getClass(), value);
     }
 
@@ -111,6 +141,14 @@ public final class TrackedTransaction {
 
     boolean is(TransactionExecution other) {
         return other.equals(execution);
+    }
+
+    boolean beganIn(TrackedTransaction dynamic) {
+        return dynamic.equals(within);
+    }
+
+    boolean hasAttachments() {
+        return !attachments.isEmpty();
     }
 
     boolean ownsSynchronization() {
@@ -137,7 +175,10 @@ public final class TrackedTransaction {
     }
 
     void committing() {
-        participants.forEach(participant -> participant.beforeCommit(isReadOnly()));
+        // By index, since one may register another.
+        for (int i = 0; i < participants.size(); i++) {
+            participants.get(i).beforeCommit(isReadOnly());
+        }
         open = false;
     }
 
@@ -163,6 +204,9 @@ public final class TrackedTransaction {
         }
         open = false;
         rolledBack = status != TransactionSynchronization.STATUS_COMMITTED;
+        if (part != null) {
+            part.ended(rolledBack);
+        }
         TransactionSynchronizationUtils.invokeAfterCompletion(participants, status);
         atEnd.forEach(Runnable::run);
     }

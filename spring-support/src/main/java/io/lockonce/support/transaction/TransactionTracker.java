@@ -1,5 +1,6 @@
 package io.lockonce.support.transaction;
 
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -21,9 +23,12 @@ import org.springframework.util.function.SingletonSupplier;
 /**
  * Follows the transactions of every manager that is a bean, however they are begun. Spring itself shows only the
  * innermost transaction, none if the manager's synchronization is off, and still shows one that has committed while its
- * callbacks run.
+ * callbacks run. The transactions of dynamic-datasource, which have no manager, are followed too.
  */
 public final class TransactionTracker implements TransactionExecutionListener {
+
+    /** What listeners are told is the name of any transaction of dynamic-datasource. */
+    public static final String DYNAMIC_NAME = "com.baomidou.dynamic.datasource.annotation.DSTransactional";
 
     /** Outermost first. A JTA transaction may end on another thread. */
     private static final ThreadLocal<List<TrackedTransaction>> BEGUN =
@@ -39,6 +44,36 @@ public final class TransactionTracker implements TransactionExecutionListener {
 
     /** Returns the thread's transactions that are not suspended, outermost first. */
     public static List<TrackedTransaction> active() {
+        List<TrackedTransaction> active = activeInSpring();
+        TrackedTransaction dynamic = dynamic();
+        if (dynamic != null) {
+            active.add(
+                    (int) active.stream()
+                            .takeWhile(each -> !each.beganIn(dynamic))
+                            .count(),
+                    dynamic);
+        }
+        return active;
+    }
+
+    /** Returns the thread's transaction of dynamic-datasource, unless that is suspended. */
+    public static @Nullable TrackedTransaction dynamic() {
+        DynamicConnections current = DynamicDataSource.current();
+        return current == null ? null : current.tracked;
+    }
+
+    /** Returns the connections that the {@link #dynamic} transaction has used so far. */
+    public static List<Connection> dynamicConnections() {
+        DynamicConnections current = DynamicDataSource.current();
+        return current == null ? List.of() : current.real();
+    }
+
+    /** Has listeners hear of the transactions that this thread begins from now on through dynamic-datasource. */
+    public static void followThread() {
+        DynamicDataSource.followThread();
+    }
+
+    private static List<TrackedTransaction> activeInSpring() {
         List<TrackedTransaction> begun = begun();
         List<TrackedTransaction> active = new ArrayList<>(begun.size());
         boolean explained = false;
@@ -61,22 +96,24 @@ public final class TransactionTracker implements TransactionExecutionListener {
 
     /**
      * Returns the innermost transaction, even if it has ended and only its callbacks are running. One that has neither
-     * synchronization nor a database, such as Kafka's, is passed over.
+     * synchronization nor a database, such as Kafka's, is passed over. Spring cannot join one of
+     * dynamic-datasource, so that counts only if there is no other and something is attached to it.
      */
     public static @Nullable TrackedTransaction innermost() {
-        List<TrackedTransaction> active = active();
+        List<TrackedTransaction> active = activeInSpring();
         for (int i = active.size() - 1; i >= 0; i--) {
             if (active.get(i).coversWrites()) {
                 return active.get(i);
             }
         }
-        return null;
+        TrackedTransaction dynamic = dynamic();
+        return dynamic != null && dynamic.hasAttachments() ? dynamic : null;
     }
 
-    /** Returns the {@link #innermost} transaction, if it has yet to commit or roll back. */
+    /** Returns the {@link #innermost} transaction, if it has yet to commit or roll back, or else the {@link #dynamic} one. */
     public static @Nullable TrackedTransaction current() {
         TrackedTransaction innermost = innermost();
-        return innermost != null && innermost.isOpen() ? innermost : null;
+        return innermost != null && innermost.isOpen() ? innermost : dynamic();
     }
 
     /** Tells whether there is a {@link #current} transaction. */
@@ -86,7 +123,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
 
     /** Tells whether the thread has a transaction on a database, even one that is suspended or has just ended. */
     public static boolean holdsConnection() {
-        return begun().stream().anyMatch(TrackedTransaction::coversWrites);
+        return begun().stream().anyMatch(TrackedTransaction::coversWrites) || dynamic() != null;
     }
 
     /** Returns the data source that the manager's transactions are on, if it has one. */
@@ -163,6 +200,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
     }
 
     /** The bean that gives each manager its tracker. It comes first, to see one that a post-processor depends on. */
+    @ImportRuntimeHints(TransactionRuntimeHints.class)
     public static final class Installer implements BeanPostProcessor, PriorityOrdered {
 
         private final List<TransactionExecutionListener> further;
@@ -170,6 +208,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
         /** Creates the installer, which also adds these listeners, after the tracker. */
         public Installer(TransactionExecutionListener... further) {
             this.further = List.of(further);
+            this.further.forEach(listener -> DynamicDataSource.LISTENERS.putIfAbsent(listener.getClass(), listener));
         }
 
         @Override

@@ -1,0 +1,151 @@
+package io.lockonce.support.transaction;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+import org.springframework.core.ResolvableType;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Finds the transactions of dynamic-datasource, which no Spring manager knows of.
+ *
+ * <p>The library's own callbacks will not do. They run at the end of an inner transaction, never for one that is begun
+ * by hand, and one that throws leaves the transaction open. But every commit goes through the map in which the library
+ * keeps a thread's connections, so a thread that Lockonce has business with gets {@link DynamicConnections} in there.
+ */
+final class DynamicDataSource {
+
+    static final String CONTEXT = "com.baomidou.dynamic.datasource.tx.TransactionContext";
+    static final String FACTORY = "com.baomidou.dynamic.datasource.tx.ConnectionFactory";
+    static final String PROXY = "com.baomidou.dynamic.datasource.tx.ConnectionProxy";
+
+    /** One of each class, for all applications in the JVM, as the library's state is. */
+    static final Map<Class<?>, TransactionExecutionListener> LISTENERS = new ConcurrentHashMap<>();
+
+    private static final boolean PRESENT = ClassUtils.isPresent(CONTEXT, DynamicDataSource.class.getClassLoader());
+
+    private DynamicDataSource() {}
+
+    /** Returns the thread's transaction, if it has one that is not suspended. */
+    static @Nullable DynamicConnections current() {
+        Object id = PRESENT ? Library.currentId() : null;
+        return id == null ? null : (DynamicConnections) Library.ofThread().get(id);
+    }
+
+    /** Follows the transactions that the thread begins from now on. */
+    static void followThread() {
+        if (PRESENT) {
+            var unused = Library.ofThread();
+        }
+    }
+
+    /** Returns the connection as the library wraps its own. */
+    static Connection wrap(Connection connection) {
+        return (Connection) BeanUtils.instantiateClass(Library.WRAPPER, connection, "");
+    }
+
+    /** Commits or rolls back one of the library's connections, and closes it. */
+    static void end(Connection connection, boolean commit) throws SQLException {
+        try {
+            Library.NOTIFY.invoke(connection, commit);
+        } catch (ReflectiveOperationException e) {
+            if (e.getCause() instanceof SQLException failure) {
+                throw failure;
+            }
+            ReflectionUtils.handleReflectionException(e);
+        }
+    }
+
+    /** Takes the thread out of its transaction, so that what follows gets ordinary connections. */
+    static void leave() {
+        ReflectionUtils.invokeMethod(Library.REMOVE, null);
+    }
+
+    /** After a commit that throws, the library would keep the application's callbacks, and never run any again. */
+    @SuppressWarnings("unchecked")
+    static void reportRollback() {
+        Method callbacks = ReflectionUtils.findMethod(type(CONTEXT), "getSynchronizations");
+        // If a transaction is suspended, they are for that one to run.
+        if (callbacks != null && Library.ofThread().size() == 1) {
+            TransactionSynchronizationUtils.invokeAfterCompletion(
+                    (List<TransactionSynchronization>) ReflectionUtils.invokeMethod(callbacks, null),
+                    TransactionSynchronization.STATUS_ROLLED_BACK);
+            ReflectionUtils.invokeMethod(ClassUtils.getMethod(type(CONTEXT), "removeSynchronizations"), null);
+        }
+    }
+
+    private static Class<?> type(String name) {
+        return ClassUtils.resolveClassName(name, DynamicDataSource.class.getClassLoader());
+    }
+
+    /** Loaded only where the library is present. */
+    private static final class Library {
+
+        static final Method GET_ID = ClassUtils.getMethod(type(CONTEXT), "getXID");
+        static final Method REMOVE = ClassUtils.getMethod(type(CONTEXT), "remove");
+        static final Method NOTIFY = ClassUtils.getMethod(type(PROXY), "notify", Boolean.class);
+        static final Constructor<?> WRAPPER =
+                known(ClassUtils.getConstructorIfAvailable(type(PROXY), Connection.class, String.class));
+        static final ThreadLocal<Map<String, Map<String, Connection>>> CONNECTIONS = connections();
+
+        static @Nullable Object currentId() {
+            return ReflectionUtils.invokeMethod(GET_ID, null);
+        }
+
+        static Map<String, Map<String, Connection>> ofThread() {
+            Map<String, Map<String, Connection>> byId = CONNECTIONS.get();
+            if (!(byId instanceof Followed)) {
+                byId = new Followed(byId);
+                CONNECTIONS.set(byId);
+            }
+            return byId;
+        }
+
+        @SuppressWarnings("unchecked")
+        private static ThreadLocal<Map<String, Map<String, Connection>>> connections() {
+            Field field = known(ReflectionUtils.findField(type(FACTORY), "CONNECTION_HOLDER"));
+            boolean byId = ResolvableType.forField(field).resolveGeneric(0, 1) == Map.class;
+            ReflectionUtils.makeAccessible(field);
+            return (ThreadLocal<Map<String, Map<String, Connection>>>)
+                    known(byId ? ReflectionUtils.getField(field, null) : null);
+        }
+
+        private static <T> T known(@Nullable T member) {
+            return Objects.requireNonNull(
+                    member, "Lockonce does not know this version of dynamic-datasource. Use 4.5.");
+        }
+    }
+
+    /** A thread's connections, by the id of their transaction. */
+    @SuppressWarnings("serial")
+    private static final class Followed extends HashMap<String, Map<String, Connection>> {
+
+        Followed(Map<String, Map<String, Connection>> earlier) {
+            super(earlier);
+        }
+
+        @Override
+        public @Nullable Map<String, Connection> get(Object id) {
+            Map<String, Connection> known = super.get(id);
+            if (known instanceof DynamicConnections || !id.equals(Library.currentId())) {
+                return known;
+            }
+            DynamicConnections followed = new DynamicConnections(Objects.requireNonNullElse(known, Map.of()));
+            put((String) id, followed);
+            return followed;
+        }
+    }
+}

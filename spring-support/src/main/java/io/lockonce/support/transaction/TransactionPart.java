@@ -1,0 +1,62 @@
+package io.lockonce.support.transaction;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.TransactionSynchronization;
+
+/**
+ * What makes a Spring transaction a mere part of dynamic-datasource's: it is on that one's connection, which ignores
+ * its commit and its rollback. Where Lockonce relies on the rollback, a savepoint does the work.
+ */
+final class TransactionPart {
+
+    final TrackedTransaction whole;
+
+    private final Connection connection;
+    private @Nullable Savepoint start;
+
+    TransactionPart(TrackedTransaction whole, Connection connection) {
+        this.whole = whole;
+        this.connection = connection;
+    }
+
+    /** Lets a rollback undo what is written from now on. */
+    void makeUndoable() {
+        if (start == null) {
+            try {
+                Savepoint savepoint = connection.setSavepoint();
+                start = savepoint;
+                whole.savepointMade(savepoint);
+            } catch (SQLException e) {
+                throw new IllegalStateException("No savepoint could be set in dynamic-datasource's transaction.", e);
+            }
+        }
+    }
+
+    void ended(boolean rolledBack) {
+        Savepoint savepoint = start;
+        if (savepoint == null) {
+            return;
+        }
+        try {
+            if (rolledBack) {
+                whole.savepointRolledBack(savepoint);
+                connection.rollback(savepoint);
+            }
+            connection.releaseSavepoint(savepoint);
+        } catch (SQLException e) {
+            if (rolledBack) {
+                whole.register(new TransactionSynchronization() {
+                    @Override
+                    public void beforeCommit(boolean readOnly) {
+                        throw new IllegalStateException(
+                                "The transaction was rolled back, because a call that failed in it could not be undone.",
+                                e);
+                    }
+                });
+            }
+        }
+    }
+}
