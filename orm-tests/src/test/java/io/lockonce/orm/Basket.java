@@ -3,7 +3,9 @@ package io.lockonce.orm;
 import jakarta.persistence.Cacheable;
 import jakarta.persistence.CascadeType;
 import jakarta.persistence.ElementCollection;
+import jakarta.persistence.Embeddable;
 import jakarta.persistence.Entity;
+import org.hibernate.annotations.ListIndexBase;
 import jakarta.persistence.Id;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
@@ -41,6 +43,16 @@ class Basket {
 
     @ElementCollection
     Map<String, Integer> prices = new HashMap<>();
+
+    @ElementCollection
+    @OrderColumn(name = "place")
+    @ListIndexBase(1)
+    List<Stop> stops = new ArrayList<>();
+
+    @Embeddable
+    static class Stop {
+        String town;
+    }
 
     @Entity(name = "Item")
     static class Item {

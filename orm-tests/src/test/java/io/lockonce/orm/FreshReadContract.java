@@ -66,8 +66,12 @@ abstract class FreshReadContract {
 
     @Test
     void collectionsThatNobodyElseHasChangedStayAttached() {
+        app.jdbc.update("INSERT INTO basket_stops (basket_id, place, town) VALUES (?, 1, 'Ely')", id);
+        app.jdbc.update("INSERT INTO item (id, basket_id) VALUES (?, ?)", id, id);
+
         app.readCommitted.executeWithoutResult(status -> {
             Basket basket = basket();
+            assertThat(basket.stops).hasSize(1);
             var unused = contentOf(basket);
             List<String> notes = basket.notes;
             notes.add("c");

@@ -1,7 +1,9 @@
 package io.lockonce.support.orm;
 
+import jakarta.persistence.EntityManager;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.hibernate.FlushMode;
@@ -38,6 +40,11 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
                 throw new StaleEntityException(each.persister().getEntityName());
             }
         }
+        Set<Object> owners = LoadedCollections.staleOwners(session, loaded().map(Loaded::entity));
+        if (!owners.isEmpty()) {
+            stale.forEach(each -> owners.add(each.entity));
+            stale = loaded().filter(each -> owners.contains(each.entity)).toList();
+        }
         boolean mayFlush = session.isJoinedToTransaction() && session.getHibernateFlushMode() != FlushMode.MANUAL;
         // A refresh cascades, and discards what it meets. Flushed entities also need no check the next time, which
         // keeps a loop of locked updates linear.
@@ -57,6 +64,19 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
     }
 
     @Override
+    public void bypassSecondLevel() {
+        SecondLevelCaches.Jpa.bypass(session);
+    }
+
+    @Override
+    public void markRollbackOnly() {
+        EntityManager entities = session;
+        if (entities.isJoinedToTransaction()) {
+            entities.getTransaction().setRollbackOnly();
+        }
+    }
+
+    @Override
     public boolean holdsConnection() {
         return session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
     }
@@ -69,7 +89,8 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
     @Override
     public void requireNoStaleWrite(String table, String column, Object id) {
         for (Loaded each : loaded().filter(it -> it.mayBeRow(table, column, id)).toList()) {
-            if (each.mayBeStale() && isChanged(each) && differsFromRow(each)) {
+            // Writing a stale entity with a version fails by itself.
+            if (each.mayBeStale() && !each.persister().isVersioned() && isChanged(each) && differsFromRow(each)) {
                 throw new StaleEntityException(each.persister().getEntityName());
             }
         }
@@ -125,7 +146,7 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
             // Nobody else can change a row that this transaction has written whole.
             boolean written = entry.getLockMode() == LockMode.WRITE
                     && AnnotationUtils.findAnnotation(entity.getClass(), DynamicUpdate.class) == null;
-            return persister().isMutable() && !persister().isVersioned() && !written;
+            return persister().isMutable() && !written;
         }
 
         boolean mayBeRow(String table, String column, Object id) {

@@ -6,6 +6,10 @@ interface OrmSession {
 
     void reload(String table, String column, Object id);
 
+    default void bypassSecondLevel() {}
+
+    default void markRollbackOnly() {}
+
     default void flushBatches() {}
 
     default boolean holdsConnection() {

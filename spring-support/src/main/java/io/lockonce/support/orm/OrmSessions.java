@@ -12,13 +12,12 @@ import org.springframework.util.ClassUtils;
 public final class OrmSessions {
     private static final boolean HIBERNATE =
             present("org.hibernate.Session") && present("org.springframework.orm.jpa.EntityManagerHolder");
-    private static final boolean MYBATIS = present("org.mybatis.spring.SqlSessionHolder");
+    static final boolean MYBATIS = present("org.mybatis.spring.SqlSessionHolder");
 
     private OrmSessions() {}
 
     /**
-     * Makes the sessions show what others have committed. Entities with a version are left alone, since writing a
-     * stale one fails.
+     * Makes the sessions show what others have committed.
      *
      * @throws StaleEntityException if that would discard changes that have not been written
      */
@@ -33,6 +32,16 @@ public final class OrmSessions {
      */
     public static void reload(String table, String column, Object id) {
         bound().forEach(session -> session.reload(table, column, id));
+    }
+
+    /** Has the sessions read nothing more from a second-level cache. {@link SecondLevelCaches} sees to later ones. */
+    public static void bypassSecondLevel() {
+        bound().forEach(OrmSession::bypassSecondLevel);
+    }
+
+    /** Keeps the sessions' transactions from committing, even if the commit has begun. */
+    public static void markRollbackOnly() {
+        bound().forEach(OrmSession::markRollbackOnly);
     }
 
     /** Tells whether a session has a connection, as one that is open for a whole web request keeps it. */
@@ -76,7 +85,7 @@ public final class OrmSessions {
         return sessions;
     }
 
-    private static boolean present(String type) {
+    static boolean present(String type) {
         return ClassUtils.isPresent(type, OrmSessions.class.getClassLoader());
     }
 }
