@@ -1,49 +1,135 @@
 package io.lockonce.lock.jdbc;
 
+import io.lockonce.jdbc.OtherTransactions;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ServiceLoader;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The Spring transaction that this thread has open on a data source. */
+/** The transaction that this thread has open on a data source. */
 final class CallersTransaction {
 
-    private final ConnectionHolder holder;
+    private static final Logger log = LoggerFactory.getLogger(CallersTransaction.class);
 
-    private CallersTransaction(ConnectionHolder holder) {
+    private static final OtherTransactions OTHERS = ServiceLoader.load(
+                    OtherTransactions.class, Fence.class.getClassLoader())
+            .findFirst()
+            .orElse(new OtherTransactions() {});
+
+    /** Null unless Spring has a transaction on the data source. */
+    private final @Nullable ConnectionHolder holder;
+
+    private final boolean unmanaged;
+
+    private CallersTransaction(@Nullable ConnectionHolder holder, boolean unmanaged) {
         this.holder = holder;
+        this.unmanaged = unmanaged;
     }
 
-    /** Throws an {@link IllegalStateException} if there is none. */
+    /** Throws an {@link IllegalStateException} if there is none, and then no other transaction can commit either. */
     static CallersTransaction on(DataSource source) {
         // A transaction elsewhere also binds a connection that is used during it, but never commits that. Such a one
         // is marked as synchronized, which a JPA manager's is not.
-        if (TransactionSynchronizationManager.isActualTransactionActive()
-                && TransactionSynchronizationManager.isSynchronizationActive()
+        if (isInSpringTransaction()
                 && TransactionSynchronizationManager.getResource(source) instanceof ConnectionHolder holder
                 && (!holder.isSynchronizedWithTransaction() || new JdbcManager(source).hasTransaction())) {
-            return new CallersTransaction(holder);
+            return new CallersTransaction(holder, OTHERS.covers(source));
         }
-        throw new IllegalStateException("A fence must be checked inside the transaction that it guards, but this"
-                + " thread has no transaction on the fence's DataSource. Call it from a @Transactional method whose"
-                + " JDBC or JPA transaction manager uses that DataSource.");
+        CallersTransaction other = new CallersTransaction(null, true);
+        if (OTHERS.covers(source)) {
+            return other;
+        }
+        IllegalStateException refusal =
+                new IllegalStateException("A fence must be checked inside the transaction that it guards, but this"
+                        + " thread has no transaction on the fence's DataSource. Call it from a @Transactional method whose"
+                        + " JDBC or JPA transaction manager uses that DataSource.");
+        other.failCommitWith(refusal);
+        throw refusal;
     }
 
     /** Makes the commit throw this, whatever the caller does with it now. */
     void failCommitWith(RuntimeException failure) {
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+        register(new TransactionSynchronization() {
             @Override
             public void beforeCommit(boolean readOnly) {
-                throw failure;
+                // After a TransactionException, Spring would take the rollback as done, and its clean-up would commit.
+                throw failure instanceof TransactionException ? new IllegalStateException(failure) : failure;
             }
 
-            /** If another manager's transaction was opened inside ours, that is the one which has just ended. */
+            /** Spring does not call {@link #beforeCommit} if the check was made in such a callback itself. */
+            @Override
+            public void beforeCompletion() {
+                discardWrites();
+                if (holder != null && !holder.isSynchronizedWithTransaction()) {
+                    OTHERS.markJpaRollbackOnly();
+                }
+            }
+
+            /** If the check was made after the commit, Spring's clean-up would commit what has followed it. */
             @Override
             public void afterCompletion(int status) {
-                holder.setRollbackOnly();
+                if (status == STATUS_COMMITTED) {
+                    discardWrites();
+                }
             }
         });
+    }
+
+    /** Runs a check again before the commit, if a rollback to a savepoint may have undone it. */
+    void repeatIfUndone(Runnable check) {
+        register(new TransactionSynchronization() {
+            private boolean undone;
+
+            @Override
+            public void savepointRollback(Object savepoint) {
+                undone = true;
+            }
+
+            @Override
+            public void beforeCommit(boolean readOnly) {
+                if (undone) {
+                    check.run();
+                }
+            }
+        });
+    }
+
+    /** The mark also fails our transaction where the one that is ending is another manager's, opened inside it. */
+    private void discardWrites() {
+        if (holder == null) {
+            return;
+        }
+        holder.setRollbackOnly();
+        try {
+            Connection connection = holder.getConnection();
+            if (!connection.getAutoCommit()) {
+                connection.rollback();
+            }
+        } catch (SQLException e) {
+            log.debug("A transaction that the fence has refused could not be rolled back", e);
+        }
+    }
+
+    private void register(TransactionSynchronization participant) {
+        if (isInSpringTransaction()) {
+            TransactionSynchronizationManager.registerSynchronization(participant);
+        }
+        if (unmanaged) {
+            OTHERS.register(participant);
+        }
+    }
+
+    private static boolean isInSpringTransaction() {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                && TransactionSynchronizationManager.isSynchronizationActive();
     }
 
     /** Spring tells only a subclass whether a bound connection is in a transaction. */

@@ -65,7 +65,7 @@ public final class Fence {
      * <p>If it throws inside a transaction, for whatever reason, that transaction's commit throws the same.
      *
      * @throws LockLostException if the key has had a higher token
-     * @throws IllegalStateException if this thread has no Spring transaction on the data source, or the table is
+     * @throws IllegalStateException if this thread has no transaction on the data source, or the table is
      *     missing
      * @throws IllegalArgumentException if no lock can have this key, or the token is not positive
      * @throws org.springframework.dao.DataAccessException if the database fails; or if, above READ COMMITTED, it
@@ -83,6 +83,7 @@ public final class Fence {
             transaction.failCommitWith(e);
             throw e;
         }
+        transaction.repeatIfUndone(checks);
     }
 
     private void compare(String key, long token) {
