@@ -8,6 +8,7 @@ import io.lockonce.idempotent.store.JdbcRecordStore;
 import io.lockonce.idempotent.store.LocalRecordStore;
 import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.idempotent.store.RedisRecordStore;
+import io.lockonce.idempotent.store.ReopeningRecordStore;
 import io.lockonce.internal.StartUp;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunner;
@@ -67,11 +68,11 @@ final class StoreChoice {
         if (store == Store.REDIS
                 && StringUtils.hasText(url)
                 && ClassUtils.isPresent(REDIS_FACTORY, context.getClassLoader())) {
-            return onRedis(ScriptRunners.connectingTo(url, options), properties);
+            return new ReopeningRecordStore(() -> onRedis(ScriptRunners.connectingTo(url, options), properties));
         }
         if (store == Store.REDIS && OptionalBeans.count(context, REDIS_FACTORY) > 0) {
             var factory = OptionalBeans.only(context, RedisConnectionFactory.class, BEAN, "lockonce.redis.url");
-            return onRedis(ScriptRunners.using(factory, options), properties);
+            return new ReopeningRecordStore(() -> onRedis(ScriptRunners.using(factory, options), properties));
         }
         throw new SetupException(
                 "Lockonce has no " + (properties.store() == null ? "" : store + " ") + "store for its records.", HOW);

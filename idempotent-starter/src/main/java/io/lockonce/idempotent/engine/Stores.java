@@ -8,6 +8,7 @@ import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
+import io.lockonce.idempotent.store.Disconnectable;
 import io.lockonce.idempotent.store.JdbcRecordStore;
 import io.lockonce.idempotent.store.RecordStore;
 import io.lockonce.internal.Scheduler;
@@ -31,8 +32,8 @@ import org.springframework.util.function.SingletonSupplier;
 /** The application's record stores: one, or on JDBC one for each data source that an idempotent method writes to. */
 public final class Stores implements SmartLifecycle, AutoCloseable {
 
-    /** Above connection factories (0), and below executors, listener containers and the web server. */
-    private static final int PHASE = 1024;
+    /** Above connection factories (0), and below the lock engine, executors, listener containers and the web server. */
+    private static final int PHASE = 1023;
 
     private static final Duration GRACE = Duration.ofSeconds(30);
     private static final String NO_RECORD = "0".repeat(64);
@@ -154,16 +155,18 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
 
     @Override
     public void start() {
+        disconnectable().forEach(Disconnectable::reconnect);
         running = true;
     }
 
-    /** Waits for leased calls to be recorded, while the connections that they need are still open. */
+    /** Waits for leased calls to be recorded, and then closes the connections. */
     @Override
     public void stop() {
         long start = System.nanoTime();
         while (!opened().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
+        disconnectable().forEach(Disconnectable::disconnect);
         running = false;
     }
 
@@ -184,6 +187,12 @@ public final class Stores implements SmartLifecycle, AutoCloseable {
 
     private LeaseManager leases() {
         return mainDatabase != null && isRouted() ? open(targets, mainDatabase.target()) : main;
+    }
+
+    private Stream<Disconnectable> disconnectable() {
+        return opened().map(LeaseManager::store)
+                .filter(Disconnectable.class::isInstance)
+                .map(Disconnectable.class::cast);
     }
 
     private Stream<LeaseManager> opened() {

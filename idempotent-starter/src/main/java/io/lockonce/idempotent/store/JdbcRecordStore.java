@@ -29,14 +29,15 @@ import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Records as rows, written either under a lease or in the current transaction. It purges expired rows itself. */
-public final class JdbcRecordStore implements RecordStore {
+public final class JdbcRecordStore implements RecordStore, Disconnectable {
 
     private static final Logger log = LoggerFactory.getLogger(JdbcRecordStore.class);
 
     private final DataSource dataSource;
     private final RowWrites writes;
     private final RecordTable table;
-    private final SideConnections side;
+    private final Reopenable<SideConnections> side;
+    private volatile boolean paused;
     private final ScheduledExecutorService background =
             Executors.newScheduledThreadPool(2, Daemons.named("lockonce-idempotent-jdbc"));
 
@@ -58,7 +59,7 @@ public final class JdbcRecordStore implements RecordStore {
         } catch (IllegalArgumentException e) {
             throw new SetupException(String.valueOf(e.getMessage()), "See lockonce.idempotent in the settings.");
         }
-        side = SideConnections.beside(dataSource);
+        side = new Reopenable<>(() -> SideConnections.beside(dataSource), SideConnections::close);
         long interval = purgeInterval.toMillis();
         background.scheduleWithFixedDelay(this::purge, interval, interval, TimeUnit.MILLISECONDS);
     }
@@ -79,7 +80,7 @@ public final class JdbcRecordStore implements RecordStore {
             return !settled
                             && callersTransaction
                             && same.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED
-                    ? side.use(fresh -> table.read(fresh, claim.id()))
+                    ? onSide(fresh -> table.read(fresh, claim.id()))
                     : seen;
         }));
     }
@@ -200,16 +201,31 @@ public final class JdbcRecordStore implements RecordStore {
     }
 
     @Override
+    public void disconnect() {
+        paused = true;
+        side.close(false);
+    }
+
+    @Override
+    public void reconnect() {
+        paused = false;
+    }
+
+    @Override
     public void close() {
         background.shutdownNow();
-        side.close();
+        side.close(true);
+    }
+
+    private <T> T onSide(Sql.Work<T> work) throws SQLException {
+        return side.use(connections -> connections.use(work));
     }
 
     private void purge() {
         try {
             boolean more = true;
-            while (more && !background.isShutdown()) {
-                more = side.use(table::purge);
+            while (more && !paused && !background.isShutdown()) {
+                more = onSide(table::purge);
             }
         } catch (SQLException | RuntimeException e) {
             if (!background.isShutdown()) {
@@ -233,7 +249,7 @@ public final class JdbcRecordStore implements RecordStore {
         // A pool refuses an interrupted thread, whose work has to be recorded all the same.
         boolean interrupted = Thread.interrupted();
         try {
-            return side.use(work);
+            return onSide(work);
         } catch (SQLException e) {
             throw JdbcAccess.failure(e);
         } finally {

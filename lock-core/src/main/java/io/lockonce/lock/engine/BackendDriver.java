@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,12 +31,14 @@ final class BackendDriver implements BackendListener {
     private static final Logger log = LoggerFactory.getLogger(BackendDriver.class);
     private static final long DRAIN_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    final LockBackend backend;
+    /** Replaced, like the releaser, when the driver resumes after {@link #disconnect}. */
+    volatile LockBackend backend;
+
     final Scheduler scheduler;
     final EngineSettings settings;
     final Lines lines = new Lines();
     final Watchdog<Tenure> watchdog;
-    final Releaser releaser;
+    volatile Releaser releaser;
     final Turns turns;
     final Observers observers;
 
@@ -47,6 +50,9 @@ final class BackendDriver implements BackendListener {
     private volatile @Nullable CompletionStage<Void> started;
     private volatile boolean closing;
     private boolean closed;
+
+    /** Makes the next backend, while this one is closed but the driver is not. */
+    private @Nullable Supplier<LockBackend> successor;
 
     BackendDriver(
             LockBackend backend, Scheduler scheduler, EngineSettings settings, Owners owners, Observers observers) {
@@ -63,6 +69,9 @@ final class BackendDriver implements BackendListener {
     synchronized CompletionStage<Void> start() {
         if (closing) {
             return CompletableFuture.failedFuture(new LockException("The lock engine is closed.", null));
+        }
+        if (successor != null) {
+            return CompletableFuture.failedFuture(new LockException("The lock engine is stopped.", null));
         }
         CompletionStage<Void> stage = started;
         if (stage == null) {
@@ -138,7 +147,24 @@ final class BackendDriver implements BackendListener {
         }
     }
 
+    /** Closes the backend of a driver that has drained. The next {@link #resume} gets another from the factory. */
+    synchronized void disconnect(Supplier<LockBackend> factory) {
+        if (drain.get() != null && !closing) {
+            closeBackend();
+            successor = factory;
+        }
+    }
+
     synchronized void resume() {
+        if (successor != null && !closing) {
+            backend = successor.get();
+            releaser = new Releaser(backend, scheduler);
+            successor = null;
+            closed = false;
+            if (started != null) {
+                started = backend.start(this);
+            }
+        }
         CompletableFuture<Void> ended = closing ? null : drain.getAndSet(null);
         if (ended != null) {
             ended.complete(null);
@@ -150,6 +176,10 @@ final class BackendDriver implements BackendListener {
     }
 
     synchronized void close() {
+        closeBackend();
+    }
+
+    private void closeBackend() {
         if (closed) {
             return;
         }

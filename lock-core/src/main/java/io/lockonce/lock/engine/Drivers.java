@@ -62,6 +62,15 @@ final class Drivers {
                 .join();
     }
 
+    void disconnect(Map<String, Supplier<LockBackend>> factories) {
+        factories.forEach((name, factory) -> {
+            BackendDriver driver = made.get(name);
+            if (driver != null) {
+                driver.disconnect(factory);
+            }
+        });
+    }
+
     synchronized void resume() {
         draining = false;
         made.values().forEach(BackendDriver::resume);

@@ -13,7 +13,9 @@ import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spi.TransactionHook;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.SortedMap;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class LockEngine implements LockTemplate, AutoCloseable {
 
     private final Drivers drivers;
+    private final Map<String, Supplier<LockBackend>> replacements;
     private final BackendDriver defaultDriver;
     private final ThreadLocks threadLocks;
     private final AsyncLocks asyncLocks;
@@ -51,6 +54,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         drivers = new Drivers(
                 new TreeMap<>(builder.offers),
                 backend -> new BackendDriver(backend, scheduler, settings, owners, observers));
+        replacements = Map.copyOf(builder.replacements);
         builder.given.forEach(drivers::named);
         defaultDriver = drivers.named(builder.given.get(0));
     }
@@ -147,6 +151,15 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         drivers.drain();
     }
 
+    /**
+     * {@linkplain #drain Drains} the engine, then closes the backends that are {@linkplain Builder#replaceable
+     * replaceable}. A {@link #resume} makes them anew.
+     */
+    public void stop() {
+        drivers.drain();
+        drivers.disconnect(replacements);
+    }
+
     /** Accepts acquisitions again, and ends a {@link #drain} that is under way. It cannot undo a close. */
     public void resume() {
         drivers.resume();
@@ -168,6 +181,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
         private final SortedMap<String, Supplier<LockBackend>> offers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         private final List<String> given = new ArrayList<>();
+        private final Map<String, Supplier<LockBackend>> replacements = new HashMap<>();
         private EngineSettings settings = EngineSettings.DEFAULTS;
         private TransactionHook transactions = ServiceLoader.load(
                         TransactionHook.class, LockEngine.class.getClassLoader())
@@ -190,6 +204,12 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
             if (offers.putIfAbsent(name, factory) != null) {
                 throw new IllegalArgumentException("Two lock backends are named " + Keys.quote(name) + ".");
             }
+            return this;
+        }
+
+        /** Lets {@link LockEngine#stop} close the backend of this name, because the factory makes another like it. */
+        public Builder replaceable(String name, Supplier<LockBackend> factory) {
+            replacements.put(name, factory);
             return this;
         }
 
