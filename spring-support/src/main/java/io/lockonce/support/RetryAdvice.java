@@ -1,7 +1,10 @@
 package io.lockonce.support;
 
+import java.lang.reflect.AnnotatedElement;
 import java.util.List;
+import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /**
@@ -10,23 +13,48 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
  */
 public final class RetryAdvice {
 
-    private static final List<String> PACKAGES =
-            List.of("io.github.resilience4j.", "org.springframework.retry.", "com.alibaba.csp.sentinel.");
+    private static final List<String> PACKAGES = List.of(
+            "io.github.resilience4j.",
+            "org.springframework.resilience.",
+            "org.springframework.retry.",
+            "com.alibaba.csp.sentinel.");
+
+    private static final List<String> RETRIES = List.of(
+            "io.github.resilience4j.retry.annotation.Retry",
+            "org.springframework.resilience.annotation.Retryable",
+            "org.springframework.retry.annotation.Retryable");
 
     private RetryAdvice() {}
+
+    /** Tells whether the method or its class asks such a library for retries. */
+    public static boolean isRetried(AdvisedMethod method) {
+        return Stream.<AnnotatedElement>of(method.method(), method.beanClass())
+                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
+                .anyMatch(annotations -> RETRIES.stream().anyMatch(annotations::isPresent));
+    }
 
     /** Tells whether the advisor belongs to such a library. */
     public static boolean is(Advisor advisor) {
         return PACKAGES.stream().anyMatch(AdviceChain.typeOf(advisor).getName()::startsWith);
     }
 
-    /** Moves an advisor inside all such advice, as far as it can go without passing the transaction's. */
+    /**
+     * Moves an advisor inside all such advice, as far as it can go without passing the transaction's. Those of Lockonce
+     * that it would pass go with it, so that they keep their order.
+     */
     public static void moveInside(AdviceChain chain, Advisor moved) {
-        chain.advisors().stream()
+        List<Advisor> range = chain.advisors().stream()
                 .dropWhile(advisor -> !advisor.equals(moved))
                 .takeWhile(advisor -> !(advisor.getAdvice() instanceof TransactionInterceptor))
-                .filter(RetryAdvice::is)
-                .reduce((outer, inner) -> inner)
-                .ifPresent(innermost -> chain.moveAfter(innermost, moved));
+                .toList();
+        Advisor innermost = null;
+        for (int i = range.size() - 1; i >= 0; i--) {
+            Advisor each = range.get(i);
+            if (innermost == null) {
+                innermost = is(each) ? each : null;
+            } else if (each instanceof AnnotationAdvisor) {
+                chain.moveAfter(innermost, each);
+            }
+        }
     }
 }

@@ -5,7 +5,8 @@ import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.support.RedisSettings;
 import io.lockonce.support.SetupException;
-import java.util.Collection;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -13,7 +14,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.StringUtils;
 
@@ -23,14 +26,21 @@ final class Backends {
     /** The rest are taken only when named. */
     private static final Set<String> AUTOMATIC = Set.of("redis", "redlock", "zookeeper");
 
+    /** How the beans are named that {@code @InMemoryLockonce} puts in the place of all others. */
+    private static final String TEST_BEANS = "lockonceTestLocks.";
+
     private final @Nullable String named;
     private final Map<String, Supplier<LockBackend>> offers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> candidates = new TreeSet<>();
 
+    /** The engine makes these itself, so it can close them and make them anew. */
+    private final Map<String, Supplier<LockBackend>> builtIn = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
     Backends(ConfigurableApplicationContext context, LockProperties properties, RedisSettings redis) {
         named = properties.backend();
-        offers.putAll(new BuiltInBackends(context, properties, redis).offers());
-        Collection<LockBackend> own = context.getBeansOfType(LockBackend.class).values();
+        builtIn.putAll(new BuiltInBackends(context, properties, redis).offers());
+        offers.putAll(builtIn);
+        List<LockBackend> own = ownBackends(context.getBeanFactory());
         // With Redisson, old code may take locks that only its own backend would exclude, so nothing is a safe guess.
         if (own.isEmpty() && !offers.containsKey("redisson")) {
             offers.keySet().stream().filter(AUTOMATIC::contains).forEach(candidates::add);
@@ -38,6 +48,7 @@ final class Backends {
         for (LockBackend backend : own) {
             offers.put(backend.name(), () -> backend);
             candidates.add(backend.name());
+            builtIn.remove(backend.name());
         }
     }
 
@@ -47,7 +58,39 @@ final class Backends {
         LockEngine.Builder engine =
                 LockEngine.builder(Objects.requireNonNull(offers.remove(chosen)).get());
         offers.forEach(engine::backend);
+        builtIn.forEach(engine::replaceable);
         return engine;
+    }
+
+    /** Returns the application's backends, one for each name. */
+    private static List<LockBackend> ownBackends(ConfigurableListableBeanFactory beans) {
+        Map<String, List<String>> beanNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        beans.getBeansOfType(LockBackend.class)
+                .forEach((bean, backend) -> beanNames
+                        .computeIfAbsent(backend.name(), first -> new ArrayList<>())
+                        .add(bean));
+        return beanNames.entrySet().stream()
+                .map(each -> beans.getBean(choose(each.getKey(), each.getValue(), beans), LockBackend.class))
+                .toList();
+    }
+
+    private static String choose(String backend, List<String> beanNames, ConfigurableListableBeanFactory beans) {
+        List<String> forTests =
+                beanNames.stream().filter(name -> name.startsWith(TEST_BEANS)).toList();
+        List<String> primary = beanNames.stream()
+                .filter(name -> beans.containsBeanDefinition(name)
+                        && beans.getMergedBeanDefinition(name).isPrimary())
+                .toList();
+        // One object may be offered as several beans.
+        List<String> distinct =
+                beanNames.stream().map(beans::getBean).distinct().count() == 1 ? beanNames.subList(0, 1) : beanNames;
+        return Stream.of(forTests, primary, distinct)
+                .filter(names -> names.size() == 1)
+                .findFirst()
+                .orElseThrow(() -> new SetupException(
+                        "The beans " + beanNames + " are all lock backends named " + Keys.quote(backend) + ".",
+                        "Mark exactly one of them as @Primary."))
+                .get(0);
     }
 
     private String chooseDefault() {

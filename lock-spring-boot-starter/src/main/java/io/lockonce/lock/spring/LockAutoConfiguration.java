@@ -2,20 +2,26 @@ package io.lockonce.lock.spring;
 
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.EngineSettings;
+import io.lockonce.lock.engine.HeldLocks;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.jdbc.Fence;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.support.AdviceChain;
 import io.lockonce.support.AdviceCheck;
 import io.lockonce.support.AdviceOrder;
 import io.lockonce.support.AnnotationAdvisor;
 import io.lockonce.support.RedisSettings;
 import io.lockonce.support.Resubscription;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.orm.SecondLevelCaches;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.List;
+import java.util.Map;
 import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -64,18 +70,31 @@ public final class LockAutoConfiguration {
     }
 
     @Bean
-    EngineLifecycle lockonceLockLifecycle(List<LockTemplate> templates) {
-        return new EngineLifecycle(templates.stream()
-                .filter(LockEngine.class::isInstance)
-                .map(LockEngine.class::cast)
-                .toList());
+    EngineLifecycle lockonceLockLifecycle(
+            Map<String, LockTemplate> templates, ConfigurableApplicationContext context, LockProperties properties) {
+        return new EngineLifecycle(
+                templates, context, properties.engineSettings().shutdownGrace());
     }
 
     @Bean(ADVISOR)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceLockAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(
-                List.of(DistributedLock.class), AdviceOrder.LOCK, beans, LockedMethod::interceptorFor);
+        SegmentCounts segments = new SegmentCounts();
+        return new AnnotationAdvisor(List.of(DistributedLock.class), AdviceOrder.LOCK, beans, method -> {
+            MethodInterceptor interceptor = LockedMethod.interceptorFor(method);
+            segments.check(method);
+            return interceptor;
+        });
+    }
+
+    @Bean
+    static SmartInstantiationAwareBeanPostProcessor lockonceLockProxyEditor(ConfigurableListableBeanFactory beans) {
+        return AdviceChain.editor(RetriedJob.editor(beans.getBean(ADVISOR, AnnotationAdvisor.class), beans));
+    }
+
+    @Bean
+    static SecondLevelCaches lockonceSecondLevelCaches() {
+        return new SecondLevelCaches(HeldLocks::any);
     }
 
     @Bean

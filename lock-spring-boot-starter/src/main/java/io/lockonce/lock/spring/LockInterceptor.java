@@ -3,13 +3,18 @@ package io.lockonce.lock.spring;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.AsyncTypes;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.lang.reflect.AnnotatedElement;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /** Runs a {@link DistributedLock} method whose work ends when it returns. */
@@ -20,13 +25,20 @@ final class LockInterceptor implements MethodInterceptor {
 
     LockInterceptor(LockedMethod locked) {
         this.locked = locked;
-        transactionName = ClassUtils.getQualifiedMethodName(
-                locked.method().method(), locked.method().beanClass());
+        AdvisedMethod method = locked.method();
+        boolean dynamic = Stream.<AnnotatedElement>of(method.method(), method.beanClass())
+                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
+                .anyMatch(annotations -> annotations.isPresent(TransactionTracker.DYNAMIC_NAME));
+        transactionName = dynamic
+                ? TransactionTracker.DYNAMIC_NAME
+                : ClassUtils.getQualifiedMethodName(method.method(), method.beanClass());
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        LockRequest request = locked.requests().read(invocation.getArguments());
+        RetriedJob job = RetriedJob.of(locked.method());
+        LockRequest read = locked.requests().read(invocation.getArguments());
+        LockRequest request = job == null ? read : job.nextTry(read);
         LockedCall call = new LockedCall(transactionName);
         boolean anySegment = locked.lock().anySegment();
         try {
@@ -37,7 +49,12 @@ final class LockInterceptor implements MethodInterceptor {
                             Objects.requireNonNull(call.result(), "The method returned null, not an Optional.");
                 });
             } else {
-                locked.locks().execute(request, lock -> call.run(invocation));
+                locked.locks().execute(request, lock -> {
+                    if (job != null) {
+                        job.keep(locked.locks(), request);
+                    }
+                    return call.run(invocation);
+                });
             }
         } catch (LockTimeoutException timeout) {
             // A timeout from inside the method is another lock's, and part of the work has been done.

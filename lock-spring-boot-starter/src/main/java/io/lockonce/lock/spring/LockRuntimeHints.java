@@ -1,5 +1,6 @@
 package io.lockonce.lock.spring;
 
+import io.lockonce.jdbc.OtherTransactions;
 import io.lockonce.lock.spi.TransactionHook;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,5 +24,8 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
         OPTIONAL.forEach(name -> hints.reflection().registerType(TypeReference.of(name)));
         hints.resources().registerPattern("META-INF/services/" + TransactionHook.class.getName());
         hints.reflection().registerType(SpringTransactionHook.class, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
+        hints.resources().registerPattern("META-INF/services/" + OtherTransactions.class.getName());
+        hints.reflection().registerType(FenceTransactions.class, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
+        AwaitedExecutors.registerHints(hints);
     }
 }

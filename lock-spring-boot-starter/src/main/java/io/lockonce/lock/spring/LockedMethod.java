@@ -20,6 +20,9 @@ record LockedMethod(
         LockTemplate locks = method.beans().getBean(LockTemplate.class);
         LockedMethod locked = new LockedMethod(
                 method, lock, locks, new RequestReader(method, lock, locks), TimeoutHandler.of(method, lock, kind));
+        if (kind != ResultKind.VALUE) {
+            RetriedJob.refuseIfRetried(method, lock);
+        }
         return switch (kind) {
             case VALUE -> new LockInterceptor(locked);
             case STAGE -> new StageInterceptor(locked);

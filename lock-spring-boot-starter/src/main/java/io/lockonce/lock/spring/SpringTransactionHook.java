@@ -10,6 +10,8 @@ import io.lockonce.support.transaction.TrackedTransaction;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -49,6 +51,8 @@ public final class SpringTransactionHook implements TransactionHook {
 
     @Override
     public void afterFirstAcquisition(LockRequest request) {
+        TransactionTracker.followThread();
+        OrmSessions.bypassSecondLevel();
         if (request.lockingReads()) {
             return;
         }
@@ -104,14 +108,17 @@ public final class SpringTransactionHook implements TransactionHook {
     private static final class Connections {
 
         static boolean anyReadsFromSnapshot() throws SQLException {
+            List<Connection> connections = new ArrayList<>(TransactionTracker.dynamicConnections());
             for (Object resource :
                     TransactionSynchronizationManager.getResourceMap().values()) {
                 if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
-                    Connection connection = holder.getConnection();
-                    if (!connection.getAutoCommit()
-                            && connection.getTransactionIsolation() >= Connection.TRANSACTION_REPEATABLE_READ) {
-                        return true;
-                    }
+                    connections.add(holder.getConnection());
+                }
+            }
+            for (Connection connection : connections) {
+                if (!connection.getAutoCommit()
+                        && connection.getTransactionIsolation() >= Connection.TRANSACTION_REPEATABLE_READ) {
+                    return true;
                 }
             }
             return false;

@@ -1,7 +1,5 @@
 package io.lockonce.integrations;
 
-import org.junit.jupiter.api.AfterEach;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -28,6 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -160,8 +159,9 @@ class DynamicTransactionTest {
                     work.locked(key, () -> effects.add(key));
                     work.newTransaction(() -> effects.add(key + " new"));
                     assertThatThrownBy(() -> work.nested(() -> {
-                        throw new ArithmeticException();
-                    })).isInstanceOf(ArithmeticException.class);
+                                throw new ArithmeticException();
+                            }))
+                            .isInstanceOf(ArithmeticException.class);
                     assertThat(isFree()).isFalse();
                     throw new ArithmeticException();
                 }))
