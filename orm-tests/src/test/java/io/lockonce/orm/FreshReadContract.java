@@ -51,7 +51,7 @@ abstract class FreshReadContract {
             INSERT INTO item (id, basket_id) SELECT id, id FROM basket WHERE id = ?  | 1 [old] [a, b] {tea=1}
             UPDATE basket_coupons SET coupons = 'new' WHERE basket_id = ?            | 0 [new] [a, b] {tea=1}
             DELETE FROM basket_coupons WHERE basket_id = ?                           | 0 [] [a, b] {tea=1}
-            UPDATE basket_notes SET notes = CASE place WHEN 0 THEN 'b' ELSE 'a' END WHERE basket_id = ? | 0 [old] [b, a] {tea=1}
+            UPDATE basket_notes SET notes = CHR(98 - place) WHERE basket_id = ?      | 0 [old] [b, a] {tea=1}
             UPDATE basket_prices SET prices_key = 'rye' WHERE basket_id = ?          | 0 [old] [a, b] {rye=1}
             """)
     void aLoadedCollectionShowsTheNewContent(String change, String content) {

@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.store;
 
-/** A store that can give up its connections while the application is stopped. A call that comes meanwhile reconnects. */
+/** A store that can give up its connections while the application is stopped. A call meanwhile reconnects. */
 public interface Disconnectable {
 
     /** Closes the connections, and pauses the work in the background. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.beans.DirectFieldAccessor;
 
-/** MyBatis's part in {@link SecondLevelCaches}. It wraps each statement's cache, since a plugin sees no nested query. */
+/** MyBatis's part in {@link SecondLevelCaches}. It wraps each statement's cache: a plugin sees no nested query. */
 final class MapperCaches {
 
     private final BooleanSupplier bypassing;

@@ -110,7 +110,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
         return dynamic != null && dynamic.hasAttachments() ? dynamic : null;
     }
 
-    /** Returns the {@link #innermost} transaction, if it has yet to commit or roll back, or else the {@link #dynamic} one. */
+    /** Returns the {@link #innermost} transaction if it has yet to end, or else the {@link #dynamic} one. */
     public static @Nullable TrackedTransaction current() {
         TrackedTransaction innermost = innermost();
         return innermost != null && innermost.isOpen() ? innermost : dynamic();
