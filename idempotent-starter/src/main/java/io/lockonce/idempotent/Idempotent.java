@@ -14,7 +14,8 @@ import java.lang.annotation.Target;
  * function, holds its record under a lease until its work has completed, and cancelling does not stop that work. It can
  * neither have a transaction nor be called in one, and on the JDBC store needs {@code transactional = false}.
  *
- * <p>Like {@code @Transactional}, it has no effect on a call through {@code this}.
+ * <p>A call through {@code this} would skip it, so it fails start-up, unless the caller is already the same operation
+ * or the call is marked with {@link io.lockonce.support.DirectCall}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

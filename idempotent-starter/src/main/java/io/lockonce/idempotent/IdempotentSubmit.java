@@ -9,6 +9,9 @@ import java.lang.annotation.Target;
 /**
  * Guards against a double submit from a client that sends no key: a repeat of the user's last call to the operation
  * gets that call's result, while it runs and for a short window after it. The guard opens no transaction.
+ *
+ * <p>A call through {@code this} would skip it, so it fails start-up, unless the caller is already the same operation
+ * or the call is marked with {@link io.lockonce.support.DirectCall}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

@@ -9,6 +9,9 @@ import java.lang.annotation.Target;
 /**
  * Runs a bean's method once for each token that {@link IdempotencyTemplate#issueToken} has issued, for this operation
  * and user. A repeat gets the first result, and a use that fails leaves the token valid.
+ *
+ * <p>A call through {@code this} would skip it, so it fails start-up, unless the caller is already the same operation
+ * or the call is marked with {@link io.lockonce.support.DirectCall}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

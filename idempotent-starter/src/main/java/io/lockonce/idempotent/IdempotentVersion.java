@@ -10,7 +10,8 @@ import java.lang.annotation.Target;
  * Runs a bean's method only if a row's version allows it, and then writes the new version. Set either
  * {@link #expected} or {@link #newer}. {@link IdempotencyTemplate#change} has the full contract.
  *
- * <p>Like {@code @Transactional}, it has no effect on a call through {@code this}.
+ * <p>A call through {@code this} would skip it, so it fails start-up, unless the caller is already the same operation
+ * or the call is marked with {@link io.lockonce.support.DirectCall}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

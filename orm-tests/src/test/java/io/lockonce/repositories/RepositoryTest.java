@@ -1,33 +1,33 @@
 package io.lockonce.repositories;
 
-import org.junit.jupiter.api.AfterAll;
-import java.util.concurrent.CompletableFuture;
-import org.springframework.context.ConfigurableApplicationContext;
-import io.lockonce.lock.spring.DistributedLock;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import java.util.function.IntSupplier;
-import org.springframework.jdbc.core.JdbcTemplate;
-import java.util.List;
-import io.lockonce.lock.LockHandle;
-import io.lockonce.lock.LockRequest;
-import io.lockonce.lock.LockTemplate;
-import io.lockonce.lock.LockTimeoutException;
-import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.Idempotent;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.spring.DistributedLock;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
 import org.apache.ibatis.annotations.Mapper;
 import org.apache.ibatis.annotations.Update;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.Modifying;
 import org.springframework.data.jpa.repository.Query;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Both starters on interfaces that Spring Data and MyBatis implement. */

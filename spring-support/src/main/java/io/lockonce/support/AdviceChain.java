@@ -11,6 +11,7 @@ import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.util.ClassUtils;
 
@@ -106,13 +107,29 @@ public final class AdviceChain {
         public Object postProcessAfterInitialization(Object bean, String name) {
             List<Advised> proxies = new ArrayList<>();
             for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(proxy)) {
+                if (!proxies.isEmpty() && implementsByAdvice(proxy)) {
+                    edit(proxies, layer.getClass());
+                    proxies.clear();
+                }
                 proxies.add(proxy);
             }
             if (!proxies.isEmpty()) {
-                editor.accept(
-                        new AdviceChain(proxies, ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(bean))));
+                edit(proxies, AopProxyUtils.ultimateTargetClass(bean));
             }
             return bean;
+        }
+
+        private void edit(List<Advised> proxies, Class<?> beanClass) {
+            editor.accept(new AdviceChain(List.copyOf(proxies), ClassUtils.getUserClass(beanClass)));
+        }
+
+        /** A repository or an HTTP client is such a proxy. To the advice around it, it is the bean itself. */
+        private static boolean implementsByAdvice(Advised proxy) {
+            Class<?>[] interfaces = proxy.getProxiedInterfaces();
+            Class<?> target = proxy.getTargetClass();
+            return AopUtils.isJdkDynamicProxy(proxy)
+                    && interfaces.length > 0
+                    && (target == null || !interfaces[0].isAssignableFrom(target));
         }
     }
 }

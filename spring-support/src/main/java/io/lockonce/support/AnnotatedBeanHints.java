@@ -15,7 +15,10 @@ import org.springframework.beans.factory.support.RegisteredBean;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
-/** Tells a native image what the advice will reach by reflection in a bean's annotated methods. */
+/**
+ * Tells a native image what the advice will reach by reflection in a bean's annotated methods. It also looks for calls
+ * through {@code this}, because the image will have no class files in which to do so.
+ */
 public abstract class AnnotatedBeanHints implements BeanRegistrationAotProcessor {
 
     private final List<Class<? extends Annotation>> types;
@@ -39,6 +42,15 @@ public abstract class AnnotatedBeanHints implements BeanRegistrationAotProcessor
         if (methods.implementations().isEmpty()) {
             return null;
         }
+        SelfCallCheck selfCalls = new SelfCallCheck();
+        selfCalls.add(
+                beanClass,
+                methods.implementations().stream()
+                        .map(method -> new AdvisedMethod(
+                                beanClass, method, methods.declarationsOf(method), bean.getBeanFactory()))
+                        .toList(),
+                types);
+        selfCalls.requireNone();
         return (generation, code) -> {
             RuntimeHints hints = generation.getRuntimeHints();
             for (Method method : methods.implementations()) {

@@ -2,6 +2,7 @@ package io.lockonce.support;
 
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -74,6 +75,10 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
                 .toList();
     }
 
+    List<Class<? extends Annotation>> types() {
+        return types;
+    }
+
     AnnotatedMethods methodsOf(Class<?> beanClass) {
         return classes.computeIfAbsent(ClassUtils.getUserClass(beanClass), type -> new AnnotatedMethods(type, types));
     }
@@ -90,6 +95,12 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
     private @Nullable Object dispatch(MethodInvocation call) throws Throwable {
         Object target = call.getThis();
         Class<?> beanClass = target == null ? call.getMethod().getDeclaringClass() : AopUtils.getTargetClass(target);
+        if (target != null
+                && Proxy.isProxyClass(target.getClass())
+                && methodsOf(beanClass).declarationsOf(call.getMethod()).isEmpty()) {
+            // As with a repository, the object behind the inner proxy does not implement the annotated interface.
+            beanClass = target.getClass();
+        }
         return interceptorFor(beanClass, call.getMethod()).invoke(call);
     }
 

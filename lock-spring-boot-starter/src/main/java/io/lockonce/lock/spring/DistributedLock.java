@@ -13,7 +13,8 @@ import java.lang.annotation.Target;
 
 /**
  * Runs a bean's method under a lock, as {@link LockTemplate#execute} does. It also works on an interface's method
- * and as a meta-annotation. Like {@code @Transactional}, it has no effect on a call through {@code this}.
+ * and as a meta-annotation. A call through {@code this} would skip the lock, so it fails start-up, unless the caller
+ * already has the same lock or the call is marked with {@link io.lockonce.support.DirectCall}.
  *
  * <p>The lock is {@code name:key}, or whichever of the two is given; with neither, it is the class and method name.
  * Methods that name the same lock exclude each other. It is taken before the method's transaction begins, and held

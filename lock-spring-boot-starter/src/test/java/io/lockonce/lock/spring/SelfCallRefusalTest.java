@@ -1,25 +1,26 @@
 package io.lockonce.lock.spring;
 
-import java.util.function.BiConsumer;
-import java.util.concurrent.ConcurrentHashMap;
-import io.lockonce.support.DirectCall;
-import java.time.Duration;
-import java.util.concurrent.Executor;
-import java.util.List;
 import io.lockonce.lock.LockMode;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.lang.reflect.Proxy;
+import io.lockonce.support.DirectCall;
+import jakarta.annotation.PostConstruct;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-
-import jakarta.annotation.PostConstruct;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.scheduling.TaskScheduler;
 import reactor.core.publisher.Mono;
@@ -441,6 +442,8 @@ class SelfCallRefusalTest {
         Apps.assertRefused(
                 Apps.local()
                         .withPropertyValues("spring.aop.proxy-target-class=false")
+                        .withInitializer(context -> AopConfigUtils.registerAutoProxyCreatorIfNecessary(
+                                (BeanDefinitionRegistry) context.getBeanFactory()))
                         .withBean(InDefaultMethod.class),
                 "Seller.buy");
     }

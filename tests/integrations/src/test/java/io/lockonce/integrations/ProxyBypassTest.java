@@ -1,16 +1,16 @@
 package io.lockonce.integrations;
 
-import org.springframework.context.annotation.Bean;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.Test;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentSubmit;
 import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.service.annotation.PostExchange;

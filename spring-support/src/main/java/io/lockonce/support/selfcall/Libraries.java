@@ -1,0 +1,111 @@
+package io.lockonce.support.selfcall;
+
+import io.lockonce.support.selfcall.Handover.Timing;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.springframework.asm.Opcodes;
+
+/** What the scan assumes of code that it does not read. A callback runs at any time unless it is known not to. */
+final class Libraries {
+
+    private static final List<String> PLATFORM =
+            List.of("java/", "javax/", "jakarta/", "jdk/", "kotlin/", "kotlinx/", "org/springframework/", "reactor/");
+
+    private static final Pattern CALLS_BACK_AT_ONCE = Pattern.compile("""
+            java/util/(?!concurrent/|Timer).* | java/util/concurrent/(Concurrent|CopyOnWrite|atomic/).*
+            | java/lang/(Iterable|Object)\\..* | kotlin/(collections|sequences|text|jvm/internal)/.*
+            | org/springframework/(jdbc|retry|core/retry|data/redis/core|util)/.*
+            | org/springframework/transaction/support/Transaction(Template|Operations)\\..*
+            | io/lockonce/.*Template\\.(execute|change|transition).*
+            | kotlinx/coroutines/\\w+\\.(runBlocking|withContext|coroutineScope|supervisorScope|withTimeout).*
+            """, Pattern.COMMENTS);
+
+    private static final Pattern BUILDS_RESULT = Pattern.compile("""
+            reactor/core/publisher/.* | java/util/concurrent/Complet(ableFuture|ionStage)\\..*
+            | kotlinx/coroutines/(flow|reactor)/.*
+            """, Pattern.COMMENTS);
+
+    private static final Pattern KEEPS_ARGUMENT = Pattern.compile("""
+            (java/util|kotlin/collections)/(?!Optional|stream/).*\\.(add.*|put.*|offer.*|push|set|of|singleton.*|\\w+Of)
+            | .*\\.set\\w*MessageListener | java/lang/reflect/Method\\.invoke
+            | org/springframework/aop/.*ProxyFactory\\.(<init>|setTarget)
+            """, Pattern.COMMENTS);
+
+    private static final Pattern CALLS_BY_NAME = Pattern.compile("""
+            org/springframework/.*/(MessageListenerAdapter|ScheduledMethodRunnable)\\.(<init>|setDelegate)
+            """, Pattern.COMMENTS);
+
+    private Libraries() {}
+
+    static boolean isPlatform(String type) {
+        for (String prefix : PLATFORM) {
+            if (type.startsWith(prefix)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Tells whether the method returns its first argument, perhaps boxed or unboxed, and does nothing else with it. */
+    static boolean returnsArgument(Member method) {
+        String owner = method.owner();
+        String name = method.name();
+        if (owner.startsWith("java/lang/")) {
+            return name.equals("longValue")
+                    || name.equals("intValue")
+                    || (name.equals("valueOf") && method.descriptor().charAt(2) == ')');
+        }
+        return owner.equals("java/util/Objects")
+                ? name.equals("requireNonNull")
+                : owner.equals("kotlin/coroutines/jvm/internal/Boxing") || name.equals("nullOutSpilledVariable");
+    }
+
+    /** Tells whether the method may use an argument of type {@code Object} through the interfaces that it has. */
+    static boolean keepsArgument(Member method) {
+        return matches(KEEPS_ARGUMENT, method);
+    }
+
+    /** Tells whether the method arranges for any method of its argument to be called by reflection. */
+    static boolean callsByName(Member method) {
+        return matches(CALLS_BY_NAME, method);
+    }
+
+    /** Returns when the method, called at this position, runs a callback. */
+    static Timing timingOf(Member method, MethodCode caller, int position) {
+        if (method.owner().startsWith("java/util/stream/")) {
+            boolean returned = method.descriptor().endsWith("Stream;")
+                    && caller.member.descriptor().endsWith("Stream;");
+            return returned || caller.calls("parallel") || caller.calls("parallelStream") ? Timing.LATER : Timing.NOW;
+        } else if (matches(CALLS_BACK_AT_ONCE, method) && !keepsArgument(method)) {
+            return Timing.NOW;
+        }
+        return matches(BUILDS_RESULT, method) ? timingOfResult(caller, position) : Timing.LATER;
+    }
+
+    /** Returns when the work runs behind a future or publisher that is made at this position. */
+    static Timing timingOfResult(MethodCode caller, int position) {
+        boolean dropped = caller.instructions.get(position + 1).opcode() == Opcodes.POP;
+        return dropped || caller.calls("subscribe") || caller.calls("launchIn") ? Timing.LATER : Timing.WITH_RESULT;
+    }
+
+    /**
+     * Kotlin saves locals in such fields while a function is suspended. The path on which it does not suspend runs the
+     * same code with the locals intact, so they can be ignored.
+     */
+    static boolean isSavedLocal(Member field) {
+        String name = field.name();
+        return name.length() > 2
+                && Character.isUpperCase(name.charAt(0))
+                && name.charAt(1) == '$'
+                && Character.isDigit(name.charAt(2));
+    }
+
+    /** Tells whether the class only resumes a suspend function, by calling it again. */
+    static boolean isContinuation(ClassFile file) {
+        return "kotlin/coroutines/jvm/internal/ContinuationImpl".equals(file.superName);
+    }
+
+    private static boolean matches(Pattern pattern, Member method) {
+        return pattern.matcher(method.owner() + "." + method.name()).matches();
+    }
+}

@@ -1,0 +1,177 @@
+package io.lockonce.support.selfcall;
+
+import io.lockonce.support.selfcall.BeanFlow.Invocation;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.springframework.asm.Opcodes;
+import org.springframework.asm.Type;
+import org.springframework.util.ClassUtils;
+
+/** Scans bean classes, sharing the class files that it has read between them. It is not thread-safe. */
+public final class SelfCallScan {
+
+    private static final int MAX_PASSES = 6;
+
+    /**
+     * What one scan has found.
+     *
+     * @param unread the classes and methods that could not be read, in which there may be further calls
+     */
+    public record Result(List<SelfCall> calls, Set<String> unread) {}
+
+    private record Way(MethodFlow flow, Handover handover, String location) {}
+
+    private final Map<ClassLoader, ClassFiles> files = new HashMap<>();
+
+    /**
+     * Returns every way from a method of the class to an advised one that does not pass the proxy.
+     *
+     * @param isAsync tells whether an advised method's work goes on after a call of it has returned
+     */
+    public Result scan(Class<?> beanClass, Collection<Method> advised, Predicate<Method> isAsync) {
+        ClassFiles classFiles = files.computeIfAbsent(
+                Objects.requireNonNullElseGet(beanClass.getClassLoader(), ClassLoader::getSystemClassLoader),
+                ClassFiles::new);
+        List<String> names = typesOf(beanClass);
+        Map<String, Method> bySignature = new LinkedHashMap<>();
+        advised.forEach(method -> bySignature.putIfAbsent(Member.signatureOf(method), method));
+        BeanFlow bean = new BeanFlow(classFiles, classFiles.hierarchyOf(names), bySignature, isAsync);
+        for (String name : names) {
+            if (classFiles.get(name) == null && !name.startsWith("java/")) {
+                bean.unread.add(name.replace('/', '.'));
+            }
+        }
+        List<SelfCall> calls = findCalls(bean);
+        for (int pass = 1; pass < MAX_PASSES && bean.startOver(); pass++) {
+            calls = findCalls(bean);
+        }
+        return new Result(calls, bean.unread);
+    }
+
+    /** A JDK proxy or a lambda has no class file, and no code that could call back. */
+    private static List<String> typesOf(Class<?> beanClass) {
+        List<Class<?>> types = new ArrayList<>();
+        if (!Proxy.isProxyClass(beanClass) && !beanClass.isHidden()) {
+            for (Class<?> type = beanClass; type != null; type = type.getSuperclass()) {
+                types.add(type);
+            }
+        }
+        types.addAll(ClassUtils.getAllInterfacesForClassAsSet(beanClass));
+        return types.stream().map(Type::getInternalName).toList();
+    }
+
+    private static List<SelfCall> findCalls(BeanFlow bean) {
+        List<SelfCall> calls = new ArrayList<>();
+        Set<MethodCode> reached = new HashSet<>();
+        List<MethodCode> hidden = new ArrayList<>();
+        for (ClassFile file : bean.hierarchy) {
+            // What the JDK's own methods call, as Function.andThen does, counts only where the bean uses them.
+            for (MethodCode method : file.name.startsWith("java/") ? List.<MethodCode>of() : file.methods.values()) {
+                if (isCalledFromOutside(bean, method)) {
+                    walk(bean, method, reached, calls);
+                } else if (method.is(Opcodes.ACC_PRIVATE) && !method.is(Opcodes.ACC_SYNTHETIC | Opcodes.ACC_NATIVE)) {
+                    hidden.add(method);
+                }
+            }
+        }
+        // A private method that nothing else leads to is called by reflection, as a fallback is.
+        hidden.removeIf(method -> reached.contains(method) || method.is(Opcodes.ACC_STATIC));
+        hidden.forEach(method -> walk(bean, method, reached, calls));
+        return calls;
+    }
+
+    private static boolean isCalledFromOutside(BeanFlow bean, MethodCode method) {
+        Member member = method.member;
+        if (method.instructions.isEmpty() || (method.is(Opcodes.ACC_SYNTHETIC) && !method.is(Opcodes.ACC_BRIDGE))) {
+            return false;
+        } else if (member.isConstructor()) {
+            return member.owner().equals(bean.hierarchy.get(0).name);
+        } else if (method.is(Opcodes.ACC_PRIVATE)) {
+            return method.isContainerCallback();
+        } else if (method.is(Opcodes.ACC_STATIC)) {
+            return !Libraries.isPlatform(member.owner());
+        } else if (method.isGenericBridge()
+                || !method.equals(ClassFiles.resolve(bean.hierarchy, member.signature(), true))) {
+            return false;
+        }
+        // A final method runs on the generated subclass itself, so its calls are advised. A JDK proxy passes it on.
+        return !method.is(Opcodes.ACC_FINAL)
+                || method.isContainerCallback()
+                || bean.hierarchy.stream()
+                        .anyMatch(file -> file.isInterface
+                                && file.methods.values().stream()
+                                        .anyMatch(each -> each.member.name().equals(member.name())));
+    }
+
+    private static void walk(BeanFlow bean, MethodCode caller, Set<MethodCode> reached, List<SelfCall> calls) {
+        MethodFlow first = new MethodFlow(bean, caller);
+        first.run(argumentsOf(caller));
+        if (!Libraries.isPlatform(caller.member.owner())) {
+            first.handOverResult();
+        }
+        Set<Map.Entry<Invocation, Handover.Timing>> seen = new HashSet<>();
+        Deque<Way> ways = new ArrayDeque<>(List.of(new Way(first, Handover.NONE, caller.sourceFile)));
+        while (!ways.isEmpty()) {
+            Way way = ways.remove();
+            reached.add(way.flow().code);
+            way.flow().steps.forEach((position, steps) -> {
+                String location = locate(way, position);
+                for (MethodFlow.Step step : steps) {
+                    if (step instanceof MethodFlow.Bypass bypass) {
+                        calls.add(report(caller.member, bypass, way.handover(), location));
+                    } else if (step instanceof MethodFlow.Followed call) {
+                        Handover handover = way.handover().then(call.handover());
+                        MethodFlow next = seen.add(Map.entry(call.target(), handover.timing()))
+                                ? bean.flowOf(call.target())
+                                : null;
+                        if (next != null) {
+                            ways.add(new Way(next, handover, location));
+                        }
+                    }
+                }
+            });
+        }
+    }
+
+    private static List<Value> argumentsOf(MethodCode method) {
+        List<Value> arguments = new ArrayList<>(method.is(Opcodes.ACC_STATIC) ? List.of() : List.of(Value.BEAN));
+        for (int i = 0, count = method.member.parameters().length; i < count; i++) {
+            arguments.add(Value.of(new Value.Argument("#" + i)));
+        }
+        return arguments;
+    }
+
+    /** A method that the compiler has added, other than a lambda's body, has no line that would help. */
+    private static String locate(Way way, int position) {
+        MethodCode code = way.flow().code;
+        String name = code.member.name();
+        if (code.is(Opcodes.ACC_BRIDGE) || name.startsWith("access$") || name.endsWith("$default")) {
+            return way.location();
+        }
+        int line = code.instructions.get(position).line();
+        return line == 0 ? code.sourceFile : code.sourceFile + ":" + line;
+    }
+
+    private static SelfCall report(Member caller, MethodFlow.Bypass bypass, Handover before, String location) {
+        return new SelfCall(
+                caller.owner().replace('/', '.'),
+                caller.name(),
+                caller.signature(),
+                bypass.callee(),
+                bypass.arguments().stream().map(Value::path).toList(),
+                before.then(bypass.handover()),
+                location);
+    }
+}
