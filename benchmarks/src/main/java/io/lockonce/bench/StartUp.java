@@ -1,17 +1,16 @@
 package io.lockonce.bench;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-
 import io.lockonce.lock.spring.LockAutoConfiguration;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.context.metrics.buffering.BufferingApplicationStartup;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -51,7 +50,8 @@ public final class StartUp {
     /** Prints the time. */
     public static void main(String[] arguments) throws Exception {
         Path folder = Files.createTempDirectory("lockonce-start-up");
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()});
+        try (URLClassLoader loader =
+                        new URLClassLoader(new URL[] {folder.toUri().toURL()});
                 var context = new AnnotationConfigApplicationContext()) {
             compileBeans(folder);
             BufferingApplicationStartup steps = new BufferingApplicationStartup(100_000);
@@ -66,11 +66,14 @@ public final class StartUp {
                 context.register(loader.loadClass("com.example.Stock" + i));
             }
             context.refresh();
-            steps.getBufferedTimeline().getEvents().forEach(event -> event.getStartupStep().getTags().forEach(tag -> {
-                if (tag.getValue().equals("lockonceLockAdviceCheck")) {
-                    System.out.println("Checked " + BEANS + " beans in " + event.getDuration().toMillis() + " ms");
-                }
-            }));
+            steps.getBufferedTimeline()
+                    .getEvents()
+                    .forEach(event -> event.getStartupStep().getTags().forEach(tag -> {
+                        if (tag.getValue().equals("lockonceLockAdviceCheck")) {
+                            System.out.println("Checked " + BEANS + " beans in "
+                                    + event.getDuration().toMillis() + " ms");
+                        }
+                    }));
         } finally {
             FileSystemUtils.deleteRecursively(folder);
         }
@@ -90,8 +93,10 @@ public final class StartUp {
                 .collect(Collectors.joining());
         for (int i = 0; i < BEANS; i++) {
             String source = "package com.example; public class Stock" + i
-                    + " { private final java.util.Map<String, Integer> sold = new java.util.HashMap<>();" + methods + "}";
-            command.add(Files.writeString(folder.resolve("Stock" + i + ".java"), source).toString());
+                    + " { private final java.util.Map<String, Integer> sold = new java.util.HashMap<>();" + methods
+                    + "}";
+            command.add(Files.writeString(folder.resolve("Stock" + i + ".java"), source)
+                    .toString());
         }
         if (new ProcessBuilder(command).inheritIO().start().waitFor() != 0) {
             throw new IllegalStateException("The beans did not compile.");

@@ -3,6 +3,7 @@ package io.lockonce.kotlin
 import io.lockonce.idempotent.Idempotent
 import io.lockonce.lock.LockHandle
 import io.lockonce.lock.spring.DistributedLock
+import io.lockonce.support.DirectCall
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
 import org.springframework.boot.SpringApplication
@@ -26,7 +27,7 @@ open class Secured {
     @PreAuthorize("permitAll()")
     @DistributedLock
     @Idempotent(name = "both", key = "#order")
-    open fun both(order: String): Mono<String> = token().map { "receipt $it" }
+    open fun both(order: String): Mono<String> = DirectCall.on(this).token().map { "receipt $it" }
 }
 
 class MethodSecurityTest {

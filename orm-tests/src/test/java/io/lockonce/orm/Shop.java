@@ -2,6 +2,7 @@ package io.lockonce.orm;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.lock.spring.DistributedLock;
+import io.lockonce.support.DirectCall;
 import jakarta.persistence.EntityManager;
 import java.util.function.Consumer;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -33,7 +34,7 @@ class Shop {
     @Transactional
     @Idempotent(name = "declared", key = "#reference", payload = "#reference")
     Purchase buyInTransaction(Orm orm, String reference, Consumer<Purchase> then) {
-        return buy(orm, reference, then);
+        return DirectCall.on(this).buy(orm, reference, then);
     }
 
     @Idempotent(name = "look-and-buy", key = "#reference", payload = "#id")

@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopInfrastructureBean;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.FactoryBean;
@@ -79,10 +80,10 @@ public final class AdviceCheck
         return bean;
     }
 
-    /** A factory's product passes only through this step. */
+    /** A factory's product passes only through this step. A scoped proxy leaves the advice to the bean behind it. */
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (!(bean instanceof FactoryBean)
+        if (!(bean instanceof FactoryBean || bean instanceof AopInfrastructureBean)
                 && !advisor.methodsOf(bean.getClass()).implementations().isEmpty()
                 && beans.containsBeanDefinition(name)
                 && beans.isFactoryBean(name)) {

@@ -16,6 +16,8 @@ import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Scope;
+import org.springframework.context.annotation.ScopedProxyMode;
 import org.springframework.context.event.EventListener;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -73,6 +75,16 @@ class AnnotationPlaceTest {
         @DistributedLock
         void setEnvironment(Environment environment) {}
     }
+
+    @Scope(scopeName = "prototype", proxyMode = ScopedProxyMode.TARGET_CLASS)
+    static class Cart {
+        @DistributedLock(name = "cart")
+        String checkOut() {
+            return LockHandle.current().key();
+        }
+    }
+
+    record Till(Cart cart) {}
 
     interface Client {
         @DistributedLock(name = "client", key = "#id")
@@ -150,6 +162,14 @@ class AnnotationPlaceTest {
     @Test
     void anInjectionMethodIsRefused() {
         Apps.assertRefused(Apps.local().withBean(OnSetter.class), "setEnvironment", "without their proxy");
+    }
+
+    @Test
+    void aBeanBehindAScopedProxyIsLocked() {
+        Apps.local()
+                .withUserConfiguration(Cart.class, Till.class)
+                .run(context -> assertThat(context.getBean(Till.class).cart().checkOut())
+                        .isEqualTo("cart"));
     }
 
     @Test

@@ -49,12 +49,18 @@ final class MethodFlow {
     private Value result = Value.NOTHING;
     private int position;
 
+    /** A Kotlin suspend lambda gives itself to whatever it calls, only to be resumed where it was. */
+    private Value continuation = Value.UNKNOWN;
+
     MethodFlow(BeanFlow bean, MethodCode code) {
         this.bean = bean;
         this.code = code;
     }
 
     void run(List<Value> arguments) {
+        if (code.member.name().equals("invokeSuspend") && !code.is(Opcodes.ACC_STATIC)) {
+            continuation = arguments.get(0);
+        }
         try {
             new Interpreter(code, this).run(arguments);
         } catch (RuntimeException malformed) {
@@ -128,7 +134,12 @@ final class MethodFlow {
                     ? Value.UNKNOWN
                     : bounded(new Lambda(instruction.member().name(), body, finished(arguments)));
         }
-        return call(instruction.opcode(), instruction.member(), arguments, Handover.NONE);
+        List<Value> passed = continuation.reachesBean()
+                ? arguments.stream()
+                        .map(value -> value.equals(continuation) ? Value.UNKNOWN : value)
+                        .toList()
+                : arguments;
+        return call(instruction.opcode(), instruction.member(), passed, Handover.NONE);
     }
 
     private void store(boolean ownField, Member field, Value value) {

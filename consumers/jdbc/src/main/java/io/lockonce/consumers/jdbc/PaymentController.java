@@ -22,14 +22,18 @@ class PaymentController {
     @PostMapping("/payments")
     @Idempotent(name = "pay", anonymous = true)
     public ResponseEntity<Receipt> pay(@RequestBody Payment payment) {
-        Receipt receipt = payments.charge(payment);
-        return ResponseEntity.created(URI.create("/receipts/" + receipt.number()))
-                .body(receipt);
+        return charge(payment);
     }
 
     @PostMapping("/later-payments")
     @Idempotent(name = "pay-later", anonymous = true, transactional = false)
     public CompletableFuture<ResponseEntity<Receipt>> payLater(@RequestBody Payment payment) {
-        return CompletableFuture.supplyAsync(() -> pay(payment));
+        return CompletableFuture.supplyAsync(() -> charge(payment));
+    }
+
+    private ResponseEntity<Receipt> charge(Payment payment) {
+        Receipt receipt = payments.charge(payment);
+        return ResponseEntity.created(URI.create("/receipts/" + receipt.number()))
+                .body(receipt);
     }
 }
