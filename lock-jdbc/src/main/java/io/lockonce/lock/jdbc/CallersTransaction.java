@@ -47,11 +47,10 @@ final class CallersTransaction {
         if (OTHERS.covers(source)) {
             return other;
         }
-        IllegalStateException refusal =
-                new IllegalStateException(
+        IllegalStateException refusal = new IllegalStateException(
                 "A fence must be checked inside the transaction that it guards, but this thread has no transaction on"
- + " the fence's DataSource. Call it from a @Transactional method whose JDBC or JPA transaction"
- + " manager uses that DataSource.");
+                        + " the fence's DataSource. Call it from a @Transactional method whose JDBC or JPA transaction"
+                        + " manager uses that DataSource.");
         other.failCommitWith(refusal);
         throw refusal;
     }

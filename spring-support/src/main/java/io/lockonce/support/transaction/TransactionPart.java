@@ -52,8 +52,7 @@ final class TransactionPart {
                     @Override
                     public void beforeCommit(boolean readOnly) {
                         throw new IllegalStateException(
-                                "The transaction was rolled back, because a failed call could not be undone.",
-                                e);
+                                "The transaction was rolled back, because a failed call could not be undone.", e);
                     }
                 });
             }
