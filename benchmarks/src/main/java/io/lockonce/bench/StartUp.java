@@ -22,7 +22,7 @@ public final class StartUp {
 
     private static final int BEANS = 500;
 
-    /** Each bean has five of these: 15 methods and 5 lambdas, with a call through this that is safe in each group. */
+    /** Each bean has five of these: 15 methods and 5 lambdas. The safe recursion is left in only some beans. */
     private static final String METHODS = """
             @io.lockonce.lock.spring.DistributedLock(name = "stock", key = "#p0")
             public int sellN(String sku, java.util.List<String> users) {
@@ -47,13 +47,13 @@ public final class StartUp {
 
     private StartUp() {}
 
-    /** Prints the time. */
+    /** Prints the time. Takes how many of the beans call their own locked methods; by default one in twenty does. */
     public static void main(String[] arguments) throws Exception {
         Path folder = Files.createTempDirectory("lockonce-start-up");
         try (URLClassLoader loader =
                         new URLClassLoader(new URL[] {folder.toUri().toURL()});
                 var context = new AnnotationConfigApplicationContext()) {
-            compileBeans(folder);
+            compileBeans(folder, arguments.length == 0 ? BEANS / 20 : Integer.parseInt(arguments[0]));
             BufferingApplicationStartup steps = new BufferingApplicationStartup(100_000);
             steps.addFilter(step -> step.getName().equals("spring.beans.smart-initialize"));
             context.setApplicationStartup(steps);
@@ -80,7 +80,7 @@ public final class StartUp {
     }
 
     /** In a process of its own, so that this one stays cold. */
-    private static void compileBeans(Path folder) throws IOException, InterruptedException {
+    private static void compileBeans(Path folder, int recursive) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "javac").toString(),
                 "-proc:none",
@@ -93,8 +93,7 @@ public final class StartUp {
                 .collect(Collectors.joining());
         for (int i = 0; i < BEANS; i++) {
             String source = "package com.example; public class Stock" + i
-                    + " { private final java.util.Map<String, Integer> sold = new java.util.HashMap<>();" + methods
-                    + "}";
+                    + " { private final java.util.Map<String, Integer> sold = new java.util.HashMap<>();" + (i < recursive ? methods : methods.replaceAll("\\? sell\\d\\(sku, [^:]*", "? 9 ")) + "}";
             command.add(Files.writeString(folder.resolve("Stock" + i + ".java"), source)
                     .toString());
         }

@@ -16,7 +16,9 @@ public record ScriptCall(RedisScript script, List<String> keys, List<String> arg
 
     private static final Predicate<List<Object>> HINT = reply -> false;
 
-    /** Returns a call whose reply is only a hint, and so is given without asking whether the server is still primary. */
+    /**
+     * Returns a call whose reply is only a hint, and so is given without asking whether the server is still primary.
+     */
     public static ScriptCall hint(RedisScript script, List<String> keys, List<String> arguments) {
         return new ScriptCall(script, keys, arguments, HINT);
     }

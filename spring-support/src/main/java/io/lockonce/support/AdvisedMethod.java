@@ -4,7 +4,9 @@ import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
@@ -21,6 +23,7 @@ public final class AdvisedMethod {
     private final Method method;
     private final List<Method> declarations;
     private final ConfigurableListableBeanFactory beans;
+    private final Map<Class<?>, Optional<? extends Annotation>> annotations = new ConcurrentHashMap<>(2);
 
     AdvisedMethod(Class<?> beanClass, Method method, List<Method> declarations, ConfigurableListableBeanFactory beans) {
         this.beanClass = beanClass;
@@ -56,6 +59,10 @@ public final class AdvisedMethod {
 
     /** Returns the annotation from the method or the nearest one that it overrides, composed annotations included. */
     public <A extends Annotation> Optional<A> annotation(Class<A> type) {
+        return this.annotations.computeIfAbsent(type, first -> find(type)).map(type::cast);
+    }
+
+    private <A extends Annotation> Optional<A> find(Class<A> type) {
         MergedAnnotations annotations = annotationsWith(type);
         MergedAnnotation<A> nearest = annotations.get(type);
         if (!nearest.isPresent()) {

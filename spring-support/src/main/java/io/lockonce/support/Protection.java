@@ -83,16 +83,19 @@ final class Protection {
 
     /** Returns the expression with paths in place of its variables, and one spelling for a property and its getter. */
     private String expression(String attribute, List<String> arguments) {
-        return PART.matcher(text(attribute)).replaceAll(part -> {
-            if (part.group(1) != null) {
-                int index = indexOf(part.group(1));
-                String path = index >= 0 && index < arguments.size() ? arguments.get(index) : "";
-                return Matcher.quoteReplacement(index < 0 ? part.group() : path.isEmpty() ? UNKNOWN : path);
-            } else if (part.group(2) != null) {
-                return "." + (part.group(3) == null ? part.group(2) : SelfCall.property(part.group(2)));
-            }
-            return Matcher.quoteReplacement(part.group().strip());
-        });
+        String source = text(attribute);
+        return source.isEmpty()
+                ? source
+                : PART.matcher(source).replaceAll(part -> {
+                    if (part.group(1) != null) {
+                        int index = indexOf(part.group(1));
+                        String path = index >= 0 && index < arguments.size() ? arguments.get(index) : "";
+                        return Matcher.quoteReplacement(index < 0 ? part.group() : path.isEmpty() ? UNKNOWN : path);
+                    } else if (part.group(2) != null) {
+                        return "." + (part.group(3) == null ? part.group(2) : SelfCall.property(part.group(2)));
+                    }
+                    return Matcher.quoteReplacement(part.group().strip());
+                });
     }
 
     private int indexOf(String variable) {

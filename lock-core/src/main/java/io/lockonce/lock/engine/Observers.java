@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /**
- * An engine's observers. They are users' code, and so are never called on the timer or on a store's thread. While there are none, a request costs one read here. */
+ * An engine's observers. They are users' code, and so are never called on the timer or on a store's thread. While there
+ * are none, a request costs one read here. */
 final class Observers {
 
     private static final Logger log = BackgroundLogger.of(Observers.class);

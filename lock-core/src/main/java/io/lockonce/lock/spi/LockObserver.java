@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hears what an engine does, for metrics and traces. Its methods run on the caller's thread or in a pool, so a slow one
- * delays the call that it observes, but no renewal and no news of a loss. What they throw is logged, and changes nothing.
+ * delays the call that it observes, but no renewal and no news of a loss. What they throw is logged, and changes
+ * nothing.
  */
 public interface LockObserver {
 

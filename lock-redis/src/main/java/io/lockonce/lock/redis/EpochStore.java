@@ -5,8 +5,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@link LockRecovery} needs of a store. Each group of keys has an epoch, which changes whenever the group may have
- * lost data. A caller that knew another epoch starts a grace period, in which the store grants nothing.
+ * What {@link LockRecovery} needs of a store. Each group of keys has an epoch, which changes whenever the group may
+ * have lost data. A caller that knew another epoch starts a grace period, in which the store grants nothing.
  */
 interface EpochStore {
 

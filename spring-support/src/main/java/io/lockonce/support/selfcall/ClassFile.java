@@ -46,10 +46,7 @@ final class ClassFile extends ClassVisitor {
         sourceFile = name.substring(name.lastIndexOf('/') + 1);
     }
 
-    static ClassFile parse(byte[] bytes) {
-        // ASM refuses a version that it does not know, though new versions hardly ever bring new instructions.
-        ByteBuffer.wrap(bytes).putInt(4, Opcodes.V17);
-        ClassReader reader = new ClassReader(bytes);
+    static ClassFile parse(ClassReader reader) {
         ClassFile file = new ClassFile(reader);
         boolean jdkClass = file.name.startsWith("java/") && !file.isInterface;
         reader.accept(file, jdkClass ? ClassReader.SKIP_CODE : ClassReader.SKIP_FRAMES);

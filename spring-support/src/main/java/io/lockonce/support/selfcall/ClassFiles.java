@@ -1,5 +1,11 @@
 package io.lockonce.support.selfcall;
 
+import java.nio.ByteBuffer;
+import org.springframework.asm.ClassReader;
+import java.util.Collection;
+import java.util.function.Function;
+import java.lang.reflect.Method;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -18,6 +24,7 @@ final class ClassFiles {
 
     private final ClassLoader loader;
     private final Map<String, Optional<ClassFile>> files = new HashMap<>();
+    private final Map<String, Optional<ClassSummary>> summaries = new HashMap<>();
     private final Map<String, List<ClassFile>> hierarchies = new HashMap<>();
 
     ClassFiles(ClassLoader loader) {
@@ -27,7 +34,17 @@ final class ClassFiles {
     /** Returns null if the file is absent or cannot be parsed. */
     @Nullable
     ClassFile get(String name) {
-        return files.computeIfAbsent(name, this::read).orElse(null);
+        return files.computeIfAbsent(name, first -> read(name, ClassFile::parse)).orElse(null);
+    }
+
+    /** Tells whether a bean of these types needs a closer look. */
+    boolean mayLeadTo(List<String> types, Collection<Method> advised) {
+        return types.stream()
+                .filter(name -> !name.equals("java/lang/Object"))
+                .anyMatch(name -> summaries
+                        .computeIfAbsent(name, first -> read(name, ClassSummary::of))
+                        .map(summary -> summary.mayLeadTo(advised))
+                        .orElse(true));
     }
 
     List<ClassFile> hierarchyOf(String name) {
@@ -70,9 +87,15 @@ final class ClassFiles {
         }
     }
 
-    private Optional<ClassFile> read(String name) {
+    private <T> Optional<T> read(String name, Function<ClassReader, T> parser) {
         try (InputStream in = loader.getResourceAsStream(name + ".class")) {
-            return in == null ? Optional.empty() : Optional.of(ClassFile.parse(in.readAllBytes()));
+            if (in == null) {
+    return Optional.empty();
+}
+byte[] bytes = in.readAllBytes();
+// ASM refuses a version that it does not know, though new versions hardly ever bring new instructions.
+ByteBuffer.wrap(bytes).putInt(4, Opcodes.V17);
+return Optional.of(parser.apply(new ClassReader(bytes)));
         } catch (IOException | RuntimeException unreadable) {
             return Optional.empty();
         }

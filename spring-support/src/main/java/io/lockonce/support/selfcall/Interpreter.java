@@ -12,12 +12,12 @@ import org.springframework.asm.Type;
 final class Interpreter {
 
     /** By opcode, ten to a group: how many slots an instruction that needs no special care takes and leaves. */
-    private static final String POPS = """
+    static final String POPS = """
             0000000000 0000000000 0000000000 0000000000 0000002222 2222000000 0000000000 0000000003 4343333120
             0000002424 2424242424 2424241212 2323232424 2401112221 1122211142 2441111112 2222222000 1112121000
             0000000011 1101110011""".replaceAll("\\s", "");
 
-    private static final String PUSHES = """
+    static final String PUSHES = """
             0111111112 2111221111 0000000000 0000000000 0000001212 1111000000 0000000000 0000000000 0000000000
             0000001212 1212121212 1212121212 1212121212 1202121121 2212111111 1110000000 0000000010 0000000000
             0000000111 1001000000""".replaceAll("\\s", "");

@@ -29,7 +29,7 @@ public record SelfCall(
 
     /** Tells whether the way begins in this method. */
     public boolean isFrom(Method method) {
-        return callerSignature.equals(Member.signatureOf(method));
+        return callerName.equals(method.getName()) && callerSignature.equals(Member.signatureOf(method));
     }
 
     /** Returns the step in a path that stands for a method with no parameters. */

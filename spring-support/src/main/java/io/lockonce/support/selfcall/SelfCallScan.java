@@ -45,6 +45,9 @@ public final class SelfCallScan {
                 Objects.requireNonNullElseGet(beanClass.getClassLoader(), ClassLoader::getSystemClassLoader),
                 ClassFiles::new);
         List<String> names = typesOf(beanClass);
+        if (!classFiles.mayLeadTo(names, advised)) {
+            return new Result(List.of(), Set.of());
+        }
         Map<String, Method> bySignature = new LinkedHashMap<>();
         advised.forEach(method -> bySignature.putIfAbsent(Member.signatureOf(method), method));
         BeanFlow bean = new BeanFlow(classFiles, classFiles.hierarchyOf(names), bySignature, isAsync);

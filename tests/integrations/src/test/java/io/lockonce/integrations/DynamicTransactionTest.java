@@ -309,6 +309,16 @@ class DynamicTransactionTest {
         assertThat(effects.committed(key)).isOne();
     }
 
+    @Test
+    void aCallInTheTransactionCanFollowALeasedOne() {
+        work.transaction(() -> {
+            work.leased(key, () -> effects.add(key));
+            work.once(key, () -> effects.add(key));
+        });
+
+        assertThat(effects.committed(key)).isEqualTo(2);
+    }
+
     private static void lose(App app, LockHandle lock) {
         LockAdmin admin = app.bean(LockEngine.class).admin();
         admin.revoke(

@@ -62,6 +62,8 @@ public final class TransactionPlan {
      */
     public CallTransaction begin() {
         TrackedTransaction enclosing = TransactionTracker.innermost();
+        // Spring cannot join a transaction of dynamic-datasource. It begins one on the same connection.
+        enclosing = enclosing != null && enclosing.equals(TransactionTracker.dynamic()) ? null : enclosing;
         boolean joinable = enclosing != null && enclosing.isOpen();
         ImpliedTransaction outer = joinable ? ImpliedTransaction.current() : null;
         boolean rerouted = outer != null && outer.isRerouted();
