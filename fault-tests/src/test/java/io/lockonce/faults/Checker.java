@@ -98,7 +98,7 @@ public final class Checker {
         report("no progress " + where, faults.stream().filter(fault -> {
             int found = Arrays.binarySearch(entries, fault.to());
             int next = found < 0 ? -found - 1 : found;
-            return next == entries.length || entries[next] - fault.to() > recovery;
+            return next == entries.length || entries[next] - fault.over() > recovery;
         }));
     }
 
@@ -108,7 +108,7 @@ public final class Checker {
                 history.waits.stream()
                         .filter(wait -> wait.to() - wait.from() > wait.bound())
                         .filter(wait -> history.faults.stream()
-                                .noneMatch(fault -> fault.froze()
+                                .noneMatch(fault -> fault.has(History.Effect.FREEZES_WORKER)
                                         && wait.worker().equals(fault.worker())
                                         && fault.from() < wait.to()
                                         && wait.from() < fault.to())));
@@ -119,7 +119,8 @@ public final class Checker {
                 "connection broken without a fault",
                 history.disconnections.stream()
                         .filter(broken -> history.faults.stream()
-                                .noneMatch(fault -> broken.worker().equals(fault.worker())
+                                .noneMatch(fault -> (fault.has(History.Effect.DISCONNECTS_ALL)
+                                                || broken.worker().equals(fault.worker()))
                                         && fault.from() <= broken.at()
                                         && broken.at() <= fault.to() + recovery)));
     }
@@ -152,15 +153,19 @@ public final class Checker {
     }
 
     /**
-     * Tells whether the store may have lost this hold's grant by that time. A request for several keys can have one of
-     * them from before a restart, and enter only after it.
+     * Tells whether the store has lost this hold's grant by that time, while its holder was away through the grace
+     * period. Nothing else excuses a second holder or a lower token.
      */
     private boolean mayBeForgotten(History.Hold hold, long time) {
+        return history.dataLosses.stream()
+                .filter(loss -> hold.asked() <= loss.at() && loss.graceTo() <= time)
+                .anyMatch(loss -> isAway(hold.worker(), loss.graceFrom(), loss.graceTo()));
+    }
+
+    private boolean isAway(String worker, long from, long to) {
         return history.faults.stream()
-                .anyMatch(fault -> !fault.survivable()
-                        && hold.asked() <= fault.to()
-                        && fault.from() <= time
-                        && time <= fault.to() + recovery);
+                .filter(fault -> fault.has(History.Effect.FREEZES_WORKER) || fault.has(History.Effect.CUTS_WORKER_OFF))
+                .anyMatch(fault -> worker.equals(fault.worker()) && fault.from() <= from && to <= fault.to());
     }
 
     private Stream<History.Fault> lastFault(long time) {

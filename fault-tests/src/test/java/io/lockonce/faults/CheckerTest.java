@@ -2,6 +2,7 @@ package io.lockonce.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lockonce.lock.redis.RedisLockBackend;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -32,9 +33,38 @@ class CheckerTest {
         assertThat(broken()).containsExactly("too many holders", "token did not rise");
     }
 
+    private void fault(String worker, History.Effect effect, long from, long to) {
+        history.faults.add(new History.Fault("fault", worker, Set.of(effect), from, to));
+    }
+
     @Test
-    void aFaultThatTheBackendCannotSurviveExcusesHoldersButNotData() {
-        history.faults.add(new History.Fault("empty restart", null, false, false, 2, 5));
+    void aLossOfDataExcusesOnlyAHolderThatIsAwayThroughTheGracePeriod() {
+        history.dataLosses.add(new History.DataLoss(2, 3, 8));
+        hold(1, 2, 0, 20);
+        history.holds.add(new History.Hold("rival", "k", 1, 3, 9, 10, 30));
+        history.holds.add(new History.Hold("w", "k", 1, 1, 1, 40, 50));
+        fault("rival", History.Effect.CUTS_WORKER_OFF, 0, 9);
+        fault("w", History.Effect.CUTS_WORKER_OFF, 0, 7);
+        fault("w", History.Effect.CUTS_WORKER_OFF, 4, 9);
+        assertThat(broken()).containsExactly("too many holders", "token did not rise");
+        fault("w", History.Effect.FREEZES_WORKER, 3, 8);
+        assertThat(broken()).isEmpty();
+    }
+
+    @Test
+    void aGracePeriodMayDelayRecoveryByItsLengthAndNoMore() {
+        long grace = RedisLockBackend.DEFAULT_GRACE_PERIOD.toNanos();
+        fault(null, History.Effect.STARTS_GRACE_PERIOD, 0, 50);
+        hold(1, 2, grace + 151, grace + 160);
+        assertThat(broken()).containsExactly("no progress on k");
+        hold(1, 1, grace + 150, grace + 150);
+        assertThat(broken()).isEmpty();
+    }
+
+    @Test
+    void aForgottenLockExcusesHoldersButNotData() {
+        history.dataLosses.add(new History.DataLoss(2, 3, 5));
+        fault("w", History.Effect.CUTS_WORKER_OFF, 2, 5);
         hold(1, 1, 0, 20);
         hold(1, 2, 10, 30);
         assertThat(broken()).isEmpty();
@@ -55,7 +85,7 @@ class CheckerTest {
 
     @Test
     void lateProgressLongWaitsAndLeftoversAreCaught() {
-        history.faults.add(new History.Fault("pause", "frozen", true, true, 0, 50));
+        fault("frozen", History.Effect.FREEZES_WORKER, 0, 50);
         hold(1, 1, 151, 160);
         history.waits.add(new History.Wait("frozen", 10, 60, 20));
         assertThat(broken()).containsExactly("no progress on k", "no progress by frozen");
@@ -67,7 +97,7 @@ class CheckerTest {
 
     @Test
     void aBrokenConnectionNeedsAFaultOfThatWorker() {
-        history.faults.add(new History.Fault("cut", "w", false, true, 0, 50));
+        fault("w", History.Effect.CUTS_WORKER_OFF, 0, 50);
         hold(1, 1, 60, 70);
         history.disconnections.add(new History.Disconnection("w", 150));
         assertThat(broken()).isEmpty();

@@ -21,8 +21,8 @@ class FaultTest {
         try (Run run = new Run(Backend.REDIS, 1, true)) {
             run.start();
             run.inject(named(run, "worker paused"), Backend.LEASE.plusSeconds(1));
-            for (String fault :
-                    List.of("replies lost", "scripts flushed", "empty restart", "worker crashed after an effect")) {
+            for (String fault : List.of(
+                    "replies lost", "scripts flushed", "empty restart", "flush", "worker crashed after an effect")) {
                 run.inject(named(run, fault), Duration.ofMillis(300));
             }
             assertThat(run.finish()).isEmpty();

@@ -1,5 +1,6 @@
 package io.lockonce.faults;
 
+import io.lockonce.lock.redis.RedisLockBackend;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -17,16 +18,39 @@ public final class History {
     /** A call that asked for a lock, and the longest that it may take. */
     public record Wait(String worker, long from, long to, long bound) {}
 
+    /** What a fault may do without breaking a promise. */
+    public enum Effect {
+        /** Its worker cannot run meanwhile. */
+        FREEZES_WORKER,
+        /** Its worker cannot reach the store meanwhile. */
+        CUTS_WORKER_OFF,
+        /** Redis then grants nothing for a grace period, so recovery takes that much longer. */
+        STARTS_GRACE_PERIOD,
+        /** Every worker may lose its connection to the guarded data or to the idempotency records. */
+        DISCONNECTS_ALL
+    }
+
     /**
      * A fault, until it was healed.
      *
      * @param worker the one that it struck and that lives on, or null
-     * @param froze whether that worker could not run meanwhile
-     * @param survivable false where the docs say that the backend can then have two holders
      */
-    public record Fault(String name, String worker, boolean froze, boolean survivable, long from, long to) {}
+    public record Fault(String name, String worker, Set<Effect> effects, long from, long to) {
 
-    /** A step that failed because its worker's connection to the guarded data was broken. */
+        boolean has(Effect effect) {
+            return effects.contains(effect);
+        }
+
+        /** Returns when the store is free to grant locks again. */
+        long over() {
+            return to + (has(Effect.STARTS_GRACE_PERIOD) ? RedisLockBackend.DEFAULT_GRACE_PERIOD.toNanos() : 0);
+        }
+    }
+
+    /** The store forgot its locks. A holder that is away for all of the given part of the grace period is too late. */
+    public record DataLoss(long at, long graceFrom, long graceTo) {}
+
+    /** A step that failed because its worker's connection to the guarded data or to the records was broken. */
     public record Disconnection(String worker, long at) {}
 
     /** A write to the counter that the database has committed. */
@@ -38,6 +62,7 @@ public final class History {
     public final List<Hold> holds = new ArrayList<>();
     public final List<Wait> waits = new ArrayList<>();
     public final List<Fault> faults = new ArrayList<>();
+    public final List<DataLoss> dataLosses = new ArrayList<>();
     public final List<Disconnection> disconnections = new ArrayList<>();
     public final Set<String> attempted = new HashSet<>();
     public final Set<String> acknowledged = new HashSet<>();

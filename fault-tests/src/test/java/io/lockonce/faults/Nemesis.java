@@ -1,19 +1,26 @@
 package io.lockonce.faults;
 
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
  * A fault that can be injected.
  *
- * @param survivable false where the docs say that the backend can then have two holders
  * @param inject causes it, and returns what heals it
  */
-record Nemesis(String name, boolean survivable, Function<Random, Runnable> inject) {
+record Nemesis(String name, Set<History.Effect> effects, Function<Random, Runnable> inject) {
 
     Nemesis(String name, Function<Random, Runnable> inject) {
-        this(name, true, inject);
+        this(name, Set.of(), inject);
+    }
+
+    Nemesis with(History.Effect effect) {
+        Set<History.Effect> all = EnumSet.of(effect);
+        all.addAll(effects);
+        return new Nemesis(name, all, inject);
     }
 
     static <T> T any(List<T> choices, Random random) {

@@ -5,7 +5,10 @@ import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisSentinels;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.ReplicatedRedis;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -16,19 +19,32 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
 
     static Stage single() {
         RedisServer server = RedisServer.start();
+        Supplier<List<RedisServer>> primaries = () -> List.of(server);
         return new RedisStage(
                 server.address(),
-                () -> List.of(server),
-                List.of(new Nemesis("empty restart", false, random -> {
-                    server.kill();
-                    return server::restart;
-                })),
+                primaries,
+                List.of(
+                        emptyRestart(primaries, () -> {}),
+                        flush(primaries),
+                        pressure(new MemoryPressure(List.of(server), primaries))),
                 server::close);
     }
 
     static Stage sentinel() {
         RedisSentinels redis = RedisSentinels.start();
-        return new RedisStage(seeds(redis), redis::primaries, List.of(failover(redis)), redis::close);
+        return new RedisStage(sentinelAddress(redis), redis::primaries, replicatedFaults(redis), redis::close);
+    }
+
+    /** The idempotency records are there too. Nobody could put them back, so it is never flushed or emptied. */
+    static Stage sentinelWithRecords() {
+        RedisSentinels redis = RedisSentinels.start();
+        MemoryPressure memory = memoryOf(redis);
+        memory.limitForGood();
+        return new RedisStage(
+                sentinelAddress(redis),
+                redis::primaries,
+                List.of(failover(redis), liveFailover(redis), pressure(memory)),
+                redis::close);
     }
 
     static Stage cluster() {
@@ -37,7 +53,9 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
             String key = Nemesis.any(Workload.EXCLUSIVE_KEYS, random);
             return redis.beginMigration("lockonce:{" + Math.floorMod(key.hashCode(), 256) + "}:lock:" + key);
         });
-        return new RedisStage(seeds(redis), redis::primaries, List.of(failover(redis), migration), redis::close);
+        List<Nemesis> faults = new ArrayList<>(replicatedFaults(redis));
+        faults.add(migration.with(History.Effect.STARTS_GRACE_PERIOD));
+        return new RedisStage(seeds(redis), redis::primaries, faults, redis::close);
     }
 
     static Stage redLock() {
@@ -52,14 +70,78 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
             };
         });
         String address = nodes.stream().map(RedisServer::address).collect(Collectors.joining(","));
-        return new RedisStage(address, () -> nodes, List.of(minority), () -> nodes.forEach(RedisServer::close));
+        return new RedisStage(
+                address,
+                () -> nodes,
+                List.of(minority, pressure(new MemoryPressure(nodes, () -> nodes))),
+                () -> nodes.forEach(RedisServer::close));
+    }
+
+    private static List<Nemesis> replicatedFaults(ReplicatedRedis redis) {
+        return List.of(
+                failover(redis),
+                liveFailover(redis),
+                emptyRestart(redis::primaries, redis::heal),
+                flush(redis::primaries),
+                pressure(memoryOf(redis)));
     }
 
     private static Nemesis failover(ReplicatedRedis redis) {
-        return new Nemesis("failover", random -> {
+        return withGrace("failover", random -> {
             redis.failOver(Nemesis.any(redis.primaries(), random));
             return redis::heal;
         });
+    }
+
+    private static Nemesis liveFailover(ReplicatedRedis redis) {
+        return withGrace("live failover", random -> {
+            redis.failOverAlive(Nemesis.any(redis.primaries(), random));
+            return redis::heal;
+        });
+    }
+
+    /** A primary is back before anybody suspects it, so its replica is emptied too. */
+    private static Nemesis emptyRestart(Supplier<List<RedisServer>> primaries, Runnable rejoin) {
+        return withGrace("empty restart", random -> {
+            RedisServer server = Nemesis.any(primaries.get(), random);
+            server.wipe();
+            return () -> {
+                server.restart();
+                rejoin.run();
+            };
+        });
+    }
+
+    private static Nemesis flush(Supplier<List<RedisServer>> primaries) {
+        return withGrace("flush", random -> {
+            String command = Nemesis.any(List.of("FLUSHDB", "FLUSHALL", "FLUSHALL ASYNC"), random);
+            primaries.get().forEach(server -> server.call(command));
+            return () -> {};
+        });
+    }
+
+    private static Nemesis withGrace(String name, Function<Random, Runnable> inject) {
+        return new Nemesis(name, inject).with(History.Effect.STARTS_GRACE_PERIOD);
+    }
+
+    private static Nemesis pressure(MemoryPressure memory) {
+        return new Nemesis("memory pressure", random -> memory.inject());
+    }
+
+    private static MemoryPressure memoryOf(ReplicatedRedis redis) {
+        return new MemoryPressure(
+                redis.primaries().stream()
+                        .flatMap(primary -> Stream.of(primary, redis.replicaOf(primary)))
+                        .toList(),
+                redis::primaries);
+    }
+
+    /** Adds {@code ;announced=direct} for each server, so that workers still reach one that the Sentinels cannot. */
+    private static String sentinelAddress(RedisSentinels redis) {
+        return seeds(redis)
+                + redis.announcedPorts().stream()
+                        .map(port -> ";" + port + "=" + redis.directPort(port))
+                        .collect(Collectors.joining());
     }
 
     private static String seeds(ReplicatedRedis redis) {

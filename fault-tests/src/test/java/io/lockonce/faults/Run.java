@@ -17,7 +17,9 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -31,7 +33,6 @@ final class Run implements AutoCloseable {
     /** A lease, and the time for a client to give up on a silent server, reconnect, and wait its turn. */
     private static final Duration RECOVERY = Backend.LEASE.plusSeconds(5);
 
-    private static final String PAUSE = "worker paused";
     private static final Set<String> BUSY_KEYS = Set.of("a", "b", "c", "hot");
 
     final History history = new History();
@@ -40,6 +41,9 @@ final class Run implements AutoCloseable {
 
     /** The longest that the busy keys took to be held again after a healing. */
     long slowestRecovery;
+
+    /** The same, counted from the end of the grace period where a fault starts one. */
+    long slowestPastGrace;
 
     private final Backend backend;
     private final Random random;
@@ -79,10 +83,11 @@ final class Run implements AutoCloseable {
                     await().pollInSameThread().atMost(Duration.ofMinutes(1)).until(() -> !worker.process.isAlive());
                     return replace(worker);
                 }),
-                onWorker(PAUSE, worker -> {
-                    worker.process.pause();
-                    return worker.process::resume;
-                }),
+                onWorker("worker paused", worker -> {
+                            worker.process.pause();
+                            return worker.process::resume;
+                        })
+                        .with(History.Effect.FREEZES_WORKER),
                 onNetwork("partition", Worker.Order.STALL),
                 onNetwork("requests held back", Worker.Order.STALL_REQUESTS),
                 onNetwork("replies held back", Worker.Order.STALL_REPLIES),
@@ -92,15 +97,30 @@ final class Run implements AutoCloseable {
                     worker.order(Worker.Order.STALL_REPLIES);
                     return () -> Stream.of(Worker.Order.CUT, Worker.Order.HEAL).forEach(worker::order);
                 })));
-        faults.addAll(stage.faults());
+        faults.add(onDatabase("database paused", server::pause));
+        faults.add(onDatabase("database crashed", () -> {
+            server.restart();
+            return () -> {};
+        }));
+        stage.faults()
+                .forEach(fault ->
+                        faults.add(backend == Backend.RECORDS ? fault.with(History.Effect.DISCONNECTS_ALL) : fault));
         return faults;
     }
 
     /** Injects each fault once, in an order and for times that the seed decides. */
     void inject(List<Nemesis> faults) throws InterruptedException {
+        inject(faults, () -> false);
+    }
+
+    /** The same, but stops as soon as there has been enough. */
+    void inject(List<Nemesis> faults, BooleanSupplier enough) throws InterruptedException {
         List<Nemesis> shuffled = new ArrayList<>(faults);
         Collections.shuffle(shuffled, random);
         for (Nemesis fault : shuffled) {
+            if (enough.getAsBoolean()) {
+                return;
+            }
             inject(
                     fault,
                     Duration.ofMillis(
@@ -118,15 +138,17 @@ final class Run implements AutoCloseable {
         heal.run();
         long to = System.nanoTime();
         String survivor = workers.contains(struck) ? struck.name : null;
-        history.faults.add(
-                new History.Fault(fault.name(), survivor, fault.name().equals(PAUSE), fault.survivable(), from, to));
-        awaitProgress(BUSY_KEYS, to, RECOVERY);
+        History.Fault healed = new History.Fault(fault.name(), survivor, fault.effects(), from, to);
+        history.faults.add(healed);
+        Duration recovery = RECOVERY.plusNanos(healed.over() - to);
+        awaitProgress(BUSY_KEYS, to, recovery);
         slowestRecovery = Math.max(slowestRecovery, System.nanoTime() - to);
+        slowestPastGrace = Math.max(slowestPastGrace, System.nanoTime() - healed.over());
         awaitProgress(survivor == null ? Set.of() : Set.of(survivor), to, RECOVERY);
         // These also wait for a pool to reconnect, and for the work of whoever held on through the fault.
         Set<String> work = new HashSet<>(Set.of("acknowledged", "reply", Workload.SHARED_KEY));
         work.removeIf(kind -> kind.equals(Workload.SHARED_KEY) && !lastEntry.containsKey(kind));
-        awaitProgress(work, to, RECOVERY.multipliedBy(2));
+        awaitProgress(work, to, recovery.plus(RECOVERY));
         work.stream()
                 .filter(kind -> lastEntry.getOrDefault(kind, to) <= to)
                 .forEach(kind -> history.surprises.add("no new \"" + kind + "\" after " + fault.name()));
@@ -161,6 +183,14 @@ final class Run implements AutoCloseable {
             LockSupport.parkNanos(20_000_000);
             workers.forEach(WorkerProcess::read);
         }
+    }
+
+    /** Strikes the guarded data, and the records if they are there. A worker could not start without them. */
+    private Nemesis onDatabase(String name, Supplier<Runnable> inject) {
+        return new Nemesis(name, Set.of(History.Effect.DISCONNECTS_ALL), chance -> {
+            workers.forEach(WorkerProcess::awaitReady);
+            return inject.get();
+        });
     }
 
     private Nemesis onNetwork(String name, Worker.Order order) {

@@ -1,5 +1,7 @@
 package io.lockonce.faults;
 
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
@@ -15,6 +17,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
@@ -24,6 +27,7 @@ import org.springframework.boot.jdbc.autoconfigure.JdbcTemplateAutoConfiguration
 import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** A JVM under test. It takes orders from a file, and reaches every server through a relay of its own. */
 @ImportAutoConfiguration({
@@ -56,13 +60,18 @@ class Worker {
         Path folder = Path.of(args[3]);
         Journal journal = new Journal(folder.resolve("journal"));
         Relay network = new Relay();
-        LockBackend backend = Backend.valueOf(args[0]).connect(args[1], network);
+        Backend kind = Backend.valueOf(args[0]);
+        LockBackend backend = kind.connect(args[1], network);
         // No interrupt, so that work goes on after a loss as it would after a pause, and meets the fence.
         LockEngine locks = LockEngine.builder(backend)
                 .settings(new EngineSettings(Duration.ZERO, Backend.LEASE, 1_000, false, Duration.ZERO))
                 .build();
-        Workload workload =
-                new Workload(locks, journal, start(Backend.routed(args[2], network)), Boolean.parseBoolean(args[5]));
+        RedisConnectionFactory records = kind == Backend.RECORDS ? Backend.sentinels(args[1], network) : null;
+        UnaryOperator<IdempotencyRequest> recording = records == null
+                ? request -> request.transactional(Boolean.parseBoolean(args[5]))
+                // Under a lease, only this promises one effect through a crash.
+                : request -> request.transactional(false).onUnknownOutcome(UnknownOutcome.REJECT);
+        Workload workload = new Workload(locks, journal, start(Backend.routed(args[2], network), records), recording);
         AtomicBoolean resting = new AtomicBoolean();
         Random seeds = new Random(Long.parseLong(args[4]));
         List<Thread> threads = new ArrayList<>();
@@ -130,9 +139,16 @@ class Worker {
         }
     }
 
-    private static ApplicationContext start(String url) {
+    /** The records are in the database, unless a Redis is given. */
+    private static ApplicationContext start(String url, RedisConnectionFactory records) {
         return new SpringApplicationBuilder(Worker.class)
+                .initializers(context -> {
+                    if (records != null) {
+                        context.getBeanFactory().registerSingleton("redisConnectionFactory", records);
+                    }
+                })
                 .run(
+                        "--lockonce.idempotent.store=" + (records == null ? "jdbc" : "redis"),
                         "--spring.application.name=worker",
                         "--spring.main.banner-mode=off",
                         "--spring.datasource.url=" + url,

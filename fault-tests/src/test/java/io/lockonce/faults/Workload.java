@@ -1,8 +1,11 @@
 package io.lockonce.faults;
 
 import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockHandle;
@@ -28,6 +31,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -61,12 +65,16 @@ final class Workload {
     private final TransactionTemplate transactions;
     private final Fence fence;
     private final IdempotencyTemplate idempotency;
-    private final boolean recordInTransaction;
+    private final UnaryOperator<IdempotencyRequest> recording;
 
-    Workload(LockTemplate locks, Journal journal, ApplicationContext context, boolean recordInTransaction) {
+    Workload(
+            LockTemplate locks,
+            Journal journal,
+            ApplicationContext context,
+            UnaryOperator<IdempotencyRequest> recording) {
         this.locks = locks;
         this.journal = journal;
-        this.recordInTransaction = recordInTransaction;
+        this.recording = recording;
         database = context.getBean(JdbcClient.class);
         transactions = context.getBean(TransactionTemplate.class);
         idempotency = context.getBean(IdempotencyTemplate.class);
@@ -178,30 +186,41 @@ final class Workload {
     }
 
     private boolean pay(String order) {
+        IdempotencyRequest request = recording.apply(IdempotencyRequest.ofKey("pay", order));
         try {
-            String receipt = idempotency.execute(
-                    IdempotencyRequest.ofKey("pay", order).transactional(recordInTransaction), String.class, () -> {
-                        String fresh = UUID.randomUUID().toString();
-                        database.sql("INSERT INTO payment VALUES (?, ?)")
-                                .params(order, fresh)
-                                .update();
-                        if (crashAfterEffect) {
-                            Runtime.getRuntime().halt(1);
-                        }
-                        return fresh;
-                    });
+            String receipt = idempotency.execute(request, String.class, () -> {
+                String fresh = UUID.randomUUID().toString();
+                database.sql("INSERT INTO payment VALUES (?, ?)")
+                        .params(order, fresh)
+                        .update();
+                if (crashAfterEffect) {
+                    Runtime.getRuntime().halt(1);
+                }
+                return fresh;
+            });
             journal.write("reply", order, receipt, System.nanoTime());
             return true;
         } catch (IdempotencyInProgressException firstCallIsFrozen) {
             return false;
+        } catch (IdempotencyOutcomeUnknownException firstCallWasCutShort) {
+            if (request.settings().onUnknownOutcome() != UnknownOutcome.REJECT) {
+                throw firstCallWasCutShort;
+            }
+            return true;
         }
     }
 
-    /** Tells whether a step failed as any would whose connection to the guarded data broke, even at its commit. */
+    /** Tells whether a step failed as any would whose connection to the data or the records broke, even at a commit. */
     static boolean lostItsDatabase(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        List<Throwable> causes =
+                Stream.iterate(failure, Objects::nonNull, Throwable::getCause).toList();
+        if (causes.stream().noneMatch(SQLException.class::isInstance)) {
+            return failure instanceof IdempotencyStoreException;
+        }
+        // The states that begin with 57P are PostgreSQL's as it stops or starts.
+        return causes.stream()
                 .anyMatch(cause -> cause instanceof SQLException sql
-                        && (String.valueOf(sql.getSQLState()).startsWith("08")
+                        && (String.valueOf(sql.getSQLState()).matches("08.*|57P.*")
                                 || "Connection is closed".equals(sql.getMessage())));
     }
 

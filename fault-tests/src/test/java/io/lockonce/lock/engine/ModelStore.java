@@ -1,7 +1,6 @@
 package io.lockonce.lock.engine;
 
 import io.lockonce.lock.spi.AcquireOutcome;
-import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.Renewal;
 import java.util.ArrayList;
@@ -11,13 +10,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /** A correct store in simulated time, so that whatever goes wrong is the engine's doing. */
 final class ModelStore {
 
     private static final long PLACE_NANOS = World.millis(2_000);
 
-    final List<BackendListener> listeners = new ArrayList<>();
+    /** Each is told of a key that may have become free. */
+    final List<Consumer<String>> listeners = new ArrayList<>();
 
     private final World world;
     private final Map<String, List<Seat>> keys = new TreeMap<>();
@@ -36,6 +38,10 @@ final class ModelStore {
     }
 
     AcquireOutcome acquire(Claim claim, boolean queue) {
+        return acquire(claim, queue, () -> ++lastToken);
+    }
+
+    AcquireOutcome acquire(Claim claim, boolean queue, LongSupplier nextToken) {
         if (cancelled.contains(claim.owner())) {
             return new AcquireOutcome.Taken();
         }
@@ -50,7 +56,7 @@ final class ModelStore {
                 .filter(seat -> seat.token > 0 || seats.indexOf(seat) <= seats.indexOf(own))
                 .toList();
         if (own.token == 0 && rivals.stream().allMatch(seat -> seat.claim.limit() >= rivals.size())) {
-            own.token = ++lastToken;
+            own.token = nextToken.getAsLong();
         }
         own.expiry = world.now() + (own.token > 0 ? claim.lease().toNanos() : queue ? PLACE_NANOS : 0);
         return own.token > 0 ? new AcquireOutcome.Granted(own.token, claim.lease()) : new AcquireOutcome.Taken();
@@ -69,7 +75,42 @@ final class ModelStore {
         boolean gone = find(claim).isEmpty();
         live(claim.key())
                 .removeIf(seat -> seat.claim.owner().equals(claim.owner()) || (!checkOwner && gone && seat.token > 0));
-        listeners.forEach(listener -> listener.wake(claim.key()));
+        listeners.forEach(listener -> listener.accept(claim.key()));
+    }
+
+    /** Extends the claim's lock, or puts it back if it may return and no later holder is in its way. */
+    boolean restore(Claim claim, long token, boolean mayReturn) {
+        List<Seat> seats = live(claim.key());
+        List<Seat> holders = seats.stream().filter(seat -> seat.token > 0).toList();
+        Optional<Seat> own = find(claim).filter(holders::contains);
+        boolean joins = claim.shares() && holders.stream().allMatch(seat -> seat.claim.shares());
+        boolean fits = joins || holders.stream().allMatch(seat -> seat.token < token);
+        if (own.isEmpty() && !(mayReturn && fits && !cancelled.contains(claim.owner()))) {
+            return false;
+        }
+        Seat restored = new Seat();
+        restored.claim = claim;
+        restored.token = token;
+        restored.expiry = Math.max(
+                world.now() + claim.lease().toNanos(),
+                own.map(seat -> seat.expiry).orElse(0L));
+        seats.removeIf(seat -> seat.claim.owner().equals(claim.owner()) || (!joins && seat.token > 0));
+        seats.add(restored);
+        return true;
+    }
+
+    /** Returns any holder of the key, or null. */
+    String holderOf(String key) {
+        return live(key).stream()
+                .filter(seat -> seat.token > 0)
+                .map(seat -> seat.claim.owner())
+                .findFirst()
+                .orElse(null);
+    }
+
+    void clear() {
+        keys.clear();
+        cancelled.clear();
     }
 
     List<String> entries() {

@@ -10,64 +10,66 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
 /** Three JVMs with three callers each, through bad weather and then a calm in which all must come to rest. */
 final class Simulation {
 
-    private static final Duration LEASE = Duration.ofSeconds(1);
-    private static final long CALM_FROM = World.millis(5_000);
-
-    /** The last message of the bad weather arrives, its place in the queue lapses, and a long holder finishes. */
-    private static final Duration RECOVERY = Duration.ofSeconds(8);
-
-    private static final long END = CALM_FROM + World.millis(500);
     private static final List<String> KEYS = List.of("a", "b", "c");
 
     final History history = new History();
 
     private final World world;
-    private final ModelStore store;
+    private final Scenario scenario;
+    private final long end;
     private final List<BackendDriver> drivers = new ArrayList<>();
     private int finished;
 
     Simulation(long seed, Flaw flaw) {
+        this(seed, (world, history) -> new BadNetwork(world, history, flaw));
+    }
+
+    Simulation(long seed, Flaw flaw, RedisTrouble.Kind kind) {
+        this(seed, (world, history) -> new RedisTrouble(world, history, flaw, kind));
+    }
+
+    private Simulation(long seed, BiFunction<World, History, Scenario> plan) {
         world = new World(seed);
-        store = new ModelStore(world);
+        scenario = plan.apply(world, history);
+        end = scenario.calmFrom() + World.millis(500);
         for (int i = 0; i < 3; i++) {
+            String name = "jvm-" + i;
             World.Jvm jvm = world.new Jvm();
             BackendDriver driver = new BackendDriver(
-                    new UnreliableBackend(world, jvm, store, flaw, CALM_FROM),
+                    scenario.connect(name, jvm),
                     jvm,
                     EngineSettings.DEFAULTS,
-                    new Owners("simulation", "jvm"),
+                    new Owners("simulation", name),
                     new Observers());
             drivers.add(driver);
-            String name = "jvm-" + i;
             for (int caller = 0; caller < 3; caller++) {
                 jvm.dispatch(new Caller(name, jvm, driver)::next);
-            }
-            if (world.chance(0.4)) {
-                world.after(world.upToMillis(3_000), () -> freeze(name, jvm));
             }
         }
     }
 
     List<String> run() {
-        if (!world.runUntil(END + World.millis(60_000))) {
+        if (!world.runUntil(end + World.millis(60_000))) {
             history.surprises.add("timers were still running a minute after the last call");
         }
         if (finished < 9 || !drivers.stream().allMatch(driver -> driver.lines.isEmpty() && driver.releaser.isIdle())) {
             history.surprises.add(finished + " of 9 callers finished, or a line is not empty");
         }
-        history.leftovers.addAll(store.entries());
-        return Checker.violations(history, RECOVERY, Set.of());
+        history.leftovers.addAll(scenario.entries());
+        return Checker.violations(history, scenario.recovery(), Set.of());
     }
 
-    private void freeze(String name, World.Jvm jvm) {
-        jvm.frozenUntil = world.now() + world.upToMillis(2_000);
-        history.faults.add(
-                new History.Fault("pause", name, true, true, world.now(), jvm.frozenUntil + World.millis(1)));
+    /** A backend that keeps watch over its store never comes to rest by itself. */
+    private void finishCaller() {
+        if (++finished == 9) {
+            drivers.forEach(driver -> driver.backend.close());
+        }
     }
 
     private <T> T any(List<T> choices) {
@@ -87,19 +89,19 @@ final class Simulation {
         }
 
         void next() {
-            if (world.now() < END) {
+            if (world.now() < end) {
                 LockRequest request = LockRequest.of(
                                 List.of(any(KEYS), any(KEYS)).subList(0, any(List.of(1, 1, 2))))
                         .waitTime(Duration.ofMillis(any(List.of(0, 5, 300, 3_000))));
                 call(any(List.of(request, request, request, request.permits(2), request.mode(LockMode.READ))), false);
             } else {
                 // Whatever has gone before, every key can now be had.
-                call(LockRequest.of(KEYS).waitTime(RECOVERY.multipliedBy(2)), true);
+                call(LockRequest.of(KEYS).waitTime(scenario.recovery().multipliedBy(2)), true);
             }
         }
 
         private void call(LockRequest request, boolean last) {
-            Terms terms = Terms.of(driver, request.leaseTime(LEASE), null);
+            Terms terms = Terms.of(driver, request.leaseTime(scenario.lease()), null);
             long asked = world.now();
             Pursuit pursuit = !last && world.chance(0.15)
                     ? AnyKey.begin(terms, request.keys())
@@ -127,12 +129,13 @@ final class Simulation {
         }
 
         private void enter(Supplier<Grant> outcome, boolean last) {
-            Runnable then = last ? () -> finished++ : () -> jvm.schedule(world.upToMillis(40), this::next);
+            Runnable then = last ? Simulation.this::finishCaller : () -> jvm.schedule(world.upToMillis(40), this::next);
             try {
                 Grant grant = outcome.get();
                 history.acquisitions++;
                 long from = world.stamp();
-                long work = last ? 0 : world.upToMillis(world.chance(0.04) ? 2_500 : any(List.of(1, 1, 60)));
+                int longWork = (int) scenario.lease().plusMillis(1_500).toMillis();
+                long work = last ? 0 : world.upToMillis(world.chance(0.04) ? longWork : any(List.of(1, 1, 60)));
                 work(grant, from, from + work, 0, then);
             } catch (LockException refused) {
                 if (last) {
@@ -150,10 +153,17 @@ final class Simulation {
                         Math.min(until - world.now(), World.millis(25)), () -> work(grant, from, until, valid, then));
                 return;
             }
+            if (!held && !scenario.mayLoseLocks(name)) {
+                history.surprises.add(
+                        name + " lost " + grant.keys() + " at " + world.now() + " with no fault of its own");
+            }
             if (valid != 0) {
-                grant.keys()
-                        .forEach(key -> history.holds.add(new History.Hold(
-                                name, key, grant.limit(), grant.of(key).token(), from, from, valid)));
+                grant.keys().forEach(key -> {
+                    long token = grant.of(key).token();
+                    // The tokens of a store that can forget are the microsecond of the grant.
+                    long granted = token / Tenure.TOKENS * 1_000;
+                    history.holds.add(new History.Hold(name, key, grant.limit(), token, granted, from, valid));
+                });
             }
             grant.release().thenRun(then);
         }

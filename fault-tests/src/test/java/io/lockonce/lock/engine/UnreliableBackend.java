@@ -76,15 +76,7 @@ final class UnreliableBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
-        store.listeners.add(new BackendListener() {
-            @Override
-            public void wake(String key) {
-                carry(() -> jvm.dispatch(() -> listener.wake(key)), new CompletableFuture<>());
-            }
-
-            @Override
-            public void lost(Claim claim, String reason) {}
-        });
+        store.listeners.add(key -> carry(() -> jvm.dispatch(() -> listener.wake(key)), new CompletableFuture<>()));
         return CompletableFuture.completedFuture(null);
     }
 

@@ -1,10 +1,12 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.faults.History;
 import io.lockonce.internal.Scheduler;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.scheduling.config.Task;
@@ -63,7 +65,28 @@ public final class World {
     /** A JVM's view of time. While it is frozen, its timers and replies wait. */
     public final class Jvm implements Scheduler {
 
-        long frozenUntil;
+        private long frozenUntil;
+        private final Jvm process;
+        private boolean closed;
+
+        public Jvm() {
+            process = this;
+        }
+
+        private Jvm(Jvm process) {
+            this.process = process;
+        }
+
+        /** Returns a scheduler that freezes with this one, and is closed on its own. */
+        public Scheduler newScheduler() {
+            return new Jvm(this);
+        }
+
+        History.Fault freeze(String name, long length) {
+            frozenUntil = now + length;
+            return new History.Fault(
+                    "pause", name, Set.of(History.Effect.FREEZES_WORKER), now, frozenUntil + millis(1));
+        }
 
         @Override
         public long nanoTime() {
@@ -74,9 +97,9 @@ public final class World {
         public Task schedule(long delayNanos, Runnable task) {
             AtomicBoolean cancelled = new AtomicBoolean();
             after(delayNanos, () -> {
-                if (now < frozenUntil) {
+                if (now < process.frozenUntil) {
                     // What piled up runs in any order, as threads do when they wake.
-                    after(frozenUntil - now + random.nextInt(1_000), () -> runUnless(cancelled, task));
+                    after(process.frozenUntil - now + random.nextInt(1_000), () -> runUnless(cancelled, task));
                 } else {
                     runUnless(cancelled, task);
                 }
@@ -84,8 +107,8 @@ public final class World {
             return () -> cancelled.set(true);
         }
 
-        private static void runUnless(AtomicBoolean cancelled, Runnable task) {
-            if (!cancelled.get()) {
+        private void runUnless(AtomicBoolean cancelled, Runnable task) {
+            if (!cancelled.get() && !closed) {
                 task.run();
             }
         }
@@ -96,6 +119,8 @@ public final class World {
         }
 
         @Override
-        public void close() {}
+        public void close() {
+            closed = true;
+        }
     }
 }

@@ -86,8 +86,22 @@ public final class RedisCluster implements ReplicatedRedis {
 
     @Override
     public void failOver(RedisServer primary) {
-        RedisServer replica = replicaOf(primary);
         kill(primary);
+        promoteReplicaOf(primary);
+    }
+
+    /** Freezes it until it has been replaced, so that it wakes with its clients' commands and its old view. */
+    @Override
+    public void failOverAlive(RedisServer primary) {
+        primary.pause();
+        paused.add(primary);
+        promoteReplicaOf(primary);
+        paused.remove(primary);
+        primary.resume();
+    }
+
+    private void promoteReplicaOf(RedisServer primary) {
+        RedisServer replica = replicaOf(primary);
         suspectAfter(1_500);
         replica.await("INFO replication", "role:master");
         suspectAfter(CALM_MILLIS);
@@ -196,7 +210,9 @@ public final class RedisCluster implements ReplicatedRedis {
     }
 
     private void suspectAfter(int millis) {
-        running().forEach(node -> node.call("CONFIG SET cluster-node-timeout " + millis));
+        running().stream()
+                .filter(node -> !paused.contains(node))
+                .forEach(node -> node.call("CONFIG SET cluster-node-timeout " + millis));
     }
 
     private List<RedisServer> running() {

@@ -87,6 +87,17 @@ public final class RedisSentinels implements ReplicatedRedis {
         promoteReplica();
     }
 
+    @Override
+    public void failOverAlive(RedisServer server) {
+        cutOff(server);
+        promoteReplica();
+    }
+
+    /** Returns the ports under which the Sentinels know the primary and the replica. */
+    public List<Integer> announcedPorts() {
+        return relays.keySet().stream().map(this::announced).toList();
+    }
+
     /** Has the Sentinels notice that the primary is dead or cut off, and returns when they all name its replica. */
     public void promoteReplica() {
         suspectAfter(1_500);

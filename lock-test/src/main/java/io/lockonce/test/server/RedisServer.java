@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.awaitility.Awaitility;
@@ -26,6 +28,7 @@ public final class RedisServer implements AutoCloseable {
     private final int port = Loopback.freePort();
     private final TempDirectory directory = new TempDirectory("redis");
     private final List<String> options;
+    private final Map<String, String> settings = new LinkedHashMap<>();
     private @Nullable ChildProcess process;
     private Runnable stop = () -> {};
 
@@ -55,6 +58,7 @@ public final class RedisServer implements AutoCloseable {
         Optional<Path> binary = ChildProcess.find("redis-server", "LOCKONCE_REDIS_SERVER");
         List<String> command = new ArrayList<>(List.of("--port", String.valueOf(port), "--save", ""));
         command.addAll(options);
+        settings.forEach((name, value) -> command.addAll(List.of("--" + name, value)));
         if (binary.isEmpty()) {
             command.add(0, "redis-server");
             stop = Containers.start(
@@ -78,6 +82,22 @@ public final class RedisServer implements AutoCloseable {
     public void kill() {
         stop.run();
         stop = () -> {};
+    }
+
+    /** Kills the server, and deletes the snapshot that it has saved or been sent as a replica. */
+    public void wipe() {
+        kill();
+        try {
+            Files.deleteIfExists(directory.path().resolve("dump.rdb"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Changes a setting of the running server, and keeps it through restarts. */
+    public void configure(String name, String value) {
+        call("CONFIG SET " + name + " " + value);
+        settings.put(name, value);
     }
 
     /** Freezes the server, which keeps its sockets open and answers nothing. */

@@ -26,6 +26,9 @@ public interface ReplicatedRedis extends AutoCloseable {
     /** Kills the primary, and returns when its replica has taken over. */
     void failOver(RedisServer primary);
 
+    /** Returns when the primary's replica has taken over. The old primary lives on, and its clients still reach it. */
+    void failOverAlive(RedisServer primary);
+
     /** Keeps every other server from reaching the primary. Its clients still do. */
     void cutOff(RedisServer primary);
 

@@ -73,10 +73,14 @@ class MixedLocksCheck {
         excludes(current, release, each);
     }
 
-    /** Both queue for one key, so that each version meets the other's waiters and wake-ups. */
     @ParameterizedTest
     @FieldSource("BACKENDS")
     void waitersOfBothAreServedOneAtATimeWithRisingTokens(String backend) {
+        takeTurns(release, current, backend);
+    }
+
+    /** Both queue for one key, so that each version meets the other's waiters and wake-ups. */
+    static void takeTurns(Node release, Node current, String backend) {
         Request request = Request.lock(backend, "contended", "exclusive");
         Node holder = release;
         CompletableFuture<Answer> held = holder.begin(request);
@@ -101,7 +105,7 @@ class MixedLocksCheck {
         assertThat(tokens).isSorted().doesNotHaveDuplicates();
     }
 
-    private static void excludes(Node holder, Node rival, LockCase each) {
+    static void excludes(Node holder, Node rival, LockCase each) {
         List<CompletableFuture<Answer>> held =
                 each.held().stream().map(holder::begin).toList();
         each.checkWhileHeld(rival);

@@ -42,6 +42,13 @@ final class Node implements AutoCloseable {
         return new Node(port, SpringApplication.run(Shop.class, arguments("current", port, settings))::close);
     }
 
+    /** Starts this build in another JVM. Closing it is a crash. */
+    static Node currentApart(Map<String, String> settings) {
+        int port = Loopback.freePort();
+        ChildProcess process = ChildProcess.java(Shop.class, arguments("apart", port, settings));
+        return new Node(port, process.awaitOutput("Started Shop")::close);
+    }
+
     /** Starts the release in another JVM. Closing it is a crash. */
     static Node release(Map<String, String> settings) {
         int port = Loopback.freePort();

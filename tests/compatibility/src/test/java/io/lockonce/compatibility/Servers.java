@@ -46,6 +46,10 @@ final class Servers implements AutoCloseable {
         return own(Node.current(with(more)));
     }
 
+    Node startCurrentApart(Map<String, String> more) {
+        return own(Node.currentApart(with(more)));
+    }
+
     Node startRelease(Map<String, String> more) {
         return own(Node.release(with(more)));
     }
