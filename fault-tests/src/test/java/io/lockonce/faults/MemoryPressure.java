@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * A cache that fills the servers under {@code volatile-lru}, and then data that leaves them out of memory. The limit stays
- * until this fault has struck a second time, so that the other faults meet locks both with and without a TTL.
+ * A cache that fills the servers under {@code volatile-lru}, and then data that leaves them out of memory. The limit
+ * stays until this has struck a second time, so that the other faults meet locks both with and without a TTL.
  */
 final class MemoryPressure {
 

@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** One JVM's way to a {@link ModelRedis}. Messages can pass each other, and are lost only when the connection breaks. */
+/** One JVM's way to a {@link ModelRedis}. Messages can pass each other, and are lost only with the connection. */
 public final class ModelConnection {
 
     private final World world;

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A Redis that restarts empty, is flushed or runs out of memory, once or twice. Some JVMs are paused or cut off at about
- * the same time. The lease is longer than the grace period, so a lock is safe only if its holder takes it back.
+ * A Redis that restarts empty, is flushed or runs out of memory, once or twice. Some JVMs are paused or cut off at
+ * about that time. The lease is longer than the grace period, so a lock is safe only if its holder takes it back.
  */
 final class RedisTrouble implements Scenario {
 
