@@ -93,7 +93,8 @@ public final class StartUp {
                 .collect(Collectors.joining());
         for (int i = 0; i < BEANS; i++) {
             String source = "package com.example; public class Stock" + i
-                    + " { private final java.util.Map<String, Integer> sold = new java.util.HashMap<>();" + (i < recursive ? methods : methods.replaceAll("\\? sell\\d\\(sku, [^:]*", "? 9 ")) + "}";
+                    + " { private final java.util.Map<String, Integer> sold = new java.util.HashMap<>();"
+                    + (i < recursive ? methods : methods.replaceAll("\\? sell\\d\\(sku, [^:]*", "? 9 ")) + "}";
             command.add(Files.writeString(folder.resolve("Stock" + i + ".java"), source)
                     .toString());
         }

@@ -1,6 +1,5 @@
 package io.lockonce.support.selfcall;
 
-import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;

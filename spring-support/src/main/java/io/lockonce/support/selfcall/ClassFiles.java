@@ -1,14 +1,11 @@
 package io.lockonce.support.selfcall;
 
-import java.nio.ByteBuffer;
-import org.springframework.asm.ClassReader;
-import java.util.Collection;
-import java.util.function.Function;
-import java.lang.reflect.Method;
-
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -16,7 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.asm.ClassReader;
 import org.springframework.asm.Opcodes;
 
 /** Reads each class file of one class loader once, and resolves methods as the JVM does. */
@@ -34,7 +33,8 @@ final class ClassFiles {
     /** Returns null if the file is absent or cannot be parsed. */
     @Nullable
     ClassFile get(String name) {
-        return files.computeIfAbsent(name, first -> read(name, ClassFile::parse)).orElse(null);
+        return files.computeIfAbsent(name, first -> read(name, ClassFile::parse))
+                .orElse(null);
     }
 
     /** Tells whether a bean of these types needs a closer look. */
@@ -90,12 +90,12 @@ final class ClassFiles {
     private <T> Optional<T> read(String name, Function<ClassReader, T> parser) {
         try (InputStream in = loader.getResourceAsStream(name + ".class")) {
             if (in == null) {
-    return Optional.empty();
-}
-byte[] bytes = in.readAllBytes();
-// ASM refuses a version that it does not know, though new versions hardly ever bring new instructions.
-ByteBuffer.wrap(bytes).putInt(4, Opcodes.V17);
-return Optional.of(parser.apply(new ClassReader(bytes)));
+                return Optional.empty();
+            }
+            byte[] bytes = in.readAllBytes();
+            // ASM refuses a version that it does not know, though new versions hardly ever bring new instructions.
+            ByteBuffer.wrap(bytes).putInt(4, Opcodes.V17);
+            return Optional.of(parser.apply(new ClassReader(bytes)));
         } catch (IOException | RuntimeException unreadable) {
             return Optional.empty();
         }

@@ -1,21 +1,20 @@
 package io.lockonce.support.selfcall;
 
-import org.springframework.asm.ClassReader;
-import org.springframework.asm.ClassVisitor;
+import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.lang.reflect.Method;
-import org.springframework.asm.MethodVisitor;
-import org.jspecify.annotations.Nullable;
-import org.springframework.asm.Opcodes;
 import java.util.Set;
-import org.springframework.asm.SpringAsmInfo;
-
+import org.jspecify.annotations.Nullable;
+import org.springframework.asm.ClassReader;
+import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.ConstantDynamic;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Label;
+import org.springframework.asm.MethodVisitor;
+import org.springframework.asm.Opcodes;
+import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 
 /**
@@ -50,12 +49,15 @@ final class ClassSummary extends ClassVisitor {
         return new Code((access & Opcodes.ACC_STATIC) == 0, (access & Opcodes.ACC_BRIDGE) != 0 ? method : "");
     }
 
-    /** Follows which slots of the operand stack hold {@code this}. Whatever it cannot follow counts as passing it on. */
+    /**
+     * Follows which slots of the operand stack hold {@code this}. Whatever it cannot follow counts as passing it on.
+     */
     private final class Code extends MethodVisitor {
 
         private final boolean hasThis;
         /** This method's name if it is a bridge. */
         private final String bridge;
+
         private final Map<Label, Long> atJumps = new HashMap<>();
 
         /** A bit for each slot, with the top in the lowest. */
@@ -92,7 +94,7 @@ final class ClassSummary extends ClassVisitor {
                     move(0, 1);
                     stack |= top;
                 }
-                
+
                 case Opcodes.IRETURN, Opcodes.LRETURN, Opcodes.FRETURN, Opcodes.DRETURN, Opcodes.RETURN -> stack = 0;
                 // The interpreter's tables leave out what it treats itself.
                 case Opcodes.ACONST_NULL -> move(0, 1);
@@ -100,8 +102,14 @@ final class ClassSummary extends ClassVisitor {
                 case Opcodes.LALOAD -> move(2, 2);
                 case Opcodes.AASTORE -> move(3, 0);
                 case Opcodes.I2L -> move(1, 2);
-                case Opcodes.DUP_X1, Opcodes.DUP_X2, Opcodes.DUP2, Opcodes.DUP2_X1, Opcodes.DUP2_X2, Opcodes.SWAP,
-                        Opcodes.ARETURN, Opcodes.ATHROW -> passesThisOn |= stack != 0;
+                case Opcodes.DUP_X1,
+                        Opcodes.DUP_X2,
+                        Opcodes.DUP2,
+                        Opcodes.DUP2_X1,
+                        Opcodes.DUP2_X2,
+                        Opcodes.SWAP,
+                        Opcodes.ARETURN,
+                        Opcodes.ATHROW -> passesThisOn |= stack != 0;
                 default -> move(opcode);
             }
         }
@@ -113,7 +121,12 @@ final class ClassSummary extends ClassVisitor {
 
         @Override
         public void visitVarInsn(int opcode, int local) {
-            int size = opcode == Opcodes.LLOAD || opcode == Opcodes.DLOAD || opcode == Opcodes.LSTORE || opcode == Opcodes.DSTORE ? 2 : 1;
+            int size = opcode == Opcodes.LLOAD
+                            || opcode == Opcodes.DLOAD
+                            || opcode == Opcodes.LSTORE
+                            || opcode == Opcodes.DSTORE
+                    ? 2
+                    : 1;
             if (opcode <= Opcodes.ALOAD) {
                 move(0, size);
                 stack |= hasThis && local == 0 ? 1 : 0;
