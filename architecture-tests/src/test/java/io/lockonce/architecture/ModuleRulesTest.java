@@ -54,7 +54,7 @@ class ModuleRulesTest {
                                 "redis.clients..",
                                 "org.redisson..",
                                 "org.springframework.data.redis.."),
-                        List.of("org.springframework.core..", "org.springframework.util")));
+                        List.of("org.springframework.core..", "org.springframework.util..")));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.lockonce.redis;
 
+import io.lockonce.internal.BackgroundLogger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -7,9 +8,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /** A link to a server that was found fit to be a primary. */
 final class Primary implements Link, Server {
+
+    private static final Logger log = BackgroundLogger.of(Primary.class);
 
     /** An operator can change the eviction policy of a running server. */
     private static final long POLICY_AGE_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -26,6 +30,7 @@ final class Primary implements Link, Server {
     private final @Nullable Recent<Integer> guess;
 
     private final boolean hasEveryKey;
+    private final boolean acceptsEviction;
     private volatile int guessed;
     private volatile boolean evictsKeysWithTtl;
     private volatile long policyReadAt = System.nanoTime();
@@ -33,6 +38,7 @@ final class Primary implements Link, Server {
     private Primary(Link link, Address address, RedisOptions options, Topology topology) {
         this.link = link;
         this.address = address;
+        acceptsEviction = options.acceptEviction();
         Optional<ServerInfo> memory = unlessDenied(info("memory"));
         if (!options.acceptEviction()) {
             memory.ifPresent(info -> info.requireNoEviction("Redis at " + address));
@@ -57,9 +63,21 @@ final class Primary implements Link, Server {
         long now = System.nanoTime();
         if (guess == null && now - policyReadAt > POLICY_AGE_NANOS) {
             policyReadAt = now;
-            info("memory").thenAccept(info -> evictsKeysWithTtl = info.evictsKeysWithTtl());
+            info("memory").thenAccept(this::followPolicy);
         }
         return evictsKeysWithTtl;
+    }
+
+    /** Closing the link would refuse renewals too, and so cost every holder its lock. */
+    private void followPolicy(ServerInfo memory) {
+        evictsKeysWithTtl = memory.evictsKeysWithTtl();
+        try {
+            if (!acceptsEviction) {
+                memory.requireNoEviction("Redis at " + address);
+            }
+        } catch (UnfitServerException e) {
+            log.error("{}", e.getMessage());
+        }
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.lockonce.redis;
 
 import io.lockonce.internal.BackgroundLogger;
+import io.lockonce.internal.Stages;
 import io.lockonce.internal.StartUp;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -45,7 +46,11 @@ public final class RedissonScriptRunner implements ScriptRunner {
 
     private final RedissonClient redisson;
     private final RedisOptions options;
-    private final Recent<Server> policy = new Recent<>(this::readPolicy);
+    private final Recent<Server> policy = new Recent<>(() -> readPolicy().whenComplete((all, failure) -> {
+        if (this.server != null && failure != null && Stages.unwrap(failure) instanceof UnfitServerException unfit) {
+            log.error("{}", unfit.getMessage());
+        }
+    }));
 
     /** Redisson does not tell which connection a call takes, so all of its servers count as one. */
     private volatile @Nullable Server server;

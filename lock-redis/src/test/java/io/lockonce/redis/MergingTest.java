@@ -58,9 +58,15 @@ class MergingTest {
         return "lockonce:{" + Math.floorMod(key.hashCode(), 256) + "}";
     }
 
+    /** Leaves out the backend's own looks at the server, which read the time and issue no token. */
     private static int scriptsRun(RedisServer server) {
-        return Pattern.compile("cmdstat_eval(?:sha)?:calls=(\\d+)")
-                .matcher(server.call("INFO commandstats").get(0))
+        String statistics = server.call("INFO commandstats").get(0);
+        return calls("eval(?:sha)?", statistics) - (calls("time", statistics) - calls("getset", statistics));
+    }
+
+    private static int calls(String command, String statistics) {
+        return Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+                .matcher(statistics)
                 .results()
                 .mapToInt(calls -> Integer.parseInt(calls.group(1)))
                 .sum();

@@ -162,7 +162,7 @@ final class BackendDriver implements BackendListener {
             successor = null;
             closed = false;
             if (started != null) {
-                started = backend.start(this);
+                started = backend.restart(this);
             }
         }
         CompletableFuture<Void> ended = closing ? null : drain.getAndSet(null);

@@ -26,6 +26,14 @@ public interface LockBackend extends AutoCloseable {
     CompletionStage<Void> start(BackendListener listener);
 
     /**
+     * Called in place of {@link #start} on a backend that follows one which the engine has closed. The store is then
+     * not new to this JVM, even if it looks so.
+     */
+    default CompletionStage<Void> restart(BackendListener listener) {
+        return start(listener);
+    }
+
+    /**
      * Asks for the lock. A claim that holds it already is granted again, with the same token and a fresh lease.
      *
      * @param queue whether a claim that is not granted takes a place in the store's first-in, first-out queue, or keeps

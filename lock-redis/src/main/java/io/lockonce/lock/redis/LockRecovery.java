@@ -6,6 +6,7 @@ import io.lockonce.lock.redis.EpochStore.Report;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -58,8 +60,13 @@ final class LockRecovery {
         if (!wasDown) {
             return probeStale();
         }
-        groups.forEach(Group::suspectLoss);
+        suspectLoss();
         return CompletableFuture.completedFuture(null);
+    }
+
+    /** Has an empty store taken for one that has lost its data, and not for a new one. */
+    void suspectLoss() {
+        groups.forEach(Group::suspectLoss);
     }
 
     /** Returns the epoch for an acquire to name. On a new connection that is none, until the store has been asked. */
@@ -121,7 +128,13 @@ final class LockRecovery {
         }
         long now = scheduler.nanoTime();
         held.values().removeIf(lock -> now - lock.endsAt >= 0);
-        held.values().stream().filter(HeldLock::isFromOtherEpoch).forEach(HeldLock::restoreUnlessBusy);
+        restore(held.values().stream().filter(HeldLock::isFromOtherEpoch));
+    }
+
+    /** The oldest grants go first, as they have the most work behind them. */
+    private static void restore(Stream<HeldLock> locks) {
+        locks.sorted(Comparator.<HeldLock>comparingLong(lock -> lock.token).thenComparing(lock -> lock.claim.key()))
+                .forEach(HeldLock::restoreUnlessBusy);
     }
 
     private CompletableFuture<Void> probeStale() {
@@ -137,7 +150,7 @@ final class LockRecovery {
         var unused = probeStale();
         if (dataLost) {
             log.warn("Redis has restarted, failed over or been flushed. Holders are taking their locks back.");
-            held.values().forEach(HeldLock::restoreUnlessBusy);
+            restore(held.values().stream());
         }
     }
 

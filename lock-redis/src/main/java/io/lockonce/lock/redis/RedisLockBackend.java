@@ -103,8 +103,20 @@ public final class RedisLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
+        return start(listener, false);
+    }
+
+    @Override
+    public CompletionStage<Void> restart(BackendListener listener) {
+        return start(listener, true);
+    }
+
+    private CompletionStage<Void> start(BackendListener listener, boolean again) {
         redis.subscribe(channel, lock -> listener.wake(layout.keyOfLock(lock)));
         LockRecovery started = new LockRecovery(epochs, scheduler, listener);
+        if (again) {
+            started.suspectLoss();
+        }
         recovery = started;
         sweeper.start();
         CompletionStage<Void> connected = redis.connect();

@@ -83,6 +83,15 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
+        return start(listener, gate.start(listener));
+    }
+
+    @Override
+    public CompletionStage<Void> restart(BackendListener listener) {
+        return start(listener, gate.restart(listener));
+    }
+
+    private CompletionStage<Void> start(BackendListener listener, CompletionStage<Void> gateStarted) {
         wake = listener::wake;
         scripts.listen("redisson_lock__channel:*", (channel, message) -> {
             Claim waiter = waiterByChannel.get(channel);
@@ -90,7 +99,7 @@ public final class RedissonLockBackend implements LockBackend {
                 listener.wake(waiter.key());
             }
         });
-        return StartUp.all(List.of(gate.start(listener), scripts.connect()));
+        return StartUp.all(List.of(gateStarted, scripts.connect()));
     }
 
     @Override

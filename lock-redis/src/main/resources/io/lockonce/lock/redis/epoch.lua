@@ -34,7 +34,8 @@ local function check_epoch(always_ask_run)
     ends = math.max(ends, math.min(tonumber(began), now) + grace)
   end
 
-  local in_grace, untouched = ends > now, last == expected
+  -- A last token below the caller's own is from an old snapshot.
+  local in_grace, untouched = ends > now, last == expected or last < seen
   local raise = in_grace and seen > last
   local value = in_grace and epoch .. ' ' .. digits(ends) .. ' ' .. digits(raise and untouched and seen or expected) or epoch
   if value ~= stored or raise then

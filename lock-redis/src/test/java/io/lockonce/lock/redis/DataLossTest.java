@@ -9,6 +9,8 @@ import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.BackendListener;
+import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunners;
@@ -49,6 +51,21 @@ class DataLossTest extends DataLossContract {
 
         assertThatThrownBy(() -> isFreeFor(jvm))
                 .isInstanceOf(LockBackendException.class)
+                .hasMessageContaining("grace-period");
+    }
+
+    @Test
+    void aBackendThatFollowsAClosedOneDoesNotTakeAnEmptyServerForNew() {
+        LockBackend backend = closeLater(newBackend(port -> port, LONG_LEASE));
+        answer(backend.restart(new BackendListener() {
+            @Override
+            public void wake(String key) {}
+
+            @Override
+            public void lost(Claim claim, String reason) {}
+        }));
+
+        assertThatThrownBy(() -> answer(backend.acquire(claim(LONG_LEASE), false)))
                 .hasMessageContaining("grace-period");
     }
 

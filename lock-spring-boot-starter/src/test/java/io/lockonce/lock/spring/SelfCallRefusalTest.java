@@ -186,6 +186,11 @@ class SelfCallRefusalTest {
     @Caller
     static class InDefaultMethod extends Stock implements Seller {}
 
+    interface Shop extends Seller {}
+
+    @Caller
+    static class InInheritedDefaultMethod extends Stock implements Shop {}
+
     static final class Helpers {
         static final Map<String, Consumer<String>> HANDLERS = new ConcurrentHashMap<>();
 

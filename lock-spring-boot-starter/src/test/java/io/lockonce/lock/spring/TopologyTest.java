@@ -7,6 +7,7 @@ import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisSentinels;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.ReplicatedRedis;
+import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -58,7 +59,7 @@ class TopologyTest {
                             .withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))
                             .withPropertyValues(servers.properties().toArray(String[]::new))
                             .withPropertyValues("spring.data.redis.username=shop", "spring.data.redis.password=s3cret"),
-                    () -> replica.call("INFO keyspace").get(0).contains("keys=2,")
+                    () -> replica.call("KEYS *").containsAll(List.of(name, name.replace("lock:work", "fence")))
                             && primary.call("CLIENT LIST").get(0).contains("user=shop"));
         }
     }

@@ -75,7 +75,9 @@ final class Libraries {
         if (method.owner().startsWith("java/util/stream/")) {
             boolean returned = method.descriptor().endsWith("Stream;")
                     && caller.member.descriptor().endsWith("Stream;");
-            return returned || caller.calls("parallel") || caller.calls("parallelStream") ? Timing.LATER : Timing.NOW;
+            return returned || caller.calls("spliterator") || caller.calls("parallel") || caller.calls("parallelStream")
+                    ? Timing.LATER
+                    : Timing.NOW;
         } else if (matches(CALLS_BACK_AT_ONCE, method) && !keepsArgument(method)) {
             return Timing.NOW;
         }

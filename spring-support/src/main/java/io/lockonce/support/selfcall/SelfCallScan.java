@@ -71,8 +71,12 @@ public final class SelfCallScan {
                 types.add(type);
             }
         }
+        int classes = types.size();
         types.addAll(ClassUtils.getAllInterfacesForClassAsSet(beanClass));
-        return types.stream().map(Type::getInternalName).toList();
+        for (int i = classes; i < types.size(); i++) {
+            types.addAll(List.of(types.get(i).getInterfaces()));
+        }
+        return types.stream().distinct().map(Type::getInternalName).toList();
     }
 
     private static List<SelfCall> findCalls(BeanFlow bean) {

@@ -37,18 +37,32 @@ final class DynamicDataSource {
 
     private static final boolean PRESENT = ClassUtils.isPresent(CONTEXT, DynamicDataSource.class.getClassLoader());
 
+    /** Older versions keep their connections in another way. Their transactions are left alone. */
+    private static final boolean KNOWN = PRESENT && hasKnownLayout();
+
     private DynamicDataSource() {}
+
+    private static boolean hasKnownLayout() {
+        Field field = ClassUtils.isPresent(FACTORY, DynamicDataSource.class.getClassLoader())
+                ? ReflectionUtils.findField(type(FACTORY), "CONNECTION_HOLDER")
+                : null;
+        return field != null && ResolvableType.forField(field).resolveGeneric(0, 1) == Map.class;
+    }
 
     /** Returns the thread's transaction, if it has one that is not suspended. */
     static @Nullable DynamicConnections current() {
-        Object id = PRESENT ? Library.currentId() : null;
+        Object id = KNOWN ? Library.currentId() : null;
         return id == null ? null : (DynamicConnections) Library.ofThread().get(id);
     }
 
-    /** Follows the transactions that the thread begins from now on. */
+    /** Follows the transactions that the thread begins from now on, or throws inside one that cannot be followed. */
     static void followThread() {
-        if (PRESENT) {
+        if (KNOWN) {
             var unused = Library.ofThread();
+        } else if (PRESENT
+                && ReflectionUtils.invokeMethod(ClassUtils.getMethod(type(CONTEXT), "getXID"), null) != null) {
+            throw new IllegalStateException("Lockonce cannot keep a lock until a transaction of this version of"
+                    + " dynamic-datasource commits. Take the lock before it begins, or use version 4.5.");
         }
     }
 
@@ -117,10 +131,9 @@ final class DynamicDataSource {
         @SuppressWarnings("unchecked")
         private static ThreadLocal<Map<String, Map<String, Connection>>> connections() {
             Field field = known(ReflectionUtils.findField(type(FACTORY), "CONNECTION_HOLDER"));
-            boolean byId = ResolvableType.forField(field).resolveGeneric(0, 1) == Map.class;
+
             ReflectionUtils.makeAccessible(field);
-            return (ThreadLocal<Map<String, Map<String, Connection>>>)
-                    known(byId ? ReflectionUtils.getField(field, null) : null);
+            return (ThreadLocal<Map<String, Map<String, Connection>>>) known(ReflectionUtils.getField(field, null));
         }
 
         private static <T> T known(@Nullable T member) {

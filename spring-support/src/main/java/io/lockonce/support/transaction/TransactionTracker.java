@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -200,7 +199,6 @@ public final class TransactionTracker implements TransactionExecutionListener {
     }
 
     /** The bean that gives each manager its tracker. It comes first, to see one that a post-processor depends on. */
-    @ImportRuntimeHints(TransactionRuntimeHints.class)
     public static final class Installer implements BeanPostProcessor, PriorityOrdered {
 
         private final List<TransactionExecutionListener> further;
