@@ -17,6 +17,7 @@ final class Row {
 
     private static final int WARM_UP_SECONDS = Integer.getInteger("warmup", 20);
     private static final int SECONDS = Integer.getInteger("seconds", 8);
+    private static final String POLICY = System.getenv().getOrDefault("LOCKONCE_BENCH_POLICY", "noeviction");
     private static final Pattern CPU = Pattern.compile("used_cpu_(?:sys|user):([0-9.]+)");
 
     private Row() {}
@@ -24,7 +25,7 @@ final class Row {
     static Result run(Group group, Contender contender) {
         return switch (contender.store) {
             case REDIS -> {
-                try (RedisServer redis = RedisServer.start();
+                try (RedisServer redis = RedisServer.start("--maxmemory", "8gb", "--maxmemory-policy", POLICY);
                         Relay network = new Relay()) {
                     network.delay(group.delay());
                     int port = group.delay().isZero() ? redis.port() : network.route(redis.port());

@@ -3,10 +3,11 @@
 -- ARGV: for each run, its number of keys, its number of arguments, and its arguments
 -- Reply: for each run, the length of its reply and then that reply; or -1 if it failed
 
-local replies, length, key, argument = {}, 0, 1, 1
+-- Each run finds one table under KEYS.batch, in which it can leave something for the later ones.
+local replies, length, key, argument, batch = {}, 0, 1, 1, {}
 while ARGV[argument] do
   local next_key, next_argument = key + ARGV[argument], argument + 2 + ARGV[argument + 1]
-  local ok, reply = pcall(run, {unpack(KEYS, key, next_key - 1)}, {unpack(ARGV, argument + 2, next_argument - 1)})
+  local ok, reply = pcall(run, {batch = batch, unpack(KEYS, key, next_key - 1)}, {unpack(ARGV, argument + 2, next_argument - 1)})
   local count = ok and not reply.err and #reply or -1
   replies[length + 1] = count
   for i = 1, count do

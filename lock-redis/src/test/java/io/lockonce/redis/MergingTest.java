@@ -61,7 +61,7 @@ class MergingTest {
     /** Leaves out the backend's own looks at the server, which read the time and issue no token. */
     private static int scriptsRun(RedisServer server) {
         String statistics = server.call("INFO commandstats").get(0);
-        return calls("eval(?:sha)?", statistics) - (calls("time", statistics) - calls("getset", statistics));
+        return calls("eval(?:sha)?", statistics) - Math.max(0, calls("time", statistics) - calls("getset", statistics));
     }
 
     private static int calls(String command, String statistics) {

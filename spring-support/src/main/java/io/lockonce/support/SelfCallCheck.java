@@ -103,10 +103,11 @@ final class SelfCallCheck {
         if (beanClass.isInterface() || Proxy.isProxyClass(beanClass) || beanClass.isHidden()) {
             return "Move the calling method to another bean.";
         } else if (runsDuringCreation(call, beanClass)) {
-            return "The bean has no proxy yet at that time: move this to an ApplicationRunner that injects the bean.";
+            return "The bean has no proxy yet at that time: move this to an ApplicationRunner that injects the bean,"
+                    + " and use the injected one.";
         }
         boolean inherited = !call.callerClass().equals(beanClass.getName());
-        return "Inject the bean into a field of its own with @Lazy, and use that in place of this"
+        return "Inject the bean into a field of its own with @Lazy @Autowired, and use that in place of this"
                 + (inherited ? ", in an override if the caller is not yours." : ".");
     }
 

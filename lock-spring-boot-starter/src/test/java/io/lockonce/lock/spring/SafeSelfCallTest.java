@@ -110,6 +110,12 @@ class SafeSelfCallTest {
         @DistributedLock(name = "stock", key = "#skus")
         void deductAll(List<String> skus) {
             skus.forEach(this::deduct);
+            skus.stream()
+                    .filter(sku -> !sku.isEmpty())
+                    .sorted()
+                    .map(this::deduct)
+                    .forEach(key -> {});
+            deduct(skus.get(0));
             for (String sku : skus) {
                 deduct(sku);
             }

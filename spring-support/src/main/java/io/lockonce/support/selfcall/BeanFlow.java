@@ -32,6 +32,9 @@ final class BeanFlow {
 
     private final Map<Invocation, MethodFlow> flows = new HashMap<>();
     private final Map<String, Value> fields = new HashMap<>();
+    /** For each other class, those of its fields that the bean has been stored in, on any of its objects. */
+    private final Map<String, Map<String, Value>> foreignFields = new HashMap<>();
+
     private final Set<String> reassignedFields = new HashSet<>();
     private final Set<String> homePackages = new HashSet<>();
     private boolean fieldsChanged;
@@ -94,6 +97,19 @@ final class BeanFlow {
         }
     }
 
+    void storeInOther(Member field, Value value) {
+        if (value.origins().stream().anyMatch(Value.Bean.class::isInstance) && isApplicationClass(field.owner())) {
+            fieldsChanged |= foreignFields
+                            .computeIfAbsent(field.owner(), type -> new HashMap<>())
+                            .put(field.name(), Value.BEAN)
+                    == null;
+        }
+    }
+
+    Map<String, Value> fieldsOfOther(String type) {
+        return foreignFields.getOrDefault(type, Map.of());
+    }
+
     boolean isOwnClass(String type) {
         return hierarchy.stream().anyMatch(file -> file.name.equals(type));
     }
@@ -114,7 +130,7 @@ final class BeanFlow {
         if (declared != null && declared.isAbstract) {
             types = files.hierarchyOf(type);
         } else if (orAnyInterface) {
-            types = hierarchy.stream().filter(file -> file.isInterface).toList();
+            types = hierarchy.stream().filter(file -> file.isAbstract).toList();
         }
         return types.stream()
                 .flatMap(file -> file.methods.values().stream())

@@ -2,6 +2,7 @@ package io.lockonce.support.selfcall;
 
 import io.lockonce.support.selfcall.Handover.Timing;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.springframework.asm.Opcodes;
 
@@ -35,7 +36,36 @@ final class Libraries {
             org/springframework/.*/(MessageListenerAdapter|ScheduledMethodRunnable)\\.(<init>|setDelegate)
             """, Pattern.COMMENTS);
 
+    private static final Set<String> KEEP_ELEMENTS =
+            Set.of("stream", "filter", "sorted", "distinct", "limit", "skip", "peek");
+    private static final Set<String> PASS_ELEMENTS = Set.of(
+            "map",
+            "mapToInt",
+            "mapToLong",
+            "flatMap",
+            "filter",
+            "peek",
+            "forEachOrdered",
+            "anyMatch",
+            "allMatch",
+            "noneMatch");
+
     private Libraries() {}
+
+    /** Tells whether the method returns a stream that has only elements of its receiver. */
+    static boolean keepsElements(Member method) {
+        return KEEP_ELEMENTS.contains(method.name())
+                && method.descriptor().endsWith(")Ljava/util/stream/Stream;")
+                && (method.owner().equals("java/util/stream/Stream")
+                        || method.descriptor().startsWith("()"))
+                && method.owner().startsWith("java/util/");
+    }
+
+    /** Tells whether the method gives its callback the elements of its receiver. */
+    static boolean passesElements(Member method) {
+        return method.name().equals("forEach")
+                || (method.owner().equals("java/util/stream/Stream") && PASS_ELEMENTS.contains(method.name()));
+    }
 
     static boolean isPlatform(String type) {
         for (String prefix : PLATFORM) {

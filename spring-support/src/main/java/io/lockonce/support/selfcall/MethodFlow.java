@@ -83,6 +83,16 @@ final class MethodFlow {
     void handOverResult() {
         position = code.instructions.size() - 1;
         callBack(result, Value.UNKNOWN, new Handover(Timing.LATER, "its own caller"));
+        if (code.is(Opcodes.ACC_STATIC)) {
+            publish(result, "what it returns");
+        }
+    }
+
+    /** Any code at all can now call the bean without its proxy. */
+    private void publish(Value value, String place) {
+        if (value.origins().stream().anyMatch(Bean.class::isInstance)) {
+            bean.advised.values().forEach(each -> add(new Bypass(each, List.of(), new Handover(Timing.LATER, place))));
+        }
     }
 
     Value read(Value object, Member field) {
@@ -115,12 +125,20 @@ final class MethodFlow {
                 initialized.merge(field.name(), value, Value::or);
             } else {
                 store(origin instanceof Bean, field, value);
+                if (!(origin instanceof Bean)) {
+                    bean.storeInOther(field, value);
+                }
             }
         }
     }
 
     void writeStatic(Member field, Value value) {
         store(bean.isOwnClass(field.owner()), field, value);
+        if (!bean.isPrivateField(field)
+                && !field.descriptor().equals("Ljava/lang/Object;")
+                && !field.name().equals("INSTANCE")) {
+            publish(value, "the static field " + field.name());
+        }
     }
 
     void storeInArray(Value value) {
@@ -139,7 +157,12 @@ final class MethodFlow {
                         .map(value -> value.equals(continuation) ? Value.UNKNOWN : value)
                         .toList()
                 : arguments;
-        return call(instruction.opcode(), instruction.member(), passed, Handover.NONE);
+        Value returned = call(instruction.opcode(), instruction.member(), passed, Handover.NONE);
+        // An object of a class that the bean has been stored in, as with a setter or a builder, may hold it.
+        String type = Type.getReturnType(instruction.member().descriptor()).getInternalName();
+        return bean.fieldsOfOther(type).isEmpty() || returned.reachesBean()
+                ? returned
+                : holder(type, bean.fieldsOfOther(type));
     }
 
     private void store(boolean ownField, Member field, Value value) {
@@ -191,6 +214,11 @@ final class MethodFlow {
         }
         List<Value> arguments = finished(given);
         if (!Value.anyReachesBean(arguments)) {
+            if (Libraries.keepsElements(method)) {
+                return arguments.get(0);
+            } else if (method.owner().equals("java/util/List") && method.name().equals("get")) {
+                return arguments.get(0).along(SelfCall.ELEMENT);
+            }
             boolean getter = opcode != Opcodes.INVOKESTATIC && arguments.size() == 1;
             return getter ? arguments.get(0).along("." + SelfCall.property(method.name())) : Value.UNKNOWN;
         } else if (opcode == Opcodes.INVOKESTATIC) {
@@ -241,6 +269,7 @@ final class MethodFlow {
                 callUnread(constructor, arguments, handover);
             }
         }
+        bean.fieldsOfOther(made.type()).forEach(fields::putIfAbsent);
         return made.position() < 0 ? inside : holder(made.type(), fields);
     }
 
@@ -313,7 +342,7 @@ final class MethodFlow {
     private Value callUnread(Member method, List<Value> arguments, Handover outer) {
         Timing timing = Libraries.timingOf(method, code, position);
         Handover handover = outer.then(new Handover(timing, method.shortName()));
-        Value element = method.name().equals("forEach") ? arguments.get(0).along(SelfCall.ELEMENT) : Value.UNKNOWN;
+        Value element = Libraries.passesElements(method) ? arguments.get(0).along(SelfCall.ELEMENT) : Value.UNKNOWN;
         Type[] types = method.parameters();
         int receivers = arguments.size() - types.length;
         List<Value> typed = typed(method, arguments);
@@ -333,7 +362,7 @@ final class MethodFlow {
                 callInterface(argument, untyped, handover);
             }
         }
-        return Value.UNKNOWN;
+        return Libraries.keepsElements(method) ? arguments.get(0) : Value.UNKNOWN;
     }
 
     /** Runs whatever can be run of the lambdas and inner objects in a value. */
