@@ -18,28 +18,31 @@
 
   <modules>
     <module>lockonce-bom</module>
+    <module>support/core</module>
+    <module>support/redis</module>
+    <module>support/jdbc</module>
+    <module>support/spring</module>
+    <module>support/spring-boot3</module>
     <module>lock-core</module>
     <module>lock-test</module>
     <module>lock-redis</module>
     <module>lock-zookeeper</module>
     <module>lock-jdbc</module>
-    <module>spring-support</module>
-    <module>spring-support-boot3</module>
     <module>lock-spring-boot-starter</module>
     <module>idempotent-starter</module>
-    <module>orm-tests</module>
+    <module>tests/orm</module>
     <module>tests/integrations</module>
-    <module>listener-tests</module>
-    <module>kotlin-tests</module>
-    <module>fault-tests</module>
-    <module>architecture-tests</module>
-    <module>docs-tests</module>
+    <module>tests/listeners</module>
+    <module>tests/kotlin</module>
+    <module>tests/faults</module>
+    <module>tests/architecture</module>
+    <module>tests/docs</module>
     <module>tests/compatibility</module>
     <module>samples/flash-sale</module>
     <module>samples/back-office</module>
     <module>samples/orders</module>
     <module>samples/demo</module>
-    <module>benchmarks</module>
+    <module>tests/benchmarks</module>
   </modules>
 
   <properties>
@@ -330,7 +333,7 @@
       <id>consumers-style</id>
       <activation>
         <file>
-          <exists>${basedir}/consumers/pom.xml</exists>
+          <exists>${basedir}/tests/consumers/pom.xml</exists>
         </file>
       </activation>
       <build>
@@ -341,7 +344,7 @@
             <configuration>
               <java>
                 <includes>
-                  <include>consumers/*/src/**/*.java</include>
+                  <include>tests/consumers/*/src/**/*.java</include>
                 </includes>
               </java>
             </configuration>
@@ -349,7 +352,7 @@
           <plugin>
             <artifactId>maven-checkstyle-plugin</artifactId>
             <configuration>
-              <sourceDirectories>${project.basedir}/consumers</sourceDirectories>
+              <sourceDirectories>${project.basedir}/tests/consumers</sourceDirectories>
               <includes>*/src/**/*.java</includes>
             </configuration>
           </plugin>

@@ -20,15 +20,15 @@
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>
-      <artifactId>lock-core</artifactId>
+      <artifactId>core-support</artifactId>
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
-      <artifactId>lock-redis</artifactId>
+      <artifactId>redis-support</artifactId>
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
-      <artifactId>lock-jdbc</artifactId>
+      <artifactId>jdbc-support</artifactId>
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
@@ -122,6 +122,11 @@
     <dependency>
       <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -15,6 +15,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>core-support</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>

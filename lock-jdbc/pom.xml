@@ -23,6 +23,10 @@
       <artifactId>lock-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>jdbc-support</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-jdbc</artifactId>
       <optional>true</optional>
@@ -35,6 +39,11 @@
     <dependency>
       <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

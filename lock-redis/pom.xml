@@ -23,6 +23,10 @@
       <artifactId>lock-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>redis-support</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-redis</artifactId>
       <optional>true</optional>
@@ -45,6 +49,11 @@
     <dependency>
       <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

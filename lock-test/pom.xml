@@ -46,6 +46,7 @@
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.apache.curator</groupId>

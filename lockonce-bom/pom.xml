@@ -63,6 +63,21 @@
       </dependency>
       <dependency>
         <groupId>io.lockonce</groupId>
+        <artifactId>core-support</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.lockonce</groupId>
+        <artifactId>redis-support</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.lockonce</groupId>
+        <artifactId>jdbc-support</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.lockonce</groupId>
         <artifactId>spring-support</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -2,12 +2,12 @@ package io.lockonce.idempotent.store;
 
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.internal.Daemons;
+import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.Schemas;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
-import io.lockonce.lock.spi.Renewal;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
@@ -121,15 +121,15 @@ public final class JdbcRecordStore implements RecordStore, Disconnectable {
     }
 
     @Override
-    public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
+    public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
         return CompletableFuture.supplyAsync(
                 () -> aside(connection -> {
-                    List<Renewal> answers = new ArrayList<>();
+                    List<LeaseAnswer> answers = new ArrayList<>();
                     for (RecordClaim claim : claims) {
                         answers.add(
                                 table.renew(connection, claim)
-                                        ? new Renewal.Extended(claim.lease())
-                                        : new Renewal.Gone());
+                                        ? new LeaseAnswer.Extended(claim.lease())
+                                        : new LeaseAnswer.Gone());
                     }
                     return answers;
                 }),

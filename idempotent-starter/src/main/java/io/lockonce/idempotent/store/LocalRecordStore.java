@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.store;
 
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.lock.spi.Renewal;
+import io.lockonce.internal.LeaseAnswer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -40,9 +40,10 @@ public final class LocalRecordStore implements RecordStore {
     }
 
     @Override
-    public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
+    public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
         return CompletableFuture.completedFuture(claims.stream()
-                .<Renewal>map(claim -> setLease(claim) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone())
+                .<LeaseAnswer>map(
+                        claim -> setLease(claim) ? new LeaseAnswer.Extended(claim.lease()) : new LeaseAnswer.Gone())
                 .toList());
     }
 

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.store;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
-import io.lockonce.lock.spi.Renewal;
+import io.lockonce.internal.LeaseAnswer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -17,7 +17,7 @@ public interface RecordStore extends AutoCloseable {
     ClaimOutcome claim(RecordClaim claim);
 
     /** Extends the leases of claims that still own their unfinished records, answering in the same order. */
-    CompletionStage<List<Renewal>> renew(List<RecordClaim> claims);
+    CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims);
 
     /** Gives the claim's unfinished record the claim's lease from now on, and tells whether there was one. */
     boolean setLease(RecordClaim claim);

@@ -3,8 +3,8 @@ package io.lockonce.idempotent.store;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.internal.Keys;
+import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.internal.Stages;
-import io.lockonce.lock.spi.Renewal;
 import io.lockonce.redis.ExpiringScript;
 import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisScript;
@@ -60,11 +60,11 @@ public final class RedisRecordStore implements RecordStore {
     }
 
     @Override
-    public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
-        return Renewal.all(claims.stream()
+    public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
+        return LeaseAnswer.all(claims.stream()
                 .map(claim -> sendLease(claim)
-                        .<Renewal>thenApply(
-                                reply -> isYes(reply) ? new Renewal.Extended(claim.lease()) : new Renewal.Gone()))
+                        .<LeaseAnswer>thenApply(reply ->
+                                isYes(reply) ? new LeaseAnswer.Extended(claim.lease()) : new LeaseAnswer.Gone()))
                 .toList());
     }
 

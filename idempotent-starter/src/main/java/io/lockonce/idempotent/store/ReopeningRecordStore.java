@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.store;
 
-import io.lockonce.lock.spi.Renewal;
+import io.lockonce.internal.LeaseAnswer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +23,7 @@ public final class ReopeningRecordStore implements RecordStore, Disconnectable {
     }
 
     @Override
-    public CompletionStage<List<Renewal>> renew(List<RecordClaim> claims) {
+    public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
         return store.use(open -> open.renew(claims));
     }
 

@@ -1,5 +1,6 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
 import io.lockonce.internal.Watchdog;
@@ -108,16 +109,21 @@ final class BackendDriver implements BackendListener {
         lines.find(claim).ifPresent(found -> found.revoke(reason));
     }
 
-    private CompletionStage<List<Renewal>> renew(List<Tenure> due) {
+    private CompletionStage<List<LeaseAnswer>> renew(List<Tenure> due) {
         due.forEach(tenure -> tenure.holder().closeIfOrphaned());
         CompletionStage<List<Renewal>> renewing = Stages.call(
                 () -> backend.renew(due.stream().map(Tenure::renewal).toList()));
         observers.renewing(this, due.size(), renewing);
         return renewing.thenApply(answers -> IntStream.range(0, due.size())
-                .mapToObj(i -> answers.get(i) instanceof Renewal.Extended extended
-                        ? new Renewal.Extended(due.get(i).trusted(extended.validity()))
-                        : answers.get(i))
+                .mapToObj(i -> forWatchdog(due.get(i), answers.get(i)))
                 .toList());
+    }
+
+    private static LeaseAnswer forWatchdog(Tenure tenure, Renewal answer) {
+        if (answer instanceof Renewal.Extended extended) {
+            return new LeaseAnswer.Extended(tenure.trusted(extended.validity()));
+        }
+        return answer instanceof Renewal.Gone ? new LeaseAnswer.Gone() : new LeaseAnswer.Unknown();
     }
 
     boolean isDraining() {

@@ -3,7 +3,6 @@ package io.lockonce.lock.redis;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.KeyPage;
-import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
@@ -55,7 +54,7 @@ final class KeyScan {
                 || Integer.parseInt(parts.group(1)) >= layout.fences().size()) {
             throw unknown(cursor);
         }
-        return RedisErrors.forEngine(Stages.each(
+        return RedisRefusals.forEngine(Stages.each(
                         layout.fences(),
                         group -> redis.run(new ScriptCall(SERVER, List.of(group), List.of()))
                                 .thenApply(reply -> reply.get(0)))

@@ -11,7 +11,6 @@ import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
 import io.lockonce.redis.Poll;
-import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.ScriptRunners;
@@ -95,7 +94,7 @@ public final class RedLockBackend implements LockBackend {
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
         Candidacy candidacy = candidacies.computeIfAbsent(claim.owner(), owner -> new Candidacy(electorate, claim));
-        return RedisErrors.forEngine(started.copy()
+        return RedisRefusals.forEngine(started.copy()
                 .completeOnTimeout(null, ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .thenCompose(ready -> candidacy.acquire(queue ? channel : ""))
                 .thenApply(outcome -> {

@@ -128,7 +128,7 @@ public final class RedisLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
-        return RedisErrors.forEngine(acquire(claim, queue, true));
+        return RedisRefusals.forEngine(acquire(claim, queue, true));
     }
 
     private CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue, boolean mayRepeat) {
@@ -183,7 +183,7 @@ public final class RedisLockBackend implements LockBackend {
         recovery().renewing(claim);
         ScriptCall call = new ScriptCall(
                 RENEW, List.of(layout.lock(claim.key())), List.of(claim.owner(), millis(claim)), LockScripts::isYes);
-        return RedisErrors.forEngine(redis.run(call)
+        return RedisRefusals.forEngine(redis.run(call)
                 .thenCompose(reply -> LockScripts.isYes(reply)
                         ? CompletableFuture.completedFuture(true)
                         : recovery().restore(claim))
@@ -202,14 +202,14 @@ public final class RedisLockBackend implements LockBackend {
 
     private CompletionStage<Void> release(Claim claim, boolean doubtful) {
         boolean mark = recovery().releasing(claim) || doubtful;
-        return RedisErrors.forEngine(redis.run(
+        return RedisRefusals.forEngine(redis.run(
                         layout.fence(claim.key()), server -> LockScripts.release(server, layout, claim, mark)))
                 .thenAccept(reply -> {});
     }
 
     @Override
     public CompletionStage<LockState> inspect(String key) {
-        return RedisErrors.forEngine(LockScripts.inspect(redis, layout, key));
+        return RedisRefusals.forEngine(LockScripts.inspect(redis, layout, key));
     }
 
     @Override
@@ -219,7 +219,7 @@ public final class RedisLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Boolean> revoke(String key, String owner) {
-        return RedisErrors.forEngine(LockScripts.revoke(redis, layout, key, owner));
+        return RedisRefusals.forEngine(LockScripts.revoke(redis, layout, key, owner));
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.lockonce.lock.redisson;
 
 import io.lockonce.internal.StartUp;
 import io.lockonce.lock.redis.RedisLockBackend;
+import io.lockonce.lock.redis.RedisRefusals;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
@@ -10,7 +11,6 @@ import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
-import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.RedissonScriptRunner;
@@ -236,7 +236,7 @@ public final class RedissonLockBackend implements LockBackend {
 
     private CompletableFuture<List<Object>> run(RedisScript script, Claim claim, String doubt) {
         String thread = redisson.getId() + ":" + (claim.thread() != 0 ? String.valueOf(claim.thread()) : claim.owner());
-        return RedisErrors.forEngine(scripts.run(new ScriptCall(
+        return RedisRefusals.forEngine(scripts.run(new ScriptCall(
                 script,
                 List.of(claim.alias()),
                 List.of(

@@ -1,24 +1,47 @@
 package io.lockonce.test.server;
 
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Map;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.GenericContainer;
 
-/** Stands in for a server whose binary is missing. */
+/** Stands in for a server whose binary is missing, if the tests have Testcontainers. */
 final class Containers {
 
     private Containers() {}
 
     /** Starts the container on a fixed loopback port and returns what stops it. Without Docker, fails the test. */
-    static Runnable start(String binary, int hostPort, int containerPort, Supplier<GenericContainer<?>> definition) {
-        if (!DockerClientFactory.instance().isDockerAvailable()) {
+    static Runnable start(
+            String binary, String image, int hostPort, int containerPort, Map<String, String> env, String... command) {
+        try {
+            Class.forName("org.testcontainers.DockerClientFactory", false, Containers.class.getClassLoader());
+        } catch (ClassNotFoundException e) {
+            throw new IllegalStateException(
+                    binary + " is not on the PATH. Install it, or add org.testcontainers:testcontainers to run it in"
+                            + " Docker.",
+                    e);
+        }
+        if (!Docker.isRunning()) {
             throw new IllegalStateException(binary + " is not on the PATH, and Docker is not running. Install either.");
         }
-        GenericContainer<?> container = definition.get();
-        container.addExposedPort(containerPort);
-        container.setPortBindings(List.of(Loopback.HOST + ":" + hostPort + ":" + containerPort));
-        container.start();
-        return container::stop;
+        return Docker.start(image, hostPort, containerPort, env, command);
+    }
+
+    /** A class of its own, so that the fixtures load without Testcontainers. */
+    private static final class Docker {
+
+        static boolean isRunning() {
+            return DockerClientFactory.instance().isDockerAvailable();
+        }
+
+        static Runnable start(String image, int hostPort, int port, Map<String, String> env, String... command) {
+            GenericContainer<?> container = new GenericContainer<>(image);
+            env.forEach(container::addEnv);
+            container.setCommand(command);
+            container.addExposedPort(port);
+            container.setPortBindings(List.of(Loopback.HOST + ":" + hostPort + ":" + port));
+            container.start();
+            return container::stop;
+        }
     }
 }

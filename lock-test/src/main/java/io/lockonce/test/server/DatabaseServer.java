@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,7 +22,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
-import org.testcontainers.containers.GenericContainer;
 
 /**
  * A database server on a temporary directory, which skips writing through to disk. It runs the program that an
@@ -64,10 +64,7 @@ public final class DatabaseServer implements AutoCloseable {
                 .or(DatabaseServer::debianPostgres)
                 .map(server::runPostgres)
                 .orElseGet(() -> Containers.start(
-                        "postgres",
-                        server.port,
-                        5432,
-                        () -> new GenericContainer<>("postgres:17").withEnv("POSTGRES_HOST_AUTH_METHOD", "trust")));
+                        "postgres", "postgres:17", server.port, 5432, Map.of("POSTGRES_HOST_AUTH_METHOD", "trust")));
         return server.awaitConnection();
     }
 
@@ -84,11 +81,11 @@ public final class DatabaseServer implements AutoCloseable {
         server.stop = program.map(path -> server.runMySql(path, mysql, options))
                 .orElseGet(() -> Containers.start(
                         "mariadbd",
+                        "mariadb:11.4",
                         server.port,
                         3306,
-                        () -> new GenericContainer<>("mariadb:11.4")
-                                .withEnv("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1")
-                                .withCommand(options)));
+                        Map.of("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1"),
+                        options));
         return server.awaitConnection();
     }
 

@@ -17,7 +17,6 @@ import java.util.Objects;
 import java.util.Optional;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
-import org.testcontainers.containers.GenericContainer;
 
 /**
  * A Redis server that saves nothing by itself. It runs the binary that {@code LOCKONCE_REDIS_SERVER} names, or {@code
@@ -61,11 +60,7 @@ public final class RedisServer implements AutoCloseable {
         settings.forEach((name, value) -> command.addAll(List.of("--" + name, value)));
         if (binary.isEmpty()) {
             command.add(0, "redis-server");
-            stop = Containers.start(
-                    "redis-server",
-                    port,
-                    port,
-                    () -> new GenericContainer<>("redis:7").withCommand(command.toArray(String[]::new)));
+            stop = Containers.start("redis-server", "redis:7", port, port, Map.of(), command.toArray(String[]::new));
             return;
         }
         command.addAll(0, List.of(binary.get().toString(), settingsFile().toString()));

@@ -1,0 +1,180 @@
+package io.lockonce.architecture;
+
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+
+class ModuleRulesTest {
+
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("io.lockonce");
+
+    private static final List<String> JDK = List.of("java..", "javax..", "org.slf4j..", "org.jspecify..");
+    private static final List<String> CORE_SUPPORT = List.of("io.lockonce.internal");
+    private static final List<String> REDIS_SUPPORT = List.of("io.lockonce.redis");
+    private static final List<String> JDBC_SUPPORT = List.of("io.lockonce.jdbc");
+    private static final List<String> CORE =
+            List.of("io.lockonce.lock", "io.lockonce.lock.spi", "io.lockonce.lock.engine", "io.lockonce.lock.local");
+    private static final List<String> REDIS = List.of("io.lockonce.lock.redis", "io.lockonce.lock.redisson");
+    private static final List<String> REDIS_CLIENTS = List.of(
+            "io.lettuce..",
+            "redis.clients..",
+            "org.redisson..",
+            "org.springframework.data.redis..",
+            "org.springframework.core..",
+            "org.springframework.util..");
+    private static final List<String> ZOOKEEPER = List.of("io.lockonce.lock.zookeeper");
+    private static final List<String> SUPPORT = List.of("io.lockonce.support..");
+    private static final List<String> JDBC = List.of("io.lockonce.lock.jdbc");
+    private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
+    private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
+
+    @Test
+    void coreSupportNeedsOnlyTheJdk() {
+        mayUseOnly(CORE_SUPPORT, List.of());
+    }
+
+    @Test
+    void redisSupportKnowsNothingOfLocks() {
+        mayUseOnly(REDIS_SUPPORT, List.of(CORE_SUPPORT, REDIS_CLIENTS));
+    }
+
+    @Test
+    void jdbcSupportKnowsNothingOfLocks() {
+        mayUseOnly(JDBC_SUPPORT, List.of(CORE_SUPPORT, SPRING, List.of("com.zaxxer.hikari..")));
+    }
+
+    @Test
+    void theCoreNeedsNoFramework() {
+        mayUseOnly(CORE, List.of(CORE_SUPPORT));
+    }
+
+    @Test
+    void theRedisBackendUsesTheCoreAndRedisClients() {
+        mayUseOnly(REDIS, List.of(CORE, CORE_SUPPORT, REDIS_SUPPORT, REDIS_CLIENTS));
+    }
+
+    @Test
+    void theZooKeeperBackendUsesTheCoreAndCurator() {
+        mayUseOnly(ZOOKEEPER, List.of(CORE, CORE_SUPPORT, List.of("org.apache.curator..", "org.apache.zookeeper..")));
+    }
+
+    @Test
+    void springSupportKnowsNothingOfLocks() {
+        mayUseOnly(
+                SUPPORT,
+                List.of(
+                        REACTOR,
+                        SPRING,
+                        List.of("jakarta.persistence", "org.hibernate..", "org.mybatis..", "org.apache.ibatis..")));
+    }
+
+    @Test
+    void theJdbcModuleUsesTheCoreSpringAndThePool() {
+        mayUseOnly(JDBC, List.of(CORE, CORE_SUPPORT, JDBC_SUPPORT, SPRING, List.of("com.zaxxer.hikari..")));
+    }
+
+    @Test
+    void idempotencyUsesNoLockModule() {
+        mayUseOnly(
+                List.of("io.lockonce.idempotent.."),
+                List.of(
+                        CORE_SUPPORT,
+                        REDIS_SUPPORT,
+                        JDBC_SUPPORT,
+                        SUPPORT,
+                        SPRING,
+                        REACTOR,
+                        List.of("org.apache.kafka.clients.consumer", "io.micrometer.."),
+                        List.of("jakarta.servlet..", "jakarta.persistence..", "org.hibernate.."),
+                        List.of("tools.jackson..", "com.fasterxml.jackson..")));
+    }
+
+    @Test
+    void theLockStarterTouchesNoRedisDriver() {
+        mayUseOnly(
+                List.of("io.lockonce.lock.spring.."),
+                List.of(
+                        CORE_SUPPORT,
+                        REDIS_SUPPORT,
+                        JDBC_SUPPORT,
+                        CORE,
+                        REDIS,
+                        ZOOKEEPER,
+                        JDBC,
+                        SUPPORT,
+                        SPRING,
+                        REACTOR,
+                        List.of(
+                                "org.apache.curator.framework",
+                                "org.redisson.api",
+                                "io.r2dbc.spi",
+                                "io.micrometer..")));
+    }
+
+    @Test
+    void testSupportDependsOnNoBackend() {
+        mayUseOnly(
+                List.of("io.lockonce.test.."),
+                List.of(
+                        CORE,
+                        CORE_SUPPORT,
+                        SPRING,
+                        List.of("org.junit..", "org.assertj..", "org.awaitility..", "org.testcontainers.."),
+                        List.of(
+                                "org.apache.curator.test",
+                                "org.apache.zookeeper.server..",
+                                "org.apache.kafka..",
+                                "kafka..")));
+    }
+
+    /** Which is why applications whose clocks are minutes apart still have one holder. */
+    @Test
+    void noLockOnAServerReadsTheApplicationsWallClock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        "io.lockonce.lock..", "io.lockonce.internal", "io.lockonce.jdbc", "io.lockonce.redis")
+                .and()
+                .resideOutsideOfPackage("io.lockonce.lock.local")
+                .should()
+                .callMethodWhere(target(nameMatching("currentTimeMillis|system(UTC|DefaultZone)")))
+                .orShould()
+                .callMethodWhere(target(name("now")).and(target(owner(resideInAPackage("java.time")))))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void everyPackageIsNullMarked() {
+        assertThat(PRODUCT.stream().map(type -> type.getPackage()).distinct())
+                .hasSizeGreaterThan(CORE.size() + CORE_SUPPORT.size())
+                .allMatch(each -> each.isAnnotatedWith(NullMarked.class));
+    }
+
+    private static void mayUseOnly(List<String> module, List<List<String>> others) {
+        String[] allowed = Stream.concat(Stream.of(module, JDK), others.stream())
+                .flatMap(List::stream)
+                .toArray(String[]::new);
+        classes()
+                .that()
+                .resideInAnyPackage(module.toArray(String[]::new))
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(allowed)
+                .check(PRODUCT);
+    }
+}
