@@ -2,7 +2,7 @@ package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.Idempotent;
-import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.AsyncTypes;
@@ -52,14 +52,14 @@ final class AsyncRules {
                     "is a suspending function, which Spring cannot advise on this class path.",
                     "Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
         }
-        if (method.beans().getBean(Stores.class).joinsTransactions(settings(method), false)) {
+        if (method.beans().getBean(RecordStoreRegistry.class).joinsTransactions(settings(method), false)) {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its record cannot be written in a JDBC transaction.",
                     "Set transactional = false to keep the record under a lease, which a crash can make run twice.");
         }
         method.beans().getBean(TransactionPlans.class).requireNone(method);
-        if (method.beans().getBean(Stores.class).isRouted()) {
+        if (method.beans().getBean(RecordStoreRegistry.class).isRouted()) {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its thread cannot tell a routing DataSource where its record belongs.",

@@ -3,7 +3,7 @@ package io.lockonce.idempotent.advice;
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.AsyncWork;
-import io.lockonce.idempotent.engine.Ending;
+import io.lockonce.idempotent.engine.CallResult;
 import io.lockonce.idempotent.engine.ObservedCall;
 import io.lockonce.support.LockScope;
 import io.lockonce.support.transaction.TransactionTracker;
@@ -92,7 +92,7 @@ final class MonoAdvice implements MethodInterceptor {
             try {
                 subscribe();
             } catch (RuntimeException | Error e) {
-                observed.end(Ending.stoppedBy(e));
+                observed.end(CallResult.stoppedBy(e));
                 throw e;
             }
         }
@@ -113,11 +113,11 @@ final class MonoAdvice implements MethodInterceptor {
                     .flatMap(caller -> Mono.fromFuture(run(opened, prepare, caller), true))
                     .contextWrite(context)
                     .toFuture()
-                    .whenComplete((ending, thrown) -> {
+                    .whenComplete((callResult, thrown) -> {
                         try {
                             letGo.run();
                         } finally {
-                            signal(thrown == null ? ending : Ending.stoppedBy(thrown));
+                            signal(thrown == null ? callResult : CallResult.stoppedBy(thrown));
                         }
                     });
         }
@@ -143,7 +143,7 @@ final class MonoAdvice implements MethodInterceptor {
         }
 
         private Mono<Caller> caller() {
-            Ending resolved = origin.caller();
+            CallResult resolved = origin.caller();
             Mono<?> caller = resolved.thrown() != null
                     ? Mono.error(resolved.thrown())
                     : (Mono<?>) Objects.requireNonNull(resolved.result());
@@ -153,7 +153,8 @@ final class MonoAdvice implements MethodInterceptor {
                             "The ReactiveCallerResolver gave no caller. Where there is nobody, give Caller.UNKNOWN.")));
         }
 
-        private CompletableFuture<Ending> run(Step.Context opened, Function<Caller, AsyncCall> prepare, Caller caller) {
+        private CompletableFuture<CallResult> run(
+                Step.Context opened, Function<Caller, AsyncCall> prepare, Caller caller) {
             AsyncCall prepared;
             try {
                 prepared = prepare.apply(caller);
@@ -181,11 +182,11 @@ final class MonoAdvice implements MethodInterceptor {
             }
         }
 
-        private void signal(Ending ending) {
-            observed.end(ending);
-            Throwable thrown = ending.thrown();
+        private void signal(CallResult callResult) {
+            observed.end(callResult);
+            Throwable thrown = callResult.thrown();
             if (thrown == null) {
-                sink.success(ending.result());
+                sink.success(callResult.result());
             } else if (!cancelled) {
                 sink.error(thrown);
             } else if (begun) {

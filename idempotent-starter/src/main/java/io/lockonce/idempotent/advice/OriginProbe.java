@@ -2,7 +2,7 @@ package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
-import io.lockonce.idempotent.engine.Ending;
+import io.lockonce.idempotent.engine.CallResult;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.MethodExpression;
 import io.lockonce.support.Resubscription;
@@ -31,7 +31,7 @@ public final class OriginProbe implements MethodInterceptor {
     private final @Nullable MethodExpression key;
 
     /** The caller and the key are what the resolver and the expression returned or threw. */
-    record Origin(boolean inTransaction, Map<Object, Object> context, Ending caller, Supplier<String> key) {}
+    record Origin(boolean inTransaction, Map<Object, Object> context, CallResult caller, Supplier<String> key) {}
 
     private OriginProbe(AdvisedMethod method, boolean reactive) {
         String source = method.annotation(Idempotent.class).orElseThrow().key();
@@ -53,11 +53,11 @@ public final class OriginProbe implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
         Resubscription.reached(call);
-        Ending caller;
+        CallResult caller;
         try {
-            caller = new Ending(Objects.requireNonNull(callers.get(), "The caller resolver returned null"), null);
+            caller = new CallResult(Objects.requireNonNull(callers.get(), "The caller resolver returned null"), null);
         } catch (RuntimeException e) {
-            caller = new Ending(null, e);
+            caller = new CallResult(null, e);
         }
         Map<Object, Object> context = new HashMap<>();
         contexts.forEach(each -> context.putAll(each.capture()));

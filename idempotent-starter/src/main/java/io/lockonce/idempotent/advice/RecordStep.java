@@ -9,8 +9,8 @@ import io.lockonce.idempotent.engine.AsyncCall;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Observations;
 import io.lockonce.idempotent.engine.ObservedCall;
+import io.lockonce.idempotent.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.engine.Recorder;
-import io.lockonce.idempotent.engine.Stores;
 import io.lockonce.idempotent.engine.Work;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
 import io.lockonce.idempotent.internal.result.ResultFormat;
@@ -77,7 +77,7 @@ final class RecordStep implements Step {
         observations.declare(name);
         settings = settings(method, declared);
         IdempotencyRequest.Settings sample = settings.apply(plain(() -> "key")).settings();
-        Stores stores = beans.getBean(Stores.class);
+        RecordStoreRegistry stores = beans.getBean(RecordStoreRegistry.class);
         TransactionPlan plan = async != null
                 ? null
                 : beans.getBean(TransactionPlans.class)

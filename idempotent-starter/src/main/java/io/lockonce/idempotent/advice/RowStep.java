@@ -2,7 +2,7 @@ package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.Outcome;
-import io.lockonce.idempotent.engine.Changes;
+import io.lockonce.idempotent.engine.RowChangeExecutor;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.MethodExpression;
@@ -18,7 +18,7 @@ import reactor.util.context.Context;
 
 /** What the annotations on a row of the application's own table have in common. */
 abstract class RowStep implements Step {
-    final Changes.Site site;
+    final RowChangeExecutor.Site site;
     final MethodExpression id;
     final Map<String, MethodExpression> conditions = new LinkedHashMap<>();
     private final AdvisedMethod method;
@@ -52,7 +52,7 @@ abstract class RowStep implements Step {
                     "Set onSkip to an expression, such as \"'success'\", \"@orders.find(#id)\" or \"null\".");
         }
         site = method.beans()
-                .getBean(Changes.class)
+                .getBean(RowChangeExecutor.class)
                 .at(
                         method.beans().getBean(TransactionPlans.class).declared(method, type, true),
                         TransactionPlans.name(method));

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.advice;
 
 import io.lockonce.idempotent.Caller;
-import io.lockonce.idempotent.engine.Ending;
+import io.lockonce.idempotent.engine.CallResult;
 import io.lockonce.idempotent.engine.ObservedCall;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
@@ -27,24 +27,25 @@ final class StageAdvice implements MethodInterceptor {
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         OriginProbe.Origin origin = OriginProbe.originOf(call);
         ObservedCall observed = method.step().observe(origin.context()::get);
-        CompletableFuture<Ending> ended;
+        CompletableFuture<CallResult> ended;
         try {
             ended = observed.inScope(() -> start(call, origin));
         } catch (Throwable thrown) {
-            ended = CompletableFuture.completedFuture(Ending.stoppedBy(thrown));
+            ended = CompletableFuture.completedFuture(CallResult.stoppedBy(thrown));
         }
-        ended.thenAccept(ending -> {
-            observed.end(ending);
-            if (ending.thrown() == null) {
-                result.complete(ending.result());
+        ended.thenAccept(callResult -> {
+            observed.end(callResult);
+            if (callResult.thrown() == null) {
+                result.complete(callResult.result());
             } else {
-                result.completeExceptionally(ending.thrown());
+                result.completeExceptionally(callResult.thrown());
             }
         });
         return result;
     }
 
-    private CompletableFuture<Ending> start(ProxyMethodInvocation call, OriginProbe.Origin origin) throws Throwable {
+    private CompletableFuture<CallResult> start(ProxyMethodInvocation call, OriginProbe.Origin origin)
+            throws Throwable {
         if (origin.inTransaction() || TransactionTracker.inTransaction()) {
             throw method.inTransaction();
         }

@@ -21,7 +21,7 @@ final class TransitionStep extends RowStep {
     TransitionStep(AdvisedMethod method, IdempotentTransition declared, boolean deduplicated) {
         super(method, declared, true);
         this.deduplicated = deduplicated;
-        machine = method.beans().getBean(Machines.class).named(method.resolve(declared.machine()));
+        machine = method.beans().getBean(StateMachineRegistry.class).named(method.resolve(declared.machine()));
         site.check(machine, conditions.keySet());
         String to = method.resolve(declared.to()).strip();
         if (to.contains("#")) {

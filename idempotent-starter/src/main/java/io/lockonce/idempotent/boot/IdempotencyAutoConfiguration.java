@@ -7,16 +7,16 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.StateMachine;
 import io.lockonce.idempotent.advice.IdempotencyInterceptor;
-import io.lockonce.idempotent.advice.Machines;
 import io.lockonce.idempotent.advice.MethodProbe;
 import io.lockonce.idempotent.advice.OriginProbe;
 import io.lockonce.idempotent.advice.ProxyEditor;
+import io.lockonce.idempotent.advice.StateMachineRegistry;
 import io.lockonce.idempotent.advice.TokenOperations;
-import io.lockonce.idempotent.engine.Changes;
-import io.lockonce.idempotent.engine.Failures;
+import io.lockonce.idempotent.engine.FailureDetectors;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Observations;
-import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.engine.RowChangeExecutor;
 import io.lockonce.idempotent.internal.caller.AsyncCredentials;
 import io.lockonce.idempotent.internal.caller.Callers;
 import io.lockonce.idempotent.internal.caller.Credentials;
@@ -72,7 +72,7 @@ public final class IdempotencyAutoConfiguration {
 
     @Bean(StoreChoice.BEAN)
     @DependsOnDatabaseInitialization
-    Stores lockonceIdempotencyStores(
+    RecordStoreRegistry lockonceIdempotencyStores(
             ConfigurableApplicationContext context, IdempotencyProperties properties, RedisSettings redis) {
         return checked(() -> StoreChoice.open(context, properties, redis));
     }
@@ -81,11 +81,11 @@ public final class IdempotencyAutoConfiguration {
     IdempotencyEngine lockonceIdempotencyTemplate(
             Environment environment,
             IdempotencyProperties properties,
-            Stores stores,
+            RecordStoreRegistry stores,
             ConfigurableListableBeanFactory beans,
             ResultFormats results,
-            Failures failures,
-            Changes changes,
+            FailureDetectors failures,
+            RowChangeExecutor changes,
             Observations observations) {
         String application = environment.getProperty("spring.application.name");
         if (!StringUtils.hasText(application)) {
@@ -107,18 +107,19 @@ public final class IdempotencyAutoConfiguration {
     }
 
     @Bean
-    Changes lockonceChanges(Stores stores, Failures failures, Observations observations) {
-        return new Changes(stores, failures, observations);
+    RowChangeExecutor lockonceChanges(
+            RecordStoreRegistry stores, FailureDetectors failures, Observations observations) {
+        return new RowChangeExecutor(stores, failures, observations);
     }
 
     @Bean
-    Machines lockonceMachines(ObjectProvider<StateMachine<?>> machines, Changes changes) {
-        return new Machines(machines, changes);
+    StateMachineRegistry lockonceMachines(ObjectProvider<StateMachine<?>> machines, RowChangeExecutor changes) {
+        return new StateMachineRegistry(machines, changes);
     }
 
     @Bean
-    Failures lockonceFailures(ObjectProvider<FailureDetector> detectors) {
-        return new Failures(detectors.orderedStream().toList());
+    FailureDetectors lockonceFailures(ObjectProvider<FailureDetector> detectors) {
+        return new FailureDetectors(detectors.orderedStream().toList());
     }
 
     @Bean

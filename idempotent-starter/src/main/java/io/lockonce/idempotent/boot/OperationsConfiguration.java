@@ -3,7 +3,7 @@ package io.lockonce.idempotent.boot;
 import io.lockonce.idempotent.advice.ThreadContext;
 import io.lockonce.idempotent.engine.IdempotencyEngine;
 import io.lockonce.idempotent.engine.Observations;
-import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.support.health.StoreProbe;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -34,7 +34,7 @@ final class OperationsConfiguration {
 
     @Bean
     StoreProbe lockonceIdempotencyProbe(
-            ConfigurableApplicationContext context, IdempotencyProperties properties, Stores stores) {
+            ConfigurableApplicationContext context, IdempotencyProperties properties, RecordStoreRegistry stores) {
         String name =
                 "idempotency." + StoreChoice.of(context, properties).name().toLowerCase(Locale.ROOT);
         return () -> Map.of(name, stores::check);
@@ -45,12 +45,15 @@ final class OperationsConfiguration {
     static final class Meters {
 
         @Bean
-        MeterBinder lockonceIdempotencyMeters(Stores stores) {
+        MeterBinder lockonceIdempotencyMeters(RecordStoreRegistry stores) {
             return registry -> {
-                FunctionCounter.builder("lockonce.idempotent.leases.lost", stores, Stores::leasesLost)
+                FunctionCounter.builder("lockonce.idempotent.leases.lost", stores, RecordStoreRegistry::leasesLost)
                         .description("Calls that lost their lease or their record while they ran")
                         .register(registry);
-                FunctionCounter.builder("lockonce.idempotent.completions.retried", stores, Stores::completionsRetried)
+                FunctionCounter.builder(
+                                "lockonce.idempotent.completions.retried",
+                                stores,
+                                RecordStoreRegistry::completionsRetried)
                         .description("Calls that had run, and could not be recorded at the first try")
                         .register(registry);
             };

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.boot;
 
 import io.lockonce.idempotent.boot.IdempotencyProperties.Store;
-import io.lockonce.idempotent.engine.Stores;
+import io.lockonce.idempotent.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.idempotent.store.JdbcRecordStore;
@@ -36,12 +36,13 @@ final class StoreChoice {
 
     private StoreChoice() {}
 
-    static Stores open(ConfigurableApplicationContext context, IdempotencyProperties properties, RedisSettings redis) {
+    static RecordStoreRegistry open(
+            ConfigurableApplicationContext context, IdempotencyProperties properties, RedisSettings redis) {
         IdempotencyProperties.Jdbc jdbc = properties.jdbc();
         if (jdbc.purgeInterval().toMillis() < 100) {
             throw new IllegalArgumentException("The purge interval must be 100 ms or more.");
         }
-        return new Stores(
+        return new RecordStoreRegistry(
                 apart(context, properties, redis),
                 () -> manager(context, jdbc.transactionManager()),
                 source -> new JdbcRecordStore(source, jdbc.initializeSchema(), jdbc.purgeInterval()),

@@ -30,22 +30,22 @@ public final class AsyncCall {
 
     private final Call call;
     private final LeaseRecorder recorder;
-    private final Duplicates duplicates;
+    private final DuplicateWaiter duplicateWaiter;
     private final Duration wait;
-    private final Function<Attempt.Taken, Ending> replay;
-    private final CompletableFuture<Ending> worked = new CompletableFuture<>();
-    private final CompletableFuture<Ending> ended = new CompletableFuture<>();
+    private final Function<Attempt.Taken, CallResult> replay;
+    private final CompletableFuture<CallResult> worked = new CompletableFuture<>();
+    private final CompletableFuture<CallResult> ended = new CompletableFuture<>();
 
     AsyncCall(
             Function<Work, Call> call,
             LeaseRecorder recorder,
-            Duplicates duplicates,
+            DuplicateWaiter duplicateWaiter,
             Duration wait,
-            BiFunction<Call, Attempt.Taken, Ending> replay) {
+            BiFunction<Call, Attempt.Taken, CallResult> replay) {
         // To the recorder, which gets it only after the end, the work is as good as synchronous.
         this.call = call.apply(this::value);
         this.recorder = recorder;
-        this.duplicates = duplicates;
+        this.duplicateWaiter = duplicateWaiter;
         this.wait = wait;
         this.replay = taken -> replay.apply(this.call, taken);
     }
@@ -58,13 +58,13 @@ public final class AsyncCall {
     /** Throws if the enclosing call, which has the same {@link #id}, is waiting for this one. */
     public void requireOutside(AsyncCall enclosing) {
         if (!enclosing.worked.isDone()) {
-            throw Duplicates.insideItself(call);
+            throw DuplicateWaiter.insideItself(call);
         }
     }
 
     /** Claims the key, waiting if need be, and starts the work, all on this thread. */
-    public CompletableFuture<Ending> runHere(AsyncWork work) {
-        Attempt attempt = duplicates.await(
+    public CompletableFuture<CallResult> runHere(AsyncWork work) {
+        Attempt attempt = duplicateWaiter.await(
                 call,
                 (same, contended) -> {
                     Attempt tried = recorder.claim(call);
@@ -75,7 +75,7 @@ public final class AsyncCall {
                 },
                 wait);
         if (attempt instanceof Attempt.Taken taken) {
-            ended.complete(ending(() -> replay.apply(taken)));
+            ended.complete(callResult(() -> replay.apply(taken)));
         }
         return ended;
     }
@@ -85,7 +85,8 @@ public final class AsyncCall {
      *
      * @param stop ends the call with its value, unless the work has begun
      */
-    public CompletableFuture<Ending> runOn(Executor given, CompletableFuture<RuntimeException> stop, AsyncWork work) {
+    public CompletableFuture<CallResult> runOn(
+            Executor given, CompletableFuture<RuntimeException> stop, AsyncWork work) {
         // A step that was dropped would leave a lease renewed for ever, or the line of duplicates stuck.
         Executor executor = task -> {
             try {
@@ -96,40 +97,40 @@ public final class AsyncCall {
         };
         Consumer<Attempt> onDecided = attempt -> {
             if (!(attempt instanceof Attempt.Claimed claimed)) {
-                ended.complete(ending(() -> replay.apply((Attempt.Taken) attempt)));
+                ended.complete(callResult(() -> replay.apply((Attempt.Taken) attempt)));
             } else if (stop.isDone()) {
                 claimed.running().failed(true);
-                ended.complete(Ending.stoppedBy(stop.join()));
+                ended.complete(CallResult.stoppedBy(stop.join()));
             } else {
                 start(work, claimed.running(), executor, Runnable::run);
             }
         };
-        duplicates.awaitOn(
+        duplicateWaiter.awaitOn(
                 executor,
                 call,
                 () -> recorder.claim(call),
                 wait,
                 stop,
                 onDecided,
-                thrown -> ended.complete(Ending.stoppedBy(thrown)));
+                thrown -> ended.complete(CallResult.stoppedBy(thrown)));
         return ended;
     }
 
     private void start(AsyncWork work, LeasedCall running, Executor recording, Executor callbacks) {
-        worked.thenApplyAsync(how -> ending(() -> settle(how, running)), recording)
+        worked.thenApplyAsync(how -> callResult(() -> settle(how, running)), recording)
                 .thenAcceptAsync(ended::complete, callbacks);
         try {
-            work.start().whenComplete((result, thrown) -> worked.complete(new Ending(result, thrown)));
+            work.start().whenComplete((result, thrown) -> worked.complete(new CallResult(result, thrown)));
         } catch (Throwable thrown) {
-            worked.complete(new Ending(null, thrown));
+            worked.complete(new CallResult(null, thrown));
         }
     }
 
-    private Ending settle(Ending how, LeasedCall running) {
+    private CallResult settle(CallResult how, LeasedCall running) {
         if (how.thrown() instanceof AsyncWork.CutShort cut) {
             // As after a crash. Cancelled work may not even have stopped yet.
             running.abandon();
-            return new Ending(null, cut.getCause(), Fate.UNKNOWN);
+            return new CallResult(null, cut.getCause(), CallOutcome.UNKNOWN);
         }
         return recorder.settle(call, running);
     }
@@ -144,11 +145,11 @@ public final class AsyncCall {
         return value;
     }
 
-    private static Ending ending(Supplier<Ending> step) {
+    private static CallResult callResult(Supplier<CallResult> step) {
         try {
             return step.get();
         } catch (RuntimeException | Error e) {
-            return Ending.stoppedBy(e);
+            return CallResult.stoppedBy(e);
         }
     }
 }

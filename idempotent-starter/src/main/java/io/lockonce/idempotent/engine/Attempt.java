@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What came of one try: the work ran or may now begin, or another call has the key. */
 sealed interface Attempt {
 
-    record Ran(Ending ending) implements Attempt {}
+    record Ran(CallResult callResult) implements Attempt {}
 
     /** The call holds the record, and must settle it. */
     record Claimed(LeasedCall running) implements Attempt {}

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * One call, ready to be tried.
  *
  * @param isSameRequest tells whether a record has this call's payload and user
- * @param encode gives the text to store for an ending, given what the store can take; it throws only a {@link
+ * @param encode gives the text to store for a call result, given what the store can take; it throws only a {@link
  *     FailedResult}
  */
 record Call(
@@ -24,4 +24,4 @@ record Call(
         Duration retention,
         Work work,
         Predicate<@Nullable Object> isFailure,
-        BiFunction<Ending, RecordStore, String> encode) {}
+        BiFunction<CallResult, RecordStore, String> encode) {}

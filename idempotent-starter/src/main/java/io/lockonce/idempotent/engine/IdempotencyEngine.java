@@ -43,26 +43,26 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     private static final Logger log = LoggerFactory.getLogger(IdempotencyEngine.class);
 
     private final IdempotencySettings defaults;
-    private final Stores stores;
+    private final RecordStoreRegistry stores;
     private final Callers callers;
     private final RecordIds ids;
     private final ResultFormats results;
-    private final Failures failures;
-    private final Changes changes;
+    private final FailureDetectors failures;
+    private final RowChangeExecutor changes;
     private final Observations observations;
-    private final Tokens tokens;
-    private final Duplicates duplicates = new Duplicates();
+    private final IssuedTokens tokens;
+    private final DuplicateWaiter duplicateWaiter = new DuplicateWaiter();
     private final String ownerPrefix = UUID.randomUUID() + ".";
     private final AtomicLong owners = new AtomicLong();
 
     /** Creates the engine. */
     public IdempotencyEngine(
             IdempotencySettings defaults,
-            Stores stores,
+            RecordStoreRegistry stores,
             Callers callers,
             ResultFormats results,
-            Failures failures,
-            Changes changes,
+            FailureDetectors failures,
+            RowChangeExecutor changes,
             Observations observations) {
         this.defaults = defaults;
         this.stores = stores;
@@ -72,7 +72,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
         this.changes = changes;
         this.observations = observations;
         ids = new RecordIds(defaults.application(), results.json());
-        tokens = new Tokens(stores.main(), defaults);
+        tokens = new IssuedTokens(stores.main(), defaults);
     }
 
     @Override
@@ -81,19 +81,19 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
         Recorder recorder = stores.recorder(request.settings(), null, null);
         ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
-        Ending ending =
+        CallResult callResult =
                 observations.observe(request.settings().name(), () -> execute(request, recorder, format, work::run));
-        if (ending.thrown() != null) {
-            throw (E) ending.thrown();
+        if (callResult.thrown() != null) {
+            throw (E) callResult.thrown();
         }
-        return (T) ending.result();
+        return (T) callResult.result();
     }
 
     /**
      * As the template's method, with the recorder and format that a method's declaration asks for. The caller
      * observes it.
      */
-    public Ending execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
+    public CallResult execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
         Settings asked = request.settings();
         Identity user = callers.admit(request);
         Duration retention = defaults.retentionOf(asked);
@@ -112,7 +112,9 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                 Call call = call(request, ids.of(asked, user.scope()), user, retention, format, work);
                 return replay(
                         call,
-                        recorder.store().findAsCaller(call.claim().id()).orElseThrow(() -> Tokens.refusal(request)),
+                        recorder.store()
+                                .findAsCaller(call.claim().id())
+                                .orElseThrow(() -> IssuedTokens.refusal(request)),
                         format);
             }
             // A use that was forgotten sooner than its token could be repeated.
@@ -122,11 +124,12 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
         String id = submit ? ids.ofSubmit(asked, user, recorder.store()) : ids.of(asked, user.scope());
         Call call = call(request, id, user, retention, format, work);
         SubmitHistory history = submit ? SubmitHistory.arrive(call, recorder, ids.ofLastSubmit(asked, user)) : null;
-        Duplicates.Try once = history == null ? recorder::attempt : (same, contended) -> history.attempt(contended);
-        Attempt attempt = duplicates.await(call, once, waitTime(request));
+        DuplicateWaiter.Try once =
+                history == null ? recorder::attempt : (same, contended) -> history.attempt(contended);
+        Attempt attempt = duplicateWaiter.await(call, once, waitTime(request));
         return attempt instanceof Attempt.Taken taken
                 ? replay(call, Objects.requireNonNull(taken.record()), format)
-                : ((Attempt.Ran) attempt).ending();
+                : ((Attempt.Ran) attempt).callResult();
     }
 
     /**
@@ -154,7 +157,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                         format,
                         Work.of(work, begun)),
                 (LeaseRecorder) recorder,
-                duplicates,
+                duplicateWaiter,
                 waitTime(request),
                 (call, taken) -> replay(call, Objects.requireNonNull(taken.record()), format));
     }
@@ -182,16 +185,16 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                 bounded(retention),
                 work,
                 failures.or(asked.failureWhen()),
-                (ending, store) -> encode(request, format, ending, store));
+                (callResult, store) -> encode(request, format, callResult, store));
     }
 
-    private String encode(IdempotencyRequest request, ResultFormat format, Ending ending, RecordStore store) {
-        Throwable thrown = ending.thrown();
+    private String encode(IdempotencyRequest request, ResultFormat format, CallResult callResult, RecordStore store) {
+        Throwable thrown = callResult.thrown();
         if (thrown != null) {
             return results.none(
                     "it committed in spite of its " + thrown.getClass().getSimpleName());
         }
-        String text = results.encode(request, format, ending.result());
+        String text = results.encode(request, format, callResult.result());
         if (store.fits(text)) {
             return text;
         }
@@ -259,18 +262,19 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
         }
     }
 
-    private Ending replay(Call call, StoredRecord record, ResultFormat format) {
+    private CallResult replay(Call call, StoredRecord record, ResultFormat format) {
         IdempotencyRequest request = call.request();
         if (!call.isSameRequest().test(record)) {
             throw new IdempotencyConflictException(request + " has been used with another payload or by another user.");
         }
         return switch (record.state()) {
-            case COMPLETED -> new Ending(results.decode(request, format, record.result()), null, Fate.REPLAYED);
+            case COMPLETED ->
+                new CallResult(results.decode(request, format, record.result()), null, CallOutcome.REPLAYED);
             case OUTCOME_UNKNOWN ->
                 throw new IdempotencyOutcomeUnknownException(request
                         + " began earlier, and may or may not have taken effect. It is refused until"
                         + " somebody resolves it.");
-            default -> throw Duplicates.stillRunning(request);
+            default -> throw DuplicateWaiter.stillRunning(request);
         };
     }
 

@@ -40,7 +40,7 @@ final class LeaseRecorder extends Recorder {
     }
 
     /** Runs the call's work, and tells the lease how that has ended. */
-    Ending settle(Call call, LeasedCall lease) {
+    CallResult settle(Call call, LeasedCall lease) {
         CallTransaction transaction;
         try {
             transaction = plan == null ? CallTransaction.NONE : plan.begin();
@@ -49,9 +49,9 @@ final class LeaseRecorder extends Recorder {
             throw e;
         }
         Result result = new Result(call, lease);
-        Ending ending;
+        CallResult callResult;
         try {
-            ending = WorkRunner.run(transaction, call.work(), call.isFailure(), result);
+            callResult = WorkRunner.run(transaction, call.work(), call.isFailure(), result);
         } catch (RuntimeException | Error e) {
             if (!result.deferred) {
                 lease.failed(!call.work().hasBegun());
@@ -62,11 +62,11 @@ final class LeaseRecorder extends Recorder {
             if (!transaction.exists() && call.work().hasBegun()) {
                 PendingCompletions.forbidCommit(call.request());
             }
-            lease.failed(!call.work().hasBegun() || isListedAsSafe(call.request(), ending.thrown()));
+            lease.failed(!call.work().hasBegun() || isListedAsSafe(call.request(), callResult.thrown()));
         } else if (!result.deferred && !lease.committed()) {
             throw lease.lost();
         }
-        return ending;
+        return callResult;
     }
 
     @Override
@@ -95,8 +95,8 @@ final class LeaseRecorder extends Recorder {
         }
 
         @Override
-        public void record(Ending ending) {
-            lease.returned(call.encode().apply(ending, lease.store()), call.retention());
+        public void record(CallResult callResult) {
+            lease.returned(call.encode().apply(callResult, lease.store()), call.retention());
             noted = true;
             deferred = PendingCompletions.defer(lease);
         }

@@ -48,20 +48,20 @@ public final class Observations implements SmartInitializingSingleton {
     }
 
     /** Observes a call that ends on this thread. */
-    public Ending observe(String name, Supplier<Ending> call) {
-        return observe(name, call, ending -> ending);
+    public CallResult observe(String name, Supplier<CallResult> call) {
+        return observe(name, call, callResult -> callResult);
     }
 
-    <T> T observe(String name, Supplier<T> call, Function<T, Ending> ending) {
+    <T> T observe(String name, Supplier<T> call, Function<T, CallResult> callResult) {
         ObservedCall observed = start(name, key -> null);
         T value;
         try {
             value = observed.inScope(call::get);
         } catch (Throwable thrown) {
-            observed.end(Ending.stoppedBy(thrown));
+            observed.end(CallResult.stoppedBy(thrown));
             throw thrown;
         }
-        observed.end(ending.apply(value));
+        observed.end(callResult.apply(value));
         return value;
     }
 

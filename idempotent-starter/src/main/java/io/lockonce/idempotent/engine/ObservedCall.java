@@ -68,14 +68,14 @@ public final class ObservedCall {
     }
 
     /** Ends the observation. Call it once. */
-    public void end(Ending ending) {
+    public void end(CallResult callResult) {
         Observation current = observation;
         if (current == null) {
             return;
         }
         quietly(() -> {
-            current.lowCardinalityKeyValue("outcome", ending.fate().tag);
-            Throwable thrown = ending.thrown();
+            current.lowCardinalityKeyValue("outcome", callResult.callOutcome().tag);
+            Throwable thrown = callResult.thrown();
             if (thrown != null) {
                 current.error(thrown);
             }

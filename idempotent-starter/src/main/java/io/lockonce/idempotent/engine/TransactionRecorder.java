@@ -52,8 +52,9 @@ final class TransactionRecorder extends Recorder {
         }
         return new Attempt.Ran(WorkRunner.run(transaction, call.work(), call.isFailure(), new WorkRunner.Recording() {
             @Override
-            public void record(Ending ending) {
-                if (!store.completeInTransaction(call.claim(), call.encode().apply(ending, store), call.retention())) {
+            public void record(CallResult callResult) {
+                if (!store.completeInTransaction(
+                        call.claim(), call.encode().apply(callResult, store), call.retention())) {
                     throw new IdempotencyStoreException(
                             call.request() + " lost its record before the commit. Did it catch a deadlock and go on?",
                             null);

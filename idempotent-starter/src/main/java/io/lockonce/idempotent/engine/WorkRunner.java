@@ -18,65 +18,65 @@ final class WorkRunner {
     /** What is written just before the commit. If that throws, the transaction is rolled back. */
     interface Recording {
 
-        void record(Ending ending);
+        void record(CallResult callResult);
 
         /** Takes back what was written before the work, which has not begun. */
         default void withdraw() {}
     }
 
-    static Ending run(
+    static CallResult run(
             CallTransaction transaction, Work work, Predicate<@Nullable Object> isFailure, Recording recording) {
-        Ending ending;
+        CallResult callResult;
         boolean stands;
         try {
-            ending = new Ending(transaction.run(work::run), null);
+            callResult = new CallResult(transaction.run(work::run), null);
             stands = true;
         } catch (Throwable thrown) {
-            ending = new Ending(null, thrown);
+            callResult = new CallResult(null, thrown);
             // A record of a refused change would keep it from being tried again.
             stands = work.hasBegun()
                     && !(thrown instanceof ChangeRefusedException)
                     && transaction.commitsDespite(thrown);
         }
         try {
-            stands = stands && (ending.thrown() != null || !isFailure.test(ending.result()));
+            stands = stands && (callResult.thrown() != null || !isFailure.test(callResult.result()));
         } catch (RuntimeException | Error unjudged) {
             // With nothing to roll back, the work has taken effect and must not run again.
-            ending = new Ending(null, unjudged);
+            callResult = new CallResult(null, unjudged);
             stands = !transaction.exists();
         }
         if (stands) {
-            return commit(transaction, ending, recording::record);
+            return commit(transaction, callResult, recording::record);
         }
-        if (ending.thrown() == null && !work.hasBegun()) {
+        if (callResult.thrown() == null && !work.hasBegun()) {
             // Other advice has answered in the method's place. What that wrote is none of Lockonce's to undo.
-            return commit(transaction, ending.asFailure(), unrecorded -> recording.withdraw());
+            return commit(transaction, callResult.asFailure(), unrecorded -> recording.withdraw());
         }
-        transaction.rollBack(ending.thrown());
-        return ending.asFailure();
+        transaction.rollBack(callResult.thrown());
+        return callResult.asFailure();
     }
 
-    private static Ending commit(CallTransaction transaction, Ending ending, Consumer<Ending> last) {
+    private static CallResult commit(CallTransaction transaction, CallResult callResult, Consumer<CallResult> last) {
         try {
             RuntimeException obstacle = transaction.obstacle();
             if (obstacle != null) {
                 throw obstacle;
             }
             transaction.flush();
-            last.accept(ending);
+            last.accept(callResult);
         } catch (RuntimeException | Error e) {
             // A handler that has caught an exception and answers with an error would have done so without Lockonce.
             boolean answered = (e instanceof UnexpectedRollbackException || e instanceof AbortedTransactionException)
-                    && HttpResults.isError(ending.result())
+                    && HttpResults.isError(callResult.result())
                     && transaction.isImplied();
             if (!answered && !(e instanceof FailedResult)) {
                 transaction.rollBack(e);
                 throw e;
             }
             transaction.rollBack(null);
-            return ending.asFailure();
+            return callResult.asFailure();
         }
         transaction.commit();
-        return ending;
+        return callResult;
     }
 }

@@ -88,7 +88,7 @@ final class KafkaMethod implements EntryPoint {
                 throw method.refuse(
                         IdempotentTransition.class,
                         "listens to Kafka with no dead-letter topic in the end, so an early event would be dropped.",
-                        KafkaPatience.HOW_TO_KEEP);
+                        TransientErrorRetrier.HOW_TO_KEEP);
             }
         }
     }

@@ -46,7 +46,7 @@ final class KafkaMethods implements EntryPoints, SmartLifecycle {
     public void start() {
         unchecked.forEach(listener -> listener.check(requireDeadLetters));
         // Every container, since any listener may call an idempotent service.
-        containers().forEach(container -> KafkaPatience.install(container, requireDeadLetters));
+        containers().forEach(container -> TransientErrorRetrier.install(container, requireDeadLetters));
         running = true;
     }
 

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 final class ExpectedVersion extends RowChange {
     private final long expected;
 
-    ExpectedVersion(Cell cell, Object version) {
-        super(cell);
+    ExpectedVersion(RowValue rowValue, Object version) {
+        super(rowValue);
         try {
-            expected = ((BigDecimal) cell.column.convert(version)).longValueExact();
+            expected = ((BigDecimal) rowValue.column.convert(version)).longValueExact();
         } catch (ArithmeticException e) {
             throw new IdempotencyKeyException(
                     "The expected version " + Keys.quote(version.toString()) + " is no whole number of 64 bits.", e);
@@ -25,7 +25,7 @@ final class ExpectedVersion extends RowChange {
     Verdict judge(@Nullable Object current) {
         long actual = current instanceof BigDecimal number ? number.longValueExact() : 0;
         if (actual != expected) {
-            throw new VersionConflictException(cell.toString(), expected, actual);
+            throw new VersionConflictException(rowValue.toString(), expected, actual);
         }
         return Verdict.APPLY;
     }

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 final class NewerVersion extends RowChange {
     private final Object version;
 
-    NewerVersion(Cell cell, Object version) {
-        super(cell);
-        this.version = cell.column.convert(version);
+    NewerVersion(RowValue rowValue, Object version) {
+        super(rowValue);
+        this.version = rowValue.column.convert(version);
     }
 
     @Override
     public Optional<String> guard() {
-        return Optional.of(cell.identity());
+        return Optional.of(rowValue.identity());
     }
 
     @Override
@@ -37,7 +37,8 @@ final class NewerVersion extends RowChange {
 
     @Override
     void noRowIsLeft() {
-        throw new IllegalStateException(cell + " does not exist after the work, so nothing would keep an older change"
-                + " from being applied. Insert the row; to delete it, mark it as deleted.");
+        throw new IllegalStateException(
+                rowValue + " does not exist after the work, so nothing would keep an older change"
+                        + " from being applied. Insert the row; to delete it, mark it as deleted.");
     }
 }

@@ -12,11 +12,11 @@ import org.springframework.dao.ConcurrencyFailureException;
 
 /** One call's change to one row: judged before the work, and written after it, in the same transaction. */
 public abstract class RowChange {
-    final Cell cell;
-    private Cell.@Nullable Row before;
+    final RowValue rowValue;
+    private RowValue.@Nullable Row before;
 
-    RowChange(Cell cell) {
-        this.cell = cell;
+    RowChange(RowValue rowValue) {
+        this.rowValue = rowValue;
     }
 
     /** Returns a name to lock first, if the row may not exist yet and so cannot be locked itself. */
@@ -32,20 +32,20 @@ public abstract class RowChange {
      * @throws ChangeRefusedException unless the change is to be applied or skipped
      */
     public final Verdict begin(Connection connection, boolean mayHaveSnapshot, Runnable flush) throws SQLException {
-        Cell.Row unflushed = OrmSessions.haveChangedEntities() ? cell.lock(connection) : null;
+        RowValue.Row unflushed = OrmSessions.haveChangedEntities() ? rowValue.lock(connection) : null;
         if (unflushed != null) {
             // The flush could put an old state back, and the change would then be applied a second time.
             requireCurrentSnapshot(connection, unflushed);
-            cell.requireNoStaleEntity(unflushed);
+            rowValue.requireNoStaleEntity(unflushed);
         }
         flush.run();
-        Cell.Row row = cell.lock(connection);
+        RowValue.Row row = rowValue.lock(connection);
         before = row;
         if (row == null) {
             return judgeMissing();
         }
         // Also for a change that will not be applied: the caller may go on with its entity.
-        cell.reloadInOrms(row);
+        rowValue.reloadInOrms(row);
         Verdict verdict = judge(row.value());
         if (verdict == Verdict.APPLY && mayHaveSnapshot) {
             requireCurrentSnapshot(connection, row);
@@ -55,39 +55,39 @@ public abstract class RowChange {
 
     /** Writes the new state or version, unless the work has. */
     public final void finish(Connection connection) throws SQLException {
-        Cell.Row row = before == null ? cell.lock(connection) : cell.reread(connection, before);
+        RowValue.Row row = before == null ? rowValue.lock(connection) : rowValue.reread(connection, before);
         if (row == null) {
             noRowIsLeft();
             return;
         }
         Object wanted = finalValue(before == null ? null : before.value(), row.value());
         if (!wanted.equals(row.value())) {
-            cell.write(connection, row, wanted);
-            Cell.Row stored = cell.reread(connection, row);
+            rowValue.write(connection, row, wanted);
+            RowValue.Row stored = rowValue.reread(connection, row);
             if (stored == null || !wanted.equals(stored.value())) {
-                throw new IllegalStateException(cell + " did not keep " + wanted + " in " + cell.column.name()
+                throw new IllegalStateException(rowValue + " did not keep " + wanted + " in " + rowValue.column.name()
                         + ", so later changes would be misjudged. Is the column too short or too coarse, or does a"
                         + " trigger set it?");
             }
-            cell.reloadInOrms(row);
+            rowValue.reloadInOrms(row);
         }
     }
 
     abstract Verdict judge(@Nullable Object current);
 
-    /** Returns what the cell must hold in the end, given what it held before and after the work. */
+    /** Returns what the column must hold in the end, given what it held before and after the work. */
     abstract Object finalValue(@Nullable Object before, @Nullable Object after);
 
     Verdict judgeMissing() {
-        throw new MissingRowException(cell + " does not exist.");
+        throw new MissingRowException(rowValue + " does not exist.");
     }
 
     /** By default, work may delete its row: a repeat then finds it missing. */
     void noRowIsLeft() {}
 
-    private void requireCurrentSnapshot(Connection connection, Cell.Row row) throws SQLException {
-        if (cell.isStaleInSnapshot(connection, row)) {
-            throw new ConcurrencyFailureException(cell + " has changed since this transaction's snapshot, so the"
+    private void requireCurrentSnapshot(Connection connection, RowValue.Row row) throws SQLException {
+        if (rowValue.isStaleInSnapshot(connection, row)) {
+            throw new ConcurrencyFailureException(rowValue + " has changed since this transaction's snapshot, so the"
                     + " work would read its old content. Retry the transaction, or use READ COMMITTED.");
         }
     }

@@ -66,8 +66,11 @@ public final class Tables {
     public RowChange change(VersionRequest request) {
         VersionRequest.Settings asked = request.settings();
         Table table = table(asked.table());
-        Cell cell = new Cell(table, versionColumn(table, asked), asked.idColumn(), asked.id(), asked.conditions());
-        return asked.newer() ? new NewerVersion(cell, asked.version()) : new ExpectedVersion(cell, asked.version());
+        RowValue rowValue =
+                new RowValue(table, versionColumn(table, asked), asked.idColumn(), asked.id(), asked.conditions());
+        return asked.newer()
+                ? new NewerVersion(rowValue, asked.version())
+                : new ExpectedVersion(rowValue, asked.version());
     }
 
     /** Works on the connection of the thread's transaction. */

@@ -19,14 +19,14 @@ final class Transition<S> extends RowChange {
     private final S target;
 
     Transition(Table table, TransitionRequest.Settings<S> asked) {
-        super(new Cell(
+        super(new RowValue(
                 table,
                 table.column(asked.machine().storage().stateColumn()),
                 asked.machine().storage().idColumn(),
                 asked.id(),
                 asked.conditions()));
         machine = asked.machine();
-        states = statesByValue(machine, cell.column);
+        states = statesByValue(machine, rowValue.column);
         target = asked.to();
         if (!asked.deduplicated() && machine.leadsTo(target, target)) {
             throw new IllegalArgumentException(machine + " can return to " + target + ", so the state alone cannot tell"
@@ -50,16 +50,17 @@ final class Transition<S> extends RowChange {
     Verdict judge(@Nullable Object value) {
         S current = states.get(value);
         if (current == null) {
-            throw new ConflictingTransitionException(cell + " cannot become " + target + ": its state "
+            throw new ConflictingTransitionException(rowValue + " cannot become " + target + ": its state "
                     + Keys.quote(String.valueOf(value)) + " is in none of the transitions.");
         }
         Verdict verdict = machine.judge(current, target);
         return switch (verdict) {
             case EARLY ->
-                throw new EarlyTransitionException(cell + " is " + current + ", and cannot become " + target + " yet.");
+                throw new EarlyTransitionException(
+                        rowValue + " is " + current + ", and cannot become " + target + " yet.");
             case CONFLICT ->
                 throw new ConflictingTransitionException(
-                        cell + " is " + current + ", and can no longer become " + target + ".");
+                        rowValue + " is " + current + ", and can no longer become " + target + ".");
             default -> verdict;
         };
     }
@@ -67,12 +68,12 @@ final class Transition<S> extends RowChange {
     @Override
     Object finalValue(@Nullable Object before, @Nullable Object after) {
         if (Objects.equals(before, after)) {
-            return cell.column.convert(
+            return rowValue.column.convert(
                     Objects.requireNonNull(machine.storage().values().get(target)));
         }
         S written = states.get(after);
         if (after == null || written == null || !(written.equals(target) || machine.leadsTo(target, written))) {
-            throw new IllegalStateException(cell + " was to become " + target + ", but the work made it "
+            throw new IllegalStateException(rowValue + " was to become " + target + ", but the work made it "
                     + Keys.quote(String.valueOf(after)) + ". Did it save an object that was read earlier?");
         }
         return after;

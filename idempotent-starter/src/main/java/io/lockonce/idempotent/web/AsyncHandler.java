@@ -42,7 +42,7 @@ final class AsyncHandler extends MappedHandler {
     @FunctionalInterface
     interface Requests {
         @Nullable
-        Incoming find(Function<Object, @Nullable Object> context);
+        RequestSnapshot find(Function<Object, @Nullable Object> context);
     }
 
     AsyncHandler(AdvisedMethod method, AsyncResult result, Requests requests) {
@@ -76,13 +76,13 @@ final class AsyncHandler extends MappedHandler {
     /** A call from other code, even during a request, is a plain call. */
     @Override
     public Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
-        Incoming request = requests.find(context);
+        RequestSnapshot request = requests.find(context);
         return request != null && request.handler() instanceof HandlerMethod chosen && mapping.is(chosen)
                 ? new AsyncExchange(mapping, request, Arrays.asList(call.getArguments()))
                 : super.openAsync(call, context);
     }
 
-    private record AsyncExchange(Mapping mapping, Incoming request, List<@Nullable Object> arguments)
+    private record AsyncExchange(Mapping mapping, RequestSnapshot request, List<@Nullable Object> arguments)
             implements Exchange {
 
         @Override

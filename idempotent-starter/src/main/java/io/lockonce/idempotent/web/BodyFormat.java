@@ -26,7 +26,7 @@ final class BodyFormat implements ResultFormat {
     private final HandlerMethod chosen;
     private final HttpServletRequest request;
     private final HttpServletResponse response;
-    private @Nullable Reply reply;
+    private @Nullable RenderedResponse reply;
 
     BodyFormat(
             ResultFormat plain,
@@ -78,7 +78,7 @@ final class BodyFormat implements ResultFormat {
         if (!stored.isRendered()) {
             return plain.read(stored);
         }
-        reply = Reply.of(stored);
+        reply = RenderedResponse.of(stored);
         // The client gets the recorded bytes. This value is only for advice further out, and need not be exact.
         try {
             return plain.read(stored);

@@ -42,11 +42,11 @@ final class CapturedResponse extends HttpServletResponseWrapper {
         }
     }
 
-    Reply reply() {
+    RenderedResponse reply() {
         List<Map.Entry<String, String>> lines = new ArrayList<>();
         headers.remove(HttpHeaders.CONTENT_LENGTH);
         headers.forEach((name, values) -> values.forEach(value -> lines.add(Map.entry(name, value))));
-        return new Reply(status, lines, body);
+        return new RenderedResponse(status, lines, body);
     }
 
     @Override

@@ -41,7 +41,7 @@ final class FluxHandlers implements EntryPoints, Credentials.Source {
                             ? "Return a Mono, or make it a suspending function."
                             : "Put the annotation on a service, and call that on Schedulers.boundedElastic().");
         }
-        return Optional.of(new AsyncHandler(method, result, FluxHandlers::incoming));
+        return Optional.of(new AsyncHandler(method, result, FluxHandlers::requestSnapshot));
     }
 
     @Override
@@ -69,14 +69,14 @@ final class FluxHandlers implements EntryPoints, Credentials.Source {
                 (name, ofSession) -> ofSession ? null : exchange.getAttribute(name));
     }
 
-    private static Target targetOf(ServerHttpRequest request) {
-        return new Target(
+    private static RequestTarget targetOf(ServerHttpRequest request) {
+        return new RequestTarget(
                 request.getMethod().name(),
                 request.getPath().pathWithinApplication().value(),
                 request.getURI().getRawQuery());
     }
 
-    private static @Nullable Incoming incoming(Function<Object, @Nullable Object> context) {
+    private static @Nullable RequestSnapshot requestSnapshot(Function<Object, @Nullable Object> context) {
         if (!(context.apply(ServerWebExchangeContextFilter.EXCHANGE_CONTEXT_ATTRIBUTE)
                 instanceof ServerWebExchange exchange)) {
             return null;
@@ -86,10 +86,10 @@ final class FluxHandlers implements EntryPoints, Credentials.Source {
         AtomicBoolean replayed = new AtomicBoolean();
         response.beforeCommit(() -> Mono.fromRunnable(() -> {
             if (replayed.get()) {
-                response.getHeaders().set(Incoming.REPLAYED_HEADER, "true");
+                response.getHeaders().set(RequestSnapshot.REPLAYED_HEADER, "true");
             }
         }));
-        return new Incoming(
+        return new RequestSnapshot(
                 exchange.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
                 // HttpHeaders' getters for a list have other signatures on Boot 3.5.
                 request.getHeaders().headerSet().stream()

@@ -61,7 +61,7 @@ final class Handler extends MappedHandler {
         }
         AsyncResult async = AsyncResult.of(method);
         if (async != null) {
-            return Optional.of(new AsyncHandler(method, async, ServletRequests::incoming));
+            return Optional.of(new AsyncHandler(method, async, ServletRequests::requestSnapshot));
         }
         Handler handler = new Handler(method, renderer);
         Class<?> result = method.returnType().toClass();

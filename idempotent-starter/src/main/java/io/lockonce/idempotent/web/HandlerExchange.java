@@ -89,7 +89,7 @@ final class HandlerExchange implements Exchange {
     @Override
     public void finish(@Nullable Object result) throws IOException {
         if (replayed) {
-            response.setHeader(Incoming.REPLAYED_HEADER, "true");
+            response.setHeader(RequestSnapshot.REPLAYED_HEADER, "true");
         }
         if (body != null) {
             body.answer(result);

@@ -43,7 +43,8 @@ final class Renderer implements BeanPostProcessor, HandlerMethodReturnValueHandl
         Assert.state(container.isRequestHandled(), "The handler returned a view");
     }
 
-    static void answerWith(HttpServletRequest request, HandlerMethod handler, @Nullable Object result, Reply reply) {
+    static void answerWith(
+            HttpServletRequest request, HandlerMethod handler, @Nullable Object result, RenderedResponse reply) {
         request.setAttribute(PREPARED, new Prepared(handler.getMethod(), result, reply));
     }
 
@@ -74,5 +75,5 @@ final class Renderer implements BeanPostProcessor, HandlerMethodReturnValueHandl
         }
     }
 
-    private record Prepared(Method method, @Nullable Object result, Reply reply) {}
+    private record Prepared(Method method, @Nullable Object result, RenderedResponse reply) {}
 }

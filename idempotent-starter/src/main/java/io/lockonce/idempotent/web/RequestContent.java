@@ -23,9 +23,9 @@ final class RequestContent {
 
     private RequestContent() {}
 
-    static Target target(HttpServletRequest request) {
+    static RequestTarget target(HttpServletRequest request) {
         String path = request.getRequestURI().substring(request.getContextPath().length());
-        return new Target(request.getMethod(), path, request.getQueryString());
+        return new RequestTarget(request.getMethod(), path, request.getQueryString());
     }
 
     static Map<String, List<String>> headers(HttpServletRequest request) {
@@ -60,7 +60,7 @@ final class RequestContent {
     /** Returns the form and the files, for a handler that is given the request itself. */
     static Object unbound(HttpServletRequest request, Handler handler) {
         Map<String, Object> content = new HashMap<>(request.getParameterMap());
-        content.keySet().removeAll(Target.GUARD_FIELDS);
+        content.keySet().removeAll(RequestTarget.GUARD_FIELDS);
         String type = String.valueOf(request.getContentType()).toLowerCase(Locale.ROOT);
         if (type.startsWith(MediaType.MULTIPART_FORM_DATA_VALUE)) {
             return List.of(content, files(request));

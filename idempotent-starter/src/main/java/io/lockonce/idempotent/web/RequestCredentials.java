@@ -39,7 +39,7 @@ final class RequestCredentials {
      */
     static Credentials of(
             Map<String, List<String>> headers,
-            Target target,
+            RequestTarget target,
             Map<String, List<String>> cookies,
             @Nullable Object handler,
             Attributes attributes) {

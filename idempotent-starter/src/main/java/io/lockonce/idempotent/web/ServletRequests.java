@@ -35,8 +35,8 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor, Creden
                 : null;
     }
 
-    static @Nullable Incoming incoming(Function<Object, @Nullable Object> context) {
-        return (Incoming) context.apply(Incoming.class);
+    static @Nullable RequestSnapshot requestSnapshot(Function<Object, @Nullable Object> context) {
+        return (RequestSnapshot) context.apply(RequestSnapshot.class);
     }
 
     @Override
@@ -48,14 +48,14 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor, Creden
         AtomicBoolean replayed =
                 request.getAttribute(REPLAYED) instanceof AtomicBoolean known ? known : new AtomicBoolean();
         request.setAttribute(REPLAYED, replayed);
-        Incoming incoming = new Incoming(
+        RequestSnapshot requestSnapshot = new RequestSnapshot(
                 request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
                 Collections.list(request.getHeaders(KeyHeader.KEY)),
                 RequestContent.target(request),
                 replayed);
         return Map.of(
-                Incoming.class,
-                incoming,
+                RequestSnapshot.class,
+                requestSnapshot,
                 CALLER,
                 callers.resolve(),
                 Credentials.class,
@@ -66,7 +66,7 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor, Creden
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
         if (request.getAttribute(REPLAYED) instanceof AtomicBoolean replayed && replayed.get()) {
-            response.setHeader(Incoming.REPLAYED_HEADER, "true");
+            response.setHeader(RequestSnapshot.REPLAYED_HEADER, "true");
         }
         return true;
     }

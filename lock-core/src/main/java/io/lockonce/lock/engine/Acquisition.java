@@ -47,7 +47,7 @@ final class Acquisition {
 
     private final BackendDriver driver;
     private final Claim claim;
-    private final Terms terms;
+    private final ResolvedRequest resolved;
     private final Duration wait;
 
     /** Null for entry. A failure is made by the waiting thread, so that it has the caller's stack trace. */
@@ -70,15 +70,15 @@ final class Acquisition {
     private @Nullable String revoked;
     private volatile @Nullable Throwable storeFailure;
     private volatile @Nullable String rival;
-    private volatile @Nullable Tenure tenure;
-    private volatile @Nullable Grant grant;
+    private volatile @Nullable StoreLease storeLease;
+    private volatile @Nullable AcquiredKeys acquired;
     private volatile long token;
 
-    Acquisition(Terms terms, String key, Duration wait) {
-        this.terms = terms;
+    Acquisition(ResolvedRequest resolved, String key, Duration wait) {
+        this.resolved = resolved;
         this.wait = wait;
-        driver = terms.driver();
-        claim = terms.claim(key);
+        driver = resolved.driver();
+        claim = resolved.claim(key);
 
         once = wait.isZero();
     }
@@ -86,10 +86,10 @@ final class Acquisition {
     void begin() {
         long begunAt = driver.scheduler.nanoTime();
         int maxWaiters = driver.settings.maxWaiters();
-        LocalQueue.Place place = driver.lines.join(this, wait.isZero() ? 0 : maxWaiters);
+        LocalQueue.Place place = driver.waitQueues.join(this, wait.isZero() ? 0 : maxWaiters);
         if (state == State.ENDED) {
-            // Closed before it began, and so before it was in the line.
-            driver.turns.leave(this);
+            // Closed before it began, and so before it was in the queue.
+            driver.nextWaiter.leave(this);
             return;
         }
         // Read after joining: a drain either finds this claim in the queue or is seen here.
@@ -104,12 +104,12 @@ final class Acquisition {
             }
             startDeadline(begunAt);
             if (claim.limit() == Claim.READER) {
-                driver.lines.due(claim.key()).forEach(Acquisition::reachFront);
+                driver.waitQueues.due(claim.key()).forEach(Acquisition::reachFront);
             }
         } else if (wait.isZero()) {
             giveUp();
         } else {
-            fail(() -> Failures.crowded(claim.key(), maxWaiters));
+            fail(() -> LockFailures.crowded(claim.key(), maxWaiters));
         }
     }
 
@@ -132,17 +132,17 @@ final class Acquisition {
 
     /** Tells whether the store knows this acquisition by that name, which after a hand-off is a forerunner's. */
     boolean isKnownAs(String owner) {
-        Tenure current = tenure;
+        StoreLease current = storeLease;
         return (current == null ? claim : current.claim).owner().equals(owner);
     }
 
-    Tenure tenure() {
-        return Objects.requireNonNull(tenure);
+    StoreLease storeLease() {
+        return Objects.requireNonNull(storeLease);
     }
 
-    void announceLossTo(Grant owner) {
-        grant = owner;
-        if (tenure().lease().lossReason() != null) {
+    void announceLossTo(AcquiredKeys owner) {
+        acquired = owner;
+        if (storeLease().lease().lossReason() != null) {
             owner.announceLoss();
         }
     }
@@ -224,21 +224,21 @@ final class Acquisition {
         if (revoked != null) {
             return failed(new LockException("The grant was lost before it arrived: " + revoked, null));
         }
-        Duration validity = terms.minHold().isZero() ? granted.validity() : terms.atMostLease(granted.validity());
+        Duration validity = resolved.minHold().isZero() ? granted.validity() : resolved.atMostLease(granted.validity());
         if (driver.scheduler.nanoTime() - sentAt > validity.toNanos() / 2) {
             return failed(new TimeoutException("The grant took more than half of its lease to arrive"));
         }
-        if (granted.token() <= 0 || granted.token() > Long.MAX_VALUE / Tenure.TOKENS) {
+        if (granted.token() <= 0 || granted.token() > Long.MAX_VALUE / StoreLease.TOKENS) {
             return failed(new LockBackendException("Fencing token " + granted.token() + " is out of range", null));
         }
         if (claim.shares()) {
-            driver.lines.keepAside(this);
+            driver.waitQueues.keepAside(this);
         }
-        Tenure won = new Tenure(this, terms, granted.token(), answers < asks);
-        hold(won, won.begin(sentAt, validity));
+        StoreLease won = new StoreLease(this, resolved, granted.token(), answers < asks);
+        startHolding(won, won.begin(sentAt, validity));
         return () -> {
             if (claim.shares()) {
-                driver.turns.stepOut(this);
+                driver.nextWaiter.stepOut(this);
             }
             enter();
         };
@@ -252,19 +252,19 @@ final class Acquisition {
         outcome = ENTERED;
     }
 
-    private void hold(Tenure won, long ownToken) {
+    private void startHolding(StoreLease won, long ownToken) {
         token = ownToken;
-        tenure = won;
+        storeLease = won;
         state = State.HELD;
         storeFailure = null;
         rival = null;
         cancelTimers();
     }
 
-    synchronized boolean inherit(Tenure passed) {
+    synchronized boolean inherit(StoreLease passed) {
         long next = isInLine() ? passed.passTo(this) : 0;
         if (next != 0) {
-            hold(passed, next);
+            startHolding(passed, next);
         }
         return next != 0;
     }
@@ -284,11 +284,11 @@ final class Acquisition {
     }
 
     /**
-     * Ends the wait, but not before the head of the line has heard from the store once. However short the wait, a free
-     * lock is then taken, and a failing store does not look like a taken lock, at any place in the line.
+     * Ends the wait, but not before the head of the queue has heard from the store once. However short the wait, a free
+     * lock is then taken, and a failing store does not look like a taken lock, at any place in the queue.
      */
     private void giveUp() {
-        Acquisition head = driver.lines.head(claim.key());
+        Acquisition head = driver.waitQueues.head(claim.key());
         if (claim.shares() && (head == null || head.claim.shares()) && askOutOfTurn()) {
             return;
         }
@@ -300,7 +300,7 @@ final class Acquisition {
         }
     }
 
-    /** That others who share are ahead in line does not show that the lock is taken. Only the store can tell. */
+    /** That others who share are ahead in the queue does not show that the lock is taken. Only the store can tell. */
     private boolean askOutOfTurn() {
         synchronized (this) {
             if (!isInLine()) {
@@ -308,7 +308,7 @@ final class Acquisition {
             }
             state = State.ASKING;
             once = true;
-            driver.lines.keepAside(this);
+            driver.waitQueues.keepAside(this);
         }
         if (driver.isDraining()) {
             refuseForShutdown();
@@ -319,18 +319,18 @@ final class Acquisition {
 
     /** Returns the store's name for whoever has the key, so far as this claim knows. */
     private @Nullable String holder() {
-        Tenure own = tenure;
+        StoreLease own = storeLease;
         return own == null ? rival : own.claim.owner();
     }
 
     private void timeOut(@Nullable Throwable failure, @Nullable String holder) {
         fail(() -> failure == null
-                ? Failures.timedOut(terms, claim.key(), holder)
-                : Failures.storeFailed(terms, claim.key(), failure));
+                ? LockFailures.timedOut(resolved, claim.key(), holder)
+                : LockFailures.storeFailed(resolved, claim.key(), failure));
     }
 
     void refuseForShutdown() {
-        fail(() -> Failures.shuttingDown(claim.key()));
+        fail(() -> LockFailures.shuttingDown(claim.key()));
     }
 
     private void fail(Supplier<LockException> failure) {
@@ -368,13 +368,13 @@ final class Acquisition {
         state = State.ENDED;
         cancelTimers();
         if (held) {
-            return () -> driver.turns.passOnOrRelease(this);
+            return () -> driver.nextWaiter.passOnOrRelease(this);
         }
         return () -> {
             if (inStore) {
                 driver.releaser.release(claim, doubtful);
             }
-            driver.turns.leave(this);
+            driver.nextWaiter.leave(this);
             firstAnswer.complete(null);
             return CompletableFuture.completedFuture(null);
         };
@@ -382,11 +382,11 @@ final class Acquisition {
 
     /** Takes the backend's word that the store's claim is gone, whoever holds it by now. */
     void revoke(String reason) {
-        Tenure current;
+        StoreLease current;
         synchronized (this) {
             // A backend's signal can overtake the grant that it takes back.
             revoked = reason;
-            current = tenure;
+            current = storeLease;
         }
         if (current != null) {
             current.lease().lose(reason);
@@ -395,12 +395,12 @@ final class Acquisition {
 
     /** Takes the lock from this holder, unless it has passed it on. */
     void lose(String reason) {
-        tenure().lose(this, reason);
+        storeLease().lose(this, reason);
     }
 
     /** What is left in the store keeps rivals out while the work winds down, but no longer than a lease would. */
     void leaseLost(String reason, Duration validity) {
-        Grant owner = grant;
+        AcquiredKeys owner = acquired;
         if (owner != null) {
             owner.announceLoss();
         }
@@ -409,12 +409,12 @@ final class Acquisition {
                 setAskTimer(validity.toNanos(), () -> close(true));
             }
         }
-        driver.turns.leave(this);
+        driver.nextWaiter.leave(this);
         log.warn("Lock {} was lost: {}", Keys.quote(claim.key()), reason);
     }
 
     void closeIfOrphaned() {
-        if (terms.isOrphaned()) {
+        if (resolved.isOrphaned()) {
             lose("its thread ended without closing the handle");
             close();
         }

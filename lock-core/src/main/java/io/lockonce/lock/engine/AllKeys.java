@@ -10,26 +10,26 @@ import java.util.function.Supplier;
  * Takes every key of a request. It only ever waits for a key while it holds none that sorts after it, so requests
  * cannot wait for each other in a circle. Between waits it tries ever more keys at once, to save round trips.
  */
-final class AllKeys extends Pursuit {
+final class AllKeys extends PendingRequest {
 
     private final List<String> keys;
 
     // One step at a time touches this.
     private final List<Acquisition> held = new ArrayList<>(1);
 
-    private AllKeys(Terms terms, List<String> keys) {
-        super(terms, keys.get(0));
+    private AllKeys(ResolvedRequest resolved, List<String> keys) {
+        super(resolved, keys.get(0));
         this.keys = keys;
     }
 
-    static Pursuit begin(Terms terms, List<String> sortedKeys) {
-        AllKeys pursuit = new AllKeys(terms, sortedKeys);
+    static PendingRequest begin(ResolvedRequest resolved, List<String> sortedKeys) {
+        AllKeys pendingRequest = new AllKeys(resolved, sortedKeys);
         if (sortedKeys.size() > 1) {
-            pursuit.limitTime(sortedKeys.get(0));
+            pendingRequest.limitTime(sortedKeys.get(0));
         }
         // Alone even with no time to wait, or two requests for the same keys could each take some and both fail.
-        pursuit.ask(1, terms.waitTime(), true);
-        return pursuit;
+        pendingRequest.ask(1, resolved.waitTime(), true);
+        return pendingRequest;
     }
 
     private void ask(int count, Duration wait, boolean lastChance) {

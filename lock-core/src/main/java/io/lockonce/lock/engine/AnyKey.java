@@ -14,36 +14,36 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Takes whichever of some keys comes first. It tries those that nobody in this JVM wants, and then waits in the
- * shortest line. One slow holder must not keep it from the other keys, so it joins ever more lines as time passes.
+ * shortest queue. One slow holder must not keep it from the other keys, so it joins ever more queues as time passes.
  */
-final class AnyKey extends Pursuit {
+final class AnyKey extends PendingRequest {
 
     private static final long WIDEN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final List<String> keys;
     private final AtomicInteger refused = new AtomicInteger();
 
-    private AnyKey(Terms terms, Collection<String> keys) {
-        super(terms, keys.iterator().next());
+    private AnyKey(ResolvedRequest resolved, Collection<String> keys) {
+        super(resolved, keys.iterator().next());
         this.keys = new ArrayList<>(keys);
     }
 
     /** Other things being equal, it prefers the keys in the order given. */
-    static Pursuit begin(Terms terms, Collection<String> keys) {
-        AnyKey pursuit = new AnyKey(terms, keys);
-        pursuit.limitTime(pursuit.keys.get(0));
-        pursuit.scan(
-                pursuit.keys.stream()
-                        .filter(key -> terms.driver().lines.length(key) == 0)
+    static PendingRequest begin(ResolvedRequest resolved, Collection<String> keys) {
+        AnyKey pendingRequest = new AnyKey(resolved, keys);
+        pendingRequest.limitTime(pendingRequest.keys.get(0));
+        pendingRequest.scan(
+                pendingRequest.keys.stream()
+                        .filter(key -> resolved.driver().waitQueues.length(key) == 0)
                         .toList(),
                 1);
-        return pursuit;
+        return pendingRequest;
     }
 
     private void scan(List<String> untried, int count) {
         if (untried.isEmpty()) {
             Map<String, Integer> lengths = new HashMap<>();
-            keys.forEach(key -> lengths.put(key, terms.driver().lines.length(key)));
+            keys.forEach(key -> lengths.put(key, resolved.driver().waitQueues.length(key)));
             keys.sort(Comparator.comparing(lengths::get));
             await(0, 1);
             return;
@@ -80,7 +80,7 @@ final class AnyKey extends Pursuit {
         }
         if (to < keys.size()) {
             long pause = left.equals(LockRequest.FOREVER) ? WIDEN_NANOS : Math.min(WIDEN_NANOS, left.toNanos());
-            terms.driver().scheduler.schedule(pause, () -> await(to, count * 2));
+            resolved.driver().scheduler.schedule(pause, () -> await(to, count * 2));
         }
     }
 }

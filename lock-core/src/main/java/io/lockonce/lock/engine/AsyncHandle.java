@@ -11,8 +11,8 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** An entry into some grants that belongs to no thread. */
-final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
+/** An entry into acquired keys that belongs to no thread. */
+final class AsyncHandle extends AbstractHandle implements AsyncLockHandle {
 
     private final Executor callbacks;
 
@@ -21,26 +21,28 @@ final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
         this.callbacks = callbacks;
     }
 
-    /** Takes over one use of the grant. Returns false, having given that back, if the handle has been closed. */
-    boolean enter(Grant grant) {
+    /**
+     * Takes over one use of the acquired keys. Returns false, having given that back, if the handle has been closed.
+     */
+    boolean enter(AcquiredKeys acquired) {
         synchronized (this) {
             if (!closed) {
-                grants = plus(grants, grant);
-                grant.watch(this);
+                allAcquired = plus(allAcquired, acquired);
+                acquired.watch(this);
                 return true;
             }
         }
-        var unused = grant.release();
+        var unused = acquired.release();
         return false;
     }
 
-    /** Returns this handle's grant for the key, if it is open and has one. */
+    /** Returns what this handle has acquired for the key, if it is open and has the key. */
     @Nullable
-    Grant grantOf(BackendDriver driver, String key) {
+    AcquiredKeys acquiredFor(BackendDriver driver, String key) {
         return closed
                 ? null
-                : grants.stream()
-                        .filter(grant -> grant.driver().equals(driver) && grant.of(key) != null)
+                : allAcquired.stream()
+                        .filter(acquired -> acquired.driver().equals(driver) && acquired.of(key) != null)
                         .findFirst()
                         .orElse(null);
     }
@@ -76,8 +78,9 @@ final class AsyncHandle extends GrantHandle implements AsyncLockHandle {
             announceLoss();
         }
         stopLimits();
-        grants.forEach(grant -> grant.unwatch(this));
-        return CompletableFuture.allOf(grants.stream().map(Grant::release).toArray(CompletableFuture<?>[]::new))
+        allAcquired.forEach(acquired -> acquired.unwatch(this));
+        return CompletableFuture.allOf(
+                        allAcquired.stream().map(AcquiredKeys::release).toArray(CompletableFuture<?>[]::new))
                 .thenApply(released -> Optional.ofNullable(loss));
     }
 

@@ -35,21 +35,21 @@ final class AsyncLocks {
 
     CompletableFuture<AsyncLockHandle> acquire(
             BackendDriver driver, LockRequest request, List<AsyncLockHandle> enclosing) {
-        Terms terms = Terms.of(driver, request, null);
+        ResolvedRequest resolved = ResolvedRequest.of(driver, request, null);
         AsyncHandle handle = new AsyncHandle(request, driver.scheduler, callbacks);
         CompletableFuture<AsyncLockHandle> result = new CompletableFuture<>();
         try {
-            List<String> missing = reenter(handle, terms, enclosing);
+            List<String> missing = reenter(handle, resolved, enclosing);
             if (missing.isEmpty()) {
                 handle.startLimits(request, null);
                 return CompletableFuture.completedFuture(handle);
             }
-            Pursuit pursuit = AllKeys.begin(terms, missing);
-            pursuit.outcome().thenAcceptAsync(won -> deliver(won, request, handle, result), callbacks);
+            PendingRequest pendingRequest = AllKeys.begin(resolved, missing);
+            pendingRequest.outcome().thenAcceptAsync(won -> deliver(won, request, handle, result), callbacks);
             // Anything but this handle, as from orTimeout, means that nobody will close it.
             result.whenComplete((given, failure) -> {
                 if (!handle.equals(given)) {
-                    pursuit.abandon();
+                    pendingRequest.abandon();
                     var unused = handle.end();
                 }
             });
@@ -60,21 +60,21 @@ final class AsyncLocks {
         return result;
     }
 
-    private static List<String> reenter(AsyncHandle handle, Terms terms, List<AsyncLockHandle> enclosing) {
+    private static List<String> reenter(AsyncHandle handle, ResolvedRequest resolved, List<AsyncLockHandle> enclosing) {
         List<String> missing = new ArrayList<>(1);
         for (String key : handle.keys()) {
-            if (handle.grantOf(terms.driver(), key) != null) {
+            if (handle.acquiredFor(resolved.driver(), key) != null) {
                 continue;
             }
-            Grant grant = enclosing.stream()
-                    .map(outer -> outer instanceof AsyncHandle own ? own.grantOf(terms.driver(), key) : null)
+            AcquiredKeys acquired = enclosing.stream()
+                    .map(outer -> outer instanceof AsyncHandle own ? own.acquiredFor(resolved.driver(), key) : null)
                     .filter(Objects::nonNull)
                     .findFirst()
                     .orElse(null);
-            if (grant != null && grant.retain()) {
-                handle.enter(grant);
-                grant.checkCovers(key, terms);
-                grant.checkHeld();
+            if (acquired != null && acquired.retain()) {
+                handle.enter(acquired);
+                acquired.checkCovers(key, resolved);
+                acquired.checkHeld();
             } else {
                 missing.add(key);
             }
@@ -83,12 +83,15 @@ final class AsyncLocks {
     }
 
     private static void deliver(
-            Supplier<Grant> won, LockRequest request, AsyncHandle handle, CompletableFuture<AsyncLockHandle> result) {
+            Supplier<AcquiredKeys> won,
+            LockRequest request,
+            AsyncHandle handle,
+            CompletableFuture<AsyncLockHandle> result) {
         try {
-            Grant grant = won.get();
-            if (handle.enter(grant)) {
-                handle.grants.forEach(Grant::checkHeld);
-                handle.startLimits(request, grant);
+            AcquiredKeys acquired = won.get();
+            if (handle.enter(acquired)) {
+                handle.allAcquired.forEach(AcquiredKeys::checkHeld);
+                handle.startLimits(request, acquired);
                 result.complete(handle);
             }
         } catch (RuntimeException e) {
@@ -98,10 +101,11 @@ final class AsyncLocks {
 
     <T> CompletableFuture<T> execute(
             BackendDriver driver, LockRequest request, LockCallback<? extends CompletionStage<T>, ?> work) {
-        Pursuit pursuit = AllKeys.begin(Terms.of(driver, request, null), request.keys());
+        PendingRequest pendingRequest = AllKeys.begin(ResolvedRequest.of(driver, request, null), request.keys());
         CompletableFuture<T> result = new CompletableFuture<>();
         AtomicBoolean decided = new AtomicBoolean();
-        pursuit.outcome()
+        pendingRequest
+                .outcome()
                 .thenAcceptAsync(
                         won -> {
                             if (!decided.getAndSet(true)) {
@@ -111,7 +115,7 @@ final class AsyncLocks {
                         callbacks);
         result.whenComplete((value, failure) -> {
             if (!decided.getAndSet(true)) {
-                pursuit.abandon();
+                pendingRequest.abandon();
             }
         });
         return result;
@@ -119,15 +123,15 @@ final class AsyncLocks {
 
     <T> CompletableFuture<T> executeHere(
             BackendDriver driver, LockRequest request, LockCallback<? extends CompletionStage<T>, ?> work) {
-        Terms terms = Terms.of(driver, request, null);
+        ResolvedRequest resolved = ResolvedRequest.of(driver, request, null);
         List<String> keys = request.keys();
         for (String key : keys) {
-            Hold own = ThreadHolds.find(driver, key);
-            if (own != null && Math.min(own.grant().limit(), terms.limit()) == Claim.EXCLUSIVE) {
-                throw Failures.heldByCaller(key);
+            ThreadOwnership own = ThreadLockState.find(driver, key);
+            if (own != null && Math.min(own.acquired().limit(), resolved.limit()) == Claim.EXCLUSIVE) {
+                throw LockFailures.heldByCaller(key);
             }
         }
-        return run(request, threadLocks.await(request, true, () -> AllKeys.begin(terms, keys)), work);
+        return run(request, threadLocks.await(request, true, () -> AllKeys.begin(resolved, keys)), work);
     }
 
     /**
@@ -135,14 +139,14 @@ final class AsyncLocks {
      * transaction around the call keeps it.
      */
     private <T> CompletableFuture<T> run(
-            LockRequest request, Grant grant, LockCallback<? extends CompletionStage<T>, ?> work) {
-        AsyncHandle handle = new AsyncHandle(request, grant.driver().scheduler, callbacks);
-        handle.enter(grant);
-        grant.retain();
+            LockRequest request, AcquiredKeys acquired, LockCallback<? extends CompletionStage<T>, ?> work) {
+        AsyncHandle handle = new AsyncHandle(request, acquired.driver().scheduler, callbacks);
+        handle.enter(acquired);
+        acquired.retain();
         CompletionStage<T> stage;
         try {
-            Handle onThread = threadLocks.open(request, grant);
-            handle.startLimits(request, grant);
+            ThreadHandle onThread = threadLocks.open(request, acquired);
+            handle.startLimits(request, acquired);
             stage = ThreadLocks.run(
                     onThread,
                     same -> Objects.requireNonNull(

@@ -37,13 +37,13 @@ final class BackendDriver implements BackendListener {
 
     final Scheduler scheduler;
     final EngineSettings settings;
-    final Lines lines = new Lines();
-    final Watchdog<Tenure> watchdog;
+    final LocalWaitQueues waitQueues = new LocalWaitQueues();
+    final Watchdog<StoreLease> watchdog;
     volatile Releaser releaser;
-    final Turns turns;
+    final NextWaiterStarter nextWaiter;
     final Observers observers;
 
-    private final Owners owners;
+    private final OwnerIds owners;
 
     /** Set from the start of a drain until a resume. */
     private final AtomicReference<@Nullable CompletableFuture<Void>> drain = new AtomicReference<>();
@@ -56,11 +56,11 @@ final class BackendDriver implements BackendListener {
     private @Nullable Supplier<LockBackend> successor;
 
     BackendDriver(
-            LockBackend backend, Scheduler scheduler, EngineSettings settings, Owners owners, Observers observers) {
+            LockBackend backend, Scheduler scheduler, EngineSettings settings, OwnerIds owners, Observers observers) {
         this.backend = backend;
         this.owners = owners;
         this.observers = observers;
-        turns = new Turns(lines, scheduler);
+        nextWaiter = new NextWaiterStarter(waitQueues, scheduler);
         this.scheduler = scheduler;
         this.settings = settings;
         watchdog = new Watchdog<>(scheduler, backend.renewalsPerLease(), this::renew);
@@ -101,27 +101,27 @@ final class BackendDriver implements BackendListener {
 
     @Override
     public void wake(String key) {
-        lines.front(key).forEach(Acquisition::wake);
+        waitQueues.front(key).forEach(Acquisition::wake);
     }
 
     @Override
     public void lost(Claim claim, String reason) {
-        lines.find(claim).ifPresent(found -> found.revoke(reason));
+        waitQueues.find(claim).ifPresent(found -> found.revoke(reason));
     }
 
-    private CompletionStage<List<LeaseAnswer>> renew(List<Tenure> due) {
-        due.forEach(tenure -> tenure.holder().closeIfOrphaned());
+    private CompletionStage<List<LeaseAnswer>> renew(List<StoreLease> due) {
+        due.forEach(storeLease -> storeLease.holder().closeIfOrphaned());
         CompletionStage<List<Renewal>> renewing = Stages.call(
-                () -> backend.renew(due.stream().map(Tenure::renewal).toList()));
+                () -> backend.renew(due.stream().map(StoreLease::renewal).toList()));
         observers.renewing(this, due.size(), renewing);
         return renewing.thenApply(answers -> IntStream.range(0, due.size())
                 .mapToObj(i -> forWatchdog(due.get(i), answers.get(i)))
                 .toList());
     }
 
-    private static LeaseAnswer forWatchdog(Tenure tenure, Renewal answer) {
+    private static LeaseAnswer forWatchdog(StoreLease storeLease, Renewal answer) {
         if (answer instanceof Renewal.Extended extended) {
-            return new LeaseAnswer.Extended(tenure.trusted(extended.validity()));
+            return new LeaseAnswer.Extended(storeLease.trusted(extended.validity()));
         }
         return answer instanceof Renewal.Gone ? new LeaseAnswer.Gone() : new LeaseAnswer.Unknown();
     }
@@ -137,16 +137,16 @@ final class BackendDriver implements BackendListener {
         if (earlier != null) {
             return earlier;
         }
-        lines.members().forEach(Acquisition::refuseForShutdown);
+        waitQueues.members().forEach(Acquisition::refuseForShutdown);
         checkDrained(scheduler.nanoTime() + settings.shutdownGrace().toNanos(), fresh);
         return fresh;
     }
 
     private void checkDrained(long deadline, CompletableFuture<Void> drained) {
-        if (drained.isDone() || (lines.isEmpty() && releaser.isIdle())) {
+        if (drained.isDone() || (waitQueues.isEmpty() && releaser.isIdle())) {
             drained.complete(null);
         } else if (scheduler.nanoTime() - deadline >= 0) {
-            lines.members().forEach(Acquisition::leaveToLapse);
+            waitQueues.members().forEach(Acquisition::leaveToLapse);
             drained.complete(null);
         } else {
             scheduler.schedule(DRAIN_CHECK_NANOS, () -> checkDrained(deadline, drained));

@@ -15,13 +15,13 @@ public final class CommitGuard {
      * @throws LockLostException if one is lost, in which case the transaction must roll back
      */
     public static void beforeCommit(Object transaction) {
-        List<Hold> holds = ThreadHolds.all();
-        holds.forEach(hold -> hold.beginCommit(transaction));
-        holds.forEach(Hold::checkHeld);
+        List<ThreadOwnership> ownerships = ThreadLockState.all();
+        ownerships.forEach(ownership -> ownership.beginCommit(transaction));
+        ownerships.forEach(ThreadOwnership::checkHeld);
     }
 
     /** Ends the commit or rollback. Work that goes on under a lock lost meanwhile is interrupted now. */
     public static void afterCompletion(Object transaction) {
-        ThreadHolds.all().forEach(hold -> hold.endCommit(transaction));
+        ThreadLockState.all().forEach(ownership -> ownership.endCommit(transaction));
     }
 }

@@ -7,6 +7,6 @@ public final class HeldLocks {
 
     /** Tells whether the thread, or its transaction, holds a lock. */
     public static boolean any() {
-        return !ThreadHolds.all().isEmpty();
+        return !ThreadLockState.all().isEmpty();
     }
 }

@@ -29,10 +29,10 @@ public final class LockAdmin {
     private static final int MAX_PAGE = 1_000;
     private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(10);
 
-    private final Drivers drivers;
+    private final BackendRegistry drivers;
     private final BackendDriver defaultDriver;
 
-    LockAdmin(Drivers drivers, BackendDriver defaultDriver) {
+    LockAdmin(BackendRegistry drivers, BackendDriver defaultDriver) {
         this.drivers = drivers;
         this.defaultDriver = defaultDriver;
     }
@@ -82,19 +82,19 @@ public final class LockAdmin {
     public boolean revoke(String backend, String key, String holder) {
         BackendDriver driver = administered(backend);
         Keys.requireValid("lock key", key);
-        if (Owners.party(holder, null, false).host() == null) {
+        if (OwnerIds.party(holder, null, false).host() == null) {
             throw new IllegalArgumentException(
                     "Only a holder whose id names its application and host can be forced, not " + Keys.quote(holder)
                             + ".");
         }
         // Logged first, since a call that fails may still take effect.
-        log.warn("Forcing the release of lock {} by {}", Keys.quote(key), Owners.describe(holder));
+        log.warn("Forcing the release of lock {} by {}", Keys.quote(key), OwnerIds.describe(holder));
         return await(driver, BackendDriver.STORE_TIMEOUT, () -> driver.backend.revoke(key, holder));
     }
 
     private static CompletionStage<KeyStatus> status(BackendDriver driver, String key) {
         return driver.backend.inspect(key).thenApply(state -> {
-            Function<String, Party> party = owner -> Owners.party(
+            Function<String, Party> party = owner -> OwnerIds.party(
                     owner, state.since().get(owner), state.revoked().contains(owner));
             return new KeyStatus(
                     key,
@@ -155,7 +155,7 @@ public final class LockAdmin {
     /**
      * One key.
      *
-     * @param waiters next in line first. Each JVM has one here at most, or a run of readers; its others wait behind.
+     * @param waiters the next waiter first. Each JVM has one here at most, or a run of readers; its others wait behind.
      */
     public record KeyStatus(String key, List<Party> holders, List<Party> waiters) {}
 

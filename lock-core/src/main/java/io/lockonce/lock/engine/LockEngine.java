@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockEngine implements LockTemplate, AutoCloseable {
 
-    private final Drivers drivers;
+    private final BackendRegistry drivers;
     private final Map<String, Supplier<LockBackend>> replacements;
     private final BackendDriver defaultDriver;
     private final ThreadLocks threadLocks;
@@ -46,12 +46,12 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         asyncLocks = new AsyncLocks(threadLocks);
         scheduler = builder.scheduler != null ? builder.scheduler : Scheduler.system("lockonce");
         // The JVM's name is "pid@host". Unlike InetAddress, it does not fail where the host cannot be resolved.
-        Owners owners = new Owners(
+        OwnerIds owners = new OwnerIds(
                 builder.application,
                 builder.host != null
                         ? builder.host
                         : ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", ""));
-        drivers = new Drivers(
+        drivers = new BackendRegistry(
                 new TreeMap<>(builder.offers),
                 backend -> new BackendDriver(backend, scheduler, settings, owners, observers));
         replacements = Map.copyOf(builder.replacements);
@@ -66,7 +66,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     @Override
     public <T, E extends Throwable> T execute(LockRequest request, LockCallback<T, E> callback) throws E {
-        Handle handle = threadLocks.acquire(driverFor(request), request, true);
+        ThreadHandle handle = threadLocks.acquire(driverFor(request), request, true);
         T result = ThreadLocks.run(handle, callback);
         handle.close();
         return result;
@@ -116,7 +116,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      */
     public CompletionStage<Void> prepare(LockRequest request) {
         BackendDriver driver = driverFor(request);
-        String missing = Terms.missingAbility(driver, request);
+        String missing = ResolvedRequest.missingAbility(driver, request);
         if (missing != null) {
             throw new IllegalArgumentException(missing);
         }

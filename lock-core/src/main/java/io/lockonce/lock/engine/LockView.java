@@ -74,8 +74,8 @@ final class LockView implements Lock {
 
     @Override
     public void unlock() {
-        Hold hold = ThreadHolds.find(driver, request.key());
-        Handle handle = hold == null ? null : hold.lastHandleOfView(request.key());
+        ThreadOwnership ownership = ThreadLockState.find(driver, request.key());
+        ThreadHandle handle = ownership == null ? null : ownership.lastHandleOfView(request.key());
         if (handle == null) {
             throw new IllegalMonitorStateException("This thread has not locked " + Keys.quote(request.key()) + ".");
         }

@@ -40,16 +40,16 @@ final class Observers {
 
     /** Returns null if nobody listens. */
     @Nullable
-    Report begin(Terms terms, String key) {
+    Report begin(ResolvedRequest resolved, String key) {
         if (all.isEmpty()) {
             return null;
         }
-        String name = names.tag(terms.name());
+        String name = names.tag(resolved.name());
         List<LockObserver.Attempt> attempts = new ArrayList<>(all.size());
         tell(
                 all,
-                observer ->
-                        attempts.add(observer.begin(name, terms.driver().backend.name(), key)));
+                observer -> attempts.add(
+                        observer.begin(name, resolved.driver().backend.name(), key)));
         return new Report(attempts);
     }
 

@@ -21,7 +21,7 @@ final class SegmentSearch {
 
     private final ThreadLocks locks;
     private final LockRequest request;
-    private final Terms terms;
+    private final ResolvedRequest resolved;
     private final Map<String, Integer> untried = new HashMap<>();
     private long waited;
 
@@ -34,17 +34,18 @@ final class SegmentSearch {
         }
         this.locks = locks;
         this.request = request;
-        terms = Terms.of(driver, request, Thread.currentThread());
+        resolved = ResolvedRequest.of(driver, request, Thread.currentThread());
         request.keys().forEach(key -> untried.put(key, Integer.valueOf(key.substring(key.lastIndexOf('#') + 1))));
     }
 
     <T, E extends Throwable> Optional<T> run(LockCallback<Optional<T>, E> callback) throws E {
         // A transaction that has taken from one segment should not go on to collect others.
         Deque<String> held = untried.keySet().stream()
-                .filter(key -> ThreadHolds.find(terms.driver(), key) != null)
+                .filter(key -> ThreadLockState.find(resolved.driver(), key) != null)
                 .collect(Collectors.toCollection(ArrayDeque::new));
         while (!untried.isEmpty()) {
-            Handle handle = held.isEmpty() ? takeAny() : locks.acquire(terms.driver(), pick(held.remove()), true);
+            ThreadHandle handle =
+                    held.isEmpty() ? takeAny() : locks.acquire(resolved.driver(), pick(held.remove()), true);
             Optional<T> result = ThreadLocks.run(
                     handle,
                     lock -> Objects.requireNonNull(callback.run(lock), "The callback returned null, not an Optional."));
@@ -56,15 +57,16 @@ final class SegmentSearch {
         return Optional.empty();
     }
 
-    private Handle takeAny() {
-        Scheduler clock = terms.driver().scheduler;
+    private ThreadHandle takeAny() {
+        Scheduler clock = resolved.driver().scheduler;
         List<String> keys = new ArrayList<>(untried.keySet());
         Collections.shuffle(keys, ThreadLocalRandom.current());
         long since = clock.nanoTime();
-        Grant grant = locks.await(request, true, () -> AnyKey.begin(terms.waiting(terms.waitAfter(waited)), keys));
+        AcquiredKeys acquired =
+                locks.await(request, true, () -> AnyKey.begin(resolved.waiting(resolved.waitAfter(waited)), keys));
         waited += clock.nanoTime() - since;
-        Handle handle = locks.open(pick(grant.keys().get(0)), grant);
-        handle.startLimits(request, grant);
+        ThreadHandle handle = locks.open(pick(acquired.keys().get(0)), acquired);
+        handle.startLimits(request, acquired);
         return handle;
     }
 

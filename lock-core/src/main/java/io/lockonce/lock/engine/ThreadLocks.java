@@ -19,16 +19,16 @@ final class ThreadLocks {
         this.transactions = transactions;
     }
 
-    Handle acquire(BackendDriver driver, LockRequest request, boolean interruptible) {
-        Terms terms = Terms.of(driver, request, Thread.currentThread());
-        Handle handle = new Handle(request, driver.scheduler);
+    ThreadHandle acquire(BackendDriver driver, LockRequest request, boolean interruptible) {
+        ResolvedRequest resolved = ResolvedRequest.of(driver, request, Thread.currentThread());
+        ThreadHandle handle = new ThreadHandle(request, driver.scheduler);
         try {
-            List<String> missing = reenter(handle, request, terms);
-            Grant won = null;
+            List<String> missing = reenter(handle, request, resolved);
+            AcquiredKeys won = null;
             if (!missing.isEmpty()) {
-                won = await(request, interruptible, () -> AllKeys.begin(terms, missing));
-                Hold.begin(won, transactions, request, handle);
-                handle.grants.forEach(Grant::checkHeld);
+                won = await(request, interruptible, () -> AllKeys.begin(resolved, missing));
+                ThreadOwnership.begin(won, transactions, request, handle);
+                handle.allAcquired.forEach(AcquiredKeys::checkHeld);
             }
             handle.startLimits(request, won);
             return handle;
@@ -42,53 +42,56 @@ final class ThreadLocks {
     }
 
     /** Returns the keys that the thread does not hold. */
-    private List<String> reenter(Handle handle, LockRequest request, Terms terms) {
+    private List<String> reenter(ThreadHandle handle, LockRequest request, ResolvedRequest resolved) {
         List<String> missing = new ArrayList<>(1);
         for (String key : handle.keys()) {
-            Hold hold = ThreadHolds.find(terms.driver(), key);
-            if (hold != null && !handle.grants.contains(hold.grant())) {
-                hold.grant().checkCovers(key, terms);
-                if (hold.isLent() && hold.grant().limit() != Claim.READER) {
-                    throw Failures.heldByCaller(key);
+            ThreadOwnership ownership = ThreadLockState.find(resolved.driver(), key);
+            if (ownership != null && !handle.allAcquired.contains(ownership.acquired())) {
+                ownership.acquired().checkCovers(key, resolved);
+                if (ownership.isLent() && ownership.acquired().limit() != Claim.READER) {
+                    throw LockFailures.heldByCaller(key);
                 }
-                if (hold.mayFollowSnapshot() && !request.lockingReads()) {
+                if (ownership.mayFollowSnapshot() && !request.lockingReads()) {
                     transactions.beforeFirstAcquisition(request);
                 }
-                hold.checkHeld();
+                ownership.checkHeld();
             }
-            if (hold == null || !handle.enter(hold)) {
+            if (ownership == null || !handle.enter(ownership)) {
                 missing.add(key);
             }
         }
         return missing;
     }
 
-    Grant await(LockRequest request, boolean interruptible, Supplier<Pursuit> begin) {
+    AcquiredKeys await(LockRequest request, boolean interruptible, Supplier<PendingRequest> begin) {
         if (interruptible && Thread.currentThread().isInterrupted()) {
-            throw Failures.interrupted(request.key());
+            throw LockFailures.interrupted(request.key());
         }
         transactions.beforeFirstAcquisition(request);
-        Pursuit pursuit = begin.get();
+        PendingRequest pendingRequest = begin.get();
         try {
-            return (interruptible ? pursuit.outcome().get() : pursuit.outcome().join()).get();
+            return (interruptible
+                            ? pendingRequest.outcome().get()
+                            : pendingRequest.outcome().join())
+                    .get();
         } catch (InterruptedException e) {
-            pursuit.abandon();
+            pendingRequest.abandon();
             Thread.currentThread().interrupt();
-            throw Failures.interrupted(request.key());
+            throw LockFailures.interrupted(request.key());
         } catch (ExecutionException e) {
             throw new AssertionError("The outcome is only ever completed normally", e);
         }
     }
 
-    /** Makes one use of the grant the thread's, even if this throws. */
-    Handle open(LockRequest request, Grant grant) {
-        Handle handle = new Handle(request, grant.driver().scheduler);
-        Hold.begin(grant, transactions, request, handle);
+    /** Makes one use of the acquired keys the thread's, even if this throws. */
+    ThreadHandle open(LockRequest request, AcquiredKeys acquired) {
+        ThreadHandle handle = new ThreadHandle(request, acquired.driver().scheduler);
+        ThreadOwnership.begin(acquired, transactions, request, handle);
         return handle;
     }
 
     /** Runs the callback, and closes the handle only if it throws. */
-    static <T, E extends Throwable> T run(Handle handle, LockCallback<T, E> callback) throws E {
+    static <T, E extends Throwable> T run(ThreadHandle handle, LockCallback<T, E> callback) throws E {
         try {
             return CurrentLock.during(handle, callback);
         } catch (Throwable failure) {

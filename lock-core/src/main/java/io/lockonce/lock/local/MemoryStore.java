@@ -30,15 +30,15 @@ final class MemoryStore {
     synchronized AcquireOutcome acquire(Claim claim, boolean queue) {
         Entry entry = Objects.requireNonNullElseGet(live(claim.key()), Entry::new);
         entries.put(claim.key(), entry);
-        Seat seat = entry.holders.get(claim.owner());
-        if (seat != null || entry.admits(claim)) {
-            long token = seat != null ? seat.token() : ++lastToken;
+        StoredClaim stored = entry.holders.get(claim.owner());
+        if (stored != null || entry.admits(claim)) {
+            long token = stored != null ? stored.token() : ++lastToken;
             entry.waiters.remove(claim.owner());
-            entry.seat(claim, token);
+            entry.hold(claim, token);
             return new AcquireOutcome.Granted(token, claim.lease());
         }
         if (queue) {
-            entry.waiters.compute(claim.owner(), (owner, place) -> Seat.after(place, claim, 0, WAITER_NANOS));
+            entry.waiters.compute(claim.owner(), (owner, place) -> StoredClaim.after(place, claim, 0, WAITER_NANOS));
         }
         return new AcquireOutcome.Taken(
                 entry.holders.keySet().stream().findFirst().orElse(null));
@@ -46,11 +46,11 @@ final class MemoryStore {
 
     synchronized Renewal renew(Claim claim) {
         Entry entry = entries.get(claim.key());
-        Seat seat = entry == null ? null : entry.holders.get(claim.owner());
-        if (entry == null || seat == null || seat.revoked() || seat.hasLapsed(System.nanoTime())) {
+        StoredClaim stored = entry == null ? null : entry.holders.get(claim.owner());
+        if (entry == null || stored == null || stored.revoked() || stored.hasLapsed(System.nanoTime())) {
             return new Renewal.Gone();
         }
-        entry.seat(claim, seat.token());
+        entry.hold(claim, stored.token());
         return new Renewal.Extended(claim.lease());
     }
 
@@ -72,9 +72,9 @@ final class MemoryStore {
                 List.copyOf(entry.waiters.keySet()),
                 Stream.concat(entry.holders.entrySet().stream(), entry.waiters.entrySet().stream())
                         .collect(Collectors.toMap(
-                                Map.Entry::getKey, seat -> seat.getValue().since())),
+                                Map.Entry::getKey, stored -> stored.getValue().since())),
                 entry.holders.entrySet().stream()
-                        .filter(seat -> seat.getValue().revoked())
+                        .filter(stored -> stored.getValue().revoked())
                         .map(Map.Entry::getKey)
                         .collect(Collectors.toSet()));
     }
@@ -92,7 +92,8 @@ final class MemoryStore {
         return entry != null
                 && entry.holders.computeIfPresent(
                                 owner,
-                                (same, seat) -> new Seat(seat.limit(), seat.token(), seat.expiry(), seat.since(), true))
+                                (same, stored) -> new StoredClaim(
+                                        stored.limit(), stored.token(), stored.expiry(), stored.since(), true))
                         != null;
     }
 
@@ -105,16 +106,16 @@ final class MemoryStore {
     private @Nullable Entry live(String key) {
         return entries.computeIfPresent(key, (same, entry) -> {
             long now = System.nanoTime();
-            entry.waiters.values().removeIf(seat -> seat.hasLapsed(now));
-            entry.holders.values().removeIf(seat -> seat.hasLapsed(now));
+            entry.waiters.values().removeIf(stored -> stored.hasLapsed(now));
+            entry.holders.values().removeIf(stored -> stored.hasLapsed(now));
             return entry.holders.isEmpty() && entry.waiters.isEmpty() ? null : entry;
         });
     }
 
-    private record Seat(int limit, long token, long expiry, Instant since, boolean revoked) {
+    private record StoredClaim(int limit, long token, long expiry, Instant since, boolean revoked) {
 
-        static Seat after(@Nullable Seat earlier, Claim claim, long token, long nanos) {
-            return new Seat(
+        static StoredClaim after(@Nullable StoredClaim earlier, Claim claim, long token, long nanos) {
+            return new StoredClaim(
                     claim.limit(),
                     token,
                     System.nanoTime() + nanos,
@@ -129,25 +130,25 @@ final class MemoryStore {
 
     private static final class Entry {
 
-        final Map<String, Seat> holders = new LinkedHashMap<>(2);
-        final Map<String, Seat> waiters = new LinkedHashMap<>(2);
+        final Map<String, StoredClaim> holders = new LinkedHashMap<>(2);
+        final Map<String, StoredClaim> waiters = new LinkedHashMap<>(2);
 
         boolean admits(Claim claim) {
-            Stream<Seat> ahead = waiters.entrySet().stream()
+            Stream<StoredClaim> ahead = waiters.entrySet().stream()
                     .takeWhile(waiter -> !waiter.getKey().equals(claim.owner()))
                     .map(Map.Entry::getValue);
             int[] limits = IntStream.concat(
-                            Stream.concat(holders.values().stream(), ahead).mapToInt(Seat::limit),
+                            Stream.concat(holders.values().stream(), ahead).mapToInt(StoredClaim::limit),
                             IntStream.of(claim.limit()))
                     .toArray();
             return Limits.fitting(IntStream.of(limits)) == limits.length;
         }
 
-        void seat(Claim claim, long token) {
+        void hold(Claim claim, long token) {
             holders.compute(
                     claim.owner(),
-                    (owner, seat) ->
-                            Seat.after(seat, claim, token, claim.lease().toNanos()));
+                    (owner, stored) -> StoredClaim.after(
+                            stored, claim, token, claim.lease().toNanos()));
         }
     }
 }

@@ -32,7 +32,7 @@ abstract class EngineFixture {
     @AfterEach
     void leavesTheThreadClean() {
         boolean interrupted = Thread.interrupted();
-        List<Hold> holds = ThreadHolds.all();
+        List<ThreadOwnership> holds = ThreadLockState.all();
         finish.complete("done");
         calls.forEach(Call::interrupt);
         assertThat(interrupted).as("interrupt flag").isFalse();

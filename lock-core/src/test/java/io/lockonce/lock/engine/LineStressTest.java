@@ -83,7 +83,7 @@ class LineStressTest extends LocalFixture {
             }
             endings.computeIfAbsent(ending, first -> new LongAdder()).increment();
         }
-        return ThreadHolds.all().isEmpty();
+        return ThreadLockState.all().isEmpty();
     }
 
     /** A lost lock stays in the store while its work goes on, so even then there is no overlap. */
@@ -92,6 +92,6 @@ class LineStressTest extends LocalFixture {
         assertThat(lastToken.getAndSet(lock.fencingToken())).isLessThan(lock.fencingToken());
         LockSupport.parkNanos(nanos);
         inside.set(null);
-        return lock.fencingToken() % Tenure.TOKENS == 0 ? "granted" : "inherited";
+        return lock.fencingToken() % StoreLease.TOKENS == 0 ? "granted" : "inherited";
     }
 }

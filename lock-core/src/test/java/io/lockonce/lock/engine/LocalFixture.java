@@ -40,7 +40,7 @@ abstract class LocalFixture {
 
     @AfterEach
     void leavesNothingBehind() {
-        assertThat(ThreadHolds.all()).isEmpty();
+        assertThat(ThreadLockState.all()).isEmpty();
         await().pollDelay(Duration.ZERO).until(() -> store.size() == 0);
         engine.close();
         rival.close();

@@ -24,9 +24,9 @@ class OriginTest extends LocalFixture {
         "payment-reconciliation-service, web-1, payment-reconciliation-service, web-1"
     })
     void anIdSaysWhereItComesFromAndFitsEveryStore(String application, String host, String name, String machine) {
-        String id = new Owners(application, host).next();
+        String id = new OwnerIds(application, host).next();
         assertThat(id + "12345678").matches("[A-Za-z0-9.-]{1,64}");
-        assertThat(Owners.party(id, null, false)).isEqualTo(new LockAdmin.Party(id, name, machine, null, false));
+        assertThat(OwnerIds.party(id, null, false)).isEqualTo(new LockAdmin.Party(id, name, machine, null, false));
     }
 
     @Test

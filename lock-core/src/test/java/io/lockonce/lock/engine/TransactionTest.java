@@ -106,14 +106,14 @@ class TransactionTest extends EngineFixture implements TransactionHook {
     @Test
     void aHoldThatAnotherThreadReleasesDuringReentryIsNotReentered() {
         engine.acquire(KEY).close();
-        Hold found = ThreadHolds.all().get(0);
+        ThreadOwnership found = ThreadLockState.all().get(0);
         Call<Void> completion = call(() -> {
             takenOver.get(0).release();
             return null;
         });
         completion.result();
 
-        assertThat(new Handle(KEY, clock).enter(found)).isFalse();
+        assertThat(new ThreadHandle(KEY, clock).enter(found)).isFalse();
     }
 
     @Test

@@ -58,7 +58,7 @@ public final class JdbcLockBackend implements LockBackend {
     private final ExecutorService moveThread = Daemons.pool("lockonce-jdbc", 1);
     private final ExecutorService renewalThread = Daemons.pool("lockonce-jdbc-renewal", 1);
     private final Scheduler timers = Scheduler.system("lockonce-jdbc");
-    private final Batcher<Round.Move, Round.Answer> moves = new Batcher<>(moveThread, this::play);
+    private final Batcher<AcquireBatch.Move, AcquireBatch.Answer> moves = new Batcher<>(moveThread, this::play);
     private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
     private final Batcher<String, LockState> inspections = new Batcher<>(moveThread, this::read);
 
@@ -97,7 +97,7 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
-        return moves.ask(new Round.Move(claim, queue ? Round.Kind.QUEUE : Round.Kind.TRY))
+        return moves.ask(new AcquireBatch.Move(claim, queue ? AcquireBatch.Kind.QUEUE : AcquireBatch.Kind.TRY))
                 .thenApply(answer -> {
                     if (answer.token() > 0) {
                         return new AcquireOutcome.Granted(answer.token(), validity(claim));
@@ -121,7 +121,7 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        return moves.ask(new Round.Move(claim, Round.Kind.LEAVE)).thenAccept(answer -> {});
+        return moves.ask(new AcquireBatch.Move(claim, AcquireBatch.Kind.LEAVE)).thenAccept(answer -> {});
     }
 
     @Override
@@ -165,9 +165,9 @@ public final class JdbcLockBackend implements LockBackend {
         connections.close();
     }
 
-    private List<Round.Answer> play(List<Round.Move> batch) {
+    private List<AcquireBatch.Answer> play(List<AcquireBatch.Move> batch) {
         try {
-            return call(connection -> Round.play(table(connection), connection, batch));
+            return call(connection -> AcquireBatch.play(table(connection), connection, batch));
         } catch (IllegalArgumentException e) {
             throw new LockBackendException(String.valueOf(e.getMessage()), e);
         }

@@ -15,71 +15,73 @@ import java.util.stream.Stream;
 final class KeyRows {
 
     /** Every JVM ranks rows alike, so the first reservation is never withdrawn in favour of another. */
-    private static final Comparator<Seat> RANK = Comparator.comparing((Seat seat) -> !seat.isGranted())
-            .thenComparingLong(Seat::arrivedAt)
-            .thenComparing(Seat::owner);
+    private static final Comparator<LockRow> RANK = Comparator.comparing((LockRow lockRow) -> !lockRow.isGranted())
+            .thenComparingLong(LockRow::arrivedAt)
+            .thenComparing(LockRow::owner);
 
-    private final Map<String, Seat> seats = new HashMap<>();
-    private final Map<String, Seat> places = new HashMap<>();
-    private final List<Seat> holders;
-    private final List<Seat> waiters;
+    private final Map<String, LockRow> lockRows = new HashMap<>();
+    private final Map<String, LockRow> places = new HashMap<>();
+    private final List<LockRow> holders;
+    private final List<LockRow> waiters;
     private final int winners;
     private final boolean fit;
     private final boolean lapsed;
 
-    KeyRows(List<Seat> rows, long now) {
-        rows.forEach(row -> (row.waits() ? places : seats).put(row.owner(), row));
-        List<Seat> seated = rows.stream().filter(row -> !row.waits()).toList();
-        holders = live(seated.stream(), now);
+    KeyRows(List<LockRow> rows, long now) {
+        rows.forEach(row -> (row.waits() ? places : lockRows).put(row.owner(), row));
+        List<LockRow> reserved = rows.stream().filter(row -> !row.waits()).toList();
+        holders = live(reserved.stream(), now);
         waiters = live(places.values().stream(), now);
         winners = Limits.fitting(limits(holders));
-        fit = Limits.fitting(limits(seated)) == seated.size();
-        lapsed = holders.size() < seated.size();
+        fit = Limits.fitting(limits(reserved)) == reserved.size();
+        lapsed = holders.size() < reserved.size();
     }
 
     /** Returns the live rows that are granted, and then those that are reserved. */
-    List<Seat> holders() {
+    List<LockRow> holders() {
         return holders;
     }
 
     /** Returns the live places, next in line first. */
-    List<Seat> waiters() {
+    List<LockRow> waiters() {
         return waiters;
     }
 
     /** Returns the claim's row among the holders, even if it has lapsed. */
-    Optional<Seat> seatOf(Claim claim) {
-        return Optional.ofNullable(seats.get(claim.owner()));
+    Optional<LockRow> holderRowOf(Claim claim) {
+        return Optional.ofNullable(lockRows.get(claim.owner()));
     }
 
-    Optional<Seat> placeOf(Claim claim) {
+    Optional<LockRow> placeOf(Claim claim) {
         return Optional.ofNullable(places.get(claim.owner()));
     }
 
-    /** Tells whether all seats keep to their limits. Lapsed ones count, as a renewal of theirs may be committing. */
+    /**
+     * Tells whether all holder rows keep to their limits. Lapsed ones count, as a renewal of theirs may be committing.
+     */
     boolean fit() {
         return fit;
     }
 
-    boolean hasLapsedSeat() {
+    boolean hasLapsedHolder() {
         return lapsed;
     }
 
-    /** Tells whether this live seat stays when those that exceed a limit are withdrawn. */
-    boolean wins(Seat seat) {
-        return RANK.compare(seat, holders.get(winners - 1)) <= 0;
+    /** Tells whether this live holder row stays when those that exceed a limit are withdrawn. */
+    boolean wins(LockRow lockRow) {
+        return RANK.compare(lockRow, holders.get(winners - 1)) <= 0;
     }
 
-    /** Returns those of these claims, which have no live seat, whose turn it is to reserve one. */
+    /** Returns those of these claims, which have no live holder row, whose turn it is to reserve one. */
     List<Claim> due(List<Claim> asking) {
         Map<String, Integer> inside = new HashMap<>();
-        holders.forEach(seat -> inside.put(seat.owner(), seat.limit()));
+        holders.forEach(lockRow -> inside.put(lockRow.owner(), lockRow.limit()));
         List<Claim> due = new ArrayList<>();
         for (Claim claim : asking) {
             IntStream ahead = waiters.stream()
                     .takeWhile(place -> !place.owner().equals(claim.owner()))
                     .filter(place -> !inside.containsKey(place.owner()))
-                    .mapToInt(Seat::limit);
+                    .mapToInt(LockRow::limit);
             int[] limits = IntStream.concat(
                             inside.values().stream().mapToInt(Integer::intValue),
                             IntStream.concat(ahead, IntStream.of(claim.limit())))
@@ -92,11 +94,11 @@ final class KeyRows {
         return due;
     }
 
-    private static List<Seat> live(Stream<Seat> rows, long now) {
+    private static List<LockRow> live(Stream<LockRow> rows, long now) {
         return rows.filter(row -> row.expiresAt() > now).sorted(RANK).toList();
     }
 
-    private static IntStream limits(List<Seat> rows) {
-        return rows.stream().mapToInt(Seat::limit);
+    private static IntStream limits(List<LockRow> rows) {
+        return rows.stream().mapToInt(LockRow::limit);
     }
 }

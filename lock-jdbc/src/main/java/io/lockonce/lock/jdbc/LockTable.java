@@ -64,7 +64,7 @@ final class LockTable {
     Snapshot read(Connection connection, Collection<String> keys) throws SQLException {
         Map<String, String> keyById = new HashMap<>();
         keys.forEach(key -> keyById.put(id(key), key));
-        Map<String, List<Seat>> seats = new HashMap<>();
+        Map<String, List<LockRow>> lockRows = new HashMap<>();
         Map<String, KeyRows> rows = new HashMap<>();
         List<Snapshot> heads = Sql.query(
                 connection,
@@ -75,8 +75,8 @@ final class LockTable {
                 (row, i) -> {
                     String id = row.getString(3);
                     if (id != null) {
-                        seats.computeIfAbsent(Objects.requireNonNull(keyById.get(id)), key -> new ArrayList<>())
-                                .add(Seat.read(
+                        lockRows.computeIfAbsent(Objects.requireNonNull(keyById.get(id)), key -> new ArrayList<>())
+                                .add(LockRow.read(
                                         row.getString(4),
                                         row.getString(5),
                                         row.getLong(6),
@@ -87,21 +87,21 @@ final class LockTable {
                 },
                 keyById.keySet().toArray());
         Snapshot seen = heads.get(0);
-        seats.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));
+        lockRows.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));
         return seen;
     }
 
-    /** Adds a row for each claim, as a waiter or as a reservation, unless that seat is taken. */
+    /** Adds a row for each claim, as a waiter or as a reservation, unless that row exists. */
     void insert(Connection connection, List<Claim> claims, boolean waits, long now, long expiresAt)
             throws SQLException {
         // In the order of the index, so that two JVMs do not deadlock.
         List<List<Object>> rows = claims.stream()
                 .map(claim -> List.<Object>of(
                         id(claim.key()),
-                        Seat.name(claim, waits),
+                        LockRow.name(claim, waits),
                         claim.owner(),
                         name(claim.key()),
-                        Seat.firstToken(claim, waits),
+                        LockRow.firstToken(claim, waits),
                         now,
                         expiresAt))
                 .sorted(Comparator.comparing(row -> row.get(0) + " " + row.get(1)))
@@ -119,21 +119,24 @@ final class LockTable {
     }
 
     /**
-     * Gives the claims' seats a fresh lease, and this token if they have none; returns the claims that got it. It finds
-     * only the very rows that were seen, so that if it arrives late it cannot grant a newer reservation.
+     * Gives the claims' holder rows a fresh lease, and this token if they have none; returns the claims that got it. It
+     * finds only the very rows that were seen, so that if it arrives late it cannot grant a newer reservation.
      */
     List<Claim> grant(Connection connection, List<Claim> claims, Snapshot seen, long token) throws SQLException {
         List<Claim> granted = new ArrayList<>();
         for (Map.Entry<Long, List<Claim>> alike : claims.stream()
                 .collect(Collectors.groupingBy(
-                        claim -> seen.seatOf(claim).orElseThrow().arrivedAt()))
+                        claim -> seen.holderRowOf(claim).orElseThrow().arrivedAt()))
                 .entrySet()) {
             granted.addAll(extend(connection, alike.getValue(), token, "arrived_at = ?", alike.getKey()));
         }
         return granted;
     }
 
-    /** Sets the leases of granted seats to those of the claims, one for each owner; returns the claims that got it. */
+    /**
+     * Sets the leases of granted holder rows to those of the claims, one for each owner; returns the claims that got
+     * it.
+     */
     List<Claim> renew(Connection connection, Collection<Claim> claims) throws SQLException {
         return extend(connection, claims, 0, "token > ?", 0);
     }
@@ -271,7 +274,7 @@ final class LockTable {
             try {
                 Sql.update(connection, insert + row, values.toArray());
             } catch (SQLIntegrityConstraintViolationException taken) {
-                // The next read tells who has the seat.
+                // The next read tells whose row it is.
             }
         }
     }

@@ -25,30 +25,31 @@ record Snapshot(long now, long fence, Map<String, KeyRows> rows) {
     }
 
     /** Returns the claim's row among the holders, granted or reserved, unless it has lapsed. */
-    Optional<Seat> seatOf(Claim claim) {
-        return of(claim.key()).seatOf(claim).filter(seat -> seat.expiresAt() > now);
+    Optional<LockRow> holderRowOf(Claim claim) {
+        return of(claim.key()).holderRowOf(claim).filter(lockRow -> lockRow.expiresAt() > now);
     }
 
     /** Returns the claim's place in the queue, even if it has lapsed. */
-    Optional<Seat> placeOf(Claim claim) {
+    Optional<LockRow> placeOf(Claim claim) {
         return of(claim.key()).placeOf(claim);
     }
 
     /** Tells whether the claim may go on holding. */
     boolean hasGranted(Claim claim) {
-        return seatOf(claim).filter(seat -> seat.token() > 0).isPresent();
+        return holderRowOf(claim).filter(lockRow -> lockRow.token() > 0).isPresent();
     }
 
     LockState state(String key) {
-        List<Seat> holders = of(key).holders().stream().filter(Seat::isGranted).toList();
+        List<LockRow> holders =
+                of(key).holders().stream().filter(LockRow::isGranted).toList();
         Map<String, Instant> since = new LinkedHashMap<>();
         Stream.concat(holders.stream(), of(key).waiters().stream())
-                .forEach(seat -> since.putIfAbsent(seat.owner(), Instant.ofEpochMilli(seat.arrivedAt())));
+                .forEach(lockRow -> since.putIfAbsent(lockRow.owner(), Instant.ofEpochMilli(lockRow.arrivedAt())));
         List<String> owners = List.copyOf(since.keySet());
         return new LockState(
                 owners.subList(0, holders.size()),
                 owners.subList(holders.size(), owners.size()),
                 since,
-                holders.stream().filter(Seat::isRevoked).map(Seat::owner).collect(Collectors.toSet()));
+                holders.stream().filter(LockRow::isRevoked).map(LockRow::owner).collect(Collectors.toSet()));
     }
 }

@@ -29,7 +29,7 @@ import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** What a {@link Fence} does on each database. */
-abstract class FenceContract extends SeatContract {
+abstract class FenceContract extends LockRowContract {
 
     @Test
     void aHolderPausedPastItsLeaseCannotCommitEvenIfItSwallowsTheRefusal() {

@@ -36,14 +36,14 @@ public final class RedLockBackend implements LockBackend {
 
     private static final Duration INSPECT_GRACE = Duration.ofMillis(200);
 
-    private final Electorate electorate;
+    private final RedLockNodes redLockNodes;
     private final String channel;
-    private final Map<String, Candidacy> candidacies = new ConcurrentHashMap<>();
+    private final Map<String, RedLockAcquisition> acquisitions = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> started = new CompletableFuture<>();
 
-    private RedLockBackend(Electorate electorate) {
-        this.electorate = electorate;
-        channel = electorate.layout.channel(UUID.randomUUID().toString());
+    private RedLockBackend(RedLockNodes redLockNodes) {
+        this.redLockNodes = redLockNodes;
+        channel = redLockNodes.layout.channel(UUID.randomUUID().toString());
     }
 
     /**
@@ -71,7 +71,7 @@ public final class RedLockBackend implements LockBackend {
                     "RedLock needs three or more servers, each listed once, but has " + servers + ".");
         }
         RedisOptions options = new RedisOptions(0, acceptEviction);
-        return new RedLockBackend(new Electorate(
+        return new RedLockBackend(new RedLockNodes(
                 urls.stream()
                         .map(url -> ScriptRunners.connectingTo(url, options))
                         .toList(),
@@ -86,17 +86,18 @@ public final class RedLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
-        electorate.nodes.forEach(
-                node -> node.subscribe(channel, lock -> listener.wake(electorate.layout.keyOfLock(lock))));
-        return electorate.start().whenComplete((done, failure) -> started.complete(null));
+        redLockNodes.nodes.forEach(
+                node -> node.subscribe(channel, lock -> listener.wake(redLockNodes.layout.keyOfLock(lock))));
+        return redLockNodes.start().whenComplete((done, failure) -> started.complete(null));
     }
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
-        Candidacy candidacy = candidacies.computeIfAbsent(claim.owner(), owner -> new Candidacy(electorate, claim));
+        RedLockAcquisition acquisition =
+                acquisitions.computeIfAbsent(claim.owner(), owner -> new RedLockAcquisition(redLockNodes, claim));
         return RedisRefusals.forEngine(started.copy()
                 .completeOnTimeout(null, ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
-                .thenCompose(ready -> candidacy.acquire(queue ? channel : ""))
+                .thenCompose(ready -> acquisition.acquire(queue ? channel : ""))
                 .thenApply(outcome -> {
                     if (!queue && outcome instanceof AcquireOutcome.Taken) {
                         release(claim);
@@ -108,32 +109,32 @@ public final class RedLockBackend implements LockBackend {
     @Override
     public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
         return Renewal.all(claims.stream()
-                .map(claim -> candidacies.get(claim.owner()))
+                .map(claim -> acquisitions.get(claim.owner()))
                 .map(held ->
                         held == null ? CompletableFuture.<Renewal>completedFuture(new Renewal.Gone()) : held.renew())
                 .toList());
     }
 
-    /** Serves as {@code cancel} too, since a candidacy knows which of its calls are in doubt. */
+    /** Serves as {@code cancel} too, since an acquisition knows which of its calls are in doubt. */
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        Candidacy known = candidacies.remove(claim.owner());
-        return known != null ? known.release(false) : new Candidacy(electorate, claim).release(true);
+        RedLockAcquisition known = acquisitions.remove(claim.owner());
+        return known != null ? known.release(false) : new RedLockAcquisition(redLockNodes, claim).release(true);
     }
 
     @Override
     public CompletionStage<LockState> inspect(String key) {
-        List<CompletableFuture<LockState>> questions = electorate.nodes.stream()
-                .map(node -> LockScripts.inspect(node, electorate.layout, key))
+        List<CompletableFuture<LockState>> questions = redLockNodes.nodes.stream()
+                .map(node -> LockScripts.inspect(node, redLockNodes.layout, key))
                 .toList();
-        return Poll.of(questions, electorate.majority, INSPECT_GRACE, some -> false)
+        return Poll.of(questions, redLockNodes.majority, INSPECT_GRACE, some -> false)
                 .thenApply(states -> {
                     int silent = questions.size() - states.size();
                     List<String> votes = states.stream()
                             .flatMap(state -> state.holders().stream())
                             .toList();
                     List<String> holders = votes.stream()
-                            .filter(owner -> Collections.frequency(votes, owner) + silent >= electorate.majority)
+                            .filter(owner -> Collections.frequency(votes, owner) + silent >= redLockNodes.majority)
                             .distinct()
                             .toList();
                     return new LockState(
@@ -161,28 +162,28 @@ public final class RedLockBackend implements LockBackend {
     @Override
     public CompletionStage<KeyPage> list(String cursor, int size) {
         if (cursor.isEmpty()) {
-            return electorate.anyVoter().thenCompose(node -> list(node, "", size));
+            return redLockNodes.anyVoter().thenCompose(node -> list(node, "", size));
         }
         String[] parts = cursor.split("-", 2);
-        if (!cursor.matches("[0-9]{1,3}-.+") || Integer.parseInt(parts[0]) >= electorate.nodes.size()) {
+        if (!cursor.matches("[0-9]{1,3}-.+") || Integer.parseInt(parts[0]) >= redLockNodes.nodes.size()) {
             throw KeyScan.unknown(cursor);
         }
         return list(Integer.parseInt(parts[0]), parts[1], size);
     }
 
     private CompletionStage<KeyPage> list(int node, String cursor, int size) {
-        return KeyScan.page(electorate.nodes.get(node), electorate.layout, cursor, size)
+        return KeyScan.page(redLockNodes.nodes.get(node), redLockNodes.layout, cursor, size)
                 .thenApply(page -> new KeyPage(page.keys(), page.next() == null ? null : node + "-" + page.next()));
     }
 
     /** A holder that has been renamed on a majority cannot renew on one. */
     @Override
     public CompletionStage<Boolean> revoke(String key, String owner) {
-        List<CompletableFuture<Boolean>> questions = electorate.nodes.stream()
-                .map(node -> LockScripts.revoke(node, electorate.layout, key, owner))
+        List<CompletableFuture<Boolean>> questions = redLockNodes.nodes.stream()
+                .map(node -> LockScripts.revoke(node, redLockNodes.layout, key, owner))
                 .toList();
-        Predicate<List<Boolean>> enough = answers -> Collections.frequency(answers, true) >= electorate.majority;
-        return Poll.of(questions, electorate.majority, INSPECT_GRACE, some -> false)
+        Predicate<List<Boolean>> enough = answers -> Collections.frequency(answers, true) >= redLockNodes.majority;
+        return Poll.of(questions, redLockNodes.majority, INSPECT_GRACE, some -> false)
                 .thenApply(answers -> {
                     if (answers.contains(true) && !enough.test(answers)) {
                         throw new LockBackendException("Too few RedLock nodes have that holder. Try again.", null);
@@ -198,6 +199,6 @@ public final class RedLockBackend implements LockBackend {
 
     @Override
     public void close() {
-        electorate.close();
+        redLockNodes.close();
     }
 }

@@ -30,7 +30,7 @@ class RedLockFaultTest extends ContractFixture {
 
     private static final Duration MAX_LEASE = Duration.ofSeconds(2);
 
-    private final RedLockNodes nodes = closeLater(new RedLockNodes());
+    private final RedLockServers nodes = closeLater(new RedLockServers());
     private final RedisServer a = nodes.all.get(0);
     private final RedisServer b = nodes.all.get(1);
     private final RedisServer c = nodes.all.get(2);
@@ -170,7 +170,7 @@ class RedLockFaultTest extends ContractFixture {
         LockEngine jvm =
                 jvm(port -> port == a.port() ? toA.route(port) : port == c.port() ? toC.route(port) : port, MAX_LEASE);
         // Far ahead of every clock.
-        a.call("HINCRBY " + RedLockNodes.RECORD + " fence 1000000000000");
+        a.call("HINCRBY " + RedLockServers.RECORD + " fence 1000000000000");
         toC.cut();
         long last = jvm.execute(key, LockHandle::fencingToken);
 
@@ -181,7 +181,7 @@ class RedLockFaultTest extends ContractFixture {
                 .isInstanceOf(LockBackendException.class);
 
         toA.heal();
-        eventually().until(() -> RedLockNodes.votes(b));
+        eventually().until(() -> RedLockServers.votes(b));
         toA.cut();
         assertThat(jvm.execute(key, LockHandle::fencingToken)).isGreaterThan(last);
     }

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.AutoClose;
 class RedLockTest extends TopologyContract {
 
     @AutoClose
-    private static final RedLockNodes NODES = new RedLockNodes().voting();
+    private static final RedLockServers NODES = new RedLockServers().voting();
 
     @Override
     protected LockBackend newBackend(IntUnaryOperator ports, Duration lease) {

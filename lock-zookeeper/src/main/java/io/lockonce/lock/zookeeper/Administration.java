@@ -30,28 +30,29 @@ final class Administration {
 
     CompletableFuture<LockState> inspect(String key) {
         String queue = layout.queue(key);
-        return session.latestTickets(queue)
-                .thenCompose(tickets -> Stages.each(tickets, ticket -> session.stat(queue + "/" + ticket.name()))
-                        .thenApply(stats -> state(tickets, stats)));
+        return session.latestEntries(queue)
+                .thenCompose(queueEntries -> Stages.each(
+                                queueEntries, queueEntry -> session.stat(queue + "/" + queueEntry.name()))
+                        .thenApply(stats -> state(queueEntries, stats)));
     }
 
-    private static LockState state(List<Ticket> tickets, List<Reply<Stat>> stats) {
+    private static LockState state(List<QueueEntry> queueEntries, List<Reply<Stat>> stats) {
         Map<String, Instant> since = new HashMap<>();
         Set<String> revoked = new HashSet<>();
-        for (int i = 0; i < tickets.size(); i++) {
+        for (int i = 0; i < queueEntries.size(); i++) {
             if (!stats.get(i).is(Code.NONODE)) {
                 Stat node = stats.get(i).get();
-                since.put(tickets.get(i).owner(), Instant.ofEpochMilli(node.getCtime()));
+                since.put(queueEntries.get(i).owner(), Instant.ofEpochMilli(node.getCtime()));
                 if (node.getVersion() != Node.UNREVOKED) {
-                    revoked.add(tickets.get(i).owner());
+                    revoked.add(queueEntries.get(i).owner());
                 }
             }
         }
-        List<String> owners = tickets.stream()
-                .filter(ticket -> !ticket.isSpent())
-                .map(Ticket::owner)
+        List<String> owners = queueEntries.stream()
+                .filter(queueEntry -> !queueEntry.isSpent())
+                .map(QueueEntry::owner)
                 .toList();
-        int holders = Ticket.holders(tickets);
+        int holders = QueueEntry.holders(queueEntries);
         return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()), since, revoked);
     }
 
@@ -84,13 +85,13 @@ final class Administration {
 
     CompletableFuture<Boolean> revoke(String key, String owner) {
         String queue = layout.queue(key);
-        return session.latestTickets(queue)
-                .thenCompose(tickets -> tickets.stream()
-                        .limit(Ticket.holders(tickets))
-                        .filter(ticket -> ticket.owner().equals(owner))
+        return session.latestEntries(queue)
+                .thenCompose(queueEntries -> queueEntries.stream()
+                        .limit(QueueEntry.holders(queueEntries))
+                        .filter(queueEntry -> queueEntry.owner().equals(owner))
                         .findFirst()
-                        .map(ticket -> session.multi(List.of(
-                                        Op.setData(queue + "/" + ticket.name(), new byte[0], Session.ANY_VERSION)))
+                        .map(queueEntry -> session.multi(List.of(
+                                        Op.setData(queue + "/" + queueEntry.name(), new byte[0], Session.ANY_VERSION)))
                                 .thenApply(Node::passed))
                         .orElseGet(() -> CompletableFuture.completedFuture(false)));
     }

@@ -76,7 +76,7 @@ final class Contender {
             if (following) {
                 connection
                         .session()
-                        .thenCompose(session -> session.tickets(queue))
+                        .thenCompose(session -> session.queueEntries(queue))
                         .thenAccept(this::noteHolder);
             }
             return taken();
@@ -93,7 +93,7 @@ final class Contender {
         return mayBeInStore() ? connection.session().thenCompose(this::remove) : completedFuture(null);
     }
 
-    private void noteHolder(List<Ticket> all) {
+    private void noteHolder(List<QueueEntry> all) {
         boolean direct = all.size() > 1 && all.get(1).owner().equals(claim.owner());
         following = !direct && all.size() <= MAX_FOLLOWED;
         holder = all.isEmpty() || !(direct || following) || all.get(0).owner().equals(claim.owner())
@@ -106,7 +106,7 @@ final class Contender {
     }
 
     private String stem() {
-        return queue + "/" + Ticket.stem(claim);
+        return queue + "/" + QueueEntry.stem(claim);
     }
 
     private void stopWatching() {
@@ -151,10 +151,10 @@ final class Contender {
     }
 
     private CompletableFuture<List<String>> ownPaths(Session session) {
-        return session.latestTickets(queue)
-                .thenApply(tickets -> tickets.stream()
-                        .filter(ticket -> ticket.owner().equals(claim.owner()))
-                        .map(ticket -> queue + "/" + ticket.name())
+        return session.latestEntries(queue)
+                .thenApply(queueEntries -> queueEntries.stream()
+                        .filter(queueEntry -> queueEntry.owner().equals(claim.owner()))
+                        .map(queueEntry -> queue + "/" + queueEntry.name())
                         .toList());
     }
 
@@ -209,9 +209,9 @@ final class Contender {
                 if (reply.is(Code.NODEEXISTS)) {
                     return mayWait
                             ? join()
-                            : session.tickets(queue).thenCompose(all -> {
+                            : session.queueEntries(queue).thenCompose(all -> {
                                 noteHolder(all);
-                                return Ticket.haveRoomFor(all, claim) ? join() : taken();
+                                return QueueEntry.haveRoomFor(all, claim) ? join() : taken();
                             });
                 }
                 // Only the container's result has a Stat on every server version, and a multi has one zxid.
@@ -226,38 +226,38 @@ final class Contender {
         private CompletableFuture<AcquireOutcome> join() {
             LongSupplier safeUntil = session.clock.beforeWrite(System.nanoTime());
             var created = session.create(stem(), CreateMode.EPHEMERAL_SEQUENTIAL);
-            var tickets = session.tickets(queue);
+            var queueEntries = session.queueEntries(queue);
             return created.thenApply(this::noteDoubt).thenCompose(reply -> {
                 if (reply.is(Code.NONODE)) {
                     return createQueue();
                 }
                 Node own = adopt(reply.get().path(), reply.get().stat(), false);
-                return tickets.thenCompose(all -> takePlace(own, all, () -> grant(own, safeUntil)));
+                return queueEntries.thenCompose(all -> takePlace(own, all, () -> grant(own, safeUntil)));
             });
         }
 
         private CompletableFuture<AcquireOutcome> look(Node own) {
-            return session.tickets(queue).thenCompose(all -> takePlace(own, all, () -> confirm(own)));
+            return session.queueEntries(queue).thenCompose(all -> takePlace(own, all, () -> confirm(own)));
         }
 
         private CompletableFuture<AcquireOutcome> takePlace(
-                Node own, List<Ticket> all, Supplier<CompletableFuture<AcquireOutcome>> whenHolding) {
+                Node own, List<QueueEntry> all, Supplier<CompletableFuture<AcquireOutcome>> whenHolding) {
             noteHolder(all);
-            Ticket ticket = own.ticket();
-            int place = all.indexOf(ticket);
+            QueueEntry queueEntry = own.queueEntry();
+            int place = all.indexOf(queueEntry);
             if (place < 0) {
                 return startOver();
             }
-            if (ticket.isSpent()) {
+            if (queueEntry.isSpent()) {
                 return all.size() == 1 ? renewQueue() : leave();
             }
-            if (place < Ticket.holders(all)) {
+            if (place < QueueEntry.holders(all)) {
                 return whenHolding.get();
             }
             if (!mayWait) {
                 return leave();
             }
-            return watchAhead(ticket, all.subList(0, place)).thenCompose(stillWaits -> {
+            return watchAhead(queueEntry, all.subList(0, place)).thenCompose(stillWaits -> {
                 if (stillWaits) {
                     return taken();
                 }
@@ -267,8 +267,8 @@ final class Contender {
         }
 
         /** Answers false if the queue has moved on since it was read, so that the watch might never fire. */
-        private CompletableFuture<Boolean> watchAhead(Ticket ticket, List<Ticket> ahead) {
-            Optional<Ticket> blocker = ticket.blockerAmong(ahead);
+        private CompletableFuture<Boolean> watchAhead(QueueEntry queueEntry, List<QueueEntry> ahead) {
+            Optional<QueueEntry> blocker = queueEntry.blockerAmong(ahead);
             if (blocker.isPresent()) {
                 return newWatch(queue + "/" + blocker.get().name(), WatcherType.Data)
                         .set(session::watchNode)
@@ -277,8 +277,8 @@ final class Contender {
             return newWatch(queue, WatcherType.Children)
                     .set(session::watchChildren)
                     .thenApply(reply -> {
-                        List<Ticket> latest = reply.is(Code.OK) ? Ticket.inOrder(reply.get()) : List.of();
-                        return latest.indexOf(ticket) >= Ticket.holders(latest);
+                        List<QueueEntry> latest = reply.is(Code.OK) ? QueueEntry.inOrder(reply.get()) : List.of();
+                        return latest.indexOf(queueEntry) >= QueueEntry.holders(latest);
                     });
         }
 

@@ -15,8 +15,8 @@ record Node(Session session, String path, long czxid, boolean alone) {
     /** A node's data is written only to revoke it, which raises this version. */
     static final int UNREVOKED = 0;
 
-    Ticket ticket() {
-        return Ticket.parse(ZKPaths.getNodeFromPath(path));
+    QueueEntry queueEntry() {
+        return QueueEntry.parse(ZKPaths.getNodeFromPath(path));
     }
 
     /** Unlike a read, which a follower that is cut off would answer too, a check in a multi needs a quorum. */

@@ -129,17 +129,17 @@ final class Session {
         return reply.thenApply(names -> names.is(Code.NONODE) ? List.of() : names.get());
     }
 
-    CompletableFuture<List<Ticket>> tickets(String queue) {
-        return children(queue).thenApply(Ticket::inOrder);
+    CompletableFuture<List<QueueEntry>> queueEntries(String queue) {
+        return children(queue).thenApply(QueueEntry::inOrder);
     }
 
     /** Reads a queue once the server has caught up with the leader, and so with writes whose replies were lost. */
-    CompletableFuture<List<Ticket>> latestTickets(String queue) {
+    CompletableFuture<List<QueueEntry>> latestEntries(String queue) {
         CompletableFuture<Reply<Void>> synced = new CompletableFuture<>();
         handle.sync(queue, (code, asked, context) -> synced.complete(new Reply<>(code, queue, null)), null);
         return synced.thenCompose(reply -> {
             reply.requireOkOr(Code.NONODE);
-            return tickets(queue);
+            return queueEntries(queue);
         });
     }
 

@@ -44,8 +44,8 @@ class NodeLayoutTest {
 
     @Test
     void ticketsAreOrderedByNumberAlone() {
-        assertThat(Ticket.inOrder(List.of("x_a_-2147483648", "x_b_0000000010", "w_c_0000000009", "other")))
-                .extracting(Ticket::owner)
+        assertThat(QueueEntry.inOrder(List.of("x_a_-2147483648", "x_b_0000000010", "w_c_0000000009", "other")))
+                .extracting(QueueEntry::owner)
                 .containsExactly("other", "c", "b", "a");
     }
 
@@ -53,7 +53,7 @@ class NodeLayoutTest {
     void aModeIsExclusiveUnlessItStatesAValidLimit() {
         assertThat(List.of(
                         "s3", "s2147483647", "x", "s", "s0", "s03", "s-2", "s3a", "r3", "s4294967299", "s99999999999"))
-                .extracting(mode -> Ticket.parse(mode + "_owner_0000000000").limit())
+                .extracting(mode -> QueueEntry.parse(mode + "_owner_0000000000").limit())
                 .containsExactly(3, Integer.MAX_VALUE, 1, 1, 1, 1, 1, 1, 1, 1, 1);
     }
 

@@ -18,14 +18,14 @@ final class ClusterTopology implements Topology {
     private static final int NODES_ASKED = 3;
 
     private final List<Address> seeds;
-    private final Links<Link> links;
-    private final Recent<Primaries> slots = new Recent<>(this::ask);
+    private final ConnectionRegistry<ServerConnection> connections;
+    private final CachedQuery<Primaries> slots = new CachedQuery<>(this::ask);
     private volatile @Nullable SlotMap known;
     private volatile @Nullable Address suspect;
 
-    ClusterTopology(List<Address> seeds, Dialer dialer) {
+    ClusterTopology(List<Address> seeds, Connector connector) {
         this.seeds = seeds;
-        links = new Links<>(dialer::toServer);
+        connections = new ConnectionRegistry<>(connector::toServer);
     }
 
     @Override
@@ -56,7 +56,7 @@ final class ClusterTopology implements Topology {
 
     @Override
     public void close() {
-        links.close();
+        connections.close();
     }
 
     private CompletableFuture<Primaries> ask() {
@@ -114,7 +114,7 @@ final class ClusterTopology implements Topology {
     }
 
     private CompletableFuture<List<Object>> call(Address node, String subcommand) {
-        return links.to(node).get().thenCompose(link -> link.call("CLUSTER", subcommand));
+        return connections.to(node).get().thenCompose(connection -> connection.call("CLUSTER", subcommand));
     }
 
     /** A line of {@code CLUSTER NODES}: id, address, flags, primary, ping sent, pong received, epoch, link, slots. */

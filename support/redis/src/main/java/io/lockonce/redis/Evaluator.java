@@ -12,8 +12,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Evaluates scripts over one link. Calls that come together share a write to the socket. Where one server has every
- * key, calls of one script also share a command, which halves the work of both sides.
+ * Evaluates scripts over one connection. Calls that come together share a write to the socket. Where one server has
+ * every key, calls of one script also share a command, which halves the work of both sides.
  */
 final class Evaluator {
 
@@ -21,15 +21,15 @@ final class Evaluator {
     private static final int MOST_MERGED = 128;
     private static final int LONGEST_MERGED_ARGUMENT = 2_000;
 
-    private final Link link;
+    private final ServerConnection connection;
     private final Batches<Pending> batches = new Batches<>(this::write);
     private final Map<RedisScript, RedisScript> mergedForms = new ConcurrentHashMap<>();
     private volatile boolean merging;
 
     private record Pending(ScriptCall call, CompletableFuture<List<Object>> reply) {}
 
-    Evaluator(Link link, boolean merging) {
-        this.link = link;
+    Evaluator(ServerConnection connection, boolean merging) {
+        this.connection = connection;
         this.merging = merging;
     }
 
@@ -42,7 +42,7 @@ final class Evaluator {
     /** {@code asking} says that the call was sent here for a slot that is on its way to this server. */
     CompletableFuture<List<Object>> runAlone(ScriptCall call, boolean asking) {
         Function<List<String>, CompletableFuture<List<Object>>> send =
-                command -> link.call(asking ? List.of(ASKING, command) : List.of(command));
+                command -> connection.call(asking ? List.of(ASKING, command) : List.of(command));
         return send.apply(call.byDigest())
                 .exceptionallyCompose(failure -> RedisErrors.isMissingScript(failure)
                         ? send.apply(call.inFull())
@@ -58,15 +58,17 @@ final class Evaluator {
             sent.add(call);
             commands.add(call.byDigest());
         }
-        List<CompletableFuture<List<Object>>> replies = link.sendOrFail(commands);
+        List<CompletableFuture<List<Object>>> replies = connection.sendOrFail(commands);
         for (int i = 0; i < groups.size(); i++) {
             List<Pending> group = groups.get(i);
             ScriptCall call = sent.get(i);
             replies.get(i).whenComplete((reply, failure) -> {
                 if (failure != null && RedisErrors.isMissingScript(failure)) {
-                    link.call(List.of(call.inFull())).whenComplete((second, again) -> answer(group, second, again));
+                    connection
+                            .call(List.of(call.inFull()))
+                            .whenComplete((second, again) -> answer(group, second, again));
                 } else {
-                    link.closeIfBrokenBy(failure);
+                    connection.closeIfBrokenBy(failure);
                     answer(group, reply, failure);
                 }
             });
@@ -117,7 +119,7 @@ final class Evaluator {
     /** A call that may have failed for another's fault is run again alone, so that only its own can fail it. */
     private void answer(List<Pending> group, @Nullable List<Object> reply, @Nullable Throwable failure) {
         if (failure != null) {
-            boolean again = group.size() > 1 && link.isOpen();
+            boolean again = group.size() > 1 && connection.isOpen();
             if (RedisErrors.reply(failure).startsWith("CROSSSLOT")) {
                 merging = false;
             }

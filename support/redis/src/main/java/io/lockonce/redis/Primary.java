@@ -10,24 +10,24 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** A link to a server that was found fit to be a primary. */
-final class Primary implements Link, Server {
+/** A connection to a server that was found fit to be a primary. */
+final class Primary implements ServerConnection, Server {
 
     private static final Logger log = BackgroundLogger.of(Primary.class);
 
     /** An operator can change the eviction policy of a running server. */
     private static final long POLICY_AGE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    /** Looking for a replica without {@code INFO} blocks the link for 100 ms. */
+    /** Looking for a replica without {@code INFO} blocks the connection for 100 ms. */
     private static final Duration GUESS_AGE = Duration.ofSeconds(5);
 
-    private final Link link;
+    private final ServerConnection connection;
     private final Address address;
     private final Replication replication;
     private final Evaluator scripts;
 
     /** How many replicas it has, for a server that denies {@code INFO}. */
-    private final @Nullable Recent<Integer> guess;
+    private final @Nullable CachedQuery<Integer> guess;
 
     private final boolean hasEveryKey;
     private final boolean acceptsEviction;
@@ -35,8 +35,8 @@ final class Primary implements Link, Server {
     private volatile boolean evictsKeysWithTtl;
     private volatile long policyReadAt = System.nanoTime();
 
-    private Primary(Link link, Address address, RedisOptions options, Topology topology) {
-        this.link = link;
+    private Primary(ServerConnection connection, Address address, RedisOptions options, Topology topology) {
+        this.connection = connection;
         this.address = address;
         acceptsEviction = options.acceptEviction();
         Optional<ServerInfo> memory = unlessDenied(info("memory"));
@@ -46,16 +46,16 @@ final class Primary implements Link, Server {
         evictsKeysWithTtl = memory.map(ServerInfo::evictsKeysWithTtl).orElse(true);
         guess = memory.isPresent() && unlessDenied(info("replication")).isPresent()
                 ? null
-                : new Recent<>(this::guessReplicas);
-        replication = new Replication(link, address, options, topology, this::countReplicas);
+                : new CachedQuery<>(this::guessReplicas);
+        replication = new Replication(connection, address, options, topology, this::countReplicas);
         if (options.acksNeeded(replication.replicas().join()) > 0
-                && unlessDenied(link.call("WAIT", "0", "0")).isEmpty()) {
+                && unlessDenied(connection.call("WAIT", "0", "0")).isEmpty()) {
             throw new UnfitServerException("Redis at " + address + " refuses WAIT, so its replicas cannot acknowledge"
                     + " a write, and a failover could lose a lock or a record. Allow WAIT, or accept the risk with"
                     + " lockonce.redis.replica-acks=0.");
         }
         hasEveryKey = isWholeServer();
-        scripts = new Evaluator(link, hasEveryKey);
+        scripts = new Evaluator(connection, hasEveryKey);
     }
 
     @Override
@@ -68,7 +68,7 @@ final class Primary implements Link, Server {
         return evictsKeysWithTtl;
     }
 
-    /** Closing the link would refuse renewals too, and so cost every holder its lock. */
+    /** Closing the connection would refuse renewals too, and so cost every holder its lock. */
     private void followPolicy(ServerInfo memory) {
         evictsKeysWithTtl = memory.evictsKeysWithTtl();
         try {
@@ -91,15 +91,15 @@ final class Primary implements Link, Server {
      */
     private boolean isWholeServer() {
         return unlessDenied(info("cluster")).filter(ServerInfo::isNoCluster).isPresent()
-                && unlessDenied(link.call("CLIENT", "ID")).isPresent();
+                && unlessDenied(connection.call("CLIENT", "ID")).isPresent();
     }
 
     /** Blocks while it checks the server. */
-    static Primary over(Link link, Address address, RedisOptions options, Topology topology) {
+    static Primary over(ServerConnection connection, Address address, RedisOptions options, Topology topology) {
         try {
-            return new Primary(link, address, options, topology);
+            return new Primary(connection, address, options, topology);
         } catch (RuntimeException e) {
-            link.close();
+            connection.close();
             throw e;
         }
     }
@@ -120,9 +120,9 @@ final class Primary implements Link, Server {
 
     private CompletableFuture<Void> confirm(int replicas) {
         return replication.confirm(replicas).whenComplete((done, failure) -> {
-            // Only a new link counts again.
+            // Only a new connection counts again.
             if (failure != null && guess != null) {
-                link.close();
+                connection.close();
             }
         });
     }
@@ -133,7 +133,7 @@ final class Primary implements Link, Server {
         }
         return info("replication").thenApply(info -> {
             if (info.isReplica()) {
-                link.close();
+                connection.close();
                 throw new IllegalStateException("Redis at " + address + " is a replica, not a primary");
             }
             return info.replicas();
@@ -141,9 +141,9 @@ final class Primary implements Link, Server {
     }
 
     private CompletableFuture<Integer> guessReplicas() {
-        return link.call("WAIT", "1", "100").handle((acks, failure) -> {
+        return connection.call("WAIT", "1", "100").handle((acks, failure) -> {
             if (failure != null && !RedisErrors.isDenial(failure)) {
-                link.close();
+                connection.close();
                 throw new CompletionException(failure);
             }
             guessed = failure == null ? ((Long) acks.get(0)).intValue() : 0;
@@ -152,7 +152,7 @@ final class Primary implements Link, Server {
     }
 
     private CompletableFuture<ServerInfo> info(String section) {
-        return link.call("INFO", section).thenApply(reply -> new ServerInfo(String.valueOf(reply.get(0))));
+        return connection.call("INFO", section).thenApply(reply -> new ServerInfo(String.valueOf(reply.get(0))));
     }
 
     private static <T> Optional<T> unlessDenied(CompletableFuture<T> reply) {
@@ -168,16 +168,16 @@ final class Primary implements Link, Server {
 
     @Override
     public boolean isOpen() {
-        return link.isOpen();
+        return connection.isOpen();
     }
 
     @Override
     public void close() {
-        link.close();
+        connection.close();
     }
 
     @Override
     public List<CompletableFuture<List<Object>>> send(List<List<String>> commands) {
-        return link.send(commands);
+        return connection.send(commands);
     }
 }

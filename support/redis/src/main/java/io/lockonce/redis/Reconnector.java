@@ -10,10 +10,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one link usable by replacing it. A driver's own reconnecting is too slow for a lease: Lettuce backs off for up
- * to 30 s, and does not notice a peer that has gone silent.
+ * Keeps one connection usable by replacing it. A driver's own reconnecting is too slow for a lease: Lettuce backs off
+ * for up to 30 s, and does not notice a peer that has gone silent.
  */
-final class Reconnector<L extends Link> {
+final class Reconnector<L extends ServerConnection> {
 
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
@@ -28,41 +28,41 @@ final class Reconnector<L extends Link> {
         this.open = open;
     }
 
-    /** Returns an open link, or fails in bounded time. */
+    /** Returns an open connection, or fails in bounded time. */
     CompletableFuture<L> get() {
-        L link = current;
-        if (link != null && link.isOpen()) {
-            return CompletableFuture.completedFuture(link);
+        L connection = current;
+        if (connection != null && connection.isOpen()) {
+            return CompletableFuture.completedFuture(connection);
         }
         return reconnect().copy().orTimeout(ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** Starts an attempt if there is no open link. */
+    /** Starts an attempt if there is no open connection. */
     void keepOpen() {
-        L link = current;
-        if (link == null || !link.isOpen()) {
+        L connection = current;
+        if (connection == null || !connection.isOpen()) {
             reconnect();
         }
     }
 
     /** Returns the attempt that is under way, or a new one, for as long as it takes. */
     synchronized CompletableFuture<L> reconnect() {
-        L link = current;
+        L connection = current;
         if (connector.isShutdown()) {
             return CompletableFuture.failedFuture(new IllegalStateException("The Redis connection is closed"));
-        } else if (link != null && link.isOpen()) {
-            return CompletableFuture.completedFuture(link);
+        } else if (connection != null && connection.isOpen()) {
+            return CompletableFuture.completedFuture(connection);
         }
         long now = System.nanoTime();
         if (attempt == null
-                || link != null
+                || connection != null
                 || now - attemptedAt > (attempt.isDone() ? PAUSE_NANOS : ScriptRunner.TIMEOUT.toNanos())) {
             current = null;
             attemptedAt = now;
             attempt = CompletableFuture.supplyAsync(
                     () -> {
-                        if (link != null) {
-                            link.close();
+                        if (connection != null) {
+                            connection.close();
                         }
                         return adopt(open.get());
                     },
@@ -82,7 +82,7 @@ final class Reconnector<L extends Link> {
         return opened;
     }
 
-    /** Tells whether it has had no link, and tried for none, for this long. */
+    /** Tells whether it has had no connection, and tried for none, for this long. */
     synchronized boolean isAbandoned(Duration time) {
         return attempt != null
                 && (current == null || !current.isOpen())
@@ -90,9 +90,9 @@ final class Reconnector<L extends Link> {
     }
 
     void discard() {
-        L link = current;
-        if (link != null) {
-            link.close();
+        L connection = current;
+        if (connection != null) {
+            connection.close();
         }
     }
 

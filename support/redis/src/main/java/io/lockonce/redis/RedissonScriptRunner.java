@@ -46,11 +46,14 @@ public final class RedissonScriptRunner implements ScriptRunner {
 
     private final RedissonClient redisson;
     private final RedisOptions options;
-    private final Recent<Server> policy = new Recent<>(() -> readPolicy().whenComplete((all, failure) -> {
-        if (this.server != null && failure != null && Stages.unwrap(failure) instanceof UnfitServerException unfit) {
-            log.error("{}", unfit.getMessage());
-        }
-    }));
+    private final CachedQuery<Server> policy =
+            new CachedQuery<>(() -> readPolicy().whenComplete((all, failure) -> {
+                if (this.server != null
+                        && failure != null
+                        && Stages.unwrap(failure) instanceof UnfitServerException unfit) {
+                    log.error("{}", unfit.getMessage());
+                }
+            }));
 
     /** Redisson does not tell which connection a call takes, so all of its servers count as one. */
     private volatile @Nullable Server server;

@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when the writes that were made over one link are safe from a failover. */
+/** Decides when the writes that were made over one connection are safe from a failover. */
 final class Replication {
 
     static final Duration WAIT = Duration.ofSeconds(1);
@@ -20,11 +20,11 @@ final class Replication {
 
     private static final Duration WORD_AGE = Duration.ofSeconds(2);
 
-    private final Link link;
+    private final ServerConnection connection;
     private final Address address;
     private final RedisOptions options;
-    private final Recent<Integer> replicas;
-    private final Recent<OptionalLong> word;
+    private final CachedQuery<Integer> replicas;
+    private final CachedQuery<OptionalLong> word;
 
     // Guarded by this.
     private @Nullable Long aloneSince;
@@ -35,16 +35,16 @@ final class Replication {
 
     /** {@code count} asks how many replicas the primary has. */
     Replication(
-            Link link,
+            ServerConnection connection,
             Address address,
             RedisOptions options,
             Topology topology,
             Supplier<CompletableFuture<Integer>> count) {
-        this.link = link;
+        this.connection = connection;
         this.address = address;
         this.options = options;
-        replicas = new Recent<>(() -> count.get().thenApply(this::counted));
-        word = new Recent<>(() -> topology.vouchedAt(address).exceptionally(failure -> OptionalLong.empty()));
+        replicas = new CachedQuery<>(() -> count.get().thenApply(this::counted));
+        word = new CachedQuery<>(() -> topology.vouchedAt(address).exceptionally(failure -> OptionalLong.empty()));
     }
 
     /** Returns how many replicas the primary has, or fails if it has become one itself. */
@@ -116,7 +116,7 @@ final class Replication {
         return aloneSince != null && vouchedAt - aloneSince >= 0 && System.nanoTime() - vouchedAt < WORD_AGE.toNanos();
     }
 
-    /** {@code WAIT} blocks the link, so there is one at a time, shared by all the writes before it. */
+    /** {@code WAIT} blocks the connection, so there is one at a time, shared by all the writes before it. */
     private CompletableFuture<Long> acknowledgements(int needed) {
         CompletableFuture<Long> shared;
         synchronized (this) {
@@ -144,7 +144,8 @@ final class Replication {
             waiting = due != null;
         }
         if (due != null) {
-            CompletableFuture<Long> reply = link.call("WAIT", String.valueOf(count), String.valueOf(WAIT.toMillis()))
+            CompletableFuture<Long> reply = connection
+                    .call("WAIT", String.valueOf(count), String.valueOf(WAIT.toMillis()))
                     .thenApply(acks -> (Long) acks.get(0));
             Stages.relay(reply.whenComplete((acks, failure) -> sendWait()), due);
         }

@@ -24,15 +24,15 @@ final class RoutingScriptRunner implements ScriptRunner {
 
     private record Call(String key, Function<Server, ScriptCall> script) {}
 
-    private final Dialer dialer;
+    private final Connector connector;
     private final Topology topology;
     private final RedisOptions options;
-    private final Links<Primary> primaries = new Links<>(this::open);
-    private volatile @Nullable Reconnector<Link> subscription;
+    private final ConnectionRegistry<Primary> primaries = new ConnectionRegistry<>(this::open);
+    private volatile @Nullable Reconnector<ServerConnection> subscription;
     private volatile @Nullable Address subscribedAt;
 
-    RoutingScriptRunner(Dialer dialer, Topology topology, RedisOptions options) {
-        this.dialer = dialer;
+    RoutingScriptRunner(Connector connector, Topology topology, RedisOptions options) {
+        this.connector = connector;
         this.topology = topology;
         this.options = options;
     }
@@ -61,9 +61,10 @@ final class RoutingScriptRunner implements ScriptRunner {
     }
 
     private CompletableFuture<List<Object>> run(Call call, Address address, boolean asking, int hops) {
-        CompletableFuture<Primary> link = primaries.to(address).get();
-        boolean reused = link.isDone() && !link.isCompletedExceptionally();
-        return link.thenCompose(primary -> primary.run(call.script().apply(primary), asking))
+        CompletableFuture<Primary> connection = primaries.to(address).get();
+        boolean reused = connection.isDone() && !connection.isCompletedExceptionally();
+        return connection
+                .thenCompose(primary -> primary.run(call.script().apply(primary), asking))
                 .exceptionallyCompose(failure -> {
                     if (hops == MAX_HOPS || RedisErrors.isRefusal(failure)) {
                         return CompletableFuture.failedFuture(failure);
@@ -79,7 +80,7 @@ final class RoutingScriptRunner implements ScriptRunner {
                     // An idle socket that the server has dropped is found out only by using it.
                     boolean stale = hops == 0
                             && reused
-                            && !link.join().isOpen()
+                            && !connection.join().isOpen()
                             && !(Stages.unwrap(failure) instanceof TimeoutException);
                     return topology.doubt(address)
                             .handle((known, unknown) -> unknown == null ? known.of(call.key()) : address)
@@ -105,7 +106,7 @@ final class RoutingScriptRunner implements ScriptRunner {
     @Override
     public void subscribe(String channel, Consumer<String> listener) {
         subscription =
-                new Reconnector<>(() -> dialer.subscribe(Objects.requireNonNull(subscribedAt), channel, listener));
+                new Reconnector<>(() -> connector.subscribe(Objects.requireNonNull(subscribedAt), channel, listener));
     }
 
     @Override
@@ -115,12 +116,12 @@ final class RoutingScriptRunner implements ScriptRunner {
             subscription.close();
         }
         topology.close();
-        dialer.close();
+        connector.close();
     }
 
     private Primary open(Address address) {
-        Primary primary = Primary.over(dialer.toServer(address), address, options, topology);
-        // Whatever broke the last link to a server has probably broken the subscription there too. In a cluster,
+        Primary primary = Primary.over(connector.toServer(address), address, options, topology);
+        // Whatever broke the last connection to a server has probably broken the subscription there too. In a cluster,
         // any node hears every message.
         Address old = subscribedAt;
         if (subscription != null

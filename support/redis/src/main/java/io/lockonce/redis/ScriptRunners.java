@@ -25,7 +25,7 @@ public final class ScriptRunners {
     public static ScriptRunner using(RedisConnectionFactory factory, RedisOptions options) {
         if (factory instanceof LettuceConnectionFactory lettuce) {
             return runner(
-                    new LettuceDialer(lettuce, false),
+                    new LettuceConnector(lettuce, false),
                     lettuce.getClusterConfiguration(),
                     lettuce.getSentinelConfiguration(),
                     new Address(lettuce.getHostName(), lettuce.getPort()),
@@ -33,7 +33,7 @@ public final class ScriptRunners {
         }
         if (factory instanceof JedisConnectionFactory jedis) {
             return runner(
-                    JedisDialer.beside(jedis),
+                    JedisConnector.beside(jedis),
                     jedis.getClusterConfiguration(),
                     jedis.getSentinelConfiguration(),
                     new Address(jedis.getHostName(), jedis.getPort()),
@@ -52,10 +52,10 @@ public final class ScriptRunners {
         RedisUrl parsed = RedisUrl.parse(url);
         ClassLoader loader = ScriptRunners.class.getClassLoader();
         if (ClassUtils.isPresent("io.lettuce.core.RedisClient", loader)) {
-            return runner(LettuceDialer.to(parsed), null, null, parsed.address(), options);
+            return runner(LettuceConnector.to(parsed), null, null, parsed.address(), options);
         }
         if (ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
-            return runner(JedisDialer.to(parsed), null, null, parsed.address(), options);
+            return runner(JedisConnector.to(parsed), null, null, parsed.address(), options);
         }
         throw new IllegalArgumentException("A Redis URL needs a driver. Add spring-boot-starter-data-redis.");
     }
@@ -70,20 +70,20 @@ public final class ScriptRunners {
     }
 
     private static ScriptRunner runner(
-            Dialer dialer,
+            Connector connector,
             @Nullable RedisClusterConfiguration cluster,
             @Nullable RedisSentinelConfiguration sentinels,
             Address single,
             RedisOptions options) {
         Topology topology = new SingleTopology(single);
         if (cluster != null) {
-            topology = new ClusterTopology(addresses(cluster.getClusterNodes()), dialer);
+            topology = new ClusterTopology(addresses(cluster.getClusterNodes()), connector);
         } else if (sentinels != null) {
             String name = Objects.requireNonNull(
                     Objects.requireNonNull(sentinels.getMaster()).getName());
-            topology = new SentinelTopology(name, addresses(sentinels.getSentinels()), dialer);
+            topology = new SentinelTopology(name, addresses(sentinels.getSentinels()), connector);
         }
-        return new RoutingScriptRunner(dialer, topology, options);
+        return new RoutingScriptRunner(connector, topology, options);
     }
 
     private static List<Address> addresses(Set<RedisNode> nodes) {

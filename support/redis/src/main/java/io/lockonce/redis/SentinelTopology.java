@@ -20,14 +20,14 @@ final class SentinelTopology implements Topology {
 
     private final String name;
     private final List<Address> sentinels;
-    private final Links<Link> links;
-    private final Recent<List<View>> views = new Recent<>(this::ask);
+    private final ConnectionRegistry<ServerConnection> connections;
+    private final CachedQuery<List<View>> views = new CachedQuery<>(this::ask);
     private volatile @Nullable Primaries known;
 
-    SentinelTopology(String name, List<Address> sentinels, Dialer dialer) {
+    SentinelTopology(String name, List<Address> sentinels, Connector connector) {
         this.name = name;
         this.sentinels = sentinels;
-        links = new Links<>(dialer::toSentinel);
+        connections = new ConnectionRegistry<>(connector::toSentinel);
     }
 
     /** It keeps asking in the background, because a replaced primary can go on working for several seconds. */
@@ -56,7 +56,7 @@ final class SentinelTopology implements Topology {
 
     @Override
     public void close() {
-        links.close();
+        connections.close();
     }
 
     private static Primaries named(List<View> newest) {
@@ -66,7 +66,7 @@ final class SentinelTopology implements Topology {
     /** Returns the views of the Sentinels that know of the latest failover. */
     private CompletableFuture<List<View>> ask() {
         List<CompletableFuture<View>> questions = sentinels.stream()
-                .map(sentinel -> links.to(sentinel).get().thenCompose(this::ask))
+                .map(sentinel -> connections.to(sentinel).get().thenCompose(this::ask))
                 .toList();
         // A majority is not enough: only the leader knows of a failover that an operator has asked for.
         return Poll.of(questions, 1, GRACE, some -> false).thenApply(all -> {
@@ -78,7 +78,7 @@ final class SentinelTopology implements Topology {
         });
     }
 
-    private CompletableFuture<View> ask(Link sentinel) {
+    private CompletableFuture<View> ask(ServerConnection sentinel) {
         long askedAt = System.nanoTime();
         var state = sentinel.call("SENTINEL", "MASTER", name);
         var peers = sentinel.call("SENTINEL", "SENTINELS", name);

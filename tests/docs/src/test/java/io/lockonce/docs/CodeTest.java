@@ -43,7 +43,7 @@ class CodeTest {
                 - In a list:
 
                   ```Java
-                  import io.lockonce.lock.engine.Tenure;
+                  import io.lockonce.lock.engine.StoreLease;
 
                   int token = LockHandle.current().fencingToken();
                   ```

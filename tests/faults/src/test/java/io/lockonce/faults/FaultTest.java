@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 /** A short selection of what {@code scripts/fault-test} runs. */
 class FaultTest {
 
-    private static Nemesis named(Run run, String name) {
+    private static InjectableFault named(Run run, String name) {
         return run.faults().stream()
                 .filter(fault -> fault.name().equals(name))
                 .findFirst()

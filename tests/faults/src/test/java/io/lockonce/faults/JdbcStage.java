@@ -18,11 +18,13 @@ final class JdbcStage implements Stage {
     }
 
     @Override
-    public List<Nemesis> faults() {
-        return List.of(new Nemesis("server paused", random -> server.pause()), new Nemesis("server crashed", random -> {
-            server.restart();
-            return () -> {};
-        }));
+    public List<InjectableFault> faults() {
+        return List.of(
+                new InjectableFault("server paused", random -> server.pause()),
+                new InjectableFault("server crashed", random -> {
+                    server.restart();
+                    return () -> {};
+                }));
     }
 
     /** A row that has lapsed keeps nobody out, and is purged within a minute. */

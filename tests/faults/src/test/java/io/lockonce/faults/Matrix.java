@@ -83,7 +83,7 @@ public final class Matrix {
             try (Run run = new Run(backend, plan.seed(), true)) {
                 run.start();
                 run.faults().forEach(fault -> known.add(fault.name()));
-                List<Nemesis> faults = run.faults().stream()
+                List<InjectableFault> faults = run.faults().stream()
                         .filter(fault ->
                                 plan.faults().isEmpty() || plan.faults().contains(fault.name()))
                         .toList();

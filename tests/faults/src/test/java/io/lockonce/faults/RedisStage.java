@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Redis in any of its arrangements. */
-record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Nemesis> own, Runnable stop)
+record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<InjectableFault> own, Runnable stop)
         implements Stage {
 
     static Stage single() {
@@ -49,19 +49,19 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
 
     static Stage cluster() {
         RedisCluster redis = RedisCluster.start();
-        Nemesis migration = new Nemesis("slot migration", random -> {
-            String key = Nemesis.any(Workload.EXCLUSIVE_KEYS, random);
+        InjectableFault migration = new InjectableFault("slot migration", random -> {
+            String key = InjectableFault.any(Workload.EXCLUSIVE_KEYS, random);
             return redis.beginMigration("lockonce:{" + Math.floorMod(key.hashCode(), 256) + "}:lock:" + key);
         });
-        List<Nemesis> faults = new ArrayList<>(replicatedFaults(redis));
+        List<InjectableFault> faults = new ArrayList<>(replicatedFaults(redis));
         faults.add(migration.with(History.Effect.STARTS_GRACE_PERIOD));
         return new RedisStage(seeds(redis), redis::primaries, faults, redis::close);
     }
 
     static Stage redLock() {
         List<RedisServer> nodes = Stream.generate(RedisServer::start).limit(3).toList();
-        Nemesis minority = new Nemesis("minority lost", random -> {
-            RedisServer node = Nemesis.any(nodes, random);
+        InjectableFault minority = new InjectableFault("minority lost", random -> {
+            RedisServer node = InjectableFault.any(nodes, random);
             node.kill();
             return () -> {
                 node.restart();
@@ -77,7 +77,7 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
                 () -> nodes.forEach(RedisServer::close));
     }
 
-    private static List<Nemesis> replicatedFaults(ReplicatedRedis redis) {
+    private static List<InjectableFault> replicatedFaults(ReplicatedRedis redis) {
         return List.of(
                 failover(redis),
                 liveFailover(redis),
@@ -86,24 +86,24 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
                 pressure(memoryOf(redis)));
     }
 
-    private static Nemesis failover(ReplicatedRedis redis) {
+    private static InjectableFault failover(ReplicatedRedis redis) {
         return withGrace("failover", random -> {
-            redis.failOver(Nemesis.any(redis.primaries(), random));
+            redis.failOver(InjectableFault.any(redis.primaries(), random));
             return redis::heal;
         });
     }
 
-    private static Nemesis liveFailover(ReplicatedRedis redis) {
+    private static InjectableFault liveFailover(ReplicatedRedis redis) {
         return withGrace("live failover", random -> {
-            redis.failOverAlive(Nemesis.any(redis.primaries(), random));
+            redis.failOverAlive(InjectableFault.any(redis.primaries(), random));
             return redis::heal;
         });
     }
 
     /** A primary is back before anybody suspects it, so its replica is emptied too. */
-    private static Nemesis emptyRestart(Supplier<List<RedisServer>> primaries, Runnable rejoin) {
+    private static InjectableFault emptyRestart(Supplier<List<RedisServer>> primaries, Runnable rejoin) {
         return withGrace("empty restart", random -> {
-            RedisServer server = Nemesis.any(primaries.get(), random);
+            RedisServer server = InjectableFault.any(primaries.get(), random);
             server.wipe();
             return () -> {
                 server.restart();
@@ -112,20 +112,20 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
         });
     }
 
-    private static Nemesis flush(Supplier<List<RedisServer>> primaries) {
+    private static InjectableFault flush(Supplier<List<RedisServer>> primaries) {
         return withGrace("flush", random -> {
-            String command = Nemesis.any(List.of("FLUSHDB", "FLUSHALL", "FLUSHALL ASYNC"), random);
+            String command = InjectableFault.any(List.of("FLUSHDB", "FLUSHALL", "FLUSHALL ASYNC"), random);
             primaries.get().forEach(server -> server.call(command));
             return () -> {};
         });
     }
 
-    private static Nemesis withGrace(String name, Function<Random, Runnable> inject) {
-        return new Nemesis(name, inject).with(History.Effect.STARTS_GRACE_PERIOD);
+    private static InjectableFault withGrace(String name, Function<Random, Runnable> inject) {
+        return new InjectableFault(name, inject).with(History.Effect.STARTS_GRACE_PERIOD);
     }
 
-    private static Nemesis pressure(MemoryPressure memory) {
-        return new Nemesis("memory pressure", random -> memory.inject());
+    private static InjectableFault pressure(MemoryPressure memory) {
+        return new InjectableFault("memory pressure", random -> memory.inject());
     }
 
     private static MemoryPressure memoryOf(ReplicatedRedis redis) {
@@ -151,13 +151,13 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<Ne
     }
 
     @Override
-    public List<Nemesis> faults() {
-        Nemesis pause = new Nemesis("server paused", random -> {
-            RedisServer server = Nemesis.any(primaries.get(), random);
+    public List<InjectableFault> faults() {
+        InjectableFault pause = new InjectableFault("server paused", random -> {
+            RedisServer server = InjectableFault.any(primaries.get(), random);
             server.pause();
             return server::resume;
         });
-        Nemesis flush = new Nemesis("scripts flushed", random -> {
+        InjectableFault flush = new InjectableFault("scripts flushed", random -> {
             primaries.get().forEach(server -> server.call("SCRIPT FLUSH"));
             return () -> {};
         });

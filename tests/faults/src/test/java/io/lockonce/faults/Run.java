@@ -75,8 +75,8 @@ final class Run implements AutoCloseable {
     }
 
     /** Returns every fault that this backend can meet. */
-    List<Nemesis> faults() {
-        List<Nemesis> faults = new ArrayList<>(List.of(
+    List<InjectableFault> faults() {
+        List<InjectableFault> faults = new ArrayList<>(List.of(
                 onWorker("worker killed", this::replace),
                 onWorker("worker crashed after an effect", worker -> {
                     worker.send(Worker.Order.CRASH_AFTER_EFFECT);
@@ -109,15 +109,15 @@ final class Run implements AutoCloseable {
     }
 
     /** Injects each fault once, in an order and for times that the seed decides. */
-    void inject(List<Nemesis> faults) throws InterruptedException {
+    void inject(List<InjectableFault> faults) throws InterruptedException {
         inject(faults, () -> false);
     }
 
     /** The same, but stops as soon as there has been enough. */
-    void inject(List<Nemesis> faults, BooleanSupplier enough) throws InterruptedException {
-        List<Nemesis> shuffled = new ArrayList<>(faults);
+    void inject(List<InjectableFault> faults, BooleanSupplier enough) throws InterruptedException {
+        List<InjectableFault> shuffled = new ArrayList<>(faults);
         Collections.shuffle(shuffled, random);
-        for (Nemesis fault : shuffled) {
+        for (InjectableFault fault : shuffled) {
             if (enough.getAsBoolean()) {
                 return;
             }
@@ -130,7 +130,7 @@ final class Run implements AutoCloseable {
         }
     }
 
-    void inject(Nemesis fault, Duration time) throws InterruptedException {
+    void inject(InjectableFault fault, Duration time) throws InterruptedException {
         struck = null;
         long from = System.nanoTime();
         Runnable heal = fault.inject().apply(random);
@@ -186,23 +186,23 @@ final class Run implements AutoCloseable {
     }
 
     /** Strikes the guarded data, and the records if they are there. A worker could not start without them. */
-    private Nemesis onDatabase(String name, Supplier<Runnable> inject) {
-        return new Nemesis(name, Set.of(History.Effect.DISCONNECTS_ALL), chance -> {
+    private InjectableFault onDatabase(String name, Supplier<Runnable> inject) {
+        return new InjectableFault(name, Set.of(History.Effect.DISCONNECTS_ALL), chance -> {
             workers.forEach(WorkerProcess::awaitReady);
             return inject.get();
         });
     }
 
-    private Nemesis onNetwork(String name, Worker.Order order) {
+    private InjectableFault onNetwork(String name, Worker.Order order) {
         return onWorker(name, worker -> {
             worker.order(order);
             return () -> worker.order(Worker.Order.HEAL);
         });
     }
 
-    private Nemesis onWorker(String name, Function<WorkerProcess, Runnable> inject) {
-        return new Nemesis(name, chance -> {
-            WorkerProcess worker = Nemesis.any(workers, chance);
+    private InjectableFault onWorker(String name, Function<WorkerProcess, Runnable> inject) {
+        return new InjectableFault(name, chance -> {
+            WorkerProcess worker = InjectableFault.any(workers, chance);
             worker.awaitReady();
             struck = worker;
             return inject.apply(worker);

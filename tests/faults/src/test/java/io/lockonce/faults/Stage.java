@@ -9,7 +9,7 @@ interface Stage extends AutoCloseable {
     String address();
 
     /** Returns the faults of the servers themselves. */
-    List<Nemesis> faults();
+    List<InjectableFault> faults();
 
     /** Returns whatever holds or awaits a lock. */
     List<String> locks();

@@ -90,7 +90,7 @@ final class Workload {
     }
 
     private void exclusive(Random random) {
-        List<String> keys = Stream.generate(() -> Nemesis.any(EXCLUSIVE_KEYS, random))
+        List<String> keys = Stream.generate(() -> InjectableFault.any(EXCLUSIVE_KEYS, random))
                 .limit(random.nextInt(10) == 0 ? 2 : 1)
                 .toList();
         hold(
@@ -107,7 +107,7 @@ final class Workload {
     private void shared(Random random) {
         LockRequest write = LockRequest.of(SHARED_KEY);
         hold(
-                Nemesis.any(
+                InjectableFault.any(
                         List.of(
                                 write,
                                 write.mode(LockMode.READ),

@@ -25,10 +25,10 @@ final class ZooKeeperStage implements Stage {
     }
 
     @Override
-    public List<Nemesis> faults() {
+    public List<InjectableFault> faults() {
         return List.of(
-                new Nemesis("server paused", random -> ensemble.pause(random.nextBoolean())),
-                new Nemesis("leader lost", random -> ensemble.killLeader()));
+                new InjectableFault("server paused", random -> ensemble.pause(random.nextBoolean())),
+                new InjectableFault("leader lost", random -> ensemble.killLeader()));
     }
 
     @Override

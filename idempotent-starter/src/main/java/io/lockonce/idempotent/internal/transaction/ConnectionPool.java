@@ -17,7 +17,7 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
 /** What Lockonce must respect in one of the application's pools when it opens a transaction of its own. */
 final class ConnectionPool {
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(30);
 
     private final int defaultIsolation;
     private final int impliedIsolation;
@@ -76,7 +76,7 @@ final class ConnectionPool {
      */
     Runnable reserve() {
         try {
-            if (room.tryAcquire(PATIENCE.toNanos(), TimeUnit.NANOSECONDS)) {
+            if (room.tryAcquire(MAX_WAIT.toNanos(), TimeUnit.NANOSECONDS)) {
                 return room::release;
             }
         } catch (InterruptedException e) {

@@ -26,11 +26,11 @@ final class BadNetwork implements Scenario {
     }
 
     @Override
-    public long calmFrom() {
+    public long faultsEndAt() {
         return World.millis(5_000);
     }
 
-    /** The last message of the bad weather arrives, its place in the queue lapses, and a long holder finishes. */
+    /** The last message of the faulty period arrives, its place in the queue lapses, and a long holder finishes. */
     @Override
     public Duration recovery() {
         return Duration.ofSeconds(8);
@@ -38,7 +38,7 @@ final class BadNetwork implements Scenario {
 
     @Override
     public LockBackend connect(String name, World.Jvm jvm) {
-        LockBackend backend = new UnreliableBackend(world, jvm, store, flaw, calmFrom());
+        LockBackend backend = new UnreliableBackend(world, jvm, store, flaw, faultsEndAt());
         if (world.chance(0.4)) {
             world.after(world.upToMillis(3_000), () -> history.faults.add(jvm.freeze(name, world.upToMillis(2_000))));
         }

@@ -70,7 +70,7 @@ final class RedisTrouble implements Scenario {
     }
 
     @Override
-    public long calmFrom() {
+    public long faultsEndAt() {
         return World.millis(9_000);
     }
 

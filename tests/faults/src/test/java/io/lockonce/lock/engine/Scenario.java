@@ -4,14 +4,14 @@ import io.lockonce.lock.spi.LockBackend;
 import java.time.Duration;
 import java.util.List;
 
-/** The store of a simulation, each JVM's way to it, and what goes wrong with them until the calm. */
+/** The store of a simulation, each JVM's way to it, and what goes wrong with them until the faults end. */
 interface Scenario {
 
     Duration lease();
 
-    long calmFrom();
+    long faultsEndAt();
 
-    /** Returns how long what has gone wrong, and the work that has begun, may outlast the start of the calm. */
+    /** Returns how long what has gone wrong, and the work that has begun, may outlast the end of the faults. */
     Duration recovery();
 
     /** Returns a JVM's backend, and plans that JVM's own faults. */

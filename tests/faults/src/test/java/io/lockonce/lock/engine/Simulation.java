@@ -13,7 +13,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
-/** Three JVMs with three callers each, through bad weather and then a calm in which all must come to rest. */
+/**
+ * Three JVMs with three callers each, through a period of faults and then one without, in which all must come to rest.
+ */
 final class Simulation {
 
     private static final List<String> KEYS = List.of("a", "b", "c");
@@ -37,7 +39,7 @@ final class Simulation {
     private Simulation(long seed, BiFunction<World, History, Scenario> plan) {
         world = new World(seed);
         scenario = plan.apply(world, history);
-        end = scenario.calmFrom() + World.millis(500);
+        end = scenario.faultsEndAt() + World.millis(500);
         for (int i = 0; i < 3; i++) {
             String name = "jvm-" + i;
             World.Jvm jvm = world.new Jvm();
@@ -45,7 +47,7 @@ final class Simulation {
                     scenario.connect(name, jvm),
                     jvm,
                     EngineSettings.DEFAULTS,
-                    new Owners("simulation", name),
+                    new OwnerIds("simulation", name),
                     new Observers());
             drivers.add(driver);
             for (int caller = 0; caller < 3; caller++) {
@@ -58,7 +60,8 @@ final class Simulation {
         if (!world.runUntil(end + World.millis(60_000))) {
             history.surprises.add("timers were still running a minute after the last call");
         }
-        if (finished < 9 || !drivers.stream().allMatch(driver -> driver.lines.isEmpty() && driver.releaser.isIdle())) {
+        if (finished < 9
+                || !drivers.stream().allMatch(driver -> driver.waitQueues.isEmpty() && driver.releaser.isIdle())) {
             history.surprises.add(finished + " of 9 callers finished, or a line is not empty");
         }
         history.leftovers.addAll(scenario.entries());
@@ -101,9 +104,9 @@ final class Simulation {
         }
 
         private void call(LockRequest request, boolean last) {
-            Terms terms = Terms.of(driver, request.leaseTime(scenario.lease()), null);
+            ResolvedRequest terms = ResolvedRequest.of(driver, request.leaseTime(scenario.lease()), null);
             long asked = world.now();
-            Pursuit pursuit = !last && world.chance(0.15)
+            PendingRequest pursuit = !last && world.chance(0.15)
                     ? AnyKey.begin(terms, request.keys())
                     : AllKeys.begin(terms, request.keys());
             AtomicBoolean over = new AtomicBoolean();
@@ -128,10 +131,10 @@ final class Simulation {
                     }));
         }
 
-        private void enter(Supplier<Grant> outcome, boolean last) {
+        private void enter(Supplier<AcquiredKeys> outcome, boolean last) {
             Runnable then = last ? Simulation.this::finishCaller : () -> jvm.schedule(world.upToMillis(40), this::next);
             try {
-                Grant grant = outcome.get();
+                AcquiredKeys grant = outcome.get();
                 history.acquisitions++;
                 long from = world.stamp();
                 int longWork = (int) scenario.lease().plusMillis(1_500).toMillis();
@@ -145,7 +148,7 @@ final class Simulation {
             }
         }
 
-        private void work(Grant grant, long from, long until, long lastValid, Runnable then) {
+        private void work(AcquiredKeys grant, long from, long until, long lastValid, Runnable then) {
             boolean held = grant.isHeld();
             long valid = held ? world.stamp() : lastValid;
             if (held && world.now() < until) {
@@ -161,7 +164,7 @@ final class Simulation {
                 grant.keys().forEach(key -> {
                     long token = grant.of(key).token();
                     // The tokens of a store that can forget are the microsecond of the grant.
-                    long granted = token / Tenure.TOKENS * 1_000;
+                    long granted = token / StoreLease.TOKENS * 1_000;
                     history.holds.add(new History.Hold(name, key, grant.limit(), token, granted, from, valid));
                 });
             }

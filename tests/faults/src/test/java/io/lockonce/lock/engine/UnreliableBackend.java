@@ -15,22 +15,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** One JVM's way to the store. While the weather lasts, messages are delayed, repeated, dropped and reordered. */
+/** One JVM's way to the store. Until the faults end, messages are delayed, repeated, dropped and reordered. */
 final class UnreliableBackend implements LockBackend {
 
     private final World world;
     private final World.Jvm jvm;
     private final ModelStore store;
     private final Flaw flaw;
-    private final long calmFrom;
+    private final long faultsEndAt;
     private final double trouble;
 
-    UnreliableBackend(World world, World.Jvm jvm, ModelStore store, Flaw flaw, long calmFrom) {
+    UnreliableBackend(World world, World.Jvm jvm, ModelStore store, Flaw flaw, long faultsEndAt) {
         this.world = world;
         this.jvm = jvm;
         this.store = store;
         this.flaw = flaw;
-        this.calmFrom = calmFrom;
+        this.faultsEndAt = faultsEndAt;
         trouble = List.of(0.0, 0.02, 0.1, 0.3).get(world.random.nextInt(4));
     }
 
@@ -57,7 +57,7 @@ final class UnreliableBackend implements LockBackend {
     }
 
     private boolean isTroubled() {
-        return world.now() < calmFrom && world.chance(trouble);
+        return world.now() < faultsEndAt && world.chance(trouble);
     }
 
     private Duration asSeenBy(long sentAt, Duration validity) {

@@ -21,7 +21,7 @@ final class AllowedClasses {
     private final ClassLoader loader;
     private final Supplier<Map<String, Class<?>>> reachable;
 
-    AllowedClasses(Place declared, AllowedPackages packages, ClassLoader loader) {
+    AllowedClasses(DeclaredType declared, AllowedPackages packages, ClassLoader loader) {
         this.packages = packages;
         this.loader = loader;
         reachable = SingletonSupplier.of(() -> ReachableClasses.from(declared));
@@ -33,15 +33,17 @@ final class AllowedClasses {
     }
 
     /** Returns the class, not initialised, or throws. It is loaded only if it is allowed and has the supertype. */
-    Class<?> load(String name, Place place, Class<?> supertype) throws ClassNotFoundException {
+    Class<?> load(String name, DeclaredType declaredType, Class<?> supertype) throws ClassNotFoundException {
         if (name.endsWith("[]")) {
             if (!supertype.isArray() && !supertype.isAssignableFrom(Object[].class)) {
-                throw Place.misfit("an array", supertype);
+                throw DeclaredType.misfit("an array", supertype);
             }
             Class<?> element = supertype.isArray() ? supertype.componentType() : Object.class;
-            return load(name.substring(0, name.length() - 2), place, element).arrayType();
+            return load(name.substring(0, name.length() - 2), declaredType, element)
+                    .arrayType();
         }
-        Class<?> known = place.classes()
+        Class<?> known = declaredType
+                .classes()
                 .filter(type -> type.getName().equals(name))
                 .findAny()
                 .orElseGet(() -> JdkValues.classNamed(name));
@@ -57,7 +59,7 @@ final class AllowedClasses {
         }
         if (supertype != Object.class
                 && !mayExtend(name.replace('.', '/'), supertype.getName().replace('.', '/'))) {
-            throw Place.misfit("a " + Keys.quote(name), supertype);
+            throw DeclaredType.misfit("a " + Keys.quote(name), supertype);
         }
         return Class.forName(name, false, loader);
     }

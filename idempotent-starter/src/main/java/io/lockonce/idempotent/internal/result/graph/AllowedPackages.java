@@ -23,7 +23,7 @@ record AllowedPackages(List<String> own, List<String> others) {
      * Adds the packages of an operation's class and declared type. Where these and the application's are siblings, as
      * the modules of one product are, it also adds the parent that they share.
      */
-    AllowedPackages with(Class<?> owner, Place declared) {
+    AllowedPackages with(Class<?> owner, DeclaredType declared) {
         Set<String> found = new LinkedHashSet<>(own);
         Stream.concat(Stream.of(owner), declared.classes())
                 .filter(type -> !Shapes.isJdk(type) && !LibraryShapes.isKnown(type.getName()))

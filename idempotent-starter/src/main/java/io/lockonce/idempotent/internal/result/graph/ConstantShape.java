@@ -59,7 +59,7 @@ final class ConstantShape extends Shape {
             return value;
         }
         Object copy = plain.build(node);
-        if (node.codec.isSame(copy, value, node.place())) {
+        if (node.codec.isSame(copy, value, node.declaredType())) {
             return value;
         }
         if (hasEquals(type)) {

@@ -28,7 +28,7 @@ final class Constants {
     private final Map<Shape, List<ConstantShape>> byShape = new ConcurrentHashMap<>();
     private final Map<String, ConstantShape> opaque = new ConcurrentHashMap<>();
 
-    Constants(Class<?> owner, Place declared, AllowedClasses allowed) {
+    Constants(Class<?> owner, DeclaredType declared, AllowedClasses allowed) {
         this.allowed = allowed;
         nearOperation = Stream.concat(Stream.of(owner.isHidden() ? owner.getNestHost() : owner), declared.classes())
                 .flatMap(Constants::withSupertypes)
@@ -54,7 +54,7 @@ final class Constants {
     }
 
     /** Looks only where {@link #shapeOf} does, so that a name cannot have any other class loaded. */
-    Shape named(String name, @Nullable Shape plain, Place place) {
+    Shape named(String name, @Nullable Shape plain, DeclaredType declaredType) {
         Stream<ConstantShape> candidates = plain != null
                 ? constantsOf(plain).stream()
                 : opaqueFields()
@@ -69,8 +69,8 @@ final class Constants {
             return plain;
         }
         throw new UnkeepableException(
-                "is the constant " + Keys.quote(name) + ", a " + place.type.getName() + " that is gone",
-                Place.TYPE_CHANGED);
+                "is the constant " + Keys.quote(name) + ", a " + declaredType.type.getName() + " that is gone",
+                DeclaredType.TYPE_CHANGED);
     }
 
     private List<ConstantShape> constantsOf(Shape plain) {

@@ -21,14 +21,14 @@ public final class GraphCodec {
     final Constants constants;
     final int maxBytes;
 
-    private final Places places = new Places();
-    private final Place declared;
+    private final DeclaredTypes declaredTypes = new DeclaredTypes();
+    private final DeclaredType declared;
     private final Set<Set<Shape>> checked = ConcurrentHashMap.newKeySet();
 
     GraphCodec(GraphCodecs settings, ResolvableType type, Class<?> owner) {
         shapes = settings.shapes;
         maxBytes = settings.maxBytes;
-        declared = places.of(type);
+        declared = declaredTypes.of(type);
         allowed = new AllowedClasses(declared, settings.packages.with(owner, declared), settings.loader);
         constants = new Constants(owner, declared, allowed);
     }
@@ -60,11 +60,11 @@ public final class GraphCodec {
 
     /** Returns why no result of the declared type, unless it is empty, could be kept, or else null. */
     public @Nullable UnkeepableException refusal() {
-        Place place = declared;
-        while (place.arguments.size() == 1 && isContainer(place.type)) {
-            place = place.arguments.get(0);
+        DeclaredType declaredType = declared;
+        while (declaredType.arguments.size() == 1 && isContainer(declaredType.type)) {
+            declaredType = declaredType.arguments.get(0);
         }
-        return shapes.refusalOfAll(place.type);
+        return shapes.refusalOfAll(declaredType.type);
     }
 
     private static boolean isContainer(Class<?> type) {
@@ -74,46 +74,51 @@ public final class GraphCodec {
                 || Supertypes.of(type).contains(ENTITY);
     }
 
-    /** Returns the shape that a stored name stands for, or throws if it is not allowed in the place. */
-    Shape shapeNamed(String name, Place place) throws ClassNotFoundException {
-        Shape shape = place.shapes.get(name);
+    /** Returns the shape that a stored name stands for, or throws if it is not allowed for the declared type. */
+    Shape shapeNamed(String name, DeclaredType declaredType) throws ClassNotFoundException {
+        Shape shape = declaredType.shapes.get(name);
         if (shape == null) {
-            shape = findShape(name, place);
-            place.requireFit(shape.type);
-            place.shapes.put(name, shape);
+            shape = findShape(name, declaredType);
+            declaredType.requireFit(shape.type);
+            declaredType.shapes.put(name, shape);
         }
         return shape;
     }
 
-    private Shape findShape(String name, Place place) throws ClassNotFoundException {
+    private Shape findShape(String name, DeclaredType declaredType) throws ClassNotFoundException {
         int constant = name.indexOf('@');
         if (constant >= 0) {
-            return constants.named(name, constant == 0 ? null : shapeNamed(name.substring(0, constant), place), place);
+            return constants.named(
+                    name, constant == 0 ? null : shapeNamed(name.substring(0, constant), declaredType), declaredType);
         }
         Shape builtIn = Shapes.builtIn(name);
         return builtIn != null
                 ? builtIn
-                : shapes.named(name, allowed.load(name.substring(name.indexOf(':') + 1), place, place.type));
+                : shapes.named(
+                        name, allowed.load(name.substring(name.indexOf(':') + 1), declaredType, declaredType.type));
     }
 
-    /** Returns the places of a shape's parts, or throws if the reader would not find that shape in this place. */
-    List<Place> placesOfParts(Shape shape, Place place) {
-        List<Place> parts = place.parts.get(shape);
+    /**
+     * Returns the declared types of a shape's parts, or throws if the reader would not find that shape for this
+     * declared type.
+     */
+    List<DeclaredType> declaredTypesOfParts(Shape shape, DeclaredType declaredType) {
+        List<DeclaredType> parts = declaredType.parts.get(shape);
         if (parts == null) {
-            requireReadable(shape, place);
-            parts = places.ofParts(shape, place);
-            place.parts.put(shape, parts);
+            requireReadable(shape, declaredType);
+            parts = declaredTypes.ofParts(shape, declaredType);
+            declaredType.parts.put(shape, parts);
         }
         return parts;
     }
 
-    private void requireReadable(Shape shape, Place place) {
+    private void requireReadable(Shape shape, DeclaredType declaredType) {
         if (shape instanceof RefusedShape refused) {
             throw refused.refusal();
         }
-        place.requireFit(shape.type);
+        declaredType.requireFit(shape.type);
         try {
-            if (shapeNamed(shape.name, place).type != shape.type) {
+            if (shapeNamed(shape.name, declaredType).type != shape.type) {
                 throw new ClassNotFoundException(shape.name);
             }
         } catch (ClassNotFoundException e) {
@@ -124,10 +129,10 @@ public final class GraphCodec {
     }
 
     /** Tells whether two objects are equal, or else have the same classes and fields throughout. */
-    boolean isSame(@Nullable Object one, @Nullable Object other, Place place) {
+    boolean isSame(@Nullable Object one, @Nullable Object other, DeclaredType declaredType) {
         return Objects.deepEquals(one, other)
                 || new GraphWriter(this, false)
-                        .write(one, place)
-                        .equals(new GraphWriter(this, false).write(other, place));
+                        .write(one, declaredType)
+                        .equals(new GraphWriter(this, false).write(other, declaredType));
     }
 }

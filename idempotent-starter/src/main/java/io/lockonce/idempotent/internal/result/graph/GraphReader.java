@@ -18,25 +18,25 @@ final class GraphReader {
         this.codec = codec;
     }
 
-    static @Nullable Object read(@Nullable Object parsed, Place place, GraphCodec codec) {
+    static @Nullable Object read(@Nullable Object parsed, DeclaredType declaredType, GraphCodec codec) {
         GraphReader reader = new GraphReader(codec);
-        reader.admit(parsed, place, null, 0);
+        reader.admit(parsed, declaredType, null, 0);
         for (int i = 0; i < reader.reached.size(); i++) {
             reader.admitParts(reader.reached.get(i));
         }
         return parsed instanceof Node root ? Assembler.assemble(root) : parsed;
     }
 
-    private void admit(@Nullable Object part, Place place, @Nullable Node holder, int index) {
+    private void admit(@Nullable Object part, DeclaredType declaredType, @Nullable Node holder, int index) {
         try {
             if (part == null) {
-                place.requireNullable();
+                declaredType.requireNullable();
             } else if (!(part instanceof Node node)) {
-                place.requireFit(part.getClass());
+                declaredType.requireFit(part.getClass());
             } else if (node.isResolved()) {
-                place.requireFit(node.shape().type);
+                declaredType.requireFit(node.shape().type);
             } else {
-                node.resolve(codec.shapeNamed(node.name, place), place, holder, index);
+                node.resolve(codec.shapeNamed(node.name, declaredType), declaredType, holder, index);
                 reached.add(node);
             }
         } catch (Exception | LinkageError e) {
@@ -54,12 +54,15 @@ final class GraphReader {
         Assert.isTrue(node.parts.size() >= shape.fields.size(), "The stored result lacks a field");
         if (node.parts.size() > shape.fields.size() && shape.partTypes.size() == shape.fields.size()) {
             throw new UnkeepableException(
-                    node.path(), "was stored with items, which its class no longer has", Place.TYPE_CHANGED, null);
+                    node.path(),
+                    "was stored with items, which its class no longer has",
+                    DeclaredType.TYPE_CHANGED,
+                    null);
         }
-        List<Place> places = codec.placesOfParts(shape, node.place());
+        List<DeclaredType> declaredTypes = codec.declaredTypesOfParts(shape, node.declaredType());
         for (int i = 0; i < node.parts.size(); i++) {
             if (node.has(i)) {
-                admit(node.parts.get(i), places.get(shape.typeIndex(i)), node, i);
+                admit(node.parts.get(i), declaredTypes.get(shape.typeIndex(i)), node, i);
             }
         }
     }
@@ -77,7 +80,10 @@ final class GraphReader {
         // That is how a renamed field looks, whose value would be lost in silence.
         if (!fields.containsAll(stored) && !stored.containsAll(fields)) {
             throw new UnkeepableException(
-                    node.path(), "has both lost and gained fields since it was stored", Place.TYPE_CHANGED, null);
+                    node.path(),
+                    "has both lost and gained fields since it was stored",
+                    DeclaredType.TYPE_CHANGED,
+                    null);
         }
     }
 }

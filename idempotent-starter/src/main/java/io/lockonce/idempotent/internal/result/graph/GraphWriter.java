@@ -32,8 +32,8 @@ final class GraphWriter {
             int number,
             Object value,
             Shape shape,
-            Place place,
-            List<Place> places,
+            DeclaredType declaredType,
+            List<DeclaredType> declaredTypes,
             @Nullable Line holder,
             int index) {}
 
@@ -43,9 +43,9 @@ final class GraphWriter {
         this.constantAtRoot = constantAtRoot;
     }
 
-    String write(@Nullable Object root, Place place) {
+    String write(@Nullable Object root, DeclaredType declaredType) {
         try {
-            put(root, place);
+            put(root, declaredType);
             text.append('\n');
             for (int i = 0; i < lines.size(); i++) {
                 writeLine(lines.get(i));
@@ -83,7 +83,7 @@ final class GraphWriter {
     void add(@Nullable Object value) throws Exception {
         Line line = line();
         text.append(' ');
-        put(value, line.places().get(line.shape().typeIndex(++part)));
+        put(value, line.declaredTypes().get(line.shape().typeIndex(++part)));
     }
 
     void addAll(@Nullable Object... values) throws Exception {
@@ -112,12 +112,14 @@ final class GraphWriter {
 
     /** Writes the name of a class, if the reader would be allowed to load it. */
     void addClass(Class<?> type) throws Exception {
-        add(codec.allowed.load(type.getTypeName(), line().place(), Object.class).getTypeName());
+        add(codec.allowed
+                .load(type.getTypeName(), line().declaredType(), Object.class)
+                .getTypeName());
     }
 
     /** Returns the declared class of one of the current object's parts. */
     Class<?> declaredClass(int index) {
-        return line().places().get(index).type;
+        return line().declaredTypes().get(index).type;
     }
 
     /** Stops the writing unless this much more would fit. Call it before making a copy of something large. */
@@ -127,32 +129,39 @@ final class GraphWriter {
         }
     }
 
-    private void put(@Nullable Object value, Place place) throws Exception {
+    private void put(@Nullable Object value, DeclaredType declaredType) throws Exception {
         if (value == null) {
-            place.requireNullable();
+            declaredType.requireNullable();
             text.append("null");
         } else if (Literals.includes(value.getClass())) {
-            place.requireFit(value.getClass());
+            declaredType.requireFit(value.getClass());
             reserve(value instanceof String string ? string.length() : 0);
             Literals.write(value, text);
         } else {
-            text.append('#').append(lineOf(value, place).number());
+            text.append('#').append(lineOf(value, declaredType).number());
         }
         reserve(0);
     }
 
-    private Line lineOf(Object given, Place place) throws Exception {
+    private Line lineOf(Object given, DeclaredType declaredType) throws Exception {
         Object value = codec.shapes.of(given.getClass()).unwrap(given);
         Line line = written.get(value);
         if (line != null) {
-            place.requireFit(line.shape().type);
+            declaredType.requireFit(line.shape().type);
             return line;
         }
         Shape shape = codec.shapes.of(value.getClass()).forValue(value);
         if (current != null || constantAtRoot) {
             shape = codec.constants.shapeOf(value, shape);
         }
-        line = new Line(lines.size() + 1, value, shape, place, codec.placesOfParts(shape, place), current, part);
+        line = new Line(
+                lines.size() + 1,
+                value,
+                shape,
+                declaredType,
+                codec.declaredTypesOfParts(shape, declaredType),
+                current,
+                part);
         lines.add(line);
         written.put(value, line);
         return line;

@@ -267,7 +267,7 @@ final class JdkValues {
     }
 
     private static Class<?> namedClass(Node node) throws ClassNotFoundException {
-        return node.codec.allowed.load(node.text(0), node.place(), Object.class);
+        return node.codec.allowed.load(node.text(0), node.declaredType(), Object.class);
     }
 
     private static void addHolders() {

@@ -23,7 +23,7 @@ final class Node {
 
     // What the reader adds. It also puts the parts in the order of today's fields.
     private @Nullable Shape shape;
-    private @Nullable Place place;
+    private @Nullable DeclaredType declaredType;
     private @Nullable Node holder;
     private int indexInHolder;
 
@@ -41,9 +41,9 @@ final class Node {
         this.codec = codec;
     }
 
-    void resolve(Shape shape, Place place, @Nullable Node holder, int indexInHolder) {
+    void resolve(Shape shape, DeclaredType declaredType, @Nullable Node holder, int indexInHolder) {
         this.shape = shape;
-        this.place = place;
+        this.declaredType = declaredType;
         this.holder = holder;
         this.indexInHolder = indexInHolder;
     }
@@ -56,8 +56,8 @@ final class Node {
         return Objects.requireNonNull(shape);
     }
 
-    Place place() {
-        return Objects.requireNonNull(place);
+    DeclaredType declaredType() {
+        return Objects.requireNonNull(declaredType);
     }
 
     Object value() {

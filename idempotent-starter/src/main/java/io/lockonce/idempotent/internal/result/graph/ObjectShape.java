@@ -133,7 +133,7 @@ class ObjectShape extends Shape {
         assignFields(node, value);
         // A class that keeps one object for each value says so with this method.
         Object canonical = readResolve == null ? value : readResolve.invoke(value);
-        if (canonical != value && (node.inCycle || !node.codec.isSame(canonical, value, node.place()))) {
+        if (canonical != value && (node.inCycle || !node.codec.isSame(canonical, value, node.declaredType()))) {
             throw new UnkeepableException("is replaced by its readResolve() with another value", Shapes.RETURN_DATA);
         }
         return canonical;

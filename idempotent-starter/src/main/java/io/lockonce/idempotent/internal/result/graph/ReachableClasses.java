@@ -28,7 +28,7 @@ final class ReachableClasses {
     private ReachableClasses() {}
 
     /** Returns the classes by their names. */
-    static Map<String, Class<?>> from(Place declared) {
+    static Map<String, Class<?>> from(DeclaredType declared) {
         ReachableClasses search = new ReachableClasses();
         declared.classes().forEach(search::add);
         while (!search.waiting.isEmpty()) {

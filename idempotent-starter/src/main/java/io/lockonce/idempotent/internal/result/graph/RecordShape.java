@@ -79,6 +79,6 @@ final class RecordShape extends Shape {
         return node.codec.isSame(
                 kept,
                 node.part(field),
-                node.codec.placesOfParts(this, node.place()).get(field));
+                node.codec.declaredTypesOfParts(this, node.declaredType()).get(field));
     }
 }

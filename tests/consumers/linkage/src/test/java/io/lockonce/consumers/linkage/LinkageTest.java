@@ -46,7 +46,7 @@ class LinkageTest {
                 PRODUCT.add(type);
             }
         }
-        assertThat(PRODUCT).anyMatch(type -> type.name.endsWith("/JedisLink"));
+        assertThat(PRODUCT).anyMatch(type -> type.name.endsWith("/JedisServerConnection"));
     }
 
     @Test

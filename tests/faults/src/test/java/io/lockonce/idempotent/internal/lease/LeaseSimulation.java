@@ -124,19 +124,19 @@ final class LeaseSimulation {
         String result = "result " + world.now();
         history.add(key.id + " " + result);
         threads.sleep(world.upToMillis(1_000));
-        int ending = world.random.nextInt(10);
-        if (ending < 3) {
+        int roll = world.random.nextInt(10);
+        if (roll < 3) {
             call.failed(true);
             return false;
         }
         if (++key.effects > 1 && !key.rerun) {
             violations.add(key.id + " took effect twice");
         }
-        if (ending == 3) {
+        if (roll == 3) {
             call.failed(false);
-        } else if (ending == 4) {
+        } else if (roll == 4) {
             call.abandon();
-        } else if (ending == 5) {
+        } else if (roll == 5) {
             call.returned(result, Duration.ofDays(1));
             call.failed(false);
         } else {

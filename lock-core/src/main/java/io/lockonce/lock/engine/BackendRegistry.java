@@ -1,0 +1,88 @@
+package io.lockonce.lock.engine;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.internal.StartUp;
+import io.lockonce.lock.LockException;
+import io.lockonce.lock.spi.LockBackend;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** An engine's backends by name. One that was only offered is made when a request first names it. */
+final class BackendRegistry {
+
+    private final SortedMap<String, Supplier<LockBackend>> offers;
+    private final Function<LockBackend, BackendDriver> driverFactory;
+    private final Map<String, BackendDriver> made = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
+    private boolean draining;
+    private boolean closing;
+
+    BackendRegistry(
+            SortedMap<String, Supplier<LockBackend>> offers, Function<LockBackend, BackendDriver> driverFactory) {
+        this.offers = offers;
+        this.driverFactory = driverFactory;
+    }
+
+    BackendDriver named(String name) {
+        BackendDriver driver = made.get(name);
+        return driver != null ? driver : make(name);
+    }
+
+    private synchronized BackendDriver make(String name) {
+        Supplier<LockBackend> offer = offers.get(name);
+        if (offer == null) {
+            throw new IllegalArgumentException(
+                    "No lock backend is named " + Keys.quote(name) + ". These are set up: " + offers.keySet() + ".");
+        }
+        if (!made.containsKey(name) && (draining || closing)) {
+            throw new LockException(
+                    "Lock backend " + name + " was refused because the application is shutting down.", null);
+        }
+        // Under the name as it was offered, whatever the letter case of the request.
+        return made.computeIfAbsent(offers.tailMap(name).firstKey(), absent -> driverFactory.apply(offer.get()));
+    }
+
+    Set<String> inUse() {
+        return made.keySet();
+    }
+
+    CompletionStage<Void> connections() {
+        return StartUp.all(made.values().stream().map(BackendDriver::connection).toList());
+    }
+
+    void drain() {
+        synchronized (this) {
+            draining = true;
+        }
+        CompletableFuture.allOf(made.values().stream().map(BackendDriver::drain).toArray(CompletableFuture<?>[]::new))
+                .join();
+    }
+
+    void disconnect(Map<String, Supplier<LockBackend>> factories) {
+        factories.forEach((name, factory) -> {
+            BackendDriver driver = made.get(name);
+            if (driver != null) {
+                driver.disconnect(factory);
+            }
+        });
+    }
+
+    synchronized void resume() {
+        draining = false;
+        made.values().forEach(BackendDriver::resume);
+    }
+
+    void close() {
+        synchronized (this) {
+            closing = true;
+        }
+        made.values().forEach(BackendDriver::refuseForGood);
+        drain();
+        made.values().forEach(BackendDriver::close);
+    }
+}

@@ -1,0 +1,229 @@
+package io.lockonce.lock.redis;
+
+import io.lockonce.internal.Stages;
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.Renewal;
+import io.lockonce.redis.ExpiringScript;
+import io.lockonce.redis.Poll;
+import io.lockonce.redis.ScriptCall;
+import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.Server;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Acquires and releases one claim on a majority of the RedLock nodes. */
+final class RedLockAcquisition {
+
+    private static final ExpiringScript VOTE = LockScripts.load("redlock/node.lua", "redlock/vote.lua");
+    private static final ExpiringScript HOLD = LockScripts.load("redlock/node.lua", "redlock/hold.lua");
+    private static final ExpiringScript UNDO = LockScripts.load("redlock/node.lua", "redlock/undo.lua");
+
+    // The first value of a reply.
+    private static final long NO = 0;
+    private static final long YES = 1;
+    private static final long TAKEN_NOW = 2;
+    private static final long REVOKED = 3;
+
+    /** How long the rest may take to settle what a majority's replies leave open. */
+    private static final Duration GRACE = Duration.ofMillis(20);
+
+    private static final int ROUNDS = 8;
+    private static final int BACK_OFF_MILLIS = 8;
+
+    private final RedLockNodes redLockNodes;
+    private final Claim claim;
+    private final List<NodeCallQueue> callQueues;
+    private final Duration lease;
+    private final AtomicLong attempts = new AtomicLong();
+    private volatile long token;
+
+    RedLockAcquisition(RedLockNodes redLockNodes, Claim claim) {
+        this.redLockNodes = redLockNodes;
+        this.claim = claim;
+        callQueues = redLockNodes.nodes.stream()
+                .map(node -> new NodeCallQueue(node, redLockNodes.layout.fence(claim.key())))
+                .toList();
+        lease = Collections.min(List.of(claim.lease(), redLockNodes.maxLease));
+    }
+
+    /** {@code channel} is where to be woken, or empty to take no place in the queues. */
+    CompletableFuture<AcquireOutcome> acquire(String channel) {
+        return round(attempts.incrementAndGet(), channel, 1);
+    }
+
+    private CompletableFuture<AcquireOutcome> round(long attempt, String channel, int round) {
+        long start = System.nanoTime();
+        List<CompletableFuture<List<Object>>> votes = ask(VOTE, channel, attempt);
+        return Poll.of(votes, redLockNodes.majority, GRACE, this::isSettled)
+                .thenCompose(replies -> {
+                    if (count(replies, YES) >= redLockNodes.majority) {
+                        return enter(replies, attempt, start);
+                    }
+                    undo(attempt, votes);
+                    if (count(replies, YES) == 0 || isHeldByRival(replies) || round == ROUNDS) {
+                        return CompletableFuture.completedFuture(taken(replies));
+                    }
+                    return Stages.after(Duration.ofMillis(
+                                    ThreadLocalRandom.current().nextLong(BACK_OFF_MILLIS * round + 1)))
+                            .thenCompose(paused -> attempts.compareAndSet(attempt, attempt + 1)
+                                    ? round(attempt + 1, channel, round + 1)
+                                    : CompletableFuture.completedFuture(new AcquireOutcome.Taken()));
+                })
+                .whenComplete((outcome, failure) -> {
+                    if (failure != null) {
+                        undo(attempt, List.of());
+                    }
+                });
+    }
+
+    /** The next holder's majority meets this one, so its token will be higher once a majority has this one. */
+    private CompletableFuture<AcquireOutcome> enter(List<List<Object>> replies, long attempt, long start) {
+        long chosen;
+        synchronized (this) {
+            if (attempts.get() != attempt) {
+                throw new IllegalStateException("A later attempt has replaced this one");
+            }
+            chosen = isRepeat(replies, token)
+                    ? token
+                    : 1
+                            + yes(replies)
+                                    .mapToLong(vote -> (Long) vote.get(1))
+                                    .max()
+                                    .orElseThrow();
+            token = 0;
+        }
+        return hold(chosen, attempt).thenApply(renewal -> {
+            if (!(renewal instanceof Renewal.Extended extended)
+                    || attempts.get() != attempt
+                    || System.nanoTime() - start > extended.validity().toNanos()) {
+                throw new IllegalStateException("A majority of the RedLock nodes did not take the token in time");
+            }
+            synchronized (this) {
+                token = chosen;
+            }
+            return new AcquireOutcome.Granted(chosen, extended.validity());
+        });
+    }
+
+    CompletableFuture<Renewal> renew() {
+        return token == 0 ? CompletableFuture.completedFuture(new Renewal.Gone()) : hold(token, attempts.get());
+    }
+
+    private CompletableFuture<Renewal> hold(long held, long attempt) {
+        return Poll.of(
+                        ask(HOLD, String.valueOf(held), attempt),
+                        redLockNodes.majority,
+                        ScriptRunner.TIMEOUT.dividedBy(20),
+                        replies -> renewal(replies) instanceof Renewal.Extended)
+                .thenApply(this::renewal);
+    }
+
+    /** If no node still had the lock, it was removed on purpose or has lapsed, and taking them anew does not count. */
+    private Renewal renewal(List<List<Object>> replies) {
+        long kept = count(replies, REVOKED) > 0 ? 0 : count(replies, YES);
+        if (kept > 0 && kept + count(replies, TAKEN_NOW) >= redLockNodes.majority) {
+            return new Renewal.Extended(lease.minus(lease.dividedBy(100)).minusMillis(2));
+        }
+        return kept == 0 ? new Renewal.Gone() : new Renewal.Unknown();
+    }
+
+    /** Completes when a majority has let go. {@code doubtful} says that a call from elsewhere may still arrive. */
+    CompletableFuture<Void> release(boolean doubtful) {
+        List<CompletableFuture<List<Object>>> replies = callQueues.stream()
+                .map(callQueue -> callQueue.sendLast((server, unanswered) ->
+                        LockScripts.release(server, redLockNodes.layout, claim, doubtful || unanswered)))
+                .toList();
+        return Poll.first(redLockNodes.majority, replies).thenAccept(released -> {});
+    }
+
+    /** {@code votes} are the replies that show where there is nothing to undo, or none. */
+    private void undo(long attempt, List<CompletableFuture<List<Object>>> votes) {
+        Function<Server, ScriptCall> undo = call(
+                UNDO, redLockNodes.layout.all(claim).subList(0, 2), List.of(claim.owner(), String.valueOf(attempt)));
+        for (int i = 0; i < callQueues.size(); i++) {
+            NodeCallQueue callQueue = callQueues.get(i);
+            (votes.isEmpty()
+                            ? CompletableFuture.completedFuture(true)
+                            : votes.get(i).handle((vote, failure) -> failure != null || is(vote, YES)))
+                    .thenAccept(voted -> {
+                        if (voted && attempts.get() == attempt) {
+                            callQueue.send(undo);
+                        }
+                    });
+        }
+    }
+
+    private Function<Server, ScriptCall> call(ExpiringScript script, List<String> keys, List<String> arguments) {
+        return server ->
+                script.call(server, () -> redLockNodes.layout.index(claim.key()), keys, arguments, reply -> false);
+    }
+
+    private List<CompletableFuture<List<Object>>> ask(ExpiringScript script, String argument, long attempt) {
+        Function<Server, ScriptCall> call = call(
+                script,
+                redLockNodes.layout.all(claim),
+                List.of(claim.owner(), String.valueOf(lease.toMillis()), argument, String.valueOf(attempt)));
+        return callQueues.stream()
+                .map(callQueue -> callQueue.send(call).thenApply(this::requireVoter))
+                .toList();
+    }
+
+    private List<Object> requireVoter(List<Object> reply) {
+        if ((Long) reply.get(0) < 0) {
+            throw new IllegalStateException("Too few RedLock nodes can vote. One that started empty or has restarted"
+                    + " waits for lockonce.lock.redlock.max-lease (" + redLockNodes.maxLease.toMillis()
+                    + " ms), and then needs the last fencing token from the others");
+        }
+        return reply;
+    }
+
+    private boolean isSettled(List<List<Object>> replies) {
+        if (count(replies, YES) >= redLockNodes.majority) {
+            return token == 0 || isRepeat(replies, token);
+        }
+        return count(replies, YES) == 0 || isHeldByRival(replies);
+    }
+
+    private boolean isHeldByRival(List<List<Object>> replies) {
+        List<Object> rivals = replies.stream()
+                .filter(vote -> is(vote, NO))
+                .map(vote -> vote.get(1))
+                .toList();
+        return rivals.stream().anyMatch(rival -> Collections.frequency(rivals, rival) >= redLockNodes.majority);
+    }
+
+    /** Names the rival that most nodes have. */
+    private static AcquireOutcome taken(List<List<Object>> replies) {
+        return replies.stream()
+                .filter(vote -> is(vote, NO))
+                .max(Comparator.comparingInt(vote -> Collections.frequency(replies, vote)))
+                .map(LockScripts::taken)
+                .orElseGet(AcquireOutcome.Taken::new);
+    }
+
+    /** Tells whether a majority still has an earlier grant to this claim. */
+    private boolean isRepeat(List<List<Object>> replies, long earlier) {
+        return earlier > 0
+                && yes(replies).filter(vote -> vote.get(2).equals(earlier)).count() >= redLockNodes.majority;
+    }
+
+    private static Stream<List<Object>> yes(List<List<Object>> replies) {
+        return replies.stream().filter(vote -> is(vote, YES));
+    }
+
+    private static long count(List<List<Object>> replies, long answer) {
+        return replies.stream().filter(reply -> is(reply, answer)).count();
+    }
+
+    private static boolean is(List<Object> reply, long answer) {
+        return reply.get(0).equals(answer);
+    }
+}

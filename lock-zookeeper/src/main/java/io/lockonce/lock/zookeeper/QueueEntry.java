@@ -1,0 +1,81 @@
+package io.lockonce.lock.zookeeper;
+
+import io.lockonce.internal.Limits;
+import io.lockonce.lock.spi.Claim;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * The name of a child in a key's queue: {@code mode_owner_sequence}. The mode is {@code x}, or {@code s} and a limit.
+ * Any other counts as exclusive, so that a mode which this version does not know is never overtaken.
+ */
+record QueueEntry(String name, String owner, long sequence, int limit) {
+
+    private static final Pattern FORM = Pattern.compile("(?:s([1-9][0-9]{0,9})|[^_]+)_(.+)_(-?[0-9]{9,10})");
+
+    /** Where a child with a name of another form stands: ahead of everyone. */
+    private static final long FOREIGN = -1;
+
+    private static final long SPENT = Integer.MAX_VALUE;
+
+    /** Returns the name to which ZooKeeper appends the sequence number. */
+    static String stem(Claim claim) {
+        return (claim.shares() ? "s" + claim.limit() : "x") + "_" + claim.owner() + "_";
+    }
+
+    static QueueEntry parse(String name) {
+        Matcher parts = FORM.matcher(name);
+        if (!parts.matches()) {
+            return new QueueEntry(name, name, FOREIGN, Claim.EXCLUSIVE);
+        }
+        long limit = parts.group(1) == null ? Claim.EXCLUSIVE : Long.parseLong(parts.group(1));
+        long sequence = Long.parseLong(parts.group(3));
+        return new QueueEntry(
+                name,
+                parts.group(2),
+                sequence < 0 ? SPENT : sequence,
+                limit > Claim.READER ? Claim.EXCLUSIVE : (int) limit);
+    }
+
+    /** Returns the children in the order in which they get the lock. */
+    static List<QueueEntry> inOrder(List<String> names) {
+        return names.stream()
+                .map(QueueEntry::parse)
+                .sorted(Comparator.comparingLong(QueueEntry::sequence))
+                .toList();
+    }
+
+    /**
+     * Returns how many of a queue's entries, counted from the first, hold the lock. That depends only on those ahead of
+     * each, and new ones join at the back, so an entry that holds goes on holding.
+     */
+    static int holders(List<QueueEntry> inOrder) {
+        return Limits.fitting(
+                inOrder.stream().filter(queueEntry -> !queueEntry.isSpent()).mapToInt(QueueEntry::limit));
+    }
+
+    /** Tells whether a claim that joined the queue now would hold the lock. */
+    static boolean haveRoomFor(List<QueueEntry> inOrder, Claim claim) {
+        IntStream limits = IntStream.concat(inOrder.stream().mapToInt(QueueEntry::limit), IntStream.of(claim.limit()));
+        return Limits.fitting(limits) > inOrder.size();
+    }
+
+    /** Returns the nearest of the entries ahead that must go before this one can hold, unless no single one must. */
+    Optional<QueueEntry> blockerAmong(List<QueueEntry> ahead) {
+        return ahead.stream()
+                .filter(other -> limit == Claim.EXCLUSIVE || other.limit == Claim.EXCLUSIVE)
+                .reduce((farther, nearer) -> nearer);
+    }
+
+    /**
+     * Tells whether the parent's 32-bit counter had run out. From then on it gives negative and repeated numbers, which
+     * order nothing, so such an entry never holds the lock. The counter starts again with the next parent.
+     */
+    boolean isSpent() {
+        return sequence >= SPENT;
+    }
+}

@@ -1,0 +1,86 @@
+package io.lockonce.redis;
+
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.NestedMultiOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A Lettuce connection, closed as soon as its socket is, so that Lettuce cannot replay commands on another. */
+final class LettuceServerConnection implements ServerConnection, RedisConnectionStateListener {
+
+    private final StatefulRedisConnection<String, String> driverConnection;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private LettuceServerConnection(StatefulRedisConnection<String, String> driverConnection) {
+        this.driverConnection = driverConnection;
+    }
+
+    static ServerConnection over(StatefulRedisConnection<String, String> driverConnection) {
+        LettuceServerConnection connection = new LettuceServerConnection(driverConnection);
+        driverConnection.setTimeout(ScriptRunner.TIMEOUT);
+        driverConnection.addListener(connection);
+        return connection;
+    }
+
+    @Override
+    public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
+        close();
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !closed.get() && driverConnection.isOpen();
+    }
+
+    @Override
+    public void close() {
+        // A client that shuts down closes its connections itself, and warns of a second close.
+        if (!closed.getAndSet(true)
+                && !(driverConnection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+            driverConnection.closeAsync();
+        }
+    }
+
+    @Override
+    public List<CompletableFuture<List<Object>>> send(List<List<String>> commands) {
+        List<AsyncCommand<String, String, List<Object>>> all = new ArrayList<>(commands.size());
+        commands.forEach(words -> all.add(command(words)));
+        List<CompletableFuture<List<Object>>> replies = new ArrayList<>(all.size());
+        all.forEach(command -> replies.add(command.exceptionally(LettuceServerConnection::rethrow)));
+        if (all.size() == 1) {
+            driverConnection.dispatch(all.get(0));
+        } else {
+            driverConnection.dispatch(all);
+        }
+        return replies;
+    }
+
+    /** Lettuce cancels the commands of a closed connection, which says nothing to a user. */
+    private static List<Object> rethrow(Throwable failure) {
+        throw failure instanceof CancellationException
+                ? new IllegalStateException("The connection to Redis was closed")
+                : new CompletionException(failure);
+    }
+
+    private static AsyncCommand<String, String, List<Object>> command(List<String> words) {
+        CommandArgs<String, String> arguments = new CommandArgs<>(StringCodec.UTF8);
+        for (String word : words.subList(1, words.size())) {
+            // As a value, each would be encoded into a buffer of its own, on the thread that serves every reply.
+            arguments.add(word.getBytes(StandardCharsets.UTF_8));
+        }
+        return new AsyncCommand<>(
+                new Command<>(CommandType.valueOf(words.get(0)), new NestedMultiOutput<>(StringCodec.UTF8), arguments));
+    }
+}
