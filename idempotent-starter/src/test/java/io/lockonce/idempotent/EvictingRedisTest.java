@@ -2,9 +2,9 @@ package io.lockonce.idempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lockonce.idempotent.store.RecordClaim;
-import io.lockonce.idempotent.store.RecordStore;
-import io.lockonce.idempotent.store.RedisRecordStore;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.RedisRecordStore;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunners;
 import io.lockonce.test.server.RedisCluster;

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent;
 
 import com.zaxxer.hikari.HikariDataSource;
-import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
 import io.lockonce.lock.spring.LockAutoConfiguration;
 import io.lockonce.test.server.Relay;
 import java.util.List;

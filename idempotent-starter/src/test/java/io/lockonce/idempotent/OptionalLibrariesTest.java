@@ -2,9 +2,9 @@ package io.lockonce.idempotent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
-import io.lockonce.idempotent.web.IdempotencyWebConfiguration;
-import io.lockonce.idempotent.web.IdempotencyWebFluxConfiguration;
+import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.web.IdempotencyWebConfiguration;
+import io.lockonce.idempotent.internal.web.IdempotencyWebFluxConfiguration;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;

@@ -3,9 +3,9 @@ package io.lockonce.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
 import io.lockonce.idempotent.internal.payload.Sha256;
-import io.lockonce.idempotent.web.IdempotencyWebConfiguration;
+import io.lockonce.idempotent.internal.web.IdempotencyWebConfiguration;
 import io.lockonce.support.SetupException;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisServer;

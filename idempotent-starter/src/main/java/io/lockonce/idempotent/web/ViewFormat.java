@@ -16,13 +16,14 @@ import org.springframework.util.CollectionUtils;
 import org.springframework.web.servlet.mvc.support.RedirectAttributes;
 
 /** Stores a view's name, and the text that a redirect carries along. */
-final class ViewFormat implements ResultFormat {
+public final class ViewFormat implements ResultFormat {
 
     private final ResultFormat format;
     private final @Nullable RedirectAttributes redirect;
     private final boolean hasModel;
 
-    ViewFormat(AdvisedMethod method, List<@Nullable Object> arguments) {
+    /** Creates the format for one call of a handler. */
+    public ViewFormat(AdvisedMethod method, List<@Nullable Object> arguments) {
         format = method.beans().getBean(ResultFormats.class).format(ResolvableType.forClass(Page.class), Page.class);
         redirect = CollectionUtils.findValueOfType(arguments, RedirectAttributes.class);
         hasModel = arguments.stream()

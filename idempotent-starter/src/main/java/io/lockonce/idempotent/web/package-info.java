@@ -1,4 +1,4 @@
-/** Idempotency for Spring MVC and WebFlux handlers. Not API: any release may change it. */
+/** Not API. Stored records name the class {@code ViewFormat.Page}, so it cannot move under {@code internal}. */
 @NullMarked
 package io.lockonce.idempotent.web;
 

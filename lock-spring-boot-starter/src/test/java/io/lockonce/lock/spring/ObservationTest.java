@@ -1,6 +1,6 @@
 package io.lockonce.lock.spring;
 
-import io.lockonce.lock.spring.operations.LockOperationsAutoConfiguration;
+import io.lockonce.lock.spring.internal.operations.LockOperationsAutoConfiguration;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.tck.TestObservationRegistry;

@@ -2,11 +2,13 @@ package io.lockonce.architecture;
 
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -140,6 +142,30 @@ class ModuleRulesTest {
                                 "org.apache.zookeeper.server..",
                                 "org.apache.kafka..",
                                 "kafka..")));
+    }
+
+    @Test
+    void theStartersApiUsesNoInternalPackageOfTheirs() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.lockonce.idempotent", "io.lockonce.lock.spring")
+                .and()
+                .doNotHaveSimpleName("LockAutoConfiguration")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.lockonce.idempotent.internal..", "io.lockonce.lock.spring.internal..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void packagesFormNoCycle() {
+        slices().matching("io.lockonce.(**)")
+                .should()
+                .beFreeOfCycles()
+                // These two are the API's ways in to what implements it.
+                .ignoreDependency(simpleName("LockAutoConfiguration"), resideInAPackage("..spring.internal.."))
+                .ignoreDependency(simpleName("LockHandle"), simpleName("CurrentLock"))
+                .check(PRODUCT);
     }
 
     /** Which is why applications whose clocks are minutes apart still have one holder. */

@@ -2,7 +2,7 @@ package io.lockonce.faults;
 
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.UnknownOutcome;
-import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spi.Ability;

@@ -1,7 +1,7 @@
 package io.lockonce.inmemory;
 
 import io.lockonce.idempotent.Idempotent;
-import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.lock.spring.LockAutoConfiguration;
 import java.util.UUID;

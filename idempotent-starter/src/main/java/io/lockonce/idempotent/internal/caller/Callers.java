@@ -9,7 +9,7 @@ import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.internal.payload.Fingerprint;
 import io.lockonce.idempotent.internal.payload.Sha256;
-import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.StoredRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

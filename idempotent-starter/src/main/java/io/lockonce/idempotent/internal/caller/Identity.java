@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.internal.caller;
 
 import io.lockonce.idempotent.Caller;
-import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.StoredRecord;
 import java.util.function.Predicate;
 
 /**

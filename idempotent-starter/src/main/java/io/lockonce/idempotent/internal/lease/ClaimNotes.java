@@ -2,9 +2,9 @@ package io.lockonce.idempotent.internal.lease;
 
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.payload.Sha256;
-import io.lockonce.idempotent.store.RecordClaim;
-import io.lockonce.idempotent.store.RecordStore;
-import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.StoredRecord;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.lockonce.idempotent.internal.lease;
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.support.transaction.TrackedTransaction;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.IdentityHashMap;

@@ -3,7 +3,7 @@ package io.lockonce.consumers.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.idempotent.Idempotent;
-import io.lockonce.idempotent.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
 import io.lockonce.test.spring.InMemoryLockonce;
 import java.util.UUID;
 import org.junit.jupiter.api.RepeatedTest;

@@ -1,10 +1,10 @@
 package io.lockonce.idempotent.internal.lease;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
-import io.lockonce.idempotent.store.ClaimOutcome;
-import io.lockonce.idempotent.store.RecordClaim;
-import io.lockonce.idempotent.store.RecordStore;
-import io.lockonce.idempotent.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.ClaimOutcome;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.lock.engine.World;
 import java.time.Duration;

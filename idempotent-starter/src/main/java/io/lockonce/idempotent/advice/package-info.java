@@ -1,5 +1,0 @@
-/** Reads the idempotency annotations, and runs their methods on the engine. Not API: any release may change it. */
-@NullMarked
-package io.lockonce.idempotent.advice;
-
-import org.jspecify.annotations.NullMarked;

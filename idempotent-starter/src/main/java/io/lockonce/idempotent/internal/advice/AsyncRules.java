@@ -1,0 +1,90 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
+import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.AsyncTypes;
+import io.lockonce.support.SetupException;
+import java.lang.annotation.Annotation;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
+
+/** Which asynchronous methods can be made idempotent. */
+final class AsyncRules {
+
+    /** Spring's listener annotations all carry it. */
+    private static final String LISTENER = "org.springframework.messaging.handler.annotation.MessageMapping";
+
+    private AsyncRules() {}
+
+    /** Returns the method's result if it is asynchronous, and null if not; or throws a {@link SetupException}. */
+    static @Nullable AsyncResult resultOf(AdvisedMethod method, List<Annotation> present) {
+        if (!AsyncTypes.isAsync(method)) {
+            return null;
+        }
+        for (Annotation declared : present) {
+            if (!(declared instanceof Idempotent)) {
+                throw method.refuse(
+                        declared.annotationType(),
+                        "returns a future, a publisher or a stream of events, whose work goes on after its return.",
+                        "Put the annotation on the synchronous method that does the work.");
+            }
+        }
+        AsyncResult result = AsyncResult.of(method);
+        if (result == null || AsyncResult.mentionsAsync(result.value(), Set.of())) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "returns a kind of future, publisher or stream of events whose outcome cannot be recorded.",
+                    "Return a CompletionStage, a CompletableFuture or a Mono of a plain value, or the value itself.");
+        }
+        // Without it, Spring gives advice no way to see the function's end.
+        if (KotlinDetector.isSuspendingFunction(method.method())
+                && !ClassUtils.isPresent(
+                        "kotlinx.coroutines.reactor.MonoKt", method.beans().getBeanClassLoader())) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is a suspending function, which Spring cannot advise on this class path.",
+                    "Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
+        }
+        if (method.beans().getBean(RecordStoreRegistry.class).joinsTransactions(settings(method), false)) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is asynchronous, so its record cannot be written in a JDBC transaction.",
+                    "Set transactional = false to keep the record under a lease, which a crash can make run twice.");
+        }
+        method.beans().getBean(TransactionPlans.class).requireNone(method);
+        if (method.beans().getBean(RecordStoreRegistry.class).isRouted()) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is asynchronous, so its thread cannot tell a routing DataSource where its record belongs.",
+                    "Set lockonce.idempotent.store=redis.");
+        }
+        return result;
+    }
+
+    static void requireNoListener(AdvisedMethod method, EntryPoint entry) {
+        if (!entry.mayBeAsync()
+                || MergedAnnotations.from(method.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+                        .isPresent(LISTENER)) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is a message listener that returns a future or a publisher, so a message could be acknowledged"
+                            + " before its work has ended.",
+                    "Do the work before the listener returns.");
+        }
+    }
+
+    private static IdempotencyRequest.Settings settings(AdvisedMethod method) {
+        boolean transactional =
+                method.annotation(Idempotent.class).orElseThrow().transactional();
+        return IdempotencyRequest.ofKey("name", "key")
+                .transactional(transactional)
+                .settings();
+    }
+}

@@ -1,0 +1,79 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.internal.payload.DetailedPayload;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.core.MethodParameter;
+
+/** What a framework adds to one annotated method. The defaults are those of a plain method. */
+public interface EntryPoint {
+
+    /** A method that no framework calls. */
+    EntryPoint PLAIN = new EntryPoint() {
+        @Override
+        public boolean mayBeAsync() {
+            return true;
+        }
+
+        @Override
+        public @Nullable UnaryOperator<@Nullable Object> detailOf(MethodParameter parameter) {
+            return HttpResults.WEB ? HttpResults::head : null;
+        }
+    };
+
+    /** Tells whether whoever calls the method waits for the end of an {@link AsyncResult}. */
+    default boolean mayBeAsync() {
+        return false;
+    }
+
+    /** Tells whether calls bring a key or token that is not among the arguments. */
+    default boolean bringsKey() {
+        return false;
+    }
+
+    /** Tells whether this argument is a part of what the caller asks for. */
+    default boolean isPayload(MethodParameter parameter) {
+        return true;
+    }
+
+    /** Returns what picks the {@linkplain DetailedPayload details} from this argument, or null if it has none. */
+    default @Nullable UnaryOperator<@Nullable Object> detailOf(MethodParameter parameter) {
+        return null;
+    }
+
+    /** Returns the part of an argument that a redelivery repeats, without the envelope. */
+    default @Nullable Object payloadOf(@Nullable Object argument) {
+        return argument;
+    }
+
+    /** Carries out an invocation, which may stand for several calls. */
+    default @Nullable Object invoke(ProxyMethodInvocation invocation, Steps steps) throws Throwable {
+        return steps.run(invocation, open(invocation));
+    }
+
+    /** Begins one call. */
+    default Exchange open(MethodInvocation call) {
+        return new Exchange() {};
+    }
+
+    /**
+     * Begins one asynchronous call, on any thread. Of the exchange, {@code beforeWork} and {@code finish} are not used.
+     *
+     * @param context looks an entry up in the subscriber context, or in what a {@link ThreadContext} has captured
+     */
+    default Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
+        return new Exchange() {};
+    }
+
+    /** What the method's annotations do with one call. */
+    @FunctionalInterface
+    interface Steps {
+        /** Runs, replays or skips the call. */
+        @Nullable
+        Object run(ProxyMethodInvocation call, Exchange exchange) throws Throwable;
+    }
+}

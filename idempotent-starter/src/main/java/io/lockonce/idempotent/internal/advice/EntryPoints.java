@@ -1,0 +1,17 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.SetupException;
+import java.lang.annotation.Annotation;
+import java.util.Optional;
+
+/** A bean that recognises the methods which one kind of framework calls, such as HTTP handlers. */
+public interface EntryPoints {
+
+    /**
+     * Returns the method's entry point, if it is of this kind.
+     *
+     * @throws SetupException if it is, but cannot be made idempotent
+     */
+    Optional<EntryPoint> recognise(AdvisedMethod method, Class<? extends Annotation> annotation);
+}

@@ -1,0 +1,55 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.IdempotencyKeyException;
+import io.lockonce.idempotent.internal.result.ResultFormat;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** What a framework adds to one call. The defaults are those of a plain method. */
+public interface Exchange {
+
+    /** Returns the key that the client sent, or throws an {@link IdempotencyKeyException}. */
+    default String clientKey() {
+        throw new IdempotencyKeyException("The method was not called for an HTTP request, so it has no key.", null);
+    }
+
+    /** Returns the token that the client sent, or throws an {@link IdempotencyKeyException}. */
+    default String token() {
+        return clientKey();
+    }
+
+    /**
+     * Adds to the payload what the arguments do not show.
+     *
+     * @param narrowed whether the payload is the value of the annotation's own expression
+     */
+    default @Nullable Object payload(@Nullable Object payload, boolean narrowed) {
+        return payload;
+    }
+
+    /** Returns what else the method can read of its request, which counts unless the payload is narrowed. */
+    default @Nullable Object details() {
+        return null;
+    }
+
+    /** Returns how the outermost annotation stores the result. */
+    default ResultFormat format(ResultFormat plain) {
+        return plain;
+    }
+
+    /** Returns the consumer group that records are scoped by, if there is one. */
+    default @Nullable String consumerGroup() {
+        return null;
+    }
+
+    /** Called just before the method itself runs, which for a duplicate it does not. */
+    default void beforeWork() {}
+
+    /** Tells whether the framework takes the method, which has returned this, to have failed. */
+    default boolean hasFailed(@Nullable Object result) {
+        return false;
+    }
+
+    /** Called when the advice is about to return this result, whose transaction has ended. */
+    default void finish(@Nullable Object result) throws IOException {}
+}

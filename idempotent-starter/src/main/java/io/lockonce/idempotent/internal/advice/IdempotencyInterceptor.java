@@ -1,0 +1,136 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.IdempotencyKeyException;
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentSubmit;
+import io.lockonce.idempotent.IdempotentToken;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.idempotent.IdempotentVersion;
+import io.lockonce.idempotent.internal.engine.Work;
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.AsyncTypes;
+import io.lockonce.support.MethodExpression;
+import io.lockonce.support.SetupException;
+import java.lang.annotation.Annotation;
+import java.util.ArrayList;
+import java.util.List;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.core.annotation.AnnotationUtils;
+
+/** Runs one method through the steps that its annotations ask for. */
+public final class IdempotencyInterceptor implements MethodInterceptor {
+
+    /** The annotations that this advice reads, outermost first. */
+    public static final List<Class<? extends Annotation>> ANNOTATIONS = List.of(
+            Idempotent.class,
+            IdempotentToken.class,
+            IdempotentSubmit.class,
+            IdempotentVersion.class,
+            IdempotentTransition.class);
+
+    private final String description;
+    private final EntryPoint entry;
+    private final List<Step> steps = new ArrayList<>();
+    private final List<MethodExpression> failureConditions = new ArrayList<>();
+    private final @Nullable MethodInterceptor asyncAdvice;
+
+    /**
+     * Reads the method's annotations.
+     *
+     * @throws SetupException if they cannot work
+     */
+    public IdempotencyInterceptor(AdvisedMethod method) {
+        List<Annotation> present = ANNOTATIONS.stream()
+                .<Annotation>flatMap(type -> method.annotation(type).stream())
+                .toList();
+        Class<? extends Annotation> first = present.get(0).annotationType();
+        description = method.describe(first);
+        AsyncResult async = AsyncRules.resultOf(method, present);
+        entry = method.beans().getBeanProvider(EntryPoints.class).stream()
+                .flatMap(kind -> kind.recognise(method, first).stream())
+                .findFirst()
+                .orElse(EntryPoint.PLAIN);
+        if (async != null) {
+            AsyncRules.requireNoListener(method, entry);
+        }
+        boolean deduplicated = present.stream()
+                .anyMatch(each -> !(each instanceof IdempotentSubmit || each instanceof IdempotentTransition));
+        for (Annotation declared : present) {
+            steps.add(step(method, declared, deduplicated));
+            String condition = String.valueOf(AnnotationUtils.getValue(declared, "failureWhen"));
+            if (!condition.isEmpty()) {
+                failureConditions.add(
+                        MethodExpression.forResult(method, declared.annotationType(), "failureWhen", condition));
+            }
+        }
+        asyncAdvice = async == null ? null : asyncAdvice(method, async.reactive());
+    }
+
+    private MethodInterceptor asyncAdvice(AdvisedMethod method, boolean reactive) {
+        AsyncMethod shared = new AsyncMethod(description, entry, (RecordStep) steps.get(0), this::context);
+        if (!reactive) {
+            return new StageAdvice(shared);
+        }
+        // The probe that uses it is made only at the first call, too late to fail start-up.
+        ReactiveCallers.of(method);
+        return new MonoAdvice(
+                shared,
+                method.beans().getBeanProvider(ThreadContext.class).stream().toList());
+    }
+
+    private Step step(AdvisedMethod method, Annotation declared, boolean deduplicated) {
+        try {
+            if (declared instanceof IdempotentTransition transition) {
+                return new TransitionStep(method, transition, deduplicated);
+            }
+            return declared instanceof IdempotentVersion version
+                    ? new VersionStep(method, version)
+                    : new RecordStep(method, Declaration.of(declared), entry);
+        } catch (IllegalArgumentException | IdempotencyKeyException e) {
+            throw method.refuse(declared.annotationType(), "has a wrong attribute.", String.valueOf(e.getMessage()));
+        }
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        return asyncAdvice != null
+                ? asyncAdvice.invoke(invocation)
+                : entry.invoke((ProxyMethodInvocation) invocation, this::call);
+    }
+
+    private @Nullable Object call(ProxyMethodInvocation invocation, Exchange exchange) throws Throwable {
+
+        Object result = run(context(invocation, exchange), 0);
+        exchange.finish(result);
+        return result;
+    }
+
+    private Step.Context context(ProxyMethodInvocation invocation, Exchange exchange) {
+        MethodProbe.Run method = new MethodProbe.Run();
+        return new Step.Context(
+                invocation,
+                exchange,
+                method,
+                result -> method.isNotMethodsSuccess()
+                        || exchange.hasFailed(result)
+                        || failureConditions.stream()
+                                .anyMatch(condition -> condition.test(invocation.getArguments(), result)));
+    }
+
+    private @Nullable Object run(Step.Context call, int step) throws Throwable {
+        if (step < steps.size()) {
+            return steps.get(step).run(call, step == 0, Work.of(() -> run(call, step + 1), call.method()::hasBegun));
+        }
+        call.exchange().beforeWork();
+        Object result = call.proceed();
+        if (AsyncTypes.isAsyncValue(HttpResults.unwrap(result))) {
+            throw new IllegalStateException(description + " returned a future or publisher, whose work it cannot cover."
+                    + " Put the annotation on the method that does the work.");
+        }
+        return result;
+    }
+}

@@ -1,0 +1,103 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.support.Supertypes;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.AbstractTransactionStatus;
+import reactor.core.publisher.Mono;
+
+/**
+ * The innermost advice, which sees what the method itself does. Advice between it and Lockonce's can answer in the
+ * method's place, as a fallback does, and such an answer must not be recorded.
+ *
+ * <p>It also notices a method that marks its own transaction rollback-only and returns. Further out, that looks just
+ * like a swallowed failure of something it called, which must end in an exception instead.
+ */
+public final class MethodProbe implements MethodInterceptor {
+
+    private static final String RUN = MethodProbe.class.getName();
+
+    /** Creates the probe, which has no state. */
+    public MethodProbe() {}
+
+    /** What is known of one call's method. */
+    static final class Run {
+
+        private volatile boolean begun;
+        private volatile boolean returned;
+        private volatile boolean askedForRollback;
+        /** Whether every annotation has let the call through, so that the result should be the method's. */
+        private volatile boolean reached;
+
+        private volatile @Nullable CompletableFuture<?> stage;
+
+        boolean hasBegun() {
+            return begun;
+        }
+
+        /** Tells whether the call's result comes from other advice, or from a method that has rolled back. */
+        boolean isNotMethodsSuccess() {
+            CompletableFuture<?> later = stage;
+            boolean succeeded = later == null ? returned : later.isDone() && !later.isCompletedExceptionally();
+            return askedForRollback || (reached && !succeeded);
+        }
+    }
+
+    /** Has the invocation's method report to the run. Its clones share that, so call this just before proceeding. */
+    static void watch(ProxyMethodInvocation call, Run run) {
+        run.reached = true;
+        call.setUserAttribute(RUN, run);
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        Run run = (Run) Objects.requireNonNull(((ProxyMethodInvocation) call).getUserAttribute(RUN));
+        run.begun = true;
+        run.returned = false;
+        Object result = call.proceed();
+        // A minimal stage is a CompletableFuture too, but one that cannot be asked whether it is done.
+        if (result instanceof CompletableFuture<?> future && future.toCompletableFuture() == result) {
+            run.stage = future;
+        } else if (result instanceof CompletionStage<?> stage) {
+            return stage.thenApply(value -> {
+                run.returned = true;
+                return value;
+            });
+        } else if (result != null && Supertypes.of(result.getClass()).contains(AsyncResult.MONO)) {
+            return Reactor.watch(result, run);
+        } else {
+            run.askedForRollback = asksForRollback();
+            run.returned = true;
+        }
+        return result;
+    }
+
+    private static boolean asksForRollback() {
+        // Outside a transaction, Spring answers with an exception, which is slow.
+        if (!TransactionTracker.inTransaction()) {
+            return false;
+        }
+        try {
+            return TransactionAspectSupport.currentTransactionStatus() instanceof AbstractTransactionStatus status
+                    && status.isLocalRollbackOnly();
+        } catch (NoTransactionException none) {
+            return false;
+        }
+    }
+
+    /** Loaded only where Reactor is present. */
+    private static final class Reactor {
+
+        static Object watch(Object mono, Run run) {
+            return ((Mono<?>) mono).doOnSuccess(value -> run.returned = true);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.internal.engine.CallResult;
+import io.lockonce.idempotent.internal.engine.ObservedCall;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+
+/** Runs a method that returns a {@code CompletionStage}. */
+final class StageAdvice implements MethodInterceptor {
+
+    private final AsyncMethod method;
+
+    StageAdvice(AsyncMethod method) {
+        this.method = method;
+    }
+
+    @Override
+    public Object invoke(MethodInvocation invocation) {
+        CompletableFuture<@Nullable Object> result = new Unstoppable();
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        OriginProbe.Origin origin = OriginProbe.originOf(call);
+        ObservedCall observed = method.step().observe(origin.context()::get);
+        CompletableFuture<CallResult> ended;
+        try {
+            ended = observed.inScope(() -> start(call, origin));
+        } catch (Throwable thrown) {
+            ended = CompletableFuture.completedFuture(CallResult.stoppedBy(thrown));
+        }
+        ended.thenAccept(callResult -> {
+            observed.end(callResult);
+            if (callResult.thrown() == null) {
+                result.complete(callResult.result());
+            } else {
+                result.completeExceptionally(callResult.thrown());
+            }
+        });
+        return result;
+    }
+
+    private CompletableFuture<CallResult> start(ProxyMethodInvocation call, OriginProbe.Origin origin)
+            throws Throwable {
+        if (origin.inTransaction() || TransactionTracker.inTransaction()) {
+            throw method.inTransaction();
+        }
+        Step.Context opened = method.open(call, origin.context()::get);
+        return method.step()
+                .read(opened, origin.context()::get)
+                .apply((Caller) Objects.requireNonNull(origin.caller().get()))
+                .runHere(() -> {
+                    // A method that returns null has run all the same.
+                    Object stage = opened.proceedHere();
+                    return stage == null ? CompletableFuture.completedFuture(null) : (CompletionStage<?>) stage;
+                });
+    }
+
+    /** Seeming cancelled while its work goes on would have an enclosing lock released too soon. */
+    private static final class Unstoppable extends CompletableFuture<@Nullable Object> {
+
+        @Override
+        public boolean cancel(boolean mayInterruptIfRunning) {
+            return isCancelled();
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.internal.engine.Work;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+
+/** One annotation's part in a call. */
+interface Step {
+
+    @Nullable
+    Object run(Context call, boolean outermost, Work next) throws Throwable;
+
+    /** What the steps of one call share. A result that is a failure for one is a failure for all. */
+    record Context(
+            ProxyMethodInvocation invocation,
+            Exchange exchange,
+            MethodProbe.Run method,
+            Predicate<@Nullable Object> isFailure) {
+
+        @Nullable
+        Object[] arguments() {
+            return invocation.getArguments();
+        }
+
+        /** Invokes the advice further in, and the method. */
+        @Nullable
+        Object proceed() throws Throwable {
+            MethodProbe.watch(invocation, method);
+            return invocation.proceed();
+        }
+
+        /** As {@link #proceed}, on any thread. AspectJ advice looks for the invocation on the thread. */
+        @Nullable
+        Object proceedHere() throws Throwable {
+            MethodProbe.watch(invocation, method);
+            return ExposeInvocationInterceptor.INSTANCE.invoke(invocation);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.lockonce.idempotent.internal.boot;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.util.ClassUtils;
+
+/** What a native image must keep for idempotency, whatever the application's beans are. */
+final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
+
+    /** Looked up by name. Without a hint, an image would take them for absent and leave their support out. */
+    private static final List<String> OPTIONAL = List.of(
+            "org.springframework.http.HttpEntity",
+            "org.springframework.messaging.handler.annotation.MessageMapping",
+            "org.springframework.security.core.Authentication",
+            "org.springframework.web.server.ServerWebExchange",
+            "tools.jackson.databind.json.JsonMapper");
+
+    /** Asked which database a thread has chosen. */
+    private static final List<String> ROUTERS = List.of(
+            "com.baomidou.dynamic.datasource.DynamicRoutingDataSource",
+            "com.baomidou.dynamic.datasource.ds.AbstractRoutingDataSource",
+            "com.baomidou.dynamic.datasource.ds.ItemDataSource",
+            "com.baomidou.dynamic.datasource.toolkit.DynamicDataSourceContextHolder",
+            "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource");
+
+    /** Read as Java beans: a manager's data source and a message's body. */
+    private static final List<String> WITH_PROPERTIES = List.of(
+            "org.apache.rocketmq.common.message.MessageClientExt",
+            "org.apache.rocketmq.common.message.MessageExt",
+            "org.springframework.jdbc.datasource.DataSourceTransactionManager",
+            "org.springframework.jdbc.support.JdbcTransactionManager",
+            "org.springframework.orm.jpa.JpaTransactionManager");
+
+    private static final String KAFKA = "org.springframework.kafka.listener.";
+    private static final List<String> KAFKA_PROXIES = List.of("AfterRollbackProcessor", "CommonErrorHandler");
+    private static final Map<String, String> KAFKA_FIELDS = Map.of(
+            "ContainerProperties", "transactionManager",
+            "FailedRecordProcessor", "failureTracker",
+            "FailedRecordTracker", "recoverer",
+            "adapter.BatchMessagingMessageListenerAdapter", "batchToRecordAdapter",
+            "adapter.HandlerAdapter", "invokerHandlerMethod",
+            "adapter.MessagingMessageListenerAdapter", "handlerMethod");
+
+    @Override
+    public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+        OPTIONAL.forEach(name -> hints.reflection().registerType(TypeReference.of(name)));
+        ROUTERS.forEach(name ->
+                hints.reflection().registerType(TypeReference.of(name), MemberCategory.INVOKE_DECLARED_METHODS));
+        for (String name : WITH_PROPERTIES) {
+            hints.reflection().registerTypeIfPresent(loader, name, MemberCategory.INVOKE_PUBLIC_METHODS);
+        }
+        Class<?> page = ClassUtils.resolveClassName("io.lockonce.idempotent.web.ViewFormat$Page", loader);
+        new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), page);
+        if (ClassUtils.isPresent(KAFKA + "CommonErrorHandler", loader)) {
+            registerKafka(hints, loader);
+        }
+    }
+
+    private static void registerKafka(RuntimeHints hints, @Nullable ClassLoader loader) {
+        KAFKA_FIELDS.forEach((owner, field) ->
+                hints.reflection().registerType(TypeReference.of(KAFKA + owner), type -> type.withField(field)));
+        for (String name : KAFKA_PROXIES) {
+            Class<?> type = ClassUtils.resolveClassName(KAFKA + name, loader);
+            hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(type));
+            hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
+        }
+    }
+}

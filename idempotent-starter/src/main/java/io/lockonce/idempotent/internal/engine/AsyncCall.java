@@ -1,0 +1,155 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.internal.lease.LeasedCall;
+import io.lockonce.internal.Daemons;
+import io.lockonce.support.AsyncTypes;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call whose work goes on after it has been started, under a lease. It is run once, in one of two ways. Either
+ * gives a future that completes, never exceptionally, when the record has been settled.
+ */
+public final class AsyncCall {
+
+    /** Never shut down, since work can outlive the application's context. Its threads end when idle. */
+    private static final Executor RECORDING = Daemons.pool("lockonce-idempotent-record", 16);
+
+    /** Runs callers' code, which may well block until another call has been recorded. */
+    private static final Executor CALLBACKS =
+            Executors.newCachedThreadPool(Daemons.named("lockonce-idempotent-result"));
+
+    private final Call call;
+    private final LeaseRecorder recorder;
+    private final DuplicateWaiter duplicateWaiter;
+    private final Duration wait;
+    private final Function<Attempt.Taken, CallResult> replay;
+    private final CompletableFuture<CallResult> worked = new CompletableFuture<>();
+    private final CompletableFuture<CallResult> ended = new CompletableFuture<>();
+
+    AsyncCall(
+            Function<Work, Call> call,
+            LeaseRecorder recorder,
+            DuplicateWaiter duplicateWaiter,
+            Duration wait,
+            BiFunction<Call, Attempt.Taken, CallResult> replay) {
+        // To the recorder, which gets it only after the end, the work is as good as synchronous.
+        this.call = call.apply(this::value);
+        this.recorder = recorder;
+        this.duplicateWaiter = duplicateWaiter;
+        this.wait = wait;
+        this.replay = taken -> replay.apply(this.call, taken);
+    }
+
+    /** Returns what this call has in common with its duplicates. */
+    public String id() {
+        return call.claim().id();
+    }
+
+    /** Throws if the enclosing call, which has the same {@link #id}, is waiting for this one. */
+    public void requireOutside(AsyncCall enclosing) {
+        if (!enclosing.worked.isDone()) {
+            throw DuplicateWaiter.insideItself(call);
+        }
+    }
+
+    /** Claims the key, waiting if need be, and starts the work, all on this thread. */
+    public CompletableFuture<CallResult> runHere(AsyncWork work) {
+        Attempt attempt = duplicateWaiter.await(
+                call,
+                (same, contended) -> {
+                    Attempt tried = recorder.claim(call);
+                    if (tried instanceof Attempt.Claimed claimed) {
+                        start(work, claimed.running(), RECORDING, CALLBACKS);
+                    }
+                    return tried;
+                },
+                wait);
+        if (attempt instanceof Attempt.Taken taken) {
+            ended.complete(callResult(() -> replay.apply(taken)));
+        }
+        return ended;
+    }
+
+    /**
+     * Does the same on an executor that may block, and holds no thread while it waits.
+     *
+     * @param stop ends the call with its value, unless the work has begun
+     */
+    public CompletableFuture<CallResult> runOn(
+            Executor given, CompletableFuture<RuntimeException> stop, AsyncWork work) {
+        // A step that was dropped would leave a lease renewed for ever, or the line of duplicates stuck.
+        Executor executor = task -> {
+            try {
+                given.execute(task);
+            } catch (RejectedExecutionException full) {
+                RECORDING.execute(task);
+            }
+        };
+        Consumer<Attempt> onDecided = attempt -> {
+            if (!(attempt instanceof Attempt.Claimed claimed)) {
+                ended.complete(callResult(() -> replay.apply((Attempt.Taken) attempt)));
+            } else if (stop.isDone()) {
+                claimed.running().failed(true);
+                ended.complete(CallResult.stoppedBy(stop.join()));
+            } else {
+                start(work, claimed.running(), executor, Runnable::run);
+            }
+        };
+        duplicateWaiter.awaitOn(
+                executor,
+                call,
+                () -> recorder.claim(call),
+                wait,
+                stop,
+                onDecided,
+                thrown -> ended.complete(CallResult.stoppedBy(thrown)));
+        return ended;
+    }
+
+    private void start(AsyncWork work, LeasedCall running, Executor recording, Executor callbacks) {
+        worked.thenApplyAsync(how -> callResult(() -> settle(how, running)), recording)
+                .thenAcceptAsync(ended::complete, callbacks);
+        try {
+            work.start().whenComplete((result, thrown) -> worked.complete(new CallResult(result, thrown)));
+        } catch (Throwable thrown) {
+            worked.complete(new CallResult(null, thrown));
+        }
+    }
+
+    private CallResult settle(CallResult how, LeasedCall running) {
+        if (how.thrown() instanceof AsyncWork.CutShort cut) {
+            // As after a crash. Cancelled work may not even have stopped yet.
+            running.abandon();
+            return new CallResult(null, cut.getCause(), CallOutcome.UNKNOWN);
+        }
+        return recorder.settle(call, running);
+    }
+
+    private @Nullable Object value() throws Throwable {
+        Object value = worked.join().get();
+        if (AsyncTypes.isAsyncValue(HttpResults.unwrap(value))) {
+            throw new IllegalStateException(
+                    call.request() + " completed with another future or publisher, whose work it"
+                            + " cannot cover. Chain that into the one that the method returns.");
+        }
+        return value;
+    }
+
+    private static CallResult callResult(Supplier<CallResult> step) {
+        try {
+            return step.get();
+        } catch (RuntimeException | Error e) {
+            return CallResult.stoppedBy(e);
+        }
+    }
+}

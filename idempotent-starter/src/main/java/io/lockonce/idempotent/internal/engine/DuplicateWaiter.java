@@ -1,0 +1,163 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.internal.LocalQueue;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Makes duplicates wait. Those in this JVM stand in line, so that only one of them asks the store. */
+final class DuplicateWaiter {
+
+    private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** A member is what tells its call that its turn has come. */
+    private final LocalQueue<Runnable> lines = new LocalQueue<>();
+
+    private final ThreadLocal<Set<String>> enclosing = ThreadLocal.withInitial(HashSet::new);
+
+    /** One try for the key. {@code contended} says that another call had it a moment ago. */
+    @FunctionalInterface
+    interface Try {
+        Attempt attempt(Call call, boolean contended);
+    }
+
+    /** Tries until the call has the key or its record has stopped running; the result is never a busy key. */
+    Attempt await(Call call, Try once, Duration wait) {
+        String id = call.claim().id();
+        if (!enclosing.get().add(id)) {
+            throw insideItself(call);
+        }
+        Pauses pauses = new Pauses(call, wait);
+        CountDownLatch turn = new CountDownLatch(1);
+        Runnable member = turn::countDown;
+        try {
+            // The head of the line may be waiting for this very transaction.
+            boolean behind = !TransactionTracker.inTransaction() && standsBehind(id, member);
+            if (behind) {
+                var unused = turn.await(wait.toNanos(), TimeUnit.NANOSECONDS);
+            }
+            Attempt attempt = once.attempt(call, behind);
+            while (isBusy(attempt)) {
+                TimeUnit.NANOSECONDS.sleep(pauses.next());
+                attempt = once.attempt(call, true);
+            }
+            return attempt;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IdempotencyInProgressException(
+                    call.request() + " is still running, and the wait was interrupted.");
+        } finally {
+            leave(id, member);
+            enclosing.get().remove(id);
+        }
+    }
+
+    /**
+     * As {@link #await}, holding no thread between tries. The tries, and then one of the two callbacks, run on the
+     * executor, which must reject nothing.
+     *
+     * @param stop ends the wait early, with its value
+     */
+    void awaitOn(
+            Executor executor,
+            Call call,
+            Supplier<Attempt> once,
+            Duration wait,
+            CompletableFuture<RuntimeException> stop,
+            Consumer<Attempt> onDecided,
+            Consumer<Throwable> onFailed) {
+        String id = call.claim().id();
+        Pauses pauses = new Pauses(call, wait);
+        CompletableFuture<Boolean> turn = new CompletableFuture<>();
+        Runnable member = () -> turn.complete(true);
+        Runnable poll = new Runnable() {
+            @Override
+            public void run() {
+                Attempt attempt;
+                try {
+                    if (stop.isDone()) {
+                        throw stop.join();
+                    }
+                    attempt = once.get();
+                    if (isBusy(attempt)) {
+                        CompletableFuture.delayedExecutor(pauses.next(), TimeUnit.NANOSECONDS, executor)
+                                .execute(this);
+                        return;
+                    }
+                } catch (RuntimeException | Error e) {
+                    leave(id, member);
+                    onFailed.accept(e);
+                    return;
+                }
+                leave(id, member);
+                onDecided.accept(attempt);
+            }
+        };
+        turn.thenRunAsync(poll, executor);
+        if (standsBehind(id, member)) {
+            turn.completeOnTimeout(true, wait.toNanos(), TimeUnit.NANOSECONDS);
+            stop.thenRun(member);
+        } else {
+            member.run();
+        }
+    }
+
+    static IdempotencyInProgressException stillRunning(IdempotencyRequest request) {
+        return new IdempotencyInProgressException(request + " is still running. Try again later.");
+    }
+
+    static IdempotencyException insideItself(Call call) {
+        return new IdempotencyException(call.request() + " was called from inside itself.", null);
+    }
+
+    private boolean standsBehind(String id, Runnable member) {
+        return lines.join(id, member, Integer.MAX_VALUE) == LocalQueue.Place.BEHIND;
+    }
+
+    private void leave(String id, Runnable member) {
+        lines.leave(id, member).ifPresent(Runnable::run);
+    }
+
+    private static boolean isBusy(Attempt attempt) {
+        return attempt instanceof Attempt.Taken taken
+                && (taken.record() == null || taken.record().state() == KeyState.RUNNING);
+    }
+
+    /** The growing pauses between one call's tries. */
+    private static final class Pauses {
+
+        private final Call call;
+        private final long deadline;
+        private long longest = FIRST_PAUSE;
+
+        Pauses(Call call, Duration wait) {
+            this.call = call;
+            deadline = System.nanoTime() + wait.toNanos();
+        }
+
+        /** Returns nanoseconds, or throws once the wait is over. */
+        long next() {
+            long left = deadline - System.nanoTime();
+            if (left <= 0) {
+                throw stillRunning(call.request());
+            }
+            // At random, or two duplicates that block each other in the database would do so for ever.
+            long pause = ThreadLocalRandom.current().nextLong(longest / 2, longest);
+            longest = Math.min(2 * longest, LONGEST_PAUSE);
+            return Math.min(left, pause);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.IdempotencyKeyException;
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.payload.Sha256;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Issued tokens. Each is a record of its own, apart from the record of its use, so a failed use does not touch it. */
+final class IssuedTokens {
+
+    private static final Pattern FORM = Pattern.compile("[A-Za-z0-9_-]{43}");
+
+    private final SecureRandom random = new SecureRandom();
+    private final RecordStore store;
+    private final IdempotencySettings settings;
+
+    IssuedTokens(RecordStore store, IdempotencySettings settings) {
+        this.store = store;
+        this.settings = settings;
+    }
+
+    String issue(String name, Caller caller) {
+        byte[] bytes = new byte[32];
+        random.nextBytes(bytes);
+        String token = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
+        String id = id(IdempotencyRequest.ofToken(name, token), caller);
+        Duration lifetime = settings.tokenLifetime();
+        store.put(id, String.valueOf(lifetime.toMillis()), lifetime);
+        return token;
+    }
+
+    /** Returns the lifetime that the request's token was issued with, if it is this caller's and has not expired. */
+    Optional<Duration> lifetime(IdempotencyRequest request, Caller caller) {
+        if (!FORM.matcher(request.settings().key()).matches()) {
+            throw refusal(request);
+        }
+        return store.findAsCaller(id(request, caller))
+                .filter(record -> record.state() == KeyState.COMPLETED)
+                .map(record -> Duration.ofMillis(Long.parseLong(record.result())));
+    }
+
+    static IdempotencyKeyException refusal(IdempotencyRequest request) {
+        return new IdempotencyKeyException(
+                request + " was given a token that has expired, or was not issued for it and this user.", null);
+    }
+
+    private String id(IdempotencyRequest request, Caller caller) {
+        IdempotencyRequest.Settings asked = request.settings();
+        return Sha256.of(
+                settings.application(), caller.tenant(), null, asked.name(), "ISSUED", caller.user(), asked.key());
+    }
+}

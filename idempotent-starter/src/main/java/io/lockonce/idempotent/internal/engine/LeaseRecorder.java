@@ -1,0 +1,104 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.internal.lease.LeaseManager;
+import io.lockonce.idempotent.internal.lease.LeasedCall;
+import io.lockonce.idempotent.internal.lease.PendingCompletions;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
+import io.lockonce.internal.Stages;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Holds the record under a lease while the work runs, and completes it once any transaction has committed. */
+final class LeaseRecorder extends Recorder {
+
+    private final Supplier<LeaseManager> leases;
+    private final @Nullable TransactionPlan plan;
+
+    /** {@code leases} gives those of the database that the calling thread is routed to. */
+    LeaseRecorder(Supplier<LeaseManager> leases, @Nullable TransactionPlan plan) {
+        this.leases = leases;
+        this.plan = plan;
+    }
+
+    @Override
+    Attempt attempt(Call call, boolean contended) {
+        Attempt attempt = claim(call);
+        return attempt instanceof Attempt.Claimed claimed ? new Attempt.Ran(settle(call, claimed.running())) : attempt;
+    }
+
+    Attempt claim(Call call) {
+        StoredRecord own = PendingCompletions.find(call.claim().id());
+        if (own != null) {
+            return new Attempt.Taken(own);
+        }
+        LeaseManager.Answer answer = leases.get().claim(call.claim(), call.request(), call.isSameRequest());
+        return answer.call() != null ? new Attempt.Claimed(answer.call()) : new Attempt.Taken(answer.record());
+    }
+
+    /** Runs the call's work, and tells the lease how that has ended. */
+    CallResult settle(Call call, LeasedCall lease) {
+        CallTransaction transaction;
+        try {
+            transaction = plan == null ? CallTransaction.NONE : plan.begin();
+        } catch (RuntimeException | Error e) {
+            lease.failed(true);
+            throw e;
+        }
+        Result result = new Result(call, lease);
+        CallResult callResult;
+        try {
+            callResult = WorkRunner.run(transaction, call.work(), call.isFailure(), result);
+        } catch (RuntimeException | Error e) {
+            if (!result.deferred) {
+                lease.failed(!call.work().hasBegun());
+            }
+            throw e;
+        }
+        if (!result.noted) {
+            if (!transaction.exists() && call.work().hasBegun()) {
+                PendingCompletions.forbidCommit(call.request());
+            }
+            lease.failed(!call.work().hasBegun() || isListedAsSafe(call.request(), callResult.thrown()));
+        } else if (!result.deferred && !lease.committed()) {
+            throw lease.lost();
+        }
+        return callResult;
+    }
+
+    @Override
+    RecordStore store() {
+        return leases.get().store();
+    }
+
+    /** Not by its causes: what wraps a harmless exception may have come after the effect. */
+    private static boolean isListedAsSafe(IdempotencyRequest request, @Nullable Throwable thrown) {
+        Throwable own = thrown == null ? null : Stages.unwrap(thrown);
+        return request.settings().retryFor().stream().anyMatch(type -> type.isInstance(own));
+    }
+
+    private static final class Result implements WorkRunner.Recording {
+
+        private final Call call;
+        private final LeasedCall lease;
+        private boolean noted;
+
+        /** Whether an open transaction has taken the call over. */
+        private boolean deferred;
+
+        Result(Call call, LeasedCall lease) {
+            this.call = call;
+            this.lease = lease;
+        }
+
+        @Override
+        public void record(CallResult callResult) {
+            lease.returned(call.encode().apply(callResult, lease.store()), call.retention());
+            noted = true;
+            deferred = PendingCompletions.defer(lease);
+        }
+    }
+}

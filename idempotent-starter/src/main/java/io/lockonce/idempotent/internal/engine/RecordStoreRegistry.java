@@ -1,0 +1,211 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyRequest.Strategy;
+import io.lockonce.idempotent.UnknownOutcome;
+import io.lockonce.idempotent.internal.lease.LeaseManager;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.store.Disconnectable;
+import io.lockonce.idempotent.internal.store.JdbcRecordStore;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
+import io.lockonce.internal.Scheduler;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The application's record stores: one, or on JDBC one for each data source that an idempotent method writes to. */
+public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable {
+
+    /** Above connection factories (0), and below the lock engine, executors, listener containers and the web server. */
+    private static final int PHASE = 1023;
+
+    private static final Duration GRACE = Duration.ofSeconds(30);
+    private static final String NO_RECORD = "0".repeat(64);
+
+    private final LeaseManager main;
+    private final @Nullable ManagedDatabase mainDatabase;
+    private final Supplier<PlatformTransactionManager> manager;
+    private final TransactionPlans plans;
+    private final Function<DataSource, JdbcRecordStore> factory;
+    private final String refusedResult;
+
+    /** The template's. */
+    private final Supplier<TransactionPlan> unnamedPlan;
+
+    /** By the data source of a transaction manager. */
+    private final Map<DataSource, LeaseManager> databases = new ConcurrentHashMap<>();
+
+    /** By what a routing data source leads to. A lease is renewed from other threads, which have no route. */
+    private final Map<DataSource, LeaseManager> targets = new ConcurrentHashMap<>();
+
+    private volatile boolean running;
+
+    /**
+     * Opens the main store.
+     *
+     * @param apart a store that takes no part in transactions, or null to keep records in the database
+     * @param manager finds the manager for methods that name none, when it is first needed
+     */
+    public RecordStoreRegistry(
+            @Nullable RecordStore apart,
+            Supplier<PlatformTransactionManager> manager,
+            Function<DataSource, JdbcRecordStore> factory,
+            TransactionPlans plans,
+            ResultFormats results) {
+        this.manager = SingletonSupplier.of(manager);
+        this.factory = factory;
+        this.plans = plans;
+        refusedResult = results.none("the store refused its result");
+        mainDatabase = apart == null ? plans.database(this.manager.get()) : null;
+        main = apart == null
+                ? open(databases, Objects.requireNonNull(mainDatabase).source())
+                : leasesOn(apart);
+        unnamedPlan = SingletonSupplier.of(() -> plans.implied(this.manager.get(), null));
+        if (apart == null) {
+            var unused = unnamedPlan.get();
+        }
+    }
+
+    /**
+     * Chooses how calls with these settings are recorded.
+     *
+     * @param declared the method's own transaction, if it has one
+     * @param name what to call a transaction that Lockonce has to open itself
+     * @throws IllegalArgumentException if the settings contradict each other
+     */
+    public Recorder recorder(
+            IdempotencyRequest.Settings settings, @Nullable TransactionPlan declared, @Nullable String name) {
+        if (settings.onUnknownOutcome() != UnknownOutcome.REJECT
+                && !settings.retryFor().isEmpty()) {
+            throw new IllegalArgumentException(
+                    "retryFor needs onUnknownOutcome = REJECT. Otherwise every failure can" + " be retried.");
+        }
+        if (!joinsTransactions(settings, declared != null)) {
+            return new LeaseRecorder(this::leases, declared);
+        }
+        if (settings.onUnknownOutcome() == UnknownOutcome.REJECT) {
+            throw new IllegalArgumentException("onUnknownOutcome = REJECT needs transactional = false: a record in the"
+                    + " transaction vanishes in a crash, and the call would run again.");
+        }
+        TransactionPlan plan = declared != null ? declared : impliedPlan(name);
+        return new TransactionRecorder(database(plan.database()), plan);
+    }
+
+    /**
+     * Tells whether records with these settings are written in the transaction.
+     *
+     * @param declared whether the method has one of its own, which the double-submit guard joins but never opens
+     */
+    public boolean joinsTransactions(IdempotencyRequest.Settings settings, boolean declared) {
+        return mainDatabase != null && settings.transactional() && (declared || settings.strategy() != Strategy.SUBMIT);
+    }
+
+    /** Tells whether the calling thread decides which database a record goes to. */
+    public boolean isRouted() {
+        return mainDatabase != null && mainDatabase.router() != null;
+    }
+
+    /** Reads from every store, and throws unless all of them answer. */
+    public void check() {
+        all().forEach(leases -> leases.store().find(NO_RECORD));
+    }
+
+    /** Counts the calls that have lost their lease or their record while they ran. */
+    public long leasesLost() {
+        return opened().mapToLong(LeaseManager::lost).sum();
+    }
+
+    /** Counts the calls that had run, and could not be recorded at the first try. */
+    public long completionsRetried() {
+        return opened().mapToLong(LeaseManager::retried).sum();
+    }
+
+    TransactionPlan impliedPlan(@Nullable String name) {
+        return name == null ? unnamedPlan.get() : plans.implied(manager.get(), name);
+    }
+
+    JdbcRecordStore database(ManagedDatabase of) {
+        return (JdbcRecordStore) open(databases, of.source()).store();
+    }
+
+    RecordStore main() {
+        return main.store();
+    }
+
+    /** Returns those in which the calling thread's records can be. */
+    List<LeaseManager> all() {
+        return mainDatabase == null ? List.of(main) : List.copyOf(databases.values());
+    }
+
+    @Override
+    public void start() {
+        disconnectable().forEach(Disconnectable::reconnect);
+        running = true;
+    }
+
+    /** Waits for leased calls to be recorded, and then closes the connections. */
+    @Override
+    public void stop() {
+        long start = System.nanoTime();
+        while (!opened().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+        }
+        disconnectable().forEach(Disconnectable::disconnect);
+        running = false;
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    @Override
+    public int getPhase() {
+        return PHASE;
+    }
+
+    @Override
+    public void close() {
+        opened().forEach(LeaseManager::close);
+    }
+
+    private LeaseManager leases() {
+        return mainDatabase != null && isRouted() ? open(targets, mainDatabase.target()) : main;
+    }
+
+    private Stream<Disconnectable> disconnectable() {
+        return opened().map(LeaseManager::store)
+                .filter(Disconnectable.class::isInstance)
+                .map(Disconnectable.class::cast);
+    }
+
+    private Stream<LeaseManager> opened() {
+        return Stream.of(List.of(main), databases.values(), targets.values())
+                .flatMap(Collection::stream)
+                .distinct();
+    }
+
+    private LeaseManager open(Map<DataSource, LeaseManager> known, DataSource source) {
+        return known.computeIfAbsent(source, first -> leasesOn(factory.apply(first)));
+    }
+
+    private LeaseManager leasesOn(RecordStore store) {
+        return new LeaseManager(store, Scheduler.system("lockonce-idempotent"), refusedResult);
+    }
+}

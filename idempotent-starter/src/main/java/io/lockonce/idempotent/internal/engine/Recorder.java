@@ -1,0 +1,14 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.internal.store.RecordStore;
+
+/** A way to write a call's record. It is chosen once for each method. */
+public abstract sealed class Recorder permits TransactionRecorder, LeaseRecorder {
+
+    Recorder() {}
+
+    /** Claims the key and runs the work. {@code contended} says that another call had the key a moment ago. */
+    abstract Attempt attempt(Call call, boolean contended);
+
+    abstract RecordStore store();
+}

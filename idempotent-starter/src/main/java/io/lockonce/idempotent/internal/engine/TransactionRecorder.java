@@ -1,0 +1,75 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.ClaimOutcome;
+import io.lockonce.idempotent.internal.store.JdbcRecordStore;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
+import io.lockonce.support.transaction.TransactionTracker;
+import org.springframework.dao.ConcurrencyFailureException;
+
+/** Writes the record in the work's own transaction, so that both commit or neither does. */
+final class TransactionRecorder extends Recorder {
+
+    private final JdbcRecordStore store;
+    private final TransactionPlan plan;
+
+    TransactionRecorder(JdbcRecordStore store, TransactionPlan plan) {
+        this.store = store;
+        this.plan = plan;
+    }
+
+    @Override
+    Attempt attempt(Call call, boolean contended) {
+        if (contended
+                && !TransactionTracker.inTransaction()
+                && store.isBusy(call.claim().id())) {
+            return new Attempt.Taken(null);
+        }
+        CallTransaction transaction = plan.begin();
+        ClaimOutcome outcome;
+        try {
+            outcome = store.claimInTransaction(call.claim(), !transaction.isNew());
+            if (outcome instanceof ClaimOutcome.Found found
+                    && found.record().state() == KeyState.OUTCOME_UNKNOWN
+                    && call.isSameRequest().test(found.record())) {
+                // Left under a lease, as by a release in which the method had transactional = false.
+                outcome = store.claimInTransaction(call.claim().replacing(found.record()), !transaction.isNew());
+                outcome = outcome instanceof ClaimOutcome.Claimed ? outcome : new ClaimOutcome.Busy();
+            }
+        } catch (RuntimeException | Error e) {
+            transaction.rollBack(e);
+            if (e instanceof ConcurrencyFailureException && transaction.isNew()) {
+                return new Attempt.Taken(null);
+            }
+            throw e;
+        }
+        if (!(outcome instanceof ClaimOutcome.Claimed)) {
+            transaction.abandon();
+            return Attempt.Taken.from(outcome);
+        }
+        return new Attempt.Ran(WorkRunner.run(transaction, call.work(), call.isFailure(), new WorkRunner.Recording() {
+            @Override
+            public void record(CallResult callResult) {
+                if (!store.completeInTransaction(
+                        call.claim(), call.encode().apply(callResult, store), call.retention())) {
+                    throw new IdempotencyStoreException(
+                            call.request() + " lost its record before the commit. Did it catch a deadlock and go on?",
+                            null);
+                }
+            }
+
+            @Override
+            public void withdraw() {
+                store.releaseInTransaction(call.claim());
+            }
+        }));
+    }
+
+    @Override
+    RecordStore store() {
+        return store;
+    }
+}

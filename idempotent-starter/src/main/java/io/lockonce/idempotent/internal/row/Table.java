@@ -1,0 +1,134 @@
+package io.lockonce.idempotent.internal.row;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+import org.springframework.util.StringUtils;
+
+/**
+ * A table, as the database describes it. Only names that have been found there get into SQL.
+ *
+ * @param name its name without schema or quotes
+ * @param sql its whole name, quoted
+ * @param key the columns of its primary key
+ */
+record Table(String name, String sql, List<Column> columns, List<Column> key, Database database) {
+    private static final String PART = "([\\p{L}\\p{N}_$]+|\"[^\"`\\p{Cntrl}]+\"|`[^\"`\\p{Cntrl}]+`)";
+    private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
+
+    /** Looks a table up, or throws an {@link IllegalArgumentException} that says why it cannot be used. */
+    static Table read(Connection connection, String written) throws SQLException {
+        Matcher parts = NAME.matcher(written.strip());
+        if (!parts.matches()) {
+            throw new IllegalArgumentException(
+                    Keys.quote(written) + " is not a table's name. Write it like orders or shop.orders.");
+        }
+        DatabaseMetaData about = connection.getMetaData();
+        Database database = Database.of(connection);
+        String quote = about.getIdentifierQuoteString();
+        String schema = parts.group(1) == null ? null : stored(about, parts.group(1));
+        String name = stored(about, parts.group(2));
+        String sql = (schema == null ? "" : quote + schema + quote + ".") + quote + name + quote;
+        List<Column> columns = columns(connection, database, sql, quote);
+        List<String> keyNames = keyNames(connection, database, schema, name, sql);
+        List<Column> key = columns.stream()
+                .filter(column -> keyNames.contains(column.name()))
+                .toList();
+        if (key.isEmpty()) {
+            throw new IllegalArgumentException("The table " + sql + " has no primary key to find a changed row by.");
+        }
+        return new Table(name, sql, columns, key, database);
+    }
+
+    /** Returns the column with this name, in any letter case, or throws an {@link IllegalArgumentException}. */
+    Column column(String written) {
+        String bare = unquoted(written.strip());
+        return columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(bare))
+                .min(Comparator.comparing(column -> !column.name().equals(bare)))
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "The table " + sql + " has no column " + Keys.quote(written) + ". It has "
+                                + columns.stream().map(Column::name).toList() + "."));
+    }
+
+    private static List<Column> columns(Connection connection, Database database, String table, String quote)
+            throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet none = statement.executeQuery("SELECT * FROM " + table + " WHERE 1 = 0")) {
+            ResultSetMetaData about = none.getMetaData();
+            List<Column> columns = new ArrayList<>();
+            for (int i = 1; i <= about.getColumnCount(); i++) {
+                String name = about.getColumnName(i);
+                columns.add(new Column(
+                        name,
+                        quote + name.replace(quote, quote + quote) + quote,
+                        ColumnType.of(database, about.getColumnType(i), about.getColumnTypeName(i)),
+                        about.getColumnType(i) == Types.CHAR,
+                        database));
+            }
+            return List.copyOf(columns);
+        } catch (SQLException e) {
+            // 90079 is H2's unknown schema.
+            if (String.valueOf(e.getSQLState()).matches("42.*|3F.*|90079")) {
+                throw new IllegalArgumentException("The table " + table + " cannot be read: " + e.getMessage(), e);
+            }
+            throw e;
+        }
+    }
+
+    private static List<String> keyNames(
+            Connection connection, Database database, @Nullable String schema, String name, String sql)
+            throws SQLException {
+        RowMapper<String> columnName = (row, number) -> row.getString("column_name");
+        // The drivers' own metadata would not follow the search path to the table that the statements will use.
+        return switch (database) {
+            case POSTGRESQL ->
+                Sql.query(
+                        connection,
+                        "SELECT attname AS column_name FROM pg_index JOIN pg_attribute ON attrelid = indrelid"
+                                + " AND attnum = ANY(indkey) WHERE indrelid = CAST(? AS regclass) AND indisprimary",
+                        columnName,
+                        sql);
+            case MYSQL, MARIADB ->
+                Sql.query(connection, "SHOW KEYS FROM " + sql + " WHERE Key_name = 'PRIMARY'", columnName);
+            case H2 -> {
+                try (ResultSet rows = connection
+                        .getMetaData()
+                        .getPrimaryKeys(null, schema == null ? connection.getSchema() : schema, name)) {
+                    yield new RowMapperResultSetExtractor<>(columnName).extractData(rows);
+                }
+            }
+        };
+    }
+
+    /** Folds a name's case as the database would, since it is going to be quoted: {@code order} is a reserved word. */
+    private static String stored(DatabaseMetaData about, String written) throws SQLException {
+        if (!unquoted(written).equals(written)) {
+            return unquoted(written);
+        }
+        if (about.storesUpperCaseIdentifiers()) {
+            return written.toUpperCase(Locale.ROOT);
+        }
+        return about.storesLowerCaseIdentifiers() ? written.toLowerCase(Locale.ROOT) : written;
+    }
+
+    private static String unquoted(String name) {
+        return StringUtils.deleteAny(name, "\"`");
+    }
+}

@@ -1,0 +1,46 @@
+package io.lockonce.idempotent.internal.store;
+
+import io.lockonce.idempotent.KeyState;
+import java.time.Duration;
+
+/**
+ * One call's attempt to own a record.
+ *
+ * @param id the digest of the key and its scope
+ * @param owner unique to this call
+ * @param fingerprint the digest of the payload
+ * @param user the digest of the user
+ * @param lease how long the claim stands without a renewal
+ * @param rerun whether the call may run again if its outcome is unknown; if not, its record is kept until resolved
+ * @param replaces the owner of a lapsed record that this claim takes over, or empty
+ */
+public record RecordClaim(
+        String id, String owner, String fingerprint, String user, Duration lease, boolean rerun, String replaces) {
+
+    /** Far enough away to be never, and near enough to add to a clock and count in Lua. */
+    public static final Duration NEVER = Duration.ofDays(10_000 * 365L);
+
+    /** Creates a claim that takes nothing over. */
+    public RecordClaim(String id, String owner, String fingerprint, String user, Duration lease, boolean rerun) {
+        this(id, owner, fingerprint, user, lease, rerun, "");
+    }
+
+    /** Returns the claim that takes this record over, as long as that is still lapsed and has the same owner. */
+    public RecordClaim replacing(StoredRecord lapsed) {
+        return new RecordClaim(id, owner, fingerprint, user, lease, rerun, lapsed.owner());
+    }
+
+    /** Returns the claim with a lease that is over at once. */
+    public RecordClaim lapsed() {
+        return new RecordClaim(id, owner, fingerprint, user, Duration.ZERO, rerun, replaces);
+    }
+
+    /** Returns how long the unfinished record is kept: long enough for a stalled owner to complete it. */
+    Duration keep() {
+        return rerun ? lease.plusDays(1) : NEVER;
+    }
+
+    boolean takesOver(StoredRecord record) {
+        return record.state() == KeyState.OUTCOME_UNKNOWN && record.owner().equals(replaces);
+    }
+}

@@ -1,0 +1,67 @@
+package io.lockonce.idempotent.internal.store;
+
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Something with connections, which is closed only between uses, and made anew by the next one. */
+final class Reopenable<T> {
+
+    private final Supplier<T> factory;
+    private final Consumer<T> closer;
+    private final ReadWriteLock lock = new ReentrantReadWriteLock();
+    private T current;
+    private boolean open = true;
+    private boolean closedForGood;
+
+    @FunctionalInterface
+    interface Use<T, R, E extends Exception> {
+        R of(T resource) throws E;
+    }
+
+    Reopenable(Supplier<T> factory, Consumer<T> closer) {
+        this.factory = factory;
+        this.closer = closer;
+        current = factory.get();
+    }
+
+    <R, E extends Exception> R use(Use<T, R, E> use) throws E {
+        while (true) {
+            lock.readLock().lock();
+            try {
+                if (open || closedForGood) {
+                    return use.of(current);
+                }
+            } finally {
+                lock.readLock().unlock();
+            }
+            reopen();
+        }
+    }
+
+    void reopen() {
+        lock.writeLock().lock();
+        try {
+            if (!open && !closedForGood) {
+                current = factory.get();
+                open = true;
+            }
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+
+    void close(boolean forGood) {
+        lock.writeLock().lock();
+        try {
+            closedForGood |= forGood;
+            if (open) {
+                open = false;
+                closer.accept(current);
+            }
+        } finally {
+            lock.writeLock().unlock();
+        }
+    }
+}

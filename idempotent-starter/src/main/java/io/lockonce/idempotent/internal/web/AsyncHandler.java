@@ -1,0 +1,108 @@
+package io.lockonce.idempotent.internal.web;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.internal.advice.AsyncResult;
+import io.lockonce.idempotent.internal.advice.Exchange;
+import io.lockonce.idempotent.internal.result.ResultFormat;
+import io.lockonce.support.AdvisedMethod;
+import java.io.OutputStream;
+import java.io.Writer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodParameter;
+import org.springframework.core.ResolvableType;
+import org.springframework.web.method.HandlerMethod;
+
+/**
+ * A Spring MVC or WebFlux handler that completes later. Its value is stored, and Spring renders it for each
+ * request.
+ */
+final class AsyncHandler extends MappedHandler {
+
+    /** Through these a handler could read what is not compared, or write what is not replayed. */
+    private static final Set<String> DIRECT = Set.of(
+            "jakarta.servlet.ServletRequest",
+            "jakarta.servlet.ServletResponse",
+            "org.springframework.web.context.request.WebRequest",
+            "org.springframework.web.server.ServerWebExchange",
+            "org.springframework.http.server.reactive.ServerHttpRequest",
+            "org.springframework.http.server.reactive.ServerHttpResponse",
+            "org.springframework.http.codec.multipart.Part",
+            "org.springframework.core.io.buffer.DataBuffer",
+            OutputStream.class.getName(),
+            Writer.class.getName());
+
+    private final Requests requests;
+
+    /** Finds a call's request, if it has one, in its context. */
+    @FunctionalInterface
+    interface Requests {
+        @Nullable
+        RequestSnapshot find(Function<Object, @Nullable Object> context);
+    }
+
+    AsyncHandler(AdvisedMethod method, AsyncResult result, Requests requests) {
+        super(new Mapping(method, result.value().toClass()));
+        this.requests = requests;
+        for (MethodParameter parameter : method.parameters()) {
+            ResolvableType type = ResolvableType.forMethodParameter(
+                    method.method(), parameter.getParameterIndex(), method.beanClass());
+            if (AsyncResult.mentionsAsync(type, DIRECT)) {
+                throw method.refuse(
+                        Idempotent.class,
+                        "is an asynchronous handler that takes a " + type
+                                + ", whose content can be neither compared with a duplicate's nor replayed.",
+                        "Take plain values, as with @RequestBody and @RequestHeader, and return a ResponseEntity.");
+            }
+        }
+        if (!mapping.writesBody) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is an asynchronous handler that renders a view, which cannot be replayed.",
+                    "Return a body, or a ResponseEntity that redirects.");
+        }
+        mapping.requireNoLateSecurity(Idempotent.class);
+    }
+
+    @Override
+    public boolean mayBeAsync() {
+        return true;
+    }
+
+    /** A call from other code, even during a request, is a plain call. */
+    @Override
+    public Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
+        RequestSnapshot request = requests.find(context);
+        return request != null && request.handler() instanceof HandlerMethod chosen && mapping.is(chosen)
+                ? new AsyncExchange(mapping, request, Arrays.asList(call.getArguments()))
+                : super.openAsync(call, context);
+    }
+
+    private record AsyncExchange(Mapping mapping, RequestSnapshot request, List<@Nullable Object> arguments)
+            implements Exchange {
+
+        @Override
+        public String clientKey() {
+            return KeyHeader.key(request.keys());
+        }
+
+        @Override
+        public Object payload(@Nullable Object payload, boolean narrowed) {
+            return request.target().with(payload, narrowed);
+        }
+
+        @Override
+        public boolean hasFailed(@Nullable Object result) {
+            return mapping.hasFailed(arguments);
+        }
+
+        @Override
+        public ResultFormat format(ResultFormat plain) {
+            return plain.whenReplayed(() -> request.replayed().set(true));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package io.lockonce.idempotent.internal.web;
+
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.idempotent.IdempotentVersion;
+import io.lockonce.idempotent.internal.advice.AsyncResult;
+import io.lockonce.idempotent.internal.advice.EntryPoint;
+import io.lockonce.idempotent.internal.advice.Exchange;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.Supertypes;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import java.io.OutputStream;
+import java.io.Writer;
+import java.lang.annotation.Annotation;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.http.HttpEntity;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.context.request.WebRequest;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.View;
+
+/** A synchronous Spring MVC handler method. */
+final class Handler extends MappedHandler {
+
+    private static final Set<String> DIRECT_OUTPUT =
+            Set.of(ServletResponse.class.getName(), OutputStream.class.getName(), Writer.class.getName());
+
+    final Renderer renderer;
+    final int maxBytes;
+
+    /** Whether the handler can read input that no other argument shows. */
+    final boolean readsRequest;
+
+    final boolean bindsBody;
+
+    private Handler(AdvisedMethod method, Renderer renderer) {
+        super(new Mapping(method, method.returnType().toClass()));
+        this.renderer = renderer;
+        maxBytes = method.beans().getBean(ResultFormats.class).maxBytes();
+        readsRequest = takes(ServletRequest.class) || takes(WebRequest.class);
+        bindsBody = takes(HttpEntity.class)
+                || method.parameters().stream().anyMatch(each -> each.hasParameterAnnotation(RequestBody.class));
+    }
+
+    static Optional<EntryPoint> recognise(
+            AdvisedMethod method, Class<? extends Annotation> annotation, Renderer renderer) {
+
+        // With a row alone, nothing is recorded or replayed.
+        boolean replays = annotation != IdempotentTransition.class && annotation != IdempotentVersion.class;
+        if (!replays || !Mapping.isHandler(method)) {
+            return Optional.empty();
+        }
+        AsyncResult async = AsyncResult.of(method);
+        if (async != null) {
+            return Optional.of(new AsyncHandler(method, async, ServletRequests::requestSnapshot));
+        }
+        Handler handler = new Handler(method, renderer);
+        Class<?> result = method.returnType().toClass();
+        if (method.parameters().stream().anyMatch(each -> Supertypes.isAnyOf(each.getParameterType(), DIRECT_OUTPUT))) {
+            throw method.refuse(
+                    annotation,
+                    "can write to the response directly, which cannot be replayed.",
+                    "Return a ResponseEntity instead.");
+        }
+        if (handler.mapping.writesBody
+                ? View.class.isAssignableFrom(result) || result == ModelAndView.class
+                : result != String.class) {
+            throw method.refuse(
+                    annotation,
+                    "renders a view from a model, which cannot be replayed.",
+                    "Return a body, or the String \"redirect:...\".");
+        }
+        handler.mapping.requireNoLateSecurity(annotation);
+        return Optional.of(handler);
+    }
+
+    /** A call from other code, even during a request, is a plain call. */
+    @Override
+    public Exchange open(MethodInvocation call) {
+        if (RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current
+                && current.getRequest().getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE)
+                        instanceof HandlerMethod chosen
+                && mapping.is(chosen)) {
+            return new HandlerExchange(
+                    this,
+                    chosen,
+                    call.getArguments(),
+                    current.getRequest(),
+                    Objects.requireNonNull(current.getResponse()));
+        }
+        return super.open(call);
+    }
+
+    private boolean takes(Class<?> type) {
+        return Stream.of(mapping.method.method().getParameterTypes()).anyMatch(type::isAssignableFrom);
+    }
+}

@@ -1,0 +1,50 @@
+package io.lockonce.idempotent.internal.web;
+
+import io.lockonce.idempotent.IdempotencyKeyException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the key or token that a client has sent. */
+final class KeyHeader {
+
+    static final String KEY = "Idempotency-Key";
+    static final String TOKEN = "Idempotency-Token";
+    static final String TOKEN_FIELD = "_idempotencyToken";
+
+    private static final int MAX_LENGTH = 255;
+
+    /** A structured-field string. */
+    private static final Pattern QUOTED = Pattern.compile("\"((?:[ !#-\\[\\]-~]|\\\\[\"\\\\])*+)\"");
+
+    /** Without the comma, by which a proxy joins repeated headers. */
+    private static final Pattern BARE = Pattern.compile("[ -~&&[^\",]]+");
+
+    private KeyHeader() {}
+
+    static String key(List<String> values) {
+        return read(KEY + " header", values);
+    }
+
+    static String token(List<String> values) {
+        return read(TOKEN + " header or " + TOKEN_FIELD + " field", values);
+    }
+
+    private static String read(String what, List<String> values) {
+        if (values.size() != 1) {
+            throw new IdempotencyKeyException("The request needs exactly one " + what + ".", null);
+        }
+        String value = values.get(0).strip();
+        Matcher quoted = QUOTED.matcher(value);
+        String key = quoted.matches()
+                ? quoted.group(1).replaceAll("\\\\(.)", "$1")
+                : BARE.matcher(value).matches() ? value : "";
+        if (key.isBlank() || key.length() > MAX_LENGTH) {
+            throw new IdempotencyKeyException(
+                    "The " + what
+                            + " must be 1 to 255 printable ASCII characters, in quotes if one is a comma or a quote.",
+                    null);
+        }
+        return key;
+    }
+}

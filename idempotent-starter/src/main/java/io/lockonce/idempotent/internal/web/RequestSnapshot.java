@@ -1,0 +1,17 @@
+package io.lockonce.idempotent.internal.web;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy of what an asynchronous handler needs of its request, which may end before the work does.
+ *
+ * @param handler the one that Spring has chosen
+ * @param keys the values of the key's header
+ * @param replayed set if the response is to be marked as a replay
+ */
+record RequestSnapshot(@Nullable Object handler, List<String> keys, RequestTarget target, AtomicBoolean replayed) {
+
+    static final String REPLAYED_HEADER = "Idempotent-Replayed";
+}

@@ -1,5 +1,0 @@
-/** What Kafka and RocketMQ listeners add to the annotations. Not API. */
-@NullMarked
-package io.lockonce.idempotent.listener;
-
-import org.jspecify.annotations.NullMarked;

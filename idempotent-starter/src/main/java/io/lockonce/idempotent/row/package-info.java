@@ -1,5 +1,0 @@
-/** Reads, judges and writes the state or version in a row of the application's own table. Not API. */
-@NullMarked
-package io.lockonce.idempotent.row;
-
-import org.jspecify.annotations.NullMarked;

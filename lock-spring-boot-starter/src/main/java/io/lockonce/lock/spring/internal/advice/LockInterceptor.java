@@ -1,0 +1,80 @@
+package io.lockonce.lock.spring.internal.advice;
+
+import io.lockonce.lock.LockLostException;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.spring.DistributedLock;
+import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.AsyncTypes;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.lang.reflect.AnnotatedElement;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.util.ClassUtils;
+
+/** Runs a {@link DistributedLock} method whose work ends when it returns. */
+final class LockInterceptor implements MethodInterceptor {
+
+    private final LockedMethod locked;
+    private final String transactionName;
+
+    LockInterceptor(LockedMethod locked) {
+        this.locked = locked;
+        AdvisedMethod method = locked.method();
+        boolean dynamic = Stream.<AnnotatedElement>of(method.method(), method.beanClass())
+                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
+                .anyMatch(annotations -> annotations.isPresent(TransactionTracker.DYNAMIC_NAME));
+        transactionName = dynamic
+                ? TransactionTracker.DYNAMIC_NAME
+                : ClassUtils.getQualifiedMethodName(method.method(), method.beanClass());
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        RetriedJob job = RetriedJob.of(locked.method());
+        LockRequest read = locked.requests().read(invocation.getArguments());
+        LockRequest request = job == null ? read : job.nextTry(read);
+        LockedCall call = new LockedCall(transactionName);
+        boolean anySegment = locked.lock().anySegment();
+        try {
+            if (anySegment) {
+                locked.locks().executeOnAnySegment(request, lock -> {
+                    call.run(((ProxyMethodInvocation) invocation).invocableClone());
+                    return (Optional<?>)
+                            Objects.requireNonNull(call.result(), "The method returned null, not an Optional.");
+                });
+            } else {
+                locked.locks().execute(request, lock -> {
+                    if (job != null) {
+                        job.keep(locked.locks(), request);
+                    }
+                    return call.run(invocation);
+                });
+            }
+        } catch (LockTimeoutException timeout) {
+            // A timeout from inside the method is another lock's, and part of the work has been done.
+            if (call.hasThrown()) {
+                throw timeout;
+            }
+            return locked.onTimeout().handle(invocation, timeout);
+        } catch (LockLostException loss) {
+            // Reporting committed work as failed would invite the caller to repeat it.
+            if (!call.hasCommittedAndReturned()
+                    || (anySegment && Optional.empty().equals(call.result()))) {
+                throw loss;
+            }
+        }
+        if (AsyncTypes.isAsyncValue(call.result())) {
+            throw new IllegalStateException(
+                    locked.method().describe(DistributedLock.class) + " returned a future or publisher,"
+                            + " whose work the lock does not cover. Declare it as the method's return type.");
+        }
+        return call.result();
+    }
+}

@@ -1,0 +1,52 @@
+package io.lockonce.lock.spring.internal.advice;
+
+import io.lockonce.lock.spring.DistributedLock;
+import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.AsyncTypes;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.util.ClassUtils;
+
+/** How a locked method tells that its work has ended. */
+enum ResultKind {
+    VALUE,
+    STAGE,
+    PUBLISHER,
+    /** Spring hands the result of a Kotlin suspend function to interceptors as a publisher. */
+    SUSPENDED;
+
+    private static final boolean REACTOR_PRESENT =
+            ClassUtils.isPresent("reactor.core.publisher.Flux", ResultKind.class.getClassLoader());
+
+    static ResultKind of(AdvisedMethod method) {
+        Class<?> type = method.returnType().toClass();
+        if (!AsyncTypes.isAsync(method)) {
+            return VALUE;
+        } else if (KotlinDetector.isSuspendingFunction(method.method())) {
+            if (!ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", ResultKind.class.getClassLoader())) {
+                throw method.refuse(
+                        DistributedLock.class,
+                        "is a suspend function, which Spring cannot advise without Reactor.",
+                        "Add kotlinx-coroutines-reactor.");
+            }
+            return SUSPENDED;
+        } else if (type == CompletionStage.class || type == CompletableFuture.class) {
+            return STAGE;
+        }
+        ReactiveAdapter adapter =
+                REACTOR_PRESENT ? ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) : null;
+        if (adapter != null
+                && adapter.getDescriptor().isDeferred()
+                && type.isAssignableFrom(adapter.getReactiveType())) {
+            return PUBLISHER;
+        }
+        throw method.refuse(
+                DistributedLock.class,
+                "would release its lock too early, because the work goes on after the method has returned.",
+                "Return a CompletableFuture, Mono or Flux, not wrapped in anything, or put the lock on the"
+                        + " method that does the work.");
+    }
+}
