@@ -4,7 +4,7 @@ package io.lockonce.idempotent;
 public abstract class ChangeRefusedException extends IdempotencyException {
     private static final long serialVersionUID = 1;
 
-    ChangeRefusedException(String message) {
-        super(message, null);
+    ChangeRefusedException(Reason reason, String message) {
+        super(reason, message, null);
     }
 }

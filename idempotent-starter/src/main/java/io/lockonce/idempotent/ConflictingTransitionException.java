@@ -6,6 +6,6 @@ public class ConflictingTransitionException extends ChangeRefusedException {
 
     /** Creates the exception. */
     public ConflictingTransitionException(String message) {
-        super(message);
+        super(Reason.CONFLICTING_TRANSITION, message);
     }
 }

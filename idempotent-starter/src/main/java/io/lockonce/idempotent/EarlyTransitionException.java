@@ -6,6 +6,6 @@ public class EarlyTransitionException extends ChangeRefusedException {
 
     /** Creates the exception. */
     public EarlyTransitionException(String message) {
-        super(message);
+        super(Reason.EARLY_TRANSITION, message);
     }
 }

@@ -9,6 +9,6 @@ public class IdempotencyCallerException extends IdempotencyException {
 
     /** Creates the exception. */
     public IdempotencyCallerException(String message) {
-        super(message, null);
+        super(Reason.UNKNOWN_CALLER, message, null);
     }
 }

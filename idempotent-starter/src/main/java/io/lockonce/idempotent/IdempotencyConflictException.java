@@ -9,6 +9,6 @@ public class IdempotencyConflictException extends IdempotencyException {
 
     /** Creates the exception. */
     public IdempotencyConflictException(String message) {
-        super(message, null);
+        super(Reason.CONFLICT, message, null);
     }
 }

@@ -9,6 +9,6 @@ public class IdempotencyInProgressException extends IdempotencyException {
 
     /** Creates the exception. */
     public IdempotencyInProgressException(String message) {
-        super(message, null);
+        super(Reason.IN_PROGRESS, message, null);
     }
 }

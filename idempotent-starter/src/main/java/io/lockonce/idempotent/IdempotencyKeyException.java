@@ -11,6 +11,11 @@ public class IdempotencyKeyException extends IdempotencyException {
 
     /** Creates the exception; the cause may be null. */
     public IdempotencyKeyException(String message, @Nullable Throwable cause) {
-        super(message, cause);
+        super(Reason.INVALID_KEY, message, cause);
+    }
+
+    /** Creates the exception with a closer reason. */
+    public IdempotencyKeyException(Reason reason, String message) {
+        super(reason, message, null);
     }
 }

@@ -10,6 +10,11 @@ public class IdempotencyOutcomeUnknownException extends IdempotencyException {
 
     /** Creates the exception. */
     public IdempotencyOutcomeUnknownException(String message) {
-        super(message, null);
+        super(Reason.OUTCOME_UNKNOWN, message, null);
+    }
+
+    /** Creates the exception with a closer reason. */
+    public IdempotencyOutcomeUnknownException(Reason reason, String message) {
+        super(reason, message, null);
     }
 }

@@ -12,6 +12,6 @@ public class IdempotencyResultUnavailableException extends IdempotencyException 
 
     /** Creates the exception; the cause may be null. */
     public IdempotencyResultUnavailableException(String message, @Nullable Throwable cause) {
-        super(message, cause);
+        super(Reason.RESULT_UNAVAILABLE, message, cause);
     }
 }

@@ -11,6 +11,6 @@ public class IdempotencyStoreException extends IdempotencyException {
 
     /** Creates the exception; the cause may be null. */
     public IdempotencyStoreException(String message, @Nullable Throwable cause) {
-        super(message, cause);
+        super(Reason.STORE_FAILED, message, cause);
     }
 }

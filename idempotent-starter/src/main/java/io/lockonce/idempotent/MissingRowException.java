@@ -6,6 +6,6 @@ public class MissingRowException extends ChangeRefusedException {
 
     /** Creates the exception. */
     public MissingRowException(String message) {
-        super(message);
+        super(Reason.MISSING_ROW, message);
     }
 }

@@ -9,7 +9,9 @@ public class VersionConflictException extends ChangeRefusedException {
 
     /** Creates the exception; {@code row} names the row, to begin the message. */
     public VersionConflictException(String row, long expected, long actual) {
-        super(row + " is at version " + actual + ", but version " + expected + " was expected.");
+        super(
+                Reason.VERSION_CONFLICT,
+                row + " is at version " + actual + ", but version " + expected + " was expected.");
         this.expected = expected;
         this.actual = actual;
     }

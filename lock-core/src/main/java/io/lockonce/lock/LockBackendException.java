@@ -9,6 +9,11 @@ public class LockBackendException extends LockException {
 
     /** Creates the exception; the cause may be null. */
     public LockBackendException(String message, @Nullable Throwable cause) {
-        super(message, cause);
+        super(Reason.STORE_FAILED, null, message, cause);
+    }
+
+    /** Creates the exception for a key. */
+    public LockBackendException(String key, String message, @Nullable Throwable cause) {
+        super(Reason.STORE_FAILED, key, message, cause);
     }
 }

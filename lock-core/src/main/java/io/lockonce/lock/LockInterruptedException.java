@@ -7,6 +7,11 @@ public class LockInterruptedException extends LockException {
 
     /** Creates the exception. */
     public LockInterruptedException(String message) {
-        super(message, null);
+        super(Reason.INTERRUPTED, null, message, null);
+    }
+
+    /** Creates the exception for a key. */
+    public LockInterruptedException(String key, String message) {
+        super(Reason.INTERRUPTED, key, message, null);
     }
 }

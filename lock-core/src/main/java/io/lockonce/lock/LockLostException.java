@@ -12,6 +12,11 @@ public class LockLostException extends LockException {
 
     /** Creates the exception; the cause, if any, is what the interrupted work threw. */
     public LockLostException(String message, @Nullable Throwable cause) {
-        super(message, cause);
+        super(Reason.LOST, null, message, cause);
+    }
+
+    /** Creates the exception for a key. */
+    public LockLostException(String key, String message, @Nullable Throwable cause) {
+        super(Reason.LOST, key, message, cause);
     }
 }

@@ -10,6 +10,11 @@ public class LockTimeoutException extends LockException {
 
     /** Creates the exception. */
     public LockTimeoutException(String message) {
-        super(message, null);
+        super(Reason.TIMED_OUT, null, message, null);
+    }
+
+    /** Creates the exception for a key. */
+    public LockTimeoutException(Reason reason, String key, String message) {
+        super(reason, key, message, null);
     }
 }

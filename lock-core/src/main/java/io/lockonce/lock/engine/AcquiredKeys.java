@@ -85,7 +85,9 @@ final class AcquiredKeys {
             String reason = claim.storeLease().lease().lossReason();
             if (reason != null) {
                 return new LockLostException(
-                        "Lock " + Keys.quote(claim.claim().key()) + " was lost: " + reason + ".", cause);
+                        claim.claim().key(),
+                        "Lock " + Keys.quote(claim.claim().key()) + " was lost: " + reason + ".",
+                        cause);
             }
         }
         return null;

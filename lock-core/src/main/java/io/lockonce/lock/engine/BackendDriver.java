@@ -5,6 +5,7 @@ import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
 import io.lockonce.internal.Watchdog;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
@@ -69,10 +70,12 @@ final class BackendDriver implements BackendListener {
 
     synchronized CompletionStage<Void> start() {
         if (closing) {
-            return CompletableFuture.failedFuture(new LockException("The lock engine is closed.", null));
+            return CompletableFuture.failedFuture(
+                    new LockException(Reason.SHUTTING_DOWN, null, "The lock engine is closed.", null));
         }
         if (successor != null) {
-            return CompletableFuture.failedFuture(new LockException("The lock engine is stopped.", null));
+            return CompletableFuture.failedFuture(
+                    new LockException(Reason.SHUTTING_DOWN, null, "The lock engine is stopped.", null));
         }
         CompletionStage<Void> stage = started;
         if (stage == null) {

@@ -3,6 +3,7 @@ package io.lockonce.lock.engine;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.StartUp;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.spi.LockBackend;
 import java.util.Map;
 import java.util.Set;
@@ -41,7 +42,10 @@ final class BackendRegistry {
         }
         if (!made.containsKey(name) && (draining || closing)) {
             throw new LockException(
-                    "Lock backend " + name + " was refused because the application is shutting down.", null);
+                    Reason.SHUTTING_DOWN,
+                    null,
+                    "Lock backend " + name + " was refused because the application is shutting down.",
+                    null);
         }
         // Under the name as it was offered, whatever the letter case of the request.
         return made.computeIfAbsent(offers.tailMap(name).firstKey(), absent -> driverFactory.apply(offer.get()));

@@ -3,6 +3,7 @@ package io.lockonce.lock.engine;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.LockInterruptedException;
 import io.lockonce.lock.LockTimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -13,34 +14,46 @@ final class LockFailures {
     private LockFailures() {}
 
     static LockException timedOut(ResolvedRequest resolved, String key, @Nullable String holder) {
-        return new LockTimeoutException("Lock " + Keys.quote(key) + " was still taken after a wait of "
-                + resolved.waitTime().toMillis() + " ms."
-                + (holder == null ? "" : " It is held by " + OwnerIds.describe(holder) + "."));
+        return new LockTimeoutException(
+                Reason.TIMED_OUT,
+                key,
+                "Lock " + Keys.quote(key) + " was still taken after a wait of "
+                        + resolved.waitTime().toMillis() + " ms."
+                        + (holder == null ? "" : " It is held by " + OwnerIds.describe(holder) + "."));
     }
 
     static LockException storeFailed(ResolvedRequest resolved, String key, Throwable cause) {
         return new LockBackendException(
+                key,
                 "Lock " + Keys.quote(key) + " could not be taken on backend "
                         + resolved.driver().backend.name() + ": " + cause,
                 cause);
     }
 
     static LockException crowded(String key, int maxWaiters) {
-        return new LockTimeoutException("Lock " + Keys.quote(key) + " already has " + maxWaiters
-                + " waiters in this JVM, the limit set by lockonce.lock.max-waiters.");
+        return new LockTimeoutException(
+                Reason.TOO_MANY_WAITERS,
+                key,
+                "Lock " + Keys.quote(key) + " already has " + maxWaiters
+                        + " waiters in this JVM, the limit set by lockonce.lock.max-waiters.");
     }
 
     static LockException shuttingDown(String key) {
         return new LockException(
-                "Lock " + Keys.quote(key) + " was refused because the application is shutting down.", null);
+                Reason.SHUTTING_DOWN,
+                key,
+                "Lock " + Keys.quote(key) + " was refused because the application is shutting down.",
+                null);
     }
 
     static LockException interrupted(String key) {
-        return new LockInterruptedException("Interrupted while waiting for lock " + Keys.quote(key) + ".");
+        return new LockInterruptedException(key, "Interrupted while waiting for lock " + Keys.quote(key) + ".");
     }
 
     static LockException upgrade(String key) {
         return new LockException(
+                Reason.UPGRADE,
+                key,
                 "Lock " + Keys.quote(key) + " cannot be upgraded: the caller shares it with more holders than this call"
                         + " allows, and two such callers would wait for each other. Take the stronger lock first.",
                 null);
@@ -48,13 +61,18 @@ final class LockFailures {
 
     static LockException otherAlias(String key, String held, String asked) {
         return new LockException(
+                Reason.OTHER_ALIAS,
+                key,
                 "Lock " + Keys.quote(key) + " is held as " + Keys.quote(held) + ", and so cannot be taken as "
                         + Keys.quote(asked) + " inside that call. Put what differs in the key.",
                 null);
     }
 
     static LockException heldByCaller(String key) {
-        return new LockTimeoutException("Lock " + Keys.quote(key) + " is held by the calling thread or its transaction."
-                + " Asynchronous work never shares a lock with a thread, so waiting would not end.");
+        return new LockTimeoutException(
+                Reason.HELD_BY_CALLER,
+                key,
+                "Lock " + Keys.quote(key) + " is held by the calling thread or its transaction."
+                        + " Asynchronous work never shares a lock with a thread, so waiting would not end.");
     }
 }

@@ -2,6 +2,7 @@ package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.Ability;
@@ -31,7 +32,7 @@ record ResolvedRequest(
     static ResolvedRequest of(BackendDriver driver, LockRequest request, @Nullable Thread thread) {
         String missing = missingAbility(driver, request);
         if (missing != null) {
-            throw new LockException(missing, null);
+            throw new LockException(Reason.UNSUPPORTED, request.key(), missing, null);
         }
         return new ResolvedRequest(
                 driver,

@@ -94,6 +94,7 @@ public final class Fence {
         long highest = table().raise(key, token);
         if (highest > token) {
             throw new LockLostException(
+                    key,
                     "The lock " + Keys.quote(key) + " has had a later holder: its token " + token + " is below "
                             + highest + ", the highest in lockonce_fence.",
                     null);

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.IdempotencyException.Reason;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.KeyState;
@@ -120,7 +121,8 @@ final class DuplicateWaiter {
     }
 
     static IdempotencyException insideItself(Call call) {
-        return new IdempotencyException(call.request() + " was called from inside itself.", null);
+        return new IdempotencyException(
+                Reason.CALLED_INSIDE_ITSELF, call.request() + " was called from inside itself.", null);
     }
 
     private boolean standsBehind(String id, Runnable member) {

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyConflictException;
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
@@ -31,6 +32,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -228,16 +230,20 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
 
     @Override
     public String issueToken(String name) {
-        return tokens.issue(name, callers.current());
+        return named(name, () -> tokens.issue(name, callers.current()));
     }
 
     @Override
     public KeyState lookUp(IdempotencyRequest request) {
-        return locate(request).map(LocatedRecord::state).orElse(KeyState.ABSENT);
+        return named(request, () -> locate(request).map(LocatedRecord::state).orElse(KeyState.ABSENT));
     }
 
     @Override
     public boolean forget(IdempotencyRequest request) {
+        return named(request, () -> deleteUnlessRunning(request));
+    }
+
+    private boolean deleteUnlessRunning(IdempotencyRequest request) {
         LocatedRecord found = locate(request).orElse(null);
         if (found != null && found.state() == KeyState.RUNNING) {
             throw new IdempotencyInProgressException(request + " is running, and cannot be forgotten yet.");
@@ -247,18 +253,35 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
 
     @Override
     public boolean abort(IdempotencyRequest request) {
-        return locate(request).filter(LocatedRecord::abort).isPresent();
+        return named(request, () -> locate(request).filter(LocatedRecord::abort).isPresent());
     }
 
     @Override
     public void resolve(IdempotencyRequest request, @Nullable Object result) {
         String text = results.resolved(request, result);
-        LocatedRecord found = locate(request).orElse(null);
-        if (found == null
-                || found.state() != KeyState.OUTCOME_UNKNOWN
-                || !found.complete(text, defaults.retentionOf(request.settings()))) {
+        boolean resolved = named(
+                request,
+                () -> locate(request)
+                        .filter(found -> found.state() == KeyState.OUTCOME_UNKNOWN
+                                && found.complete(text, defaults.retentionOf(request.settings())))
+                        .isPresent());
+        if (!resolved) {
             throw new IllegalStateException(
                     request + " has no unknown outcome to resolve: it is " + lookUp(request) + ".");
+        }
+    }
+
+    private static <T> T named(IdempotencyRequest request, Supplier<T> action) {
+        return named(request.settings().name(), action);
+    }
+
+    /** Names the operation in an exception of an action that is not observed. */
+    private static <T> T named(String operation, Supplier<T> action) {
+        try {
+            return action.get();
+        } catch (IdempotencyException e) {
+            e.initOperation(operation);
+            throw e;
         }
     }
 

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.IdempotencyException.Reason;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.KeyState;
@@ -48,7 +49,8 @@ final class IssuedTokens {
 
     static IdempotencyKeyException refusal(IdempotencyRequest request) {
         return new IdempotencyKeyException(
-                request + " was given a token that has expired, or was not issued for it and this user.", null);
+                Reason.INVALID_TOKEN,
+                request + " was given a token that has expired, or was not issued for it and this user.");
     }
 
     private String id(IdempotencyRequest request, Caller caller) {

@@ -72,8 +72,8 @@ public final class Observations implements SmartInitializingSingleton {
      */
     public ObservedCall start(String name, Function<Object, @Nullable Object> context) {
         return registry.isNoop()
-                ? ObservedCall.NONE
-                : ObservedCall.start(registry, names.tag(name), context.apply(CONTEXT_KEY), this::handlerFailed);
+                ? ObservedCall.unobserved(name)
+                : ObservedCall.start(name, registry, names.tag(name), context.apply(CONTEXT_KEY), this::handlerFailed);
     }
 
     private void handlerFailed(Throwable thrown) {

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.engine;
 
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotentWork;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -10,8 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** One call's observation. Handlers are the application's code, and nothing that they throw gets out of here. */
 public final class ObservedCall {
 
-    static final ObservedCall NONE = new ObservedCall(ObservationRegistry.NOOP, thrown -> {});
-
+    private final String operation;
     private final ObservationRegistry registry;
     private final Consumer<Throwable> onHandlerFailure;
     private volatile @Nullable Observation observation;
@@ -19,14 +19,23 @@ public final class ObservedCall {
     /** After a handler has failed, the work is kept from meeting the observation, and so from failing on it. */
     private volatile boolean broken;
 
-    private ObservedCall(ObservationRegistry registry, Consumer<Throwable> onHandlerFailure) {
+    private ObservedCall(String operation, ObservationRegistry registry, Consumer<Throwable> onHandlerFailure) {
+        this.operation = operation;
         this.registry = registry;
         this.onHandlerFailure = onHandlerFailure;
     }
 
+    static ObservedCall unobserved(String operation) {
+        return new ObservedCall(operation, ObservationRegistry.NOOP, thrown -> {});
+    }
+
     static ObservedCall start(
-            ObservationRegistry registry, String name, @Nullable Object parent, Consumer<Throwable> onHandlerFailure) {
-        ObservedCall call = new ObservedCall(registry, onHandlerFailure);
+            String operation,
+            ObservationRegistry registry,
+            String name,
+            @Nullable Object parent,
+            Consumer<Throwable> onHandlerFailure) {
+        ObservedCall call = new ObservedCall(operation, registry, onHandlerFailure);
         call.quietly(() -> {
             Observation made = Observation.createNotStarted("lockonce.idempotent", registry)
                     .contextualName("idempotent " + name)
@@ -67,8 +76,11 @@ public final class ObservedCall {
         return current == null || broken ? Map.of() : Map.of(Observations.CONTEXT_KEY, current);
     }
 
-    /** Ends the observation. Call it once. */
+    /** Ends the observation, and names the operation in the call's exception. Call it once. */
     public void end(CallResult callResult) {
+        if (callResult.thrown() instanceof IdempotencyException refusal) {
+            refusal.initOperation(operation);
+        }
         Observation current = observation;
         if (current == null) {
             return;

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.lease;
 
+import io.lockonce.idempotent.IdempotencyException.Reason;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyStoreException;
@@ -81,7 +82,7 @@ public final class LeasedCall {
     /** Returns the exception for a call that has lost its lease. */
     public IdempotencyOutcomeUnknownException lost() {
         return new IdempotencyOutcomeUnknownException(
-                request + " lost its lease while it ran, so another call may have run as well.");
+                Reason.LEASE_LOST, request + " lost its lease while it ran, so another call may have run as well.");
     }
 
     ClaimOutcome claim() {

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.lease;
 
 import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.IdempotencyException.Reason;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.store.StoredRecord;
@@ -87,7 +88,7 @@ public final class PendingCompletions implements TransactionSynchronization {
         if (failed != null) {
             // Not a TransactionException: Spring would take the rollback as done, and its clean-up would commit.
             throw new IdempotencyException(
-                    "The transaction was rolled back, because " + failed + " failed in it.", null);
+                    Reason.ROLLED_BACK, "The transaction was rolled back, because " + failed + " failed in it.", null);
         }
         for (LeasedCall call : calls.values()) {
             if (!call.isHeld()) {

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.store;
 
 import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.IdempotencyException.Reason;
 import io.lockonce.jdbc.Database;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -41,6 +42,7 @@ interface RowWrites {
             return false;
         }
         throw new IdempotencyException(
+                Reason.UNSUPPORTED,
                 "Only PostgreSQL shows which transaction has claimed a key. End its connection in"
                         + " the database: on MySQL and MariaDB, find it in information_schema.innodb_trx, and KILL it.",
                 null);

@@ -3,6 +3,7 @@ package io.lockonce.lock.spring.internal.advice;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockMode;
@@ -104,7 +105,8 @@ final class ReactiveTransaction {
     }
 
     static LockLostException lostBeforeCommit(LockHandle lock) {
-        return new LockLostException("Lock " + Keys.quote(lock.key()) + " was lost before the commit.", null);
+        return new LockLostException(
+                lock.key(), "Lock " + Keys.quote(lock.key()) + " was lost before the commit.", null);
     }
 
     void giveBack() {
@@ -172,6 +174,8 @@ final class ReactiveTransaction {
             for (String key : keys) {
                 if (inUse.contains(key)) {
                     throw new LockException(
+                            Reason.CONCURRENT_IN_TRANSACTION,
+                            key,
                             "Lock " + Keys.quote(key) + " is asked for by two calls at once in one transaction."
                                     + " Make them one after the other, as concatMap does.",
                             null);

@@ -2,6 +2,7 @@ package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.TransactionHook;
 import io.lockonce.support.orm.OrmSessions;
@@ -42,6 +43,8 @@ public final class SpringTransactionHook implements TransactionHook {
 
     static LockException refusedForSnapshot(LockRequest request) {
         return new LockException(
+                Reason.STALE_SNAPSHOT,
+                request.key(),
                 "Lock " + Keys.quote(request.key()) + " was refused inside a transaction at REPEATABLE READ or"
                         + " above, whose snapshot may be older than the last holder's commit. Take the lock before"
                         + " the transaction begins, use READ COMMITTED, or set lockingReads if the work reads only"
@@ -60,6 +63,8 @@ public final class SpringTransactionHook implements TransactionHook {
             OrmSessions.catchUp();
         } catch (StaleEntityException e) {
             throw new LockException(
+                    Reason.STALE_ENTITY,
+                    request.key(),
                     "Lock " + Keys.quote(request.key()) + " was refused: " + e.getMessage() + ". Take the lock before"
                             + " changing the entity.",
                     e);
@@ -98,6 +103,8 @@ public final class SpringTransactionHook implements TransactionHook {
             return JDBC_PRESENT && Connections.anyReadsFromSnapshot();
         } catch (SQLException e) {
             throw new LockException(
+                    Reason.STALE_SNAPSHOT,
+                    request.key(),
                     "Lock " + Keys.quote(request.key()) + " was refused, because the transaction's isolation level"
                             + " could not be read.",
                     e);
