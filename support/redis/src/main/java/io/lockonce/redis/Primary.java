@@ -54,8 +54,14 @@ final class Primary implements ServerConnection, Server {
                     + " a write, and a failover could lose a lock or a record. Allow WAIT, or accept the risk with"
                     + " lockonce.redis.replica-acks=0.");
         }
-        hasEveryKey = isWholeServer();
-        scripts = new Evaluator(connection, hasEveryKey);
+        boolean whole = isWholeServer();
+        // Redis Enterprise looks like one server, and refuses a script whose keys are in two slots.
+        hasEveryKey = whole
+                && connection
+                        .call("EVAL", "return {}", "2", "lockonce:{0}", "lockonce:{1}")
+                        .handle((reply, failure) -> failure == null)
+                        .join();
+        scripts = new Evaluator(connection, whole);
     }
 
     @Override
