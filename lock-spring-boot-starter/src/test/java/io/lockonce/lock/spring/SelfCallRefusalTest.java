@@ -186,69 +186,6 @@ class SelfCallRefusalTest {
     @Caller
     static class InDefaultMethod extends Stock implements Seller {}
 
-    @Caller
-    static class InStaticField extends Stock {
-        static InStaticField instance;
-
-        void buy() {
-            instance = this;
-        }
-    }
-
-    @Caller("get")
-    static class FromStaticGetter extends Stock {
-        private static FromStaticGetter instance;
-
-        FromStaticGetter() {
-            instance = this;
-        }
-
-        static FromStaticGetter get() {
-            return instance;
-        }
-    }
-
-    static final class JobBuilder {
-        private Stock stock;
-
-        static JobBuilder create() {
-            return new JobBuilder();
-        }
-
-        JobBuilder stock(Stock chosen) {
-            stock = chosen;
-            return this;
-        }
-
-        void run() {
-            stock.deduct("a");
-        }
-    }
-
-    @Caller
-    static class ThroughBuilder extends Stock {
-        void buy() {
-            JobBuilder.create().stock(this).run();
-        }
-    }
-
-    abstract static class Strategy {
-        static final Map<String, Strategy> ALL = new ConcurrentHashMap<>();
-
-        void buy() {
-            ALL.put("a", this);
-        }
-
-        public abstract void deduct(String sku);
-    }
-
-    @Caller
-    static class RegisteredByItsBase extends Strategy {
-        @Override
-        @DistributedLock(name = "stock", key = "#sku")
-        public void deduct(String sku) {}
-    }
-
     interface Shop extends Seller {}
 
     @Caller
@@ -471,7 +408,8 @@ class SelfCallRefusalTest {
     }
 
     static Stream<Class<?>> mistakes() {
-        return Stream.of(SelfCallRefusalTest.class.getDeclaredClasses())
+        return Stream.of(SelfCallRefusalTest.class, EscapingBeans.class)
+                .flatMap(holder -> Stream.of(holder.getDeclaredClasses()))
                 .filter(type -> type.isAnnotationPresent(Caller.class));
     }
 
