@@ -3,7 +3,7 @@ package io.lockonce.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lockonce.support.LockScope;
+import io.lockonce.support.advice.LockScope;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisServer;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package io.lockonce.idempotent.web;
 import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.result.StoredResult;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,4 @@
-/**
- * What both starters need from Spring. Only {@link io.lockonce.support.AdviceOrder}, {@link
- * io.lockonce.support.DirectCall} and {@link io.lockonce.support.SetupException} are API; any release may change the
- * rest.
- */
+/** The API that both starters share. The packages below this one are internal, and any release may change them. */
 @NullMarked
 package io.lockonce.support;
 

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.internal.advice;
 
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.Supertypes;
 import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.Callable;

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.internal.advice;
 
-import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.Optional;
 

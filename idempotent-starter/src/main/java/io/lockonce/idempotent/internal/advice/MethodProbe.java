@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.advice;
 
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.Supertypes;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

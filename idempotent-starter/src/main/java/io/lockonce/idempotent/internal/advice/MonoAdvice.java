@@ -5,7 +5,7 @@ import io.lockonce.idempotent.internal.engine.AsyncCall;
 import io.lockonce.idempotent.internal.engine.AsyncWork;
 import io.lockonce.idempotent.internal.engine.CallResult;
 import io.lockonce.idempotent.internal.engine.ObservedCall;
-import io.lockonce.support.LockScope;
+import io.lockonce.support.advice.LockScope;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.HashMap;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.payload.DetailedPayload;
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.MethodExpression;
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.Supertypes;
+import io.lockonce.support.expression.MethodExpression;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

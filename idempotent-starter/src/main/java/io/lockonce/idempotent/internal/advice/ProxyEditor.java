@@ -2,9 +2,9 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.internal.caller.AsyncCredentials;
 import io.lockonce.idempotent.internal.transaction.TransactionAdviceEditor;
-import io.lockonce.support.AdviceChain;
-import io.lockonce.support.AnnotationAdvisor;
-import io.lockonce.support.RetryAdvice;
+import io.lockonce.support.advice.AdviceChain;
+import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.advice.RetryAdvice;
 import java.util.List;
 import java.util.function.Consumer;
 import org.springframework.aop.Advisor;

@@ -2,7 +2,7 @@ package io.lockonce.idempotent.internal.boot;
 
 import io.lockonce.idempotent.internal.engine.IdempotencySettings;
 import io.lockonce.jdbc.SchemaMode;
-import io.lockonce.support.Durations;
+import io.lockonce.support.expression.Durations;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;

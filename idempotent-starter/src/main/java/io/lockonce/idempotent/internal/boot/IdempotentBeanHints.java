@@ -2,9 +2,9 @@ package io.lockonce.idempotent.internal.boot;
 
 import io.lockonce.idempotent.internal.advice.AsyncResult;
 import io.lockonce.idempotent.internal.advice.IdempotencyInterceptor;
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.AnnotatedBeanHints;
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.Supertypes;
+import io.lockonce.support.aot.AnnotatedBeanHints;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;

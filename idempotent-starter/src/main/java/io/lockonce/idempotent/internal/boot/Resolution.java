@@ -7,7 +7,7 @@ import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.engine.LocatedRecord;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.internal.Keys;
-import io.lockonce.support.Durations;
+import io.lockonce.support.expression.Durations;
 import java.time.Duration;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.caller;
 
-import io.lockonce.support.AdviceChain;
+import io.lockonce.support.advice.AdviceChain;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;

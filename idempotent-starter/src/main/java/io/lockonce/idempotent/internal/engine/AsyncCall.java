@@ -3,7 +3,7 @@ package io.lockonce.idempotent.internal.engine;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.lease.LeasedCall;
 import io.lockonce.internal.Daemons;
-import io.lockonce.support.AsyncTypes;
+import io.lockonce.support.advice.AsyncTypes;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

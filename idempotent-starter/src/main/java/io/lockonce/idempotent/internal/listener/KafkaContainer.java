@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.listener;
 
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;

@@ -2,8 +2,8 @@ package io.lockonce.idempotent.internal.listener;
 
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.idempotent.internal.advice.EntryPoint;
-import io.lockonce.support.AdvisedMethod;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.lang.annotation.Annotation;
 import java.util.Comparator;

@@ -2,7 +2,7 @@ package io.lockonce.idempotent.internal.listener;
 
 import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.advice.EntryPoints;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.Optional;

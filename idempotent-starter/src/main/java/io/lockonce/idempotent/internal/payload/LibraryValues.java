@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.internal.payload;
 
 import io.lockonce.idempotent.ResultCodec;
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.Supertypes;
 import java.io.InputStream;
 import java.io.Reader;
 import java.lang.reflect.Method;

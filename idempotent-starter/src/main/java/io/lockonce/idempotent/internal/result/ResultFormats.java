@@ -9,7 +9,7 @@ import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
 import io.lockonce.idempotent.internal.result.graph.ResultTooLargeException;
 import io.lockonce.idempotent.internal.result.graph.UnkeepableException;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

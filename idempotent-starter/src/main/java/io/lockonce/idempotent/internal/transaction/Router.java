@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.transaction;
 
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.Supertypes;
 import java.lang.reflect.Method;
 import java.sql.SQLException;
 import java.util.Objects;

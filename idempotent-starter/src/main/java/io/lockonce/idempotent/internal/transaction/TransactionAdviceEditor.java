@@ -1,11 +1,11 @@
 package io.lockonce.idempotent.internal.transaction;
 
-import io.lockonce.support.AdviceChain;
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.AnnotationAdvisor;
-import io.lockonce.support.RetryAdvice;
 import io.lockonce.support.SetupException;
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.AdviceChain;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.advice.RetryAdvice;
+import io.lockonce.support.advice.Supertypes;
 import java.util.List;
 import java.util.Objects;
 import org.aopalliance.aop.Advice;

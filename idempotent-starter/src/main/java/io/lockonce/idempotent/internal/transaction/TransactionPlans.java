@@ -1,8 +1,8 @@
 package io.lockonce.idempotent.internal.transaction;
 
 import io.lockonce.idempotent.Idempotent;
-import io.lockonce.support.AdviceChain;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdviceChain;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

@@ -4,7 +4,7 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.advice.AsyncResult;
 import io.lockonce.idempotent.internal.advice.Exchange;
 import io.lockonce.idempotent.internal.result.ResultFormat;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.io.OutputStream;
 import java.io.Writer;
 import java.util.Arrays;

@@ -7,7 +7,7 @@ import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.advice.EntryPoints;
 import io.lockonce.idempotent.internal.caller.Callers;
 import io.lockonce.idempotent.internal.caller.Credentials;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.HashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.lockonce.idempotent.internal.web;
 
 import io.lockonce.idempotent.internal.http.HttpResults;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.stream.Stream;

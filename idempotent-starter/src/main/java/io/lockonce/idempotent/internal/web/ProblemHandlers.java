@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.web;
 
-import static io.lockonce.support.Problems.problem;
+import static io.lockonce.support.web.Problems.problem;
 
 import io.lockonce.idempotent.ConflictingTransitionException;
 import io.lockonce.idempotent.EarlyTransitionException;

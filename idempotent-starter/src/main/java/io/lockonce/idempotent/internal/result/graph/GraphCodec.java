@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.result.graph;
 
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.Supertypes;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;

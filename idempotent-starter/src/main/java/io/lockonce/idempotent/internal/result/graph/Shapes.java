@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.result.graph;
 
-import io.lockonce.support.Supertypes;
+import io.lockonce.support.advice.Supertypes;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;

@@ -2,11 +2,11 @@ package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.engine.HeldLocks;
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdviceChain;
-import io.lockonce.support.AdviceCheck;
 import io.lockonce.support.AdviceOrder;
-import io.lockonce.support.AnnotationAdvisor;
-import io.lockonce.support.Resubscription;
+import io.lockonce.support.advice.AdviceChain;
+import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.advice.Resubscription;
+import io.lockonce.support.check.AdviceCheck;
 import io.lockonce.support.orm.SecondLevelCaches;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.AnnotatedBeanHints;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.aot.AnnotatedBeanHints;
 import java.util.List;
 import java.util.Set;
 import org.springframework.aot.hint.ExecutableMode;

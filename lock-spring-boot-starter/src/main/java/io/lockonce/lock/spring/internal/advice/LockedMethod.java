@@ -2,7 +2,7 @@ package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 

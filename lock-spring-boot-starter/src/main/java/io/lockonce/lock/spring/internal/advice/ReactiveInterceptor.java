@@ -2,8 +2,8 @@ package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.Resubscription;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.Resubscription;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;

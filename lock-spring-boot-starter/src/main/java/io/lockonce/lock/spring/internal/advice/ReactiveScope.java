@@ -6,7 +6,7 @@ import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
-import io.lockonce.support.LockScope;
+import io.lockonce.support.advice.LockScope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdvisedMethod;
-import io.lockonce.support.AsyncTypes;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.AsyncTypes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.springframework.core.KotlinDetector;

@@ -1,7 +1,7 @@
 package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

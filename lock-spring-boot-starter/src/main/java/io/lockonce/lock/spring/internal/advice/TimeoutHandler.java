@@ -3,7 +3,7 @@ package io.lockonce.lock.spring.internal.advice;
 import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.lock.spring.OnTimeout;
-import io.lockonce.support.AdvisedMethod;
+import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;

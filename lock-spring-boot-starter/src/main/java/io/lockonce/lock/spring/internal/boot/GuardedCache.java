@@ -7,7 +7,7 @@ import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockInterruptedException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
-import io.lockonce.support.KeyText;
+import io.lockonce.support.expression.KeyText;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.concurrent.Callable;

@@ -3,7 +3,7 @@ package io.lockonce.lock.spring.internal.boot;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.EngineSettings;
-import io.lockonce.support.Durations;
+import io.lockonce.support.expression.Durations;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.lockonce.lock.spring.internal.operations;
 
-import static io.lockonce.support.Problems.problem;
+import static io.lockonce.support.web.Problems.problem;
 
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;

@@ -1,0 +1,79 @@
+package io.lockonce.support.advice;
+
+import java.lang.annotation.Annotation;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Flux;
+
+/**
+ * Gives each subscription to a method's publisher an invocation of its own, where other advice puts off the rest of the
+ * call. Reactive method security does so, and proceeds on the same invocation each time. A retry would therefore carry
+ * on from where the last subscription had got to, past the lock and past idempotency.
+ */
+public final class Resubscription implements MethodInterceptor {
+
+    private static final String REACHED = Resubscription.class.getName();
+
+    /** Just outside Spring Security, and so inside any advice that retries what that returns. */
+    private static final int ORDER = 99;
+
+    private static final boolean REACTOR_PRESENT =
+            ClassUtils.isPresent("reactor.core.publisher.Flux", Resubscription.class.getClassLoader());
+
+    private Resubscription() {}
+
+    /** Returns the advisor for methods with this annotation, whose own advice must call {@link #reached}. */
+    public static AnnotationAdvisor advisor(Class<? extends Annotation> type, ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(
+                List.of(type),
+                ORDER,
+                beans,
+                method -> REACTOR_PRESENT && AsyncTypes.isAsync(method)
+                        ? new Resubscription()
+                        : MethodInvocation::proceed);
+    }
+
+    /** Notes that the call has come this far. If it does so at once, nothing further out has put it off. */
+    public static void reached(MethodInvocation call) {
+        ((ProxyMethodInvocation) call).setUserAttribute(REACHED, true);
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        ProxyMethodInvocation pristine = (ProxyMethodInvocation) invocation;
+        Object first = pristine.invocableClone().proceed();
+        return first == null || pristine.getUserAttribute(REACHED) != null ? first : Publishers.anew(first, pristine);
+    }
+
+    /** Loaded only where Reactor is present. */
+    private static final class Publishers {
+
+        static Object anew(Object first, ProxyMethodInvocation pristine) {
+            ReactiveAdapter adapter =
+                    ReactiveAdapterRegistry.getSharedInstance().getAdapter(first.getClass());
+            if (adapter == null || !adapter.getDescriptor().isDeferred()) {
+                return first;
+            }
+            AtomicBoolean used = new AtomicBoolean();
+            return adapter.fromPublisher(Flux.defer(() -> {
+                try {
+                    return adapter.toPublisher(
+                            used.getAndSet(true)
+                                    ? ExposeInvocationInterceptor.INSTANCE.invoke(pristine.invocableClone())
+                                    : first);
+                } catch (Throwable failure) {
+                    return Flux.error(failure);
+                }
+            }));
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Internal. Error responses over HTTP. */
+@NullMarked
+package io.lockonce.support.web;
+
+import org.jspecify.annotations.NullMarked;
