@@ -1,16 +1,12 @@
 package io.lockonce.lock.jdbc;
 
 import io.lockonce.internal.Keys;
-import io.lockonce.jdbc.LateSchema;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
-import java.sql.Connection;
 import java.time.Duration;
 import java.util.Objects;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 
 /**
@@ -22,19 +18,17 @@ import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
  */
 public final class Fence {
 
-    private static final Duration CREATION_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration CREATION_TIMEOUT = Duration.ofSeconds(10);
 
-    private final LateSchema schema;
-    private final JdbcTemplate jdbc;
-    private volatile @Nullable FenceTable table;
+    private final DataSource source;
+    private final FenceTable table;
 
-    Fence(DataSource application, SchemaMode mode, Duration patience) {
-        // Transaction managers look behind this proxy too.
-        DataSource source = application instanceof TransactionAwareDataSourceProxy proxy
+    Fence(DataSource application, SchemaMode mode, Duration creationTimeout) {
+        // Transaction managers also unwrap this proxy, and bind the connection to its target.
+        source = application instanceof TransactionAwareDataSourceProxy proxy
                 ? Objects.requireNonNull(proxy.getTargetDataSource(), "The DataSource proxy has no target.")
                 : application;
-        schema = new LateSchema(source, mode, "lockonce.lock.jdbc", patience);
-        jdbc = new JdbcTemplate(source);
+        table = new FenceTable(source, mode, creationTimeout);
     }
 
     /**
@@ -47,7 +41,7 @@ public final class Fence {
         return new Fence(
                 Objects.requireNonNull(application, "The DataSource is null."),
                 Objects.requireNonNull(schema, "The schema mode is null."),
-                CREATION_PATIENCE);
+                CREATION_TIMEOUT);
     }
 
     /**
@@ -76,7 +70,7 @@ public final class Fence {
     }
 
     private void guard(Runnable checks) {
-        CallersTransaction transaction = CallersTransaction.on(schema.source());
+        CallersTransaction transaction = CallersTransaction.on(source);
         try {
             checks.run();
         } catch (RuntimeException e) {
@@ -91,7 +85,7 @@ public final class Fence {
         if (token <= 0) {
             throw new IllegalArgumentException("A fencing token is positive, but this one is " + token + ".");
         }
-        long highest = table().raise(key, token);
+        long highest = table.raise(key, token);
         if (highest > token) {
             throw new LockLostException(
                     key,
@@ -99,15 +93,5 @@ public final class Fence {
                             + highest + ", the highest in lockonce_fence.",
                     null);
         }
-    }
-
-    private FenceTable table() {
-        FenceTable known = table;
-        if (known == null) {
-            known = Objects.requireNonNull(
-                    jdbc.execute((Connection transaction) -> FenceTable.open(transaction, schema, jdbc)));
-            table = known;
-        }
-        return known;
     }
 }

@@ -3,17 +3,22 @@ package io.lockonce.lock.jdbc;
 import io.lockonce.internal.Digests;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Database;
-import io.lockonce.jdbc.LateSchema;
+import io.lockonce.jdbc.Schema;
+import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
-import java.util.Set;
-import org.springframework.core.io.ClassPathResource;
+import java.util.Objects;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** The SQL of the table behind {@link Fence}. It runs in the caller's transaction, and within its timeout. */
@@ -21,34 +26,34 @@ final class FenceTable {
 
     private static final String INSERT = "INSERT INTO lockonce_fence (id, lock_name, token) VALUES (?, ?, ?)";
 
-    /** InnoDB's errors for a row and for a table, which Spring does not know to be worth a retry. */
-    private static final Set<Integer> NEWER_THAN_SNAPSHOT = Set.of(1020, 1412);
-
-    private final Database database;
+    private final DataSource source;
+    private final SchemaMode mode;
+    private final Duration creationTimeout;
     private final JdbcTemplate jdbc;
 
-    private FenceTable(Database database, JdbcTemplate jdbc) {
-        this.database = database;
-        this.jdbc = jdbc;
-    }
+    /** Null until the first use has found the table. */
+    private volatile @Nullable Database database;
 
-    static FenceTable open(Connection transaction, LateSchema schema, JdbcTemplate jdbc) throws SQLException {
-        Database database = Database.of(transaction);
-        schema.require(
-                transaction,
-                new ClassPathResource("io/lockonce/lock/jdbc/fence-" + database.schemaFile()),
-                probed -> Sql.query(
-                        probed, "SELECT id, lock_name, token FROM lockonce_fence WHERE 1 = 0", (row, i) -> i));
-        return new FenceTable(database, jdbc);
+    FenceTable(DataSource source, SchemaMode mode, Duration creationTimeout) {
+        this.source = source;
+        this.mode = mode;
+        this.creationTimeout = creationTimeout;
+        jdbc = new JdbcTemplate(source);
     }
 
     /** Records the token, and returns the highest that the key has had. Its row stays locked. */
     long raise(String key, long token) {
+        Database known = database;
+        if (known == null) {
+            known = Objects.requireNonNull(jdbc.execute((ConnectionCallback<Database>) this::requireTable));
+            database = known;
+        }
         try {
-            return upsertAndRead(key, token);
+            return upsertAndRead(known, key, token);
         } catch (UncategorizedSQLException e) {
             SQLException cause = e.getSQLException();
-            if (cause != null && NEWER_THAN_SNAPSHOT.contains(cause.getErrorCode())) {
+            if (cause != null && SqlError.NEWER_THAN_SNAPSHOT.matches(cause)) {
+                // Spring does not know that a retry can succeed.
                 throw new ConcurrencyFailureException(
                         "The fence is newer than this transaction: " + cause.getMessage(), cause);
             }
@@ -56,15 +61,23 @@ final class FenceTable {
         }
     }
 
-    private long upsertAndRead(String key, long token) {
+    private Database requireTable(Connection transaction) throws SQLException {
+        Database found = Database.of(transaction);
+        Sql.Work<?> probe = probed ->
+                Sql.query(probed, "SELECT id, lock_name, token FROM lockonce_fence WHERE 1 = 0", (row, i) -> i);
+        new Schema("io/lockonce/lock/jdbc/fence-" + found.schemaFile(), mode, "lockonce.lock.jdbc", probe)
+                .requireDuring(transaction, source, creationTimeout);
+        return found;
+    }
+
+    private long upsertAndRead(Database dialect, String key, long token) {
         byte[] name = key.getBytes(StandardCharsets.UTF_8);
         String id = Digests.hex("SHA-256", name);
-        if (database == Database.H2) {
+        if (dialect == Database.H2) {
             upsertInSteps(id, name, token);
         } else {
-            String otherwise =
-                    database == Database.POSTGRESQL ? " ON CONFLICT (id) DO UPDATE SET" : " ON DUPLICATE KEY UPDATE";
-            jdbc.update(INSERT + otherwise + " token = GREATEST(lockonce_fence.token, ?)", id, name, token, token);
+            String otherwise = dialect.updateOnDuplicate("id", "token = GREATEST(lockonce_fence.token, ?)");
+            jdbc.update(INSERT + otherwise, id, name, token, token);
         }
         // At REPEATABLE READ a plain read could show the row as it was before a later holder's commit.
         List<Long> highest =

@@ -7,6 +7,7 @@ import io.lockonce.internal.Scheduler;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
@@ -217,7 +218,8 @@ public final class JdbcLockBackend implements LockBackend {
                         return work.on(connection);
                     } catch (SQLException e) {
                         // A deadlock or a clash with another JVM's statement.
-                        if (tries == MAX_TRIES || !hasState(e, "40...|90131")) {
+                        if (tries == MAX_TRIES
+                                || !(SqlError.ROLLED_BACK.matches(e) || SqlError.CONCURRENT_UPDATE.matches(e))) {
                             throw e;
                         }
                     }
@@ -225,14 +227,10 @@ public final class JdbcLockBackend implements LockBackend {
             });
         } catch (SQLException e) {
             // A wrong password, a missing table or a missing privilege will be no different on the next try.
-            throw hasState(e, "(28|42)...")
+            throw SqlError.LOGIN_REFUSED.matches(e) || SqlError.NO_ACCESS_TO_TABLE.matches(e)
                     ? new LockBackendException("The database refused: " + e.getMessage(), e)
                     : new CompletionException(e);
         }
-    }
-
-    private static boolean hasState(SQLException e, String pattern) {
-        return String.valueOf(e.getSQLState()).matches(pattern);
     }
 
     /** The database's clock is read in whole milliseconds. */

@@ -2,8 +2,8 @@ package io.lockonce.lock.jdbc;
 
 import io.lockonce.internal.Digests;
 import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.SchemaMode;
-import io.lockonce.jdbc.Schemas;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.KeyPage;
@@ -22,7 +22,6 @@ import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.core.io.ClassPathResource;
 
 /**
  * The SQL of the lock table. Every statement commits by itself, so a JVM that stalls keeps no row locked, and every
@@ -48,16 +47,13 @@ final class LockTable {
     /** Throws an {@link IllegalArgumentException} if the database is not supported or a table is missing. */
     static LockTable open(Connection connection, SchemaMode mode, String prefix) throws SQLException {
         Database database = Database.of(connection);
-        Schemas.require(
-                connection,
-                new ClassPathResource("io/lockonce/lock/jdbc/" + database.schemaFile()),
-                mode,
-                "lockonce.lock.jdbc",
-                probed -> Sql.query(
-                        probed,
-                        "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM lockonce_lock_fence f)"
-                                + " FROM lockonce_lock WHERE 1 = 0",
-                        (row, i) -> i));
+        Sql.Work<?> probe = probed -> Sql.query(
+                probed,
+                "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM lockonce_lock_fence f)"
+                        + " FROM lockonce_lock WHERE 1 = 0",
+                (row, i) -> i);
+        new Schema("io/lockonce/lock/jdbc/" + database.schemaFile(), mode, "lockonce.lock.jdbc", probe)
+                .require(connection);
         return new LockTable(database, prefix);
     }
 
@@ -264,9 +260,7 @@ final class LockTable {
                     connection,
                     insert
                             + String.join(", ", Collections.nCopies(rows.size(), row))
-                            + (database == Database.POSTGRESQL
-                                    ? " ON CONFLICT DO NOTHING"
-                                    : " ON DUPLICATE KEY UPDATE " + keyColumn + " = " + keyColumn),
+                            + database.skipOnDuplicate(keyColumn),
                     rows.stream().flatMap(List::stream).toArray());
             return;
         }

@@ -46,6 +46,19 @@ public enum Database {
         return now;
     }
 
+    /** Returns the clause with which an INSERT skips the rows whose key exists. H2 has no such clause. */
+    public String skipOnDuplicate(String keyColumn) {
+        return this == POSTGRESQL
+                ? " ON CONFLICT DO NOTHING"
+                : updateOnDuplicate(keyColumn, keyColumn + " = " + keyColumn);
+    }
+
+    /** Returns the clause with which an INSERT updates the row whose key exists. H2 has no such clause. */
+    public String updateOnDuplicate(String keyColumn, String assignment) {
+        return (this == POSTGRESQL ? " ON CONFLICT (" + keyColumn + ") DO UPDATE SET " : " ON DUPLICATE KEY UPDATE ")
+                + assignment;
+    }
+
     /** Returns the name of the DDL file for this database. */
     public String schemaFile() {
         return "schema-" + platform + ".sql";

@@ -4,8 +4,8 @@ import io.lockonce.idempotent.KeyState;
 import io.lockonce.internal.Daemons;
 import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.SchemaMode;
-import io.lockonce.jdbc.Schemas;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.support.SetupException;
@@ -24,7 +24,6 @@ import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -52,8 +51,8 @@ public final class JdbcRecordStore implements RecordStore, Disconnectable {
             Database database = Database.of(connection);
             writes = RowWrites.of(database, connection);
             table = new RecordTable(database, writes);
-            ClassPathResource schema = new ClassPathResource("io/lockonce/idempotent/" + database.schemaFile());
-            Schemas.require(connection, schema, schemaMode, "lockonce.idempotent.jdbc", each -> table.read(each, ""));
+            String ddl = "io/lockonce/idempotent/" + database.schemaFile();
+            new Schema(ddl, schemaMode, "lockonce.idempotent.jdbc", each -> table.read(each, "")).require(connection);
         } catch (SQLException e) {
             throw JdbcAccess.failure(e);
         } catch (IllegalArgumentException e) {
