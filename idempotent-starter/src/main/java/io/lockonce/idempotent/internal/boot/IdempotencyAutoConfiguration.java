@@ -26,7 +26,7 @@ import io.lockonce.idempotent.internal.result.ResultConfiguration;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.transaction.TransactionAdviceEditor;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
-import io.lockonce.support.AdviceOrder;
+import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AnnotationAdvisor;
@@ -48,7 +48,6 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
-import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
@@ -137,13 +136,13 @@ public final class IdempotencyAutoConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
-                IdempotencyInterceptor.ANNOTATIONS, AdviceOrder.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
+                IdempotencyInterceptor.ANNOTATIONS, Position.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceOriginAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(List.of(Idempotent.class), AdviceOrder.LOCK - 1, beans, OriginProbe::of);
+        return new AnnotationAdvisor(List.of(Idempotent.class), Position.CALLING_THREAD, beans, OriginProbe::of);
     }
 
     @Bean
@@ -156,7 +155,7 @@ public final class IdempotencyAutoConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceMethodProbeAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
-                IdempotencyInterceptor.ANNOTATIONS, Ordered.LOWEST_PRECEDENCE, beans, method -> new MethodProbe());
+                IdempotencyInterceptor.ANNOTATIONS, Position.METHOD_RESULT, beans, method -> new MethodProbe());
     }
 
     @Bean

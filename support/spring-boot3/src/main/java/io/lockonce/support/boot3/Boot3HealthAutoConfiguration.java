@@ -1,6 +1,5 @@
 package io.lockonce.support.boot3;
 
-import io.lockonce.support.health.StoreHealth;
 import io.lockonce.support.health.StoreProbe;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
@@ -22,11 +21,9 @@ public final class Boot3HealthAutoConfiguration {
     @ConditionalOnEnabledHealthIndicator("lockonce")
     @ConditionalOnMissingBean(name = "lockonceHealthIndicator")
     HealthIndicator lockonceHealthIndicator(ObjectProvider<StoreProbe> probes) {
-        return () -> {
-            StoreHealth stores = StoreHealth.of(probes);
-            return (stores.up() ? Health.up() : Health.down())
-                    .withDetails(stores.details())
-                    .build();
-        };
+        return () -> StoreProbe.checkAll(
+                probes,
+                (up, details) ->
+                        (up ? Health.up() : Health.down()).withDetails(details).build());
     }
 }

@@ -14,6 +14,7 @@ import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedMethod;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
@@ -69,6 +70,21 @@ public final class AdvisedMethod {
         return List.of(new AnnotatedMethod(method).getMethodParameters());
     }
 
+    /** Returns all annotations of the method, with those of the methods that it overrides. */
+    public MergedAnnotations methodAnnotations() {
+        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
+    }
+
+    /** Returns all annotations of the bean's class, with those of its supertypes. */
+    public MergedAnnotations classAnnotations() {
+        return MergedAnnotations.from(beanClass, SearchStrategy.TYPE_HIERARCHY);
+    }
+
+    /** Tells whether the method or its class has the annotation with this class name. */
+    public boolean isAnnotated(String type) {
+        return methodAnnotations().isPresent(type) || classAnnotations().isPresent(type);
+    }
+
     /** Returns the annotation from the method or the nearest one that it overrides, composed annotations included. */
     public <A extends Annotation> Optional<A> annotation(Class<A> type) {
         return this.annotations.computeIfAbsent(type, first -> find(type)).map(type::cast);
@@ -80,12 +96,12 @@ public final class AdvisedMethod {
         if (!nearest.isPresent()) {
             return Optional.empty();
         }
-        long rivals = annotations.stream(type)
+        long copies = annotations.stream(type)
                 .filter(other -> other.getAggregateIndex() == nearest.getAggregateIndex())
                 .map(MergedAnnotation::synthesize)
                 .distinct()
                 .count();
-        if (rivals > 1) {
+        if (copies > 1) {
             throw refuse(type, "is present more than once, through composed annotations.", "Keep one of them.");
         }
         return Optional.of(nearest.synthesize());
@@ -98,7 +114,7 @@ public final class AdvisedMethod {
 
     private MergedAnnotations annotationsWith(Class<? extends Annotation> type) {
         return declarations.stream()
-                .map(each -> MergedAnnotations.from(each, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
+                .map(each -> MergedAnnotations.from(each, SearchStrategy.TYPE_HIERARCHY))
                 .filter(annotations -> annotations.isPresent(type))
                 .findFirst()
                 .orElseGet(() -> MergedAnnotations.of(List.of()));

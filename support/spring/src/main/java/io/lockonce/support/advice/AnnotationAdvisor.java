@@ -1,5 +1,6 @@
 package io.lockonce.support.advice;
 
+import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
@@ -21,11 +22,11 @@ import org.springframework.core.MethodClassKey;
 import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
-/** Advises the methods that carry some annotations, each with an interceptor that is made for it once. */
+/** Advises the methods that carry certain annotations. Each method gets its own interceptor, which is created once. */
 public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
 
     private final List<Class<? extends Annotation>> types;
-    private final int order;
+    private final Position position;
     private final ConfigurableListableBeanFactory beans;
     private final Function<AdvisedMethod, MethodInterceptor> reader;
     private final Pointcut pointcut = new StaticMethodMatcherPointcut() {
@@ -45,11 +46,11 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
      */
     public AnnotationAdvisor(
             List<Class<? extends Annotation>> types,
-            int order,
+            Position position,
             ConfigurableListableBeanFactory beans,
             Function<AdvisedMethod, MethodInterceptor> reader) {
         this.types = List.copyOf(types);
-        this.order = order;
+        this.position = position;
         this.beans = beans;
         this.reader = reader;
     }
@@ -66,7 +67,7 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
 
     @Override
     public int getOrder() {
-        return order;
+        return position.order();
     }
 
     /** Returns the methods of the class that this advises. */

@@ -1,5 +1,6 @@
 package io.lockonce.support.advice;
 
+import io.lockonce.support.AdviceOrder.Position;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,9 +24,6 @@ public final class Resubscription implements MethodInterceptor {
 
     private static final String REACHED = Resubscription.class.getName();
 
-    /** Just outside Spring Security, and so inside any advice that retries what that returns. */
-    private static final int ORDER = 99;
-
     private static final boolean REACTOR_PRESENT =
             ClassUtils.isPresent("reactor.core.publisher.Flux", Resubscription.class.getClassLoader());
 
@@ -35,7 +33,7 @@ public final class Resubscription implements MethodInterceptor {
     public static AnnotationAdvisor advisor(Class<? extends Annotation> type, ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
                 List.of(type),
-                ORDER,
+                Position.RESUBSCRIPTION,
                 beans,
                 method -> REACTOR_PRESENT && AsyncTypes.isAsync(method)
                         ? new Resubscription()

@@ -1,10 +1,7 @@
 package io.lockonce.support.advice;
 
-import java.lang.reflect.AnnotatedElement;
 import java.util.List;
-import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /**
@@ -28,9 +25,7 @@ public final class RetryAdvice {
 
     /** Tells whether the method or its class asks such a library for retries. */
     public static boolean isRetried(AdvisedMethod method) {
-        return Stream.<AnnotatedElement>of(method.method(), method.beanClass())
-                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
-                .anyMatch(annotations -> RETRIES.stream().anyMatch(annotations::isPresent));
+        return RETRIES.stream().anyMatch(method::isAnnotated);
     }
 
     /** Tells whether the advisor belongs to such a library. */

@@ -2,9 +2,7 @@ package io.lockonce.support.check;
 
 import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
-import java.lang.reflect.AnnotatedElement;
 import java.util.List;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -31,11 +29,11 @@ final class EarlyReferenceCheck {
 
     static void check(String beanName, AdvisedMethod method, Class<? extends Annotation> annotation) {
         String container = HOLD_THEIR_BEAN.stream()
-                .filter(annotationsOf(method.method())::isPresent)
+                .filter(method.methodAnnotations()::isPresent)
                 .findFirst()
                 .orElse(null);
         if (method.method().getName().equals("onMessage")
-                && annotationsOf(method.beanClass()).isPresent(ROCKET)) {
+                && method.classAnnotations().isPresent(ROCKET)) {
             container = ROCKET;
         }
         if (container != null) {
@@ -45,9 +43,5 @@ final class EarlyReferenceCheck {
                             + ClassUtils.getShortName(container) + " gets it without its proxy.",
                     "Add @Lazy where the bean is injected into itself, or into a bean that it depends on.");
         }
-    }
-
-    private static MergedAnnotations annotationsOf(AnnotatedElement element) {
-        return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     }
 }

@@ -20,11 +20,9 @@ public final class HealthAutoConfiguration {
     @ConditionalOnEnabledHealthIndicator("lockonce")
     @ConditionalOnMissingBean(name = "lockonceHealthIndicator")
     HealthIndicator lockonceHealthIndicator(ObjectProvider<StoreProbe> probes) {
-        return () -> {
-            StoreHealth stores = StoreHealth.of(probes);
-            return (stores.up() ? Health.up() : Health.down())
-                    .withDetails(stores.details())
-                    .build();
-        };
+        return () -> StoreProbe.checkAll(
+                probes,
+                (up, details) ->
+                        (up ? Health.up() : Health.down()).withDetails(details).build());
     }
 }

@@ -47,7 +47,7 @@ final class BeanFlow {
         this.isAsync = isAsync;
         for (ClassFile file : hierarchy) {
             reassignedFields.addAll(file.injectedFields);
-            if (!Libraries.isPlatform(file.name)) {
+            if (!LibraryRules.isPlatform(file.name)) {
                 homePackages.add(topPackageOf(file.name));
             }
         }

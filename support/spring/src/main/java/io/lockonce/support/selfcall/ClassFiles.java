@@ -22,6 +22,7 @@ import org.springframework.asm.Opcodes;
 final class ClassFiles {
 
     private final ClassLoader loader;
+    private final Map<String, Optional<ClassReader>> readers = new HashMap<>();
     private final Map<String, Optional<ClassFile>> files = new HashMap<>();
     private final Map<String, Optional<ClassSummary>> summaries = new HashMap<>();
     private final Map<String, List<ClassFile>> hierarchies = new HashMap<>();
@@ -33,16 +34,16 @@ final class ClassFiles {
     /** Returns null if the file is absent or cannot be parsed. */
     @Nullable
     ClassFile get(String name) {
-        return files.computeIfAbsent(name, first -> read(name, ClassFile::parse))
+        return files.computeIfAbsent(name, first -> parse(name, ClassFile::parse))
                 .orElse(null);
     }
 
-    /** Tells whether a bean of these types needs a closer look. */
+    /** The quick filter: tells whether a bean of these types needs the full analysis. */
     boolean mayLeadTo(List<String> types, Collection<Method> advised) {
         return types.stream()
                 .filter(name -> !name.equals("java/lang/Object"))
                 .anyMatch(name -> summaries
-                        .computeIfAbsent(name, first -> read(name, ClassSummary::of))
+                        .computeIfAbsent(name, first -> parse(name, ClassSummary::of))
                         .map(summary -> summary.mayLeadTo(advised))
                         .orElse(true));
     }
@@ -87,7 +88,15 @@ final class ClassFiles {
         }
     }
 
-    private <T> Optional<T> read(String name, Function<ClassReader, T> parser) {
+    private <T> Optional<T> parse(String name, Function<ClassReader, T> parser) {
+        try {
+            return readers.computeIfAbsent(name, this::read).map(parser);
+        } catch (RuntimeException malformed) {
+            return Optional.empty();
+        }
+    }
+
+    private Optional<ClassReader> read(String name) {
         try (InputStream in = loader.getResourceAsStream(name + ".class")) {
             if (in == null) {
                 return Optional.empty();
@@ -95,8 +104,8 @@ final class ClassFiles {
             byte[] bytes = in.readAllBytes();
             // ASM refuses a version that it does not know, though new versions hardly ever bring new instructions.
             ByteBuffer.wrap(bytes).putInt(4, Opcodes.V17);
-            return Optional.of(parser.apply(new ClassReader(bytes)));
-        } catch (IOException | RuntimeException unreadable) {
+            return Optional.of(new ClassReader(bytes));
+        } catch (IOException unreadable) {
             return Optional.empty();
         }
     }

@@ -5,12 +5,12 @@ package io.lockonce.support.selfcall;
  *
  * @param recipient what a callback or the bean was handed to, or an empty string
  */
-public record Handover(Timing timing, String recipient) {
+record Handover(Timing timing, String recipient) {
 
     static final Handover NONE = new Handover(Timing.NOW, "");
 
     /** In order of distance from the caller. */
-    public enum Timing {
+    enum Timing {
         /** On the caller's thread, before it returns. */
         NOW,
         /** As part of a future or publisher that the caller may return. */

@@ -39,6 +39,11 @@ final class MethodCode extends MethodVisitor {
         this.sourceFile = sourceFile;
     }
 
+    /** Tells whether the method was found, and is neither abstract nor native. */
+    static boolean hasCode(@Nullable MethodCode method) {
+        return method != null && !method.instructions.isEmpty();
+    }
+
     /** Tells whether the method has any of these access flags. */
     boolean is(int flags) {
         return (access & flags) != 0;

@@ -10,13 +10,10 @@ import io.lockonce.support.selfcall.Value.Origin;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Opcodes;
@@ -45,9 +42,11 @@ final class MethodFlow {
     /** In a constructor, the fields of the new object. */
     private final Map<String, Value> initialized = new HashMap<>();
 
-    private final Set<Origin> beingHandedOver = new HashSet<>();
+    private final LibraryCalls libraries;
     private Value result = Value.NOTHING;
-    private int position;
+
+    /** The index of the instruction that is being interpreted. */
+    int position;
 
     /** A Kotlin suspend lambda gives itself to whatever it calls, only to be resumed where it was. */
     private Value continuation = Value.UNKNOWN;
@@ -55,6 +54,7 @@ final class MethodFlow {
     MethodFlow(BeanFlow bean, MethodCode code) {
         this.bean = bean;
         this.code = code;
+        libraries = new LibraryCalls(bean, this);
     }
 
     void run(List<Value> arguments) {
@@ -82,7 +82,7 @@ final class MethodFlow {
     /** For a method that is called from outside: whoever gets a callback from it may run that at any time. */
     void handOverResult() {
         position = code.instructions.size() - 1;
-        callBack(result, Value.UNKNOWN, new Handover(Timing.LATER, "its own caller"));
+        libraries.callBack(result, Value.UNKNOWN, new Handover(Timing.LATER, "its own caller"));
         if (code.is(Opcodes.ACC_STATIC)) {
             publish(result, "what it returns");
         }
@@ -91,12 +91,12 @@ final class MethodFlow {
     /** Any code at all can now call the bean without its proxy. */
     private void publish(Value value, String place) {
         if (value.origins().stream().anyMatch(Bean.class::isInstance)) {
-            bean.advised.values().forEach(each -> add(new Bypass(each, List.of(), new Handover(Timing.LATER, place))));
+            bypassAll(new Handover(Timing.LATER, place));
         }
     }
 
     Value read(Value object, Member field) {
-        if (Libraries.isSavedLocal(field)) {
+        if (LibraryRules.isSavedLocal(field)) {
             return Value.NOTHING;
         }
         return object.flatMap(origin -> {
@@ -117,7 +117,7 @@ final class MethodFlow {
     }
 
     void write(Value object, Member field, Value value) {
-        if (Libraries.isSavedLocal(field)) {
+        if (LibraryRules.isSavedLocal(field)) {
             return;
         }
         for (Origin origin : object.origins()) {
@@ -142,7 +142,7 @@ final class MethodFlow {
     }
 
     void storeInArray(Value value) {
-        callBack(value, Value.UNKNOWN, new Handover(Timing.LATER, "an array"));
+        libraries.callBack(value, Value.UNKNOWN, new Handover(Timing.LATER, "an array"));
     }
 
     Value invoke(Instruction instruction, List<Value> arguments) {
@@ -171,9 +171,10 @@ final class MethodFlow {
         }
         if (value.reachesBean() && !(ownField && bean.isPrivateField(field))) {
             Handover handover = new Handover(Timing.LATER, "the field " + field.name());
-            callBack(value, Value.UNKNOWN, handover);
+            libraries.callBack(value, Value.UNKNOWN, handover);
             if (!ownField) {
-                callInterface(value.knownAs(Type.getType(field.descriptor()).getInternalName()), false, handover);
+                libraries.callInterface(
+                        value.knownAs(Type.getType(field.descriptor()).getInternalName()), false, handover);
             }
         }
     }
@@ -200,21 +201,21 @@ final class MethodFlow {
         if (value.nesting() <= MAX_NESTING) {
             return value;
         }
-        callBack(value, Value.UNKNOWN, new Handover(Timing.LATER, "other callbacks"));
+        libraries.callBack(value, Value.UNKNOWN, new Handover(Timing.LATER, "other callbacks"));
         return Value.UNKNOWN;
     }
 
     private Value call(int opcode, Member method, List<Value> given, Handover handover) {
         if (method.isConstructor()) {
             return given.get(0).flatMap(origin -> construct(origin, method, given, handover));
-        } else if (Libraries.returnsArgument(method)) {
+        } else if (LibraryRules.returnsArgument(method)) {
             return given.get(0);
         } else if (method.owner().equals("java/lang/Class") && method.name().equals("cast")) {
             return given.get(1);
         }
         List<Value> arguments = finished(given);
         if (!Value.anyReachesBean(arguments)) {
-            if (Libraries.keepsElements(method)) {
+            if (LibraryRules.keepsElements(method)) {
                 return arguments.get(0);
             } else if (method.owner().equals("java/util/List") && method.name().equals("get")) {
                 return arguments.get(0).along(SelfCall.ELEMENT);
@@ -233,11 +234,11 @@ final class MethodFlow {
                 return callLambda(lambda, arguments.subList(1, arguments.size()), handover);
             } else if (receiver instanceof Holder holder) {
                 MethodCode target = dispatch(opcode, method, bean.files.hierarchyOf(holder.type()));
-                return isReadable(target)
-                                && !Libraries.isPlatform(
+                return MethodCode.hasCode(target)
+                                && !LibraryRules.isPlatform(
                                         Objects.requireNonNull(target).member.owner())
                         ? follow(target, narrowed, handover)
-                        : callUnread(method, narrowed, handover);
+                        : libraries.call(method, narrowed, handover);
             }
             return callOutside(method, narrowed, handover);
         });
@@ -247,7 +248,7 @@ final class MethodFlow {
     private Value construct(Origin object, Member constructor, List<Value> given, Handover handover) {
         if (!(object instanceof Allocation made)) {
             MethodCode parent = object instanceof Bean ? bean.files.resolve(constructor) : null;
-            if (isReadable(parent)) {
+            if (MethodCode.hasCode(parent)) {
                 follow(parent, given, handover);
             }
             return Value.of(object);
@@ -258,7 +259,7 @@ final class MethodFlow {
         if (Value.anyReachesBean(arguments)) {
             MethodCode target = isWorthReading(constructor, arguments) ? bean.files.resolve(constructor) : null;
             if (target != null) {
-                if (!Libraries.isContinuation(Objects.requireNonNull(bean.files.get(target.member.owner())))) {
+                if (!LibraryRules.isContinuation(Objects.requireNonNull(bean.files.get(target.member.owner())))) {
                     MethodFlow flow = enter(target, arguments, handover);
                     fields.putAll(flow == null ? Map.of() : flow.initialized);
                 }
@@ -266,27 +267,29 @@ final class MethodFlow {
                 // A bound function reference keeps its object in a field of Kotlin's own base class.
                 arguments.stream().filter(Value::reachesBean).forEach(value -> fields.put("receiver", value));
             } else {
-                callUnread(constructor, arguments, handover);
+                libraries.call(constructor, arguments, handover);
             }
         }
         bean.fieldsOfOther(made.type()).forEach(fields::putIfAbsent);
         return made.position() < 0 ? inside : holder(made.type(), fields);
     }
 
-    private Value callOnBean(int opcode, Member method, List<Value> arguments, Handover handover) {
+    Value callOnBean(int opcode, Member method, List<Value> arguments, Handover handover) {
         MethodCode target = dispatch(opcode, method, bean.hierarchy);
         Method advised = target != null && target.is(Opcodes.ACC_PRIVATE) ? null : bean.advised.get(method.signature());
         boolean toSuper = opcode == Opcodes.INVOKESPECIAL;
         if (advised != null && !(toSuper && isOverrideOf(method))) {
             Timing timing = bean.isAsync.test(advised) && handover.equals(Handover.NONE)
-                    ? Libraries.timingOfResult(code, position)
+                    ? LibraryRules.timingOfResult(code, position)
                     : Timing.NOW;
             add(new Bypass(advised, arguments.subList(1, arguments.size()), handover.then(new Handover(timing, ""))));
             if (!toSuper) {
                 return Value.UNKNOWN;
             }
         }
-        return isReadable(target) ? follow(target, arguments, handover) : callUnread(method, arguments, handover);
+        return MethodCode.hasCode(target)
+                ? follow(target, arguments, handover)
+                : libraries.call(method, arguments, handover);
     }
 
     private boolean isOverrideOf(Member method) {
@@ -301,7 +304,7 @@ final class MethodFlow {
                 : ClassFiles.resolve(hierarchy, method.signature(), true);
     }
 
-    private Value callLambda(Lambda lambda, List<Value> given, Handover handover) {
+    Value callLambda(Lambda lambda, List<Value> given, Handover handover) {
         Handle body = lambda.body();
         Member method = new Member(body.getOwner(), body.getName(), body.getDesc());
         int opcode = switch (body.getTag()) {
@@ -315,97 +318,31 @@ final class MethodFlow {
         }
         arguments.addAll(lambda.captured());
         arguments.addAll(given);
-        return call(opcode, method, padded(arguments, method, opcode != Opcodes.INVOKESTATIC), handover);
+        return call(opcode, method, method.padded(arguments, opcode != Opcodes.INVOKESTATIC), handover);
     }
 
     /** A static method, or one of an object that is neither the bean nor known to hold it. */
     private Value callOutside(Member method, List<Value> arguments, Handover handover) {
         MethodCode target = isWorthReading(method, arguments) ? bean.files.resolve(method) : null;
-        return isReadable(target)
-                ? follow(target, typed(method, arguments), handover)
-                : callUnread(method, arguments, handover);
+        return MethodCode.hasCode(target)
+                ? follow(target, method.typed(arguments), handover)
+                : libraries.call(method, arguments, handover);
     }
 
     /** A third party's code is read only if it takes the bean as more than an object, unlike a logger. */
     private boolean isWorthReading(Member method, List<Value> arguments) {
-        if (Libraries.isPlatform(method.owner())) {
+        if (LibraryRules.isPlatform(method.owner())) {
             return false;
         } else if (bean.isApplicationClass(method.owner())) {
             return true;
         }
-        return typed(method, arguments).stream()
+        return method.typed(arguments).stream()
                 .flatMap(value -> value.origins().stream())
                 .anyMatch(origin ->
                         origin instanceof Bean && !Value.BEAN.origins().contains(origin));
     }
 
-    private Value callUnread(Member method, List<Value> arguments, Handover outer) {
-        Timing timing = Libraries.timingOf(method, code, position);
-        Handover handover = outer.then(new Handover(timing, method.shortName()));
-        Value element = Libraries.passesElements(method) ? arguments.get(0).along(SelfCall.ELEMENT) : Value.UNKNOWN;
-        Type[] types = method.parameters();
-        int receivers = arguments.size() - types.length;
-        List<Value> typed = typed(method, arguments);
-        for (int i = 0; i < arguments.size(); i++) {
-            Value argument = typed.get(i);
-            if (i >= receivers || !method.owner().equals("java/lang/Object")) {
-                // Kotlin's null checks and casts, for example, run nothing.
-                callBack(method.owner().startsWith("kotlin/jvm/") ? Value.UNKNOWN : argument, element, handover);
-            }
-            if (i < receivers || !argument.reachesBean()) {
-                continue;
-            }
-            boolean untyped = types[i - receivers].getInternalName().equals("java/lang/Object");
-            if (untyped && Libraries.callsByName(method)) {
-                bean.advised.values().forEach(each -> add(new Bypass(each, List.of(), handover)));
-            } else if (!untyped || Libraries.keepsArgument(method)) {
-                callInterface(argument, untyped, handover);
-            }
-        }
-        return Libraries.keepsElements(method) ? arguments.get(0) : Value.UNKNOWN;
-    }
-
-    /** Runs whatever can be run of the lambdas and inner objects in a value. */
-    private void callBack(Value value, Value firstArgument, Handover handover) {
-        for (Origin origin : value.origins()) {
-            if (origin instanceof Bean || !Value.of(origin).reachesBean() || !beingHandedOver.add(origin)) {
-                continue;
-            }
-            if (origin instanceof Lambda lambda) {
-                callBack(callLambda(lambda, List.of(firstArgument), handover), Value.UNKNOWN, handover);
-            } else if (origin instanceof Holder holder) {
-                for (MethodCode method : visibleMethodsOf(holder)) {
-                    Value returned = follow(method, padded(List.of(Value.of(holder)), method.member, true), handover);
-                    callBack(returned, Value.UNKNOWN, handover);
-                }
-            }
-            beingHandedOver.remove(origin);
-        }
-    }
-
-    private List<MethodCode> visibleMethodsOf(Holder holder) {
-        List<ClassFile> hierarchy = bean.files.hierarchyOf(holder.type());
-        return hierarchy.stream()
-                .filter(file -> !Libraries.isPlatform(file.name))
-                .flatMap(file -> file.methods.values().stream())
-                .filter(method -> isReadable(method) && !method.member.isConstructor())
-                .filter(method -> method.equals(ClassFiles.resolve(hierarchy, method.member.signature(), true)))
-                .toList();
-    }
-
-    /** Makes the calls that the recipient of the bean, as a {@code Runnable} or a listener, is going to make. */
-    private void callInterface(Value value, boolean anyInterface, Handover handover) {
-        for (Origin origin : value.origins()) {
-            if (origin instanceof Bean handed && beingHandedOver.add(origin)) {
-                for (Member method : bean.abstractMethodsOf(handed.knownAs(), anyInterface)) {
-                    callOnBean(Opcodes.INVOKEINTERFACE, method, padded(List.of(Value.BEAN), method, true), handover);
-                }
-                beingHandedOver.remove(origin);
-            }
-        }
-    }
-
-    private Value follow(@Nullable MethodCode target, List<Value> arguments, Handover handover) {
+    Value follow(@Nullable MethodCode target, List<Value> arguments, Handover handover) {
         MethodFlow flow = target == null ? null : enter(target, arguments, handover);
         return flow == null ? Value.UNKNOWN : flow.result;
     }
@@ -416,35 +353,18 @@ final class MethodFlow {
         return bean.flowOf(invocation);
     }
 
+    /** Reports a call of every advised method. */
+    void bypassAll(Handover handover) {
+        bean.advised.values().forEach(each -> add(new Bypass(each, List.of(), handover)));
+    }
+
     private void add(Step step) {
         steps.computeIfAbsent(position, first -> new ArrayList<>()).add(step);
-    }
-
-    private static boolean isReadable(@Nullable MethodCode method) {
-        return method != null && !method.instructions.isEmpty();
-    }
-
-    /** Notes on each argument that is the bean the type that the method takes it as. */
-    private static List<Value> typed(Member method, List<Value> arguments) {
-        Type[] types = method.parameters();
-        List<Value> typed = new ArrayList<>(arguments);
-        for (int i = 0, at = arguments.size() - types.length; i < types.length; i++, at++) {
-            if (types[i].getSort() == Type.OBJECT && !types[i].getInternalName().equals("java/lang/Object")) {
-                typed.set(at, arguments.get(at).knownAs(types[i].getInternalName()));
-            }
-        }
-        return typed;
     }
 
     private static List<Value> withReceiver(Value receiver, List<Value> arguments) {
         List<Value> replaced = new ArrayList<>(arguments);
         replaced.set(0, receiver);
         return replaced;
-    }
-
-    private static List<Value> padded(List<Value> first, Member method, boolean withReceiver) {
-        return IntStream.range(0, method.parameters().length + (withReceiver ? 1 : 0))
-                .mapToObj(i -> i < first.size() ? first.get(i) : Value.UNKNOWN)
-                .toList();
     }
 }

@@ -85,16 +85,17 @@ public final class SelfCallCheck {
             return Optional.of(
                     " The caller's own annotation does not cover work that may run later or on another thread.");
         }
-        return new Protection(caller.orElseThrow(), held.get()).covers(new Protection(callee, needed), call.arguments())
+        return new ProtectedResource(caller.orElseThrow(), held.get())
+                        .covers(new ProtectedResource(callee, needed), call.arguments())
                 ? Optional.empty()
                 : Optional.of(" The caller's own annotation may stand for another name, key or mode.");
     }
 
     private static String describe(SelfCall call, String callee) {
         Handover handover = call.handover();
-        String caller = call.callerName().equals("<init>")
+        String caller = call.caller().isConstructor()
                 ? "the constructor of " + call.callerClass()
-                : call.callerClass() + "." + call.callerName();
+                : call.callerClass() + "." + call.caller().name();
         return callee + " would be skipped, because " + caller + " calls it through this (" + call.location() + ")"
                 + (handover.recipient().isEmpty() ? "." : ", by way of " + handover.recipient() + ".");
     }
@@ -112,8 +113,8 @@ public final class SelfCallCheck {
     }
 
     private static boolean runsDuringCreation(SelfCall call, Class<?> beanClass) {
-        return call.callerName().equals("<init>")
-                || call.callerName().equals("afterPropertiesSet")
+        return call.caller().isConstructor()
+                || call.caller().name().equals("afterPropertiesSet")
                 || Stream.of(ReflectionUtils.getAllDeclaredMethods(beanClass))
                         .anyMatch(method -> call.isFrom(method)
                                 && MergedAnnotations.from(method).isPresent("jakarta.annotation.PostConstruct"));

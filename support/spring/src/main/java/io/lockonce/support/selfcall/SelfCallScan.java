@@ -20,7 +20,7 @@ import org.springframework.asm.Type;
 import org.springframework.util.ClassUtils;
 
 /** Scans bean classes, sharing the class files that it has read between them. It is not thread-safe. */
-public final class SelfCallScan {
+final class SelfCallScan {
 
     private static final int MAX_PASSES = 6;
 
@@ -29,18 +29,18 @@ public final class SelfCallScan {
      *
      * @param unread the classes and methods that could not be read, in which there may be further calls
      */
-    public record Result(List<SelfCall> calls, Set<String> unread) {}
+    record Result(List<SelfCall> calls, Set<String> unread) {}
 
-    private record Way(MethodFlow flow, Handover handover, String location) {}
+    private record CallPath(MethodFlow flow, Handover handover, String location) {}
 
     private final Map<ClassLoader, ClassFiles> files = new HashMap<>();
 
     /**
-     * Returns every way from a method of the class to an advised one that does not pass the proxy.
+     * Returns every chain of calls from a method of the class to an advised one that does not pass the proxy.
      *
      * @param isAsync tells whether an advised method's work goes on after a call of it has returned
      */
-    public Result scan(Class<?> beanClass, Collection<Method> advised, Predicate<Method> isAsync) {
+    Result scan(Class<?> beanClass, Collection<Method> advised, Predicate<Method> isAsync) {
         ClassFiles classFiles = files.computeIfAbsent(
                 Objects.requireNonNullElseGet(beanClass.getClassLoader(), ClassLoader::getSystemClassLoader),
                 ClassFiles::new);
@@ -108,7 +108,7 @@ public final class SelfCallScan {
         } else if (method.is(Opcodes.ACC_PRIVATE)) {
             return method.isContainerCallback();
         } else if (method.is(Opcodes.ACC_STATIC)) {
-            return !Libraries.isPlatform(member.owner());
+            return !LibraryRules.isPlatform(member.owner());
         } else if (method.isGenericBridge()
                 || !method.equals(ClassFiles.resolve(bean.hierarchy, member.signature(), true))) {
             return false;
@@ -125,26 +125,26 @@ public final class SelfCallScan {
     private static void walk(BeanFlow bean, MethodCode caller, Set<MethodCode> reached, List<SelfCall> calls) {
         MethodFlow first = new MethodFlow(bean, caller);
         first.run(argumentsOf(caller));
-        if (!Libraries.isPlatform(caller.member.owner())) {
+        if (!LibraryRules.isPlatform(caller.member.owner())) {
             first.handOverResult();
         }
         Set<Map.Entry<Invocation, Handover.Timing>> seen = new HashSet<>();
-        Deque<Way> ways = new ArrayDeque<>(List.of(new Way(first, Handover.NONE, caller.sourceFile)));
-        while (!ways.isEmpty()) {
-            Way way = ways.remove();
-            reached.add(way.flow().code);
-            way.flow().steps.forEach((position, steps) -> {
-                String location = locate(way, position);
+        Deque<CallPath> paths = new ArrayDeque<>(List.of(new CallPath(first, Handover.NONE, caller.sourceFile)));
+        while (!paths.isEmpty()) {
+            CallPath path = paths.remove();
+            reached.add(path.flow().code);
+            path.flow().steps.forEach((position, steps) -> {
+                String location = locate(path, position);
                 for (MethodFlow.Step step : steps) {
                     if (step instanceof MethodFlow.Bypass bypass) {
-                        calls.add(report(caller.member, bypass, way.handover(), location));
+                        calls.add(report(caller.member, bypass, path.handover(), location));
                     } else if (step instanceof MethodFlow.Followed call) {
-                        Handover handover = way.handover().then(call.handover());
+                        Handover handover = path.handover().then(call.handover());
                         MethodFlow next = seen.add(Map.entry(call.target(), handover.timing()))
                                 ? bean.flowOf(call.target())
                                 : null;
                         if (next != null) {
-                            ways.add(new Way(next, handover, location));
+                            paths.add(new CallPath(next, handover, location));
                         }
                     }
                 }
@@ -161,11 +161,11 @@ public final class SelfCallScan {
     }
 
     /** A method that the compiler has added, other than a lambda's body, has no line that would help. */
-    private static String locate(Way way, int position) {
-        MethodCode code = way.flow().code;
+    private static String locate(CallPath path, int position) {
+        MethodCode code = path.flow().code;
         String name = code.member.name();
         if (code.is(Opcodes.ACC_BRIDGE) || name.startsWith("access$") || name.endsWith("$default")) {
-            return way.location();
+            return path.location();
         }
         int line = code.instructions.get(position).line();
         return line == 0 ? code.sourceFile : code.sourceFile + ":" + line;
@@ -173,9 +173,7 @@ public final class SelfCallScan {
 
     private static SelfCall report(Member caller, MethodFlow.Bypass bypass, Handover before, String location) {
         return new SelfCall(
-                caller.owner().replace('/', '.'),
-                caller.name(),
-                caller.signature(),
+                caller,
                 bypass.callee(),
                 bypass.arguments().stream().map(Value::path).toList(),
                 before.then(bypass.handover()),

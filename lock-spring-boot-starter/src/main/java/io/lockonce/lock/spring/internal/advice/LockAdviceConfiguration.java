@@ -2,7 +2,7 @@ package io.lockonce.lock.spring.internal.advice;
 
 import io.lockonce.lock.engine.HeldLocks;
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdviceOrder;
+import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AnnotationAdvisor;
 import io.lockonce.support.advice.Resubscription;
@@ -17,7 +17,6 @@ import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostP
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
-import org.springframework.core.Ordered;
 
 /** Sets up the advice for {@link DistributedLock}, and its start-up checks. */
 @Configuration(proxyBeanMethods = false)
@@ -31,7 +30,7 @@ public final class LockAdviceConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceLockAdvisor(ConfigurableListableBeanFactory beans) {
         SegmentCounts segments = new SegmentCounts();
-        return new AnnotationAdvisor(List.of(DistributedLock.class), AdviceOrder.LOCK, beans, method -> {
+        return new AnnotationAdvisor(List.of(DistributedLock.class), Position.LOCK, beans, method -> {
             MethodInterceptor interceptor = LockedMethod.interceptorFor(method);
             segments.check(method);
             return interceptor;
@@ -59,7 +58,7 @@ public final class LockAdviceConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceLockCommitAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
-                List.of(DistributedLock.class), Ordered.LOWEST_PRECEDENCE, beans, LockedMethod::innermostFor);
+                List.of(DistributedLock.class), Position.REACTIVE_COMMIT, beans, LockedMethod::innermostFor);
     }
 
     @Bean

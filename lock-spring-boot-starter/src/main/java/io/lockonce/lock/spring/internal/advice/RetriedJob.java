@@ -5,7 +5,7 @@ import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spring.DistributedLock;
-import io.lockonce.support.AdviceOrder;
+import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
@@ -42,7 +42,7 @@ final class RetriedJob {
     /** Returns what puts the lock of each bean inside its retry advice, and this class's advice outside. */
     static Consumer<AdviceChain> editor(AnnotationAdvisor lock, ConfigurableListableBeanFactory beans) {
         AnnotationAdvisor jobs =
-                new AnnotationAdvisor(List.of(DistributedLock.class), AdviceOrder.LOCK, beans, RetriedJob::around);
+                new AnnotationAdvisor(List.of(DistributedLock.class), Position.RETRIED_JOB, beans, RetriedJob::around);
         return chain -> {
             if (chain.advisors().contains(lock) && !chain.advisors().contains(jobs) && !chain.isFrozen()) {
                 RetryAdvice.moveInside(chain, lock);

@@ -19,7 +19,7 @@ import org.springframework.util.ObjectUtils;
  * Which lock or record one annotation stands for. Both starters use the same attribute names for the same things. Those
  * that are not named here, such as a wait time, do not change which one it is.
  */
-final class Protection {
+final class ProtectedResource {
 
     private static final List<String> NAMES =
             List.of("backend", "segments", "shared", "machine", "table", "idColumn", "versionColumn");
@@ -35,7 +35,7 @@ final class Protection {
     private final Class<? extends Annotation> type;
     private final Map<String, Object> attributes;
 
-    Protection(AdvisedMethod method, Annotation annotation) {
+    ProtectedResource(AdvisedMethod method, Annotation annotation) {
         this.method = method;
         type = annotation.annotationType();
         attributes = AnnotationUtils.getAnnotationAttributes(annotation);
@@ -46,7 +46,7 @@ final class Protection {
      *
      * @param arguments the other method's arguments, as paths from this one's
      */
-    boolean covers(Protection inner, List<String> arguments) {
+    boolean covers(ProtectedResource inner, List<String> arguments) {
         List<String> own = IntStream.range(0, method.method().getParameterCount())
                 .mapToObj(i -> "#" + i)
                 .toList();

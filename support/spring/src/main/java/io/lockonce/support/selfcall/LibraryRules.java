@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import org.springframework.asm.Opcodes;
 
 /** What the scan assumes of code that it does not read. A callback runs at any time unless it is known not to. */
-final class Libraries {
+final class LibraryRules {
 
     private static final List<String> PLATFORM =
             List.of("java/", "javax/", "jakarta/", "jdk/", "kotlin/", "kotlinx/", "org/springframework/", "reactor/");
@@ -50,7 +50,7 @@ final class Libraries {
             "allMatch",
             "noneMatch");
 
-    private Libraries() {}
+    private LibraryRules() {}
 
     /** Tells whether the method returns a stream that has only elements of its receiver. */
     static boolean keepsElements(Member method) {
