@@ -34,6 +34,7 @@ import org.apache.curator.framework.api.ACLProvider;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
 import org.assertj.core.api.InstanceOfAssertFactories;
@@ -182,6 +183,8 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
         LockEngine jvm = engineOn(client);
         LockEngine rival = jvm();
         CompletableFuture<Boolean> mayFinish = new CompletableFuture<>();
+        // If an assertion fails, closing the engine would otherwise wait a whole session timeout for the holder.
+        closeLater(() -> mayFinish.complete(false));
         CompletableFuture<LockHandle> held = new CompletableFuture<>();
         Future<Boolean> holder = inBackground(() -> jvm.execute(key, lock -> {
             held.complete(lock);
@@ -370,7 +373,12 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
 
     /** What Curator does when it has been disconnected for too long. The server keeps the session and its nodes. */
     private static void expireInTheClientOnly(CuratorFramework client) throws Exception {
-        client.getZookeeperClient().getZooKeeper().getTestable().injectSessionExpiration();
+        ZooKeeper handle = client.getZookeeperClient().getZooKeeper();
+        // ZooKeeper sends the event first, and marks the handle as closed afterwards. Curator answers the event with
+        // close(), which in between would end the session on the server too. That method needs this monitor.
+        synchronized (handle) {
+            handle.getTestable().injectSessionExpiration();
+        }
     }
 
     private static long sessionOf(CuratorFramework client) throws Exception {
