@@ -36,7 +36,7 @@ final class Simulation {
         this(seed, (world, history) -> new RedisTrouble(world, history, flaw, kind));
     }
 
-    private Simulation(long seed, BiFunction<World, History, Scenario> plan) {
+    Simulation(long seed, BiFunction<World, History, Scenario> plan) {
         world = new World(seed);
         scenario = plan.apply(world, history);
         end = scenario.faultsEndAt() + World.millis(500);

@@ -61,9 +61,21 @@ class SimulationTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"RELEASE_WITHOUT_OWNER_CHECK", "NO_RENEWAL", "DEADLINE_FROM_THE_REPLY"})
+    @EnumSource(names = {"RELEASE_WITHOUT_OWNER_CHECK", "NO_RENEWAL"})
     void aFlawIsCaught(Flaw flaw) {
         assertTooManyHolders(seed -> new Simulation(seed, flaw));
+    }
+
+    @Test
+    void aDeadlineFromTheReplyIsCaughtUnderEverySeedWithSlowReplies() {
+        for (long seed = 0; seed < 50; seed++) {
+            Simulation correct = new Simulation(seed, (world, history) -> new SlowReplies(world, Flaw.NONE));
+            Simulation broken =
+                    new Simulation(seed, (world, history) -> new SlowReplies(world, Flaw.DEADLINE_FROM_THE_REPLY));
+
+            assertThat(correct.run()).as("seed %d", seed).isEmpty();
+            assertThat(broken.run()).as("seed %d", seed).anyMatch(text -> text.startsWith("too many holders"));
+        }
     }
 
     @ParameterizedTest

@@ -22,23 +22,30 @@ final class UnreliableBackend implements LockBackend {
     private final World.Jvm jvm;
     private final ModelStore store;
     private final Flaw flaw;
-    private final long faultsEndAt;
-    private final double trouble;
+    private final Faults faults;
 
-    UnreliableBackend(World world, World.Jvm jvm, ModelStore store, Flaw flaw, long faultsEndAt) {
+    /**
+     * What the network does until {@code endAt}.
+     *
+     * @param odds of each delay, repeat and loss
+     * @param replyDelay nanoseconds that are added to every reply
+     */
+    record Faults(long endAt, double odds, long replyDelay) {}
+
+    UnreliableBackend(World world, World.Jvm jvm, ModelStore store, Flaw flaw, Faults faults) {
         this.world = world;
         this.jvm = jvm;
         this.store = store;
         this.flaw = flaw;
-        this.faultsEndAt = faultsEndAt;
-        trouble = List.of(0.0, 0.02, 0.1, 0.3).get(world.random.nextInt(4));
+        this.faults = faults;
     }
 
     private <T> CompletableFuture<T> send(Supplier<T> operation) {
         CompletableFuture<T> reply = new CompletableFuture<>();
         Runnable arrive = () -> {
             T answer = operation.get();
-            carry(() -> jvm.dispatch(() -> reply.complete(answer)), reply);
+            long delay = world.now() < faults.endAt() ? faults.replyDelay() : 0;
+            carry(() -> jvm.schedule(delay, () -> reply.complete(answer)), reply);
         };
         carry(arrive, reply);
         if (isTroubled()) {
@@ -57,7 +64,7 @@ final class UnreliableBackend implements LockBackend {
     }
 
     private boolean isTroubled() {
-        return world.now() < faultsEndAt && world.chance(trouble);
+        return world.now() < faults.endAt() && world.chance(faults.odds());
     }
 
     private Duration asSeenBy(long sentAt, Duration validity) {
