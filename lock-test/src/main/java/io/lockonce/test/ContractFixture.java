@@ -31,10 +31,10 @@ import org.awaitility.core.ConditionFactory;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 
-/** What a backend's test supplies to the contract suite, and the means that the suite's tests share. */
+/** The methods that a backend's test implements, and the helpers that the contract suite's tests share. */
 public abstract class ContractFixture {
 
-    /** A lease that no test waits out. */
+    /** A lease so long that it does not expire during a test. */
     protected static final Duration LONG_LEASE = Duration.ofSeconds(30);
 
     /** A key that no other test uses. */
@@ -55,10 +55,10 @@ public abstract class ContractFixture {
      */
     protected abstract LockBackend newBackend(IntUnaryOperator ports, Duration lease);
 
-    /** Looks into the store, and lists what it holds for single keys, here or in earlier tests. */
+    /** Lists the store's entries that belong to single keys, from this test or earlier ones. */
     protected abstract List<String> entriesInStore();
 
-    /** Returns the lease for tests that wait one out. */
+    /** Returns the lease for tests that wait until one expires. */
     protected Duration shortLease() {
         return Duration.ofSeconds(2);
     }

@@ -32,7 +32,7 @@ public abstract class LockBackendContract extends ShapeContract {
     /** For subclasses. */
     protected LockBackendContract() {}
 
-    /** Returns how many keys the test for leaks locks, unless the system property {@code lockonce.keys} says. */
+    /** Returns how many keys the leak test locks. The system property {@code lockonce.keys} overrides it. */
     protected int distinctKeys() {
         return 20_000;
     }
@@ -197,7 +197,7 @@ public abstract class LockBackendContract extends ShapeContract {
         int before = turns.get();
         int overtaken = rival.execute(key, lock -> turns.get()) - before;
         done.set(true);
-        // 250 ms of the busy JVM's work, counted in turns so that a slow machine changes nothing.
+        // About 250 ms of the busy JVM's work. It is counted in calls, so a slow machine changes nothing.
         assertThat(overtaken).isLessThan(125);
         for (Future<Integer> worker : workers) {
             worker.get();

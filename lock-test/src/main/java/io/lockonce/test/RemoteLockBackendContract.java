@@ -32,7 +32,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
     /** Kills the server and starts it again, with only what that kind of server keeps by default. */
     protected abstract void restartServer();
 
-    /** Returns a lease whose half leaves the client time to reconnect. */
+    /** Returns a lease that is at least twice as long as the client needs to reconnect. */
     protected Duration outageLease() {
         return Duration.ofSeconds(4);
     }

@@ -28,7 +28,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Every shape of lock, through the engine. It is part of {@link LockBackendContract}. */
+/** Several keys, segments, modes and hold times, through the engine. Part of {@link LockBackendContract}. */
 public abstract class ShapeContract extends AdministrationContract {
 
     private final LockRequest now = LockRequest.of(key).waitTime(Duration.ZERO);
@@ -200,7 +200,7 @@ public abstract class ShapeContract extends AdministrationContract {
         runTogether(users, 3);
     }
 
-    /** Checks that a backend without the ability refuses the request, and returns whether it is such a one. */
+    /** Returns whether the backend lacks the ability, and if so checks that it refuses the request. */
     private boolean refuses(Ability ability, LockEngine jvm, LockRequest request) {
         if (abilities().contains(ability)) {
             return false;

@@ -21,13 +21,13 @@ interface EpochStore {
      * Reads a group's epoch, and ends its grace period if the time is up.
      *
      * @param lastToken the highest that the caller has been given, which later tokens must exceed
-     * @param key one whose holder to name, during a grace period
+     * @param key a key whose holder the report should name, during a grace period
      */
     CompletableFuture<Report> probe(int group, String known, long lastToken, @Nullable String key);
 
     /**
      * As {@link #probe}, and gives the claim its lock again for at least its lease. That works if the store still has
-     * the lock, or else during a grace period before which nobody has been granted a lock of the group since the loss.
+     * the lock. It also works in a grace period, unless a lock of the group has been granted since the data was lost.
      */
     CompletableFuture<Report> restore(Claim claim, String known, long token);
 

@@ -23,10 +23,10 @@ import org.slf4j.Logger;
 /**
  * Keeps this JVM's locks through a restart, a flush or a failover that loses them.
  *
- * <p>Every acquire names the epoch of its group, so no JVM that knew the old data is granted a lock on the new. The
- * first to notice starts a grace period, and holders must put their locks back within it. A flush announces nothing, so
- * each server is asked four times a second. Once one group has changed, all are asked, or each would have its own grace
- * period whenever it was next used.
+ * <p>Each group of keys has an epoch, which changes when data is lost. Every acquire sends the epoch that its JVM
+ * knows, and is refused if that is out of date. The first JVM to notice starts a grace period, in which holders must
+ * restore their locks. Redis does not announce a flush, so each server is asked four times a second. Once one group has
+ * changed, all are asked, so that their grace periods run at the same time.
  */
 final class LockRecovery {
 
@@ -41,7 +41,7 @@ final class LockRecovery {
     private final BackendListener listener;
     private final List<Group> groups;
     private final Map<String, HeldLock> held = new ConcurrentHashMap<>();
-    private int turn;
+    private int firstGroup;
 
     LockRecovery(EpochStore store, Scheduler scheduler, BackendListener listener) {
         this.store = store;
@@ -51,7 +51,7 @@ final class LockRecovery {
     }
 
     /**
-     * Reads every epoch, and then keeps watch until the scheduler is closed. It completes normally in any case.
+     * Reads every epoch, and then keeps checking them until the scheduler is closed. The result never fails.
      *
      * @param wasDown whether the store could not be reached at first. If it is empty now, it may have just restarted.
      */
@@ -64,12 +64,12 @@ final class LockRecovery {
         return CompletableFuture.completedFuture(null);
     }
 
-    /** Has an empty store taken for one that has lost its data, and not for a new one. */
+    /** From now on, an empty store counts as one that has lost its data, and not as a new one. */
     void suspectLoss() {
         groups.forEach(Group::suspectLoss);
     }
 
-    /** Returns the epoch for an acquire to name. On a new connection that is none, until the store has been asked. */
+    /** Returns the epoch that an acquire sends. On a new connection it is unknown until the store has been asked. */
     String epochFor(String key, Object connection) {
         Report known = groupOf(key).known;
         return known != null && known.connection().equals(connection) ? known.epoch() : UNKNOWN_EPOCH;
@@ -112,14 +112,14 @@ final class LockRecovery {
 
     private void tick() {
         scheduler.schedule(INTERVAL_NANOS, this::tick);
-        turn = (turn + 1) % groups.size();
+        firstGroup = (firstGroup + 1) % groups.size();
         Set<Object> asked = new HashSet<>();
         boolean triedStale = false;
         for (int i = 0; i < groups.size(); i++) {
-            Group group = groups.get((turn + i) % groups.size());
+            Group group = groups.get((firstGroup + i) % groups.size());
             Report known = group.known;
             if (group.stale && !triedStale) {
-                // One stands for all, since their server is likely to be down.
+                // Only one stale group is tried at first, since their server is likely to be down.
                 triedStale = true;
                 group.probe(null).thenRun(this::probeStale);
             } else if (known != null && asked.add(known.server())) {
@@ -131,7 +131,7 @@ final class LockRecovery {
         restore(held.values().stream().filter(HeldLock::isFromOtherEpoch));
     }
 
-    /** The oldest grants go first, as they have the most work behind them. */
+    /** Restores the oldest locks first, since their holders have the most work to lose. */
     private static void restore(Stream<HeldLock> locks) {
         locks.sorted(Comparator.<HeldLock>comparingLong(lock -> lock.token).thenComparing(lock -> lock.claim.key()))
                 .forEach(HeldLock::restoreUnlessBusy);
@@ -144,7 +144,7 @@ final class LockRecovery {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    /** The locks go back at once, since a restore needs no probe before it. */
+    /** Asks every group again. After a loss, locks are restored at once, without waiting for those answers. */
     private void probeAll(boolean dataLost) {
         groups.forEach(group -> group.stale = true);
         var unused = probeStale();
@@ -183,10 +183,10 @@ final class LockRecovery {
         }
 
         CompletableFuture<Report> probe(@Nullable String key) {
-            return store.probe(number, epoch, lastToken, key).thenApply(this::learn);
+            return store.probe(number, epoch, lastToken, key).thenApply(this::update);
         }
 
-        Report learn(Report report) {
+        Report update(Report report) {
             Report before;
             boolean expected;
             synchronized (this) {
@@ -211,7 +211,7 @@ final class LockRecovery {
         private final long token;
         private volatile String epoch;
 
-        /** No earlier than the holder stops trusting its lock. */
+        /** When to stop restoring it. By then the holder has stopped trusting its lock. */
         private volatile long endsAt;
 
         // Guarded by this.
@@ -271,7 +271,7 @@ final class LockRecovery {
                 if (report.holder() == null) {
                     held.remove(claim.owner(), this);
                 }
-                return group.learn(report).holder() != null;
+                return group.update(report).holder() != null;
             });
         }
     }

@@ -11,8 +11,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One claim's calls to one RedLock node, one at a time, since a majority goes ahead while a slow node still works on
- * the last. Only the newest call waits its turn, so a stalled node builds up no backlog.
+ * Sends one claim's calls to one RedLock node, one at a time. The claim goes on as soon as a majority answers, so a
+ * slow node may still be busy with the last call. Only the newest call waits, so a stalled node gets no backlog.
  */
 final class NodeCallQueue {
 
@@ -21,7 +21,7 @@ final class NodeCallQueue {
     private boolean busy;
     private boolean ended;
     private boolean doubtful;
-    private @Nullable Turn next;
+    private @Nullable QueuedCall next;
 
     NodeCallQueue(ScriptRunner node, String key) {
         this.key = key;
@@ -32,19 +32,19 @@ final class NodeCallQueue {
         return enqueue((server, unanswered) -> call.apply(server), false);
     }
 
-    /** Sends a call that nothing follows. It is made knowing whether an earlier one may still arrive. */
+    /** Sends the claim's last call. The function is told whether an earlier call may still arrive. */
     CompletableFuture<List<Object>> sendLast(BiFunction<Server, Boolean, ScriptCall> call) {
         return enqueue(call, true);
     }
 
     private CompletableFuture<List<Object>> enqueue(BiFunction<Server, Boolean, ScriptCall> call, boolean last) {
-        Turn turn = new Turn(call, new CompletableFuture<>());
-        Turn dropped = turn;
+        QueuedCall queued = new QueuedCall(call, new CompletableFuture<>());
+        QueuedCall dropped = queued;
         boolean start = false;
         synchronized (this) {
             if (!ended) {
                 dropped = next;
-                next = turn;
+                next = queued;
                 ended = last;
                 start = !busy;
                 busy = true;
@@ -56,26 +56,26 @@ final class NodeCallQueue {
         if (start) {
             advance(false);
         }
-        return turn.reply();
+        return queued.reply();
     }
 
     private void advance(boolean failed) {
-        Turn turn;
+        QueuedCall queued;
         boolean unanswered;
         synchronized (this) {
             doubtful |= failed;
             unanswered = doubtful;
-            turn = next;
+            queued = next;
             next = null;
-            busy = turn != null;
+            busy = queued != null;
         }
-        if (turn != null) {
+        if (queued != null) {
             Stages.relay(
-                    Stages.call(() -> node.run(key, server -> turn.call().apply(server, unanswered)))
+                    Stages.call(() -> node.run(key, server -> queued.call().apply(server, unanswered)))
                             .whenComplete((reply, failure) -> advance(failure != null)),
-                    turn.reply());
+                    queued.reply());
         }
     }
 
-    private record Turn(BiFunction<Server, Boolean, ScriptCall> call, CompletableFuture<List<Object>> reply) {}
+    private record QueuedCall(BiFunction<Server, Boolean, ScriptCall> call, CompletableFuture<List<Object>> reply) {}
 }

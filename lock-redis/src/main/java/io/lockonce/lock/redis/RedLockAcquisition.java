@@ -5,7 +5,7 @@ import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.Renewal;
 import io.lockonce.redis.ExpiringScript;
-import io.lockonce.redis.Poll;
+import io.lockonce.redis.Quorum;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.Server;
@@ -32,26 +32,26 @@ final class RedLockAcquisition {
     private static final long TAKEN_NOW = 2;
     private static final long REVOKED = 3;
 
-    /** How long the rest may take to settle what a majority's replies leave open. */
+    /** How long to wait for the other nodes when a majority's replies decide nothing. */
     private static final Duration GRACE = Duration.ofMillis(20);
 
     private static final int ROUNDS = 8;
     private static final int BACK_OFF_MILLIS = 8;
 
-    private final RedLockNodes redLockNodes;
+    private final RedLockNodes nodes;
     private final Claim claim;
     private final List<NodeCallQueue> callQueues;
     private final Duration lease;
     private final AtomicLong attempts = new AtomicLong();
     private volatile long token;
 
-    RedLockAcquisition(RedLockNodes redLockNodes, Claim claim) {
-        this.redLockNodes = redLockNodes;
+    RedLockAcquisition(RedLockNodes nodes, Claim claim) {
+        this.nodes = nodes;
         this.claim = claim;
-        callQueues = redLockNodes.nodes.stream()
-                .map(node -> new NodeCallQueue(node, redLockNodes.layout.fence(claim.key())))
+        callQueues = nodes.runners.stream()
+                .map(node -> new NodeCallQueue(node, nodes.layout.fence(claim.key())))
                 .toList();
-        lease = Collections.min(List.of(claim.lease(), redLockNodes.maxLease));
+        lease = Collections.min(List.of(claim.lease(), nodes.maxLease));
     }
 
     /** {@code channel} is where to be woken, or empty to take no place in the queues. */
@@ -62,13 +62,13 @@ final class RedLockAcquisition {
     private CompletableFuture<AcquireOutcome> round(long attempt, String channel, int round) {
         long start = System.nanoTime();
         List<CompletableFuture<List<Object>>> votes = ask(VOTE, channel, attempt);
-        return Poll.of(votes, redLockNodes.majority, GRACE, this::isSettled)
+        return Quorum.of(votes, nodes.majority, GRACE, this::isSettled)
                 .thenCompose(replies -> {
-                    if (count(replies, YES) >= redLockNodes.majority) {
-                        return enter(replies, attempt, start);
+                    if (count(replies, YES) >= nodes.majority) {
+                        return grant(replies, attempt, start);
                     }
                     undo(attempt, votes);
-                    if (count(replies, YES) == 0 || isHeldByRival(replies) || round == ROUNDS) {
+                    if (count(replies, YES) == 0 || isHeldByAnother(replies) || round == ROUNDS) {
                         return CompletableFuture.completedFuture(taken(replies));
                     }
                     return Stages.after(Duration.ofMillis(
@@ -84,20 +84,14 @@ final class RedLockAcquisition {
                 });
     }
 
-    /** The next holder's majority meets this one, so its token will be higher once a majority has this one. */
-    private CompletableFuture<AcquireOutcome> enter(List<List<Object>> replies, long attempt, long start) {
+    /** Chooses the token and writes it to a majority. Any two majorities overlap, so the next token is higher. */
+    private CompletableFuture<AcquireOutcome> grant(List<List<Object>> replies, long attempt, long start) {
         long chosen;
         synchronized (this) {
             if (attempts.get() != attempt) {
                 throw new IllegalStateException("A later attempt has replaced this one");
             }
-            chosen = isRepeat(replies, token)
-                    ? token
-                    : 1
-                            + yes(replies)
-                                    .mapToLong(vote -> (Long) vote.get(1))
-                                    .max()
-                                    .orElseThrow();
+            chosen = isRepeat(replies, token) ? token : highestToken(replies) + 1;
             token = 0;
         }
         return hold(chosen, attempt).thenApply(renewal -> {
@@ -118,36 +112,36 @@ final class RedLockAcquisition {
     }
 
     private CompletableFuture<Renewal> hold(long held, long attempt) {
-        return Poll.of(
+        return Quorum.of(
                         ask(HOLD, String.valueOf(held), attempt),
-                        redLockNodes.majority,
+                        nodes.majority,
                         ScriptRunner.TIMEOUT.dividedBy(20),
                         replies -> renewal(replies) instanceof Renewal.Extended)
                 .thenApply(this::renewal);
     }
 
-    /** If no node still had the lock, it was removed on purpose or has lapsed, and taking them anew does not count. */
+    /** At least one node must still have had the lock. Otherwise it has expired or was removed on purpose. */
     private Renewal renewal(List<List<Object>> replies) {
         long kept = count(replies, REVOKED) > 0 ? 0 : count(replies, YES);
-        if (kept > 0 && kept + count(replies, TAKEN_NOW) >= redLockNodes.majority) {
+        if (kept > 0 && kept + count(replies, TAKEN_NOW) >= nodes.majority) {
             return new Renewal.Extended(lease.minus(lease.dividedBy(100)).minusMillis(2));
         }
         return kept == 0 ? new Renewal.Gone() : new Renewal.Unknown();
     }
 
-    /** Completes when a majority has let go. {@code doubtful} says that a call from elsewhere may still arrive. */
+    /** Completes when a majority has released. {@code doubtful} says that an earlier call may still arrive. */
     CompletableFuture<Void> release(boolean doubtful) {
         List<CompletableFuture<List<Object>>> replies = callQueues.stream()
                 .map(callQueue -> callQueue.sendLast((server, unanswered) ->
-                        LockScripts.release(server, redLockNodes.layout, claim, doubtful || unanswered)))
+                        LockScripts.release(server, nodes.layout, claim, doubtful || unanswered)))
                 .toList();
-        return Poll.first(redLockNodes.majority, replies).thenAccept(released -> {});
+        return Quorum.first(nodes.majority, replies).thenAccept(released -> {});
     }
 
-    /** {@code votes} are the replies that show where there is nothing to undo, or none. */
+    /** Takes back this attempt's votes, except where {@code votes} shows a refusal. An empty list means all nodes. */
     private void undo(long attempt, List<CompletableFuture<List<Object>>> votes) {
-        Function<Server, ScriptCall> undo = call(
-                UNDO, redLockNodes.layout.all(claim).subList(0, 2), List.of(claim.owner(), String.valueOf(attempt)));
+        Function<Server, ScriptCall> undo =
+                call(UNDO, nodes.layout.all(claim).subList(0, 2), List.of(claim.owner(), String.valueOf(attempt)));
         for (int i = 0; i < callQueues.size(); i++) {
             NodeCallQueue callQueue = callQueues.get(i);
             (votes.isEmpty()
@@ -162,14 +156,13 @@ final class RedLockAcquisition {
     }
 
     private Function<Server, ScriptCall> call(ExpiringScript script, List<String> keys, List<String> arguments) {
-        return server ->
-                script.call(server, () -> redLockNodes.layout.index(claim.key()), keys, arguments, reply -> false);
+        return server -> script.call(server, () -> nodes.layout.index(claim.key()), keys, arguments, reply -> false);
     }
 
     private List<CompletableFuture<List<Object>>> ask(ExpiringScript script, String argument, long attempt) {
         Function<Server, ScriptCall> call = call(
                 script,
-                redLockNodes.layout.all(claim),
+                nodes.layout.all(claim),
                 List.of(claim.owner(), String.valueOf(lease.toMillis()), argument, String.valueOf(attempt)));
         return callQueues.stream()
                 .map(callQueue -> callQueue.send(call).thenApply(this::requireVoter))
@@ -179,28 +172,28 @@ final class RedLockAcquisition {
     private List<Object> requireVoter(List<Object> reply) {
         if ((Long) reply.get(0) < 0) {
             throw new IllegalStateException("Too few RedLock nodes can vote. One that started empty or has restarted"
-                    + " waits for lockonce.lock.redlock.max-lease (" + redLockNodes.maxLease.toMillis()
+                    + " waits for lockonce.lock.redlock.max-lease (" + nodes.maxLease.toMillis()
                     + " ms), and then needs the last fencing token from the others");
         }
         return reply;
     }
 
     private boolean isSettled(List<List<Object>> replies) {
-        if (count(replies, YES) >= redLockNodes.majority) {
+        if (count(replies, YES) >= nodes.majority) {
             return token == 0 || isRepeat(replies, token);
         }
-        return count(replies, YES) == 0 || isHeldByRival(replies);
+        return count(replies, YES) == 0 || isHeldByAnother(replies);
     }
 
-    private boolean isHeldByRival(List<List<Object>> replies) {
-        List<Object> rivals = replies.stream()
+    private boolean isHeldByAnother(List<List<Object>> replies) {
+        List<Object> others = replies.stream()
                 .filter(vote -> is(vote, NO))
                 .map(vote -> vote.get(1))
                 .toList();
-        return rivals.stream().anyMatch(rival -> Collections.frequency(rivals, rival) >= redLockNodes.majority);
+        return others.stream().anyMatch(other -> Collections.frequency(others, other) >= nodes.majority);
     }
 
-    /** Names the rival that most nodes have. */
+    /** Names the other owner that holds the most nodes. */
     private static AcquireOutcome taken(List<List<Object>> replies) {
         return replies.stream()
                 .filter(vote -> is(vote, NO))
@@ -212,7 +205,11 @@ final class RedLockAcquisition {
     /** Tells whether a majority still has an earlier grant to this claim. */
     private boolean isRepeat(List<List<Object>> replies, long earlier) {
         return earlier > 0
-                && yes(replies).filter(vote -> vote.get(2).equals(earlier)).count() >= redLockNodes.majority;
+                && yes(replies).filter(vote -> vote.get(2).equals(earlier)).count() >= nodes.majority;
+    }
+
+    private static long highestToken(List<List<Object>> replies) {
+        return yes(replies).mapToLong(vote -> (Long) vote.get(1)).max().orElseThrow();
     }
 
     private static Stream<List<Object>> yes(List<List<Object>> replies) {

@@ -10,7 +10,6 @@ import io.lockonce.lock.spi.KeyPage;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
-import io.lockonce.redis.Poll;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.ScriptRunners;
@@ -28,7 +27,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BinaryOperator;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** The backend named {@code redlock}: a lock is held while a majority of independent Redis servers says so. */
@@ -36,14 +34,14 @@ public final class RedLockBackend implements LockBackend {
 
     private static final Duration INSPECT_GRACE = Duration.ofMillis(200);
 
-    private final RedLockNodes redLockNodes;
+    private final RedLockNodes nodes;
     private final String channel;
     private final Map<String, RedLockAcquisition> acquisitions = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> started = new CompletableFuture<>();
 
-    private RedLockBackend(RedLockNodes redLockNodes) {
-        this.redLockNodes = redLockNodes;
-        channel = redLockNodes.layout.channel(UUID.randomUUID().toString());
+    private RedLockBackend(RedLockNodes nodes) {
+        this.nodes = nodes;
+        channel = nodes.layout.channel(UUID.randomUUID().toString());
     }
 
     /**
@@ -86,15 +84,14 @@ public final class RedLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
-        redLockNodes.nodes.forEach(
-                node -> node.subscribe(channel, lock -> listener.wake(redLockNodes.layout.keyOfLock(lock))));
-        return redLockNodes.start().whenComplete((done, failure) -> started.complete(null));
+        nodes.runners.forEach(node -> node.subscribe(channel, lock -> listener.wake(nodes.layout.keyOfLock(lock))));
+        return nodes.start().whenComplete((done, failure) -> started.complete(null));
     }
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
         RedLockAcquisition acquisition =
-                acquisitions.computeIfAbsent(claim.owner(), owner -> new RedLockAcquisition(redLockNodes, claim));
+                acquisitions.computeIfAbsent(claim.owner(), owner -> new RedLockAcquisition(nodes, claim));
         return RedisRefusals.forEngine(started.copy()
                 .completeOnTimeout(null, ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .thenCompose(ready -> acquisition.acquire(queue ? channel : ""))
@@ -115,80 +112,72 @@ public final class RedLockBackend implements LockBackend {
                 .toList());
     }
 
-    /** Serves as {@code cancel} too, since an acquisition knows which of its calls are in doubt. */
+    /** Serves as {@code cancel} too, since an acquisition knows which of its calls got no reply. */
     @Override
     public CompletionStage<Void> release(Claim claim) {
         RedLockAcquisition known = acquisitions.remove(claim.owner());
-        return known != null ? known.release(false) : new RedLockAcquisition(redLockNodes, claim).release(true);
+        return known != null ? known.release(false) : new RedLockAcquisition(nodes, claim).release(true);
     }
 
     @Override
     public CompletionStage<LockState> inspect(String key) {
-        List<CompletableFuture<LockState>> questions = redLockNodes.nodes.stream()
-                .map(node -> LockScripts.inspect(node, redLockNodes.layout, key))
+        return nodes.askAll(INSPECT_GRACE, node -> LockScripts.inspect(node, nodes.layout, key))
+                .thenApply(this::merge);
+    }
+
+    /** An owner counts as a holder if it could have a majority, together with the nodes that did not answer. */
+    private LockState merge(List<LockState> states) {
+        int silent = nodes.runners.size() - states.size();
+        List<String> votes =
+                states.stream().flatMap(state -> state.holders().stream()).toList();
+        List<String> holders = votes.stream()
+                .filter(owner -> Collections.frequency(votes, owner) + silent >= nodes.majority)
+                .distinct()
                 .toList();
-        return Poll.of(questions, redLockNodes.majority, INSPECT_GRACE, some -> false)
-                .thenApply(states -> {
-                    int silent = questions.size() - states.size();
-                    List<String> votes = states.stream()
-                            .flatMap(state -> state.holders().stream())
-                            .toList();
-                    List<String> holders = votes.stream()
-                            .filter(owner -> Collections.frequency(votes, owner) + silent >= redLockNodes.majority)
-                            .distinct()
-                            .toList();
-                    return new LockState(
-                            holders,
-                            states.stream()
-                                    .map(LockState::waiters)
-                                    .sorted(Comparator.comparingInt(waiters -> -waiters.size()))
-                                    .flatMap(List::stream)
-                                    .distinct()
-                                    .filter(owner -> !holders.contains(owner))
-                                    .toList(),
-                            states.stream()
-                                    .flatMap(state -> state.since().entrySet().stream())
-                                    .collect(Collectors.toMap(
-                                            Map.Entry::getKey,
-                                            Map.Entry::getValue,
-                                            BinaryOperator.minBy(Instant::compareTo))),
-                            states.stream()
-                                    .flatMap(state -> state.revoked().stream())
-                                    .collect(Collectors.toSet()));
-                });
+        return new LockState(
+                holders,
+                states.stream()
+                        .map(LockState::waiters)
+                        .sorted(Comparator.comparingInt(waiters -> -waiters.size()))
+                        .flatMap(List::stream)
+                        .distinct()
+                        .filter(owner -> !holders.contains(owner))
+                        .toList(),
+                states.stream()
+                        .flatMap(state -> state.since().entrySet().stream())
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, Map.Entry::getValue, BinaryOperator.minBy(Instant::compareTo))),
+                states.stream().flatMap(state -> state.revoked().stream()).collect(Collectors.toSet()));
     }
 
     /** All pages come from one node, whose index starts the cursor. */
     @Override
     public CompletionStage<KeyPage> list(String cursor, int size) {
         if (cursor.isEmpty()) {
-            return redLockNodes.anyVoter().thenCompose(node -> list(node, "", size));
+            return nodes.anyVoter().thenCompose(node -> list(node, "", size));
         }
         String[] parts = cursor.split("-", 2);
-        if (!cursor.matches("[0-9]{1,3}-.+") || Integer.parseInt(parts[0]) >= redLockNodes.nodes.size()) {
+        if (!cursor.matches("[0-9]{1,3}-.+") || Integer.parseInt(parts[0]) >= nodes.runners.size()) {
             throw KeyScan.unknown(cursor);
         }
         return list(Integer.parseInt(parts[0]), parts[1], size);
     }
 
     private CompletionStage<KeyPage> list(int node, String cursor, int size) {
-        return KeyScan.page(redLockNodes.nodes.get(node), redLockNodes.layout, cursor, size)
+        return KeyScan.page(nodes.runners.get(node), nodes.layout, cursor, size)
                 .thenApply(page -> new KeyPage(page.keys(), page.next() == null ? null : node + "-" + page.next()));
     }
 
-    /** A holder that has been renamed on a majority cannot renew on one. */
+    /** Once a majority has marked the holder as revoked, no majority can renew its lock. */
     @Override
     public CompletionStage<Boolean> revoke(String key, String owner) {
-        List<CompletableFuture<Boolean>> questions = redLockNodes.nodes.stream()
-                .map(node -> LockScripts.revoke(node, redLockNodes.layout, key, owner))
-                .toList();
-        Predicate<List<Boolean>> enough = answers -> Collections.frequency(answers, true) >= redLockNodes.majority;
-        return Poll.of(questions, redLockNodes.majority, INSPECT_GRACE, some -> false)
+        return nodes.askAll(INSPECT_GRACE, node -> LockScripts.revoke(node, nodes.layout, key, owner))
                 .thenApply(answers -> {
-                    if (answers.contains(true) && !enough.test(answers)) {
+                    int revoked = Collections.frequency(answers, true);
+                    if (revoked > 0 && revoked < nodes.majority) {
                         throw new LockBackendException("Too few RedLock nodes have that holder. Try again.", null);
                     }
-                    return enough.test(answers);
+                    return revoked > 0;
                 });
     }
 
@@ -199,6 +188,6 @@ public final class RedLockBackend implements LockBackend {
 
     @Override
     public void close() {
-        redLockNodes.close();
+        nodes.close();
     }
 }

@@ -2,7 +2,7 @@ package io.lockonce.lock.redis;
 
 import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Stages;
-import io.lockonce.redis.Poll;
+import io.lockonce.redis.Quorum;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
@@ -13,20 +13,23 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 
-/** The nodes of a RedLock, and the roll call that lets an empty one vote again. */
+/** The nodes of a RedLock. A check each second lets a node that has lost its data vote again, once that is safe. */
 final class RedLockNodes {
 
     private static final Logger log = BackgroundLogger.of(RedLockNodes.class);
-    private static final RedisScript ROLL =
-            LockScripts.load("redlock/node.lua", "redlock/roll.lua").withoutIndex();
-    private static final RedisScript SEED = LockScripts.load("redlock/seed.lua").withoutIndex();
+    private static final RedisScript STATUS =
+            LockScripts.load("redlock/node.lua", "redlock/status.lua").withoutIndex();
+    private static final RedisScript ADMIT =
+            LockScripts.load("redlock/admit.lua").withoutIndex();
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     private static final Duration START_GRACE = Duration.ofMillis(200);
 
-    final List<ScriptRunner> nodes;
+    final List<ScriptRunner> runners;
     final int majority;
     final Duration maxLease;
     final KeyLayout layout;
@@ -34,42 +37,43 @@ final class RedLockNodes {
     private final Map<ScriptRunner, Sweeper> sweepers;
     private volatile boolean closed;
 
-    RedLockNodes(List<ScriptRunner> nodes, Duration maxLease, KeyLayout layout) {
-        this.nodes = nodes;
+    RedLockNodes(List<ScriptRunner> runners, Duration maxLease, KeyLayout layout) {
+        this.runners = runners;
         this.maxLease = maxLease;
         this.layout = layout;
-        majority = nodes.size() / 2 + 1;
-        sweepers = nodes.stream().collect(Collectors.toMap(node -> node, node -> LockScripts.sweeper(node, layout)));
+        majority = runners.size() / 2 + 1;
+        sweepers = runners.stream().collect(Collectors.toMap(node -> node, node -> LockScripts.sweeper(node, layout)));
     }
 
-    /** Completes when a majority has answered, and those that may vote do. */
+    /** Completes when a majority has answered, and the nodes that have waited long enough can vote. */
     CompletableFuture<Void> start() {
         sweepers.values().forEach(Sweeper::start);
-        List<CompletableFuture<Optional<IllegalArgumentException>>> connections = nodes.stream()
-                .map(node -> node.connect()
-                        .thenApply(connected -> Optional.<IllegalArgumentException>empty())
-                        .exceptionallyCompose(
-                                failure -> Stages.unwrap(failure) instanceof IllegalArgumentException unfit
-                                        ? CompletableFuture.completedFuture(Optional.of(unfit))
-                                        : CompletableFuture.failedFuture(failure))
-                        .toCompletableFuture())
-                .toList();
-        return Poll.of(connections, majority, START_GRACE, some -> false)
+        return askAll(START_GRACE, RedLockNodes::connect)
                 .thenCompose(faults -> {
                     faults.forEach(fault -> fault.ifPresent(unfit -> {
                         throw unfit;
                     }));
-                    return callRoll(START_GRACE);
+                    return checkNodes(START_GRACE);
                 })
-                .whenComplete((done, failure) -> keepCalling());
+                .whenComplete((done, failure) -> keepChecking());
+    }
+
+    /** Asks every node. It needs a majority's answers, and then waits {@code grace} for the rest. */
+    <T> CompletableFuture<List<T>> askAll(Duration grace, Function<ScriptRunner, CompletionStage<T>> request) {
+        List<CompletableFuture<T>> replies = runners.stream().map(node -> request.apply(node).toCompletableFuture()).toList();
+return Quorum.of(replies, majority, grace, some -> false);
     }
 
     /** Returns the index of a node that votes. Every holder writes to it when it enters and whenever it renews. */
     CompletableFuture<Integer> anyVoter() {
-        return Poll.of(reports(), majority, START_GRACE, some -> some.stream().anyMatch(Report::votes))
+        var replies = runners.stream().map(this::report).toList();
+return Quorum.of(replies,
+                        majority,
+                        START_GRACE,
+                        some -> some.stream().anyMatch(Report::votes))
                 .thenApply(reports -> reports.stream()
                         .filter(Report::votes)
-                        .map(report -> nodes.indexOf(report.node()))
+                        .map(report -> runners.indexOf(report.node()))
                         .findFirst()
                         .orElseThrow(() -> new IllegalStateException("No RedLock node votes yet")));
     }
@@ -77,38 +81,45 @@ final class RedLockNodes {
     void close() {
         closed = true;
         sweepers.values().forEach(Sweeper::close);
-        nodes.forEach(ScriptRunner::close);
+        runners.forEach(ScriptRunner::close);
     }
 
-    private void keepCalling() {
+    /** Unsafe settings are an answer, not a failure, so that even one such node stops the start. */
+    private static CompletionStage<Optional<IllegalArgumentException>> connect(ScriptRunner node) {
+        return node.connect()
+                .thenApply(connected -> Optional.<IllegalArgumentException>empty())
+                .exceptionallyCompose(failure -> Stages.unwrap(failure) instanceof IllegalArgumentException unfit
+                        ? CompletableFuture.completedFuture(Optional.of(unfit))
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    private void keepChecking() {
         Stages.after(INTERVAL).thenRun(() -> {
             if (!closed) {
-                Stages.call(() -> callRoll(ScriptRunner.TIMEOUT)).whenComplete((done, failure) -> keepCalling());
+                Stages.call(() -> checkNodes(ScriptRunner.TIMEOUT)).whenComplete((done, failure) -> keepChecking());
             }
         });
     }
 
-    private CompletableFuture<Void> callRoll(Duration grace) {
+    private CompletableFuture<Void> checkNodes(Duration grace) {
         long start = System.nanoTime();
-        return Poll.of(reports(), majority, grace, some -> false)
+        return askAll(grace, this::report)
                 .thenCompose(reports -> admit(reports, Duration.ofNanos(System.nanoTime() - start)));
     }
 
-    private List<CompletableFuture<Report>> reports() {
-        return nodes.stream()
-                .map(node -> node.run(record().get(0), server -> {
-                            Objects.requireNonNull(sweepers.get(node)).notice(server);
-                            return new ScriptCall(ROLL, record(), List.of());
-                        })
-                        .thenApply(reply -> Report.of(node, reply))
-                        .toCompletableFuture())
-                .toList();
+    private CompletableFuture<Report> report(ScriptRunner node) {
+        return node.run(record().get(0), server -> {
+                    Objects.requireNonNull(sweepers.get(node)).notice(server);
+                    return new ScriptCall(STATUS, record(), List.of());
+                })
+                .thenApply(reply -> Report.of(node, reply))
+                .toCompletableFuture();
     }
 
     /**
-     * A node has waited long enough when every lease that it forgot had ended before the others were read. Their
-     * tokens are then known if enough voters were read to meet every majority. If instead a majority has forgotten
-     * them, or never had any, only the clocks are left.
+     * Lets nodes vote again. A node must wait until every lease that it lost has ended. It also needs the last fencing
+     * token, which is known if enough voters were read to overlap every majority. If a majority has lost its tokens or
+     * never had any, the servers' clocks give the new token.
      */
     private CompletableFuture<Void> admit(List<Report> reports, Duration took) {
         long voters = reports.stream().filter(Report::votes).count();
@@ -116,7 +127,7 @@ final class RedLockNodes {
         List<Report> ready = reports.stream()
                 .filter(report -> !report.votes() && report.waited(voters == 0).compareTo(wait) >= 0)
                 .toList();
-        boolean known = voters > nodes.size() - majority;
+        boolean known = voters > runners.size() - majority;
         if (ready.isEmpty() || (!known && ready.size() < majority)) {
             return CompletableFuture.completedFuture(null);
         }
@@ -124,13 +135,11 @@ final class RedLockNodes {
                 .mapToLong(report -> known ? report.token() : Math.max(report.token(), report.micros()))
                 .max()
                 .orElseThrow();
-        log.info("{} of {} RedLock nodes start to vote", ready.size(), nodes.size());
-        return CompletableFuture.allOf(ready.stream()
-                .map(report -> report.node()
-                        .run(new ScriptCall(
-                                SEED, record(), List.of(String.valueOf(report.since()), String.valueOf(token))))
-                        .toCompletableFuture())
-                .toArray(CompletableFuture<?>[]::new));
+        log.info("{} of {} RedLock nodes start to vote", ready.size(), runners.size());
+        return Stages.each(ready, report -> {
+List<String> arguments = List.of(String.valueOf(report.since()), String.valueOf(token));
+return report.node().run(new ScriptCall(ADMIT, record(), arguments)); })
+                .thenAccept(admitted -> {});
     }
 
     private List<String> record() {
@@ -144,9 +153,11 @@ final class RedLockNodes {
             return new Report(node, values[0] == 1, values[1], values[2], values[3], values[4]);
         }
 
-        /** Where no node votes, the RedLock is new, and need not wait for servers that have long been up. */
-        Duration waited(boolean fresh) {
-            return Duration.ofMillis(Math.max((micros - since) / 1000, fresh ? uptimeMillis : 0));
+        
+
+        /** If no node votes, the RedLock is new, and a server's uptime counts as time that it has waited. */
+        Duration waited(boolean noVoters) {
+            return Duration.ofMillis(Math.max((micros - since) / 1000, noVoters ? uptimeMillis : 0));
         }
     }
 }

@@ -91,7 +91,7 @@ final class RedisEpochStore implements EpochStore {
                 .thenApply(reply -> {
                     String epoch = (String) reply.get(0);
                     Server connection = Objects.requireNonNull(used.get());
-                    // Behind a proxy, one connection leads to several runs.
+                    // A proxy may hide several servers behind one connection. The epoch's last part tells them apart.
                     Object server = List.of(connection, epoch.substring(epoch.indexOf(' ')));
                     return new Report(epoch, reply.get(1).equals(1L), connection, server, holder.apply(reply.get(2)));
                 });

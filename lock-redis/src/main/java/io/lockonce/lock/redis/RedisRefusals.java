@@ -10,7 +10,7 @@ public final class RedisRefusals {
 
     private RedisRefusals() {}
 
-    /** Has the call fail as the lock engine wants it: a refusal ends a wait, and anything else is tried again. */
+    /** Turns a refusal into the exception that ends a wait. The engine retries after any other failure. */
     public static <T> CompletableFuture<T> forEngine(CompletionStage<T> call) {
         return call.toCompletableFuture()
                 .exceptionallyCompose(failure -> CompletableFuture.failedFuture(

@@ -47,10 +47,10 @@ public final class RedissonLockBackend implements LockBackend {
 
     private final RedissonClient redisson;
     private final RedissonScriptRunner scripts;
-    private final LockBackend gate;
+    private final LockBackend firstLock;
     private final Duration watchdogLease;
 
-    // For the claims that wait for Redisson's code to let go.
+    // For claims that wait for a lock which code that calls Redisson directly is holding.
     private final Map<String, String> channelByOwner = new ConcurrentHashMap<>();
     private final Map<String, Claim> waiterByChannel = new ConcurrentHashMap<>();
     private volatile Consumer<String> wake = key -> {};
@@ -59,9 +59,9 @@ public final class RedissonLockBackend implements LockBackend {
      * Creates a backend whose first lock is on the given one, which it closes with itself. The client stays the
      * caller's, and must run until the backend is closed.
      */
-    public RedissonLockBackend(RedissonClient redisson, RedisOptions options, RedisLockBackend gate) {
+    public RedissonLockBackend(RedissonClient redisson, RedisOptions options, RedisLockBackend firstLock) {
         this.redisson = redisson;
-        this.gate = gate;
+        this.firstLock = firstLock;
         scripts = new RedissonScriptRunner(redisson, options);
         watchdogLease = Duration.ofMillis(redisson.getConfig().getLockWatchdogTimeout());
     }
@@ -83,15 +83,15 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
-        return start(listener, gate.start(listener));
+        return start(listener, firstLock.start(listener));
     }
 
     @Override
     public CompletionStage<Void> restart(BackendListener listener) {
-        return start(listener, gate.restart(listener));
+        return start(listener, firstLock.restart(listener));
     }
 
-    private CompletionStage<Void> start(BackendListener listener, CompletionStage<Void> gateStarted) {
+    private CompletionStage<Void> start(BackendListener listener, CompletionStage<Void> firstStarted) {
         wake = listener::wake;
         scripts.listen("redisson_lock__channel:*", (channel, message) -> {
             Claim waiter = waiterByChannel.get(channel);
@@ -99,31 +99,32 @@ public final class RedissonLockBackend implements LockBackend {
                 listener.wake(waiter.key());
             }
         });
-        return StartUp.all(List.of(gateStarted, scripts.connect()));
+        return StartUp.all(List.of(firstStarted, scripts.connect()));
     }
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
-        return gate.acquire(claim, queue)
+        return firstLock
+                .acquire(claim, queue)
                 .thenCompose(outcome -> outcome instanceof AcquireOutcome.Granted granted
-                        ? enter(claim, queue, granted)
+                        ? acquireSecond(claim, queue, granted)
                         : nameHolder(claim.alias(), outcome));
     }
 
-    /** Whoever has the gate may itself be waiting for Redisson's code. */
-    private CompletionStage<AcquireOutcome> nameHolder(String key, AcquireOutcome atGate) {
+    /** Names Redisson's holder if there is one, since the first lock's holder may itself be waiting for it. */
+    private CompletionStage<AcquireOutcome> nameHolder(String key, AcquireOutcome first) {
         return scripts.run(new ScriptCall(INSPECT, List.of(key), List.of()))
                 .handle((reply, failure) ->
-                        failure != null || reply.isEmpty() ? atGate : new AcquireOutcome.Taken((String) reply.get(0)));
+                        failure != null || reply.isEmpty() ? first : new AcquireOutcome.Taken((String) reply.get(0)));
     }
 
-    private CompletionStage<AcquireOutcome> enter(Claim claim, boolean queue, AcquireOutcome.Granted atGate) {
+    private CompletionStage<AcquireOutcome> acquireSecond(Claim claim, boolean queue, AcquireOutcome.Granted first) {
         return run(ACQUIRE, claim, "").thenCompose(reply -> {
             if (isYes(reply)) {
                 return CompletableFuture.completedFuture(
-                        new AcquireOutcome.Granted(atGate.token(), capped(atGate.validity())));
+                        new AcquireOutcome.Granted(first.token(), capped(first.validity())));
             } else if (!queue) {
-                return gate.release(claim).thenApply(released -> taken(reply));
+                return firstLock.release(claim).thenApply(released -> taken(reply));
             }
             waiterByChannel.put((String) reply.get(1), claim);
             if (channelByOwner.put(claim.owner(), (String) reply.get(1)) == null) {
@@ -140,18 +141,18 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
-        CompletionStage<List<Renewal>> atGate = gate.renew(claims);
+        CompletionStage<List<Renewal>> first = firstLock.renew(claims);
         return Renewal.all(IntStream.range(0, claims.size())
                 .mapToObj(i ->
-                        run(RENEW, claims.get(i), "").thenCombine(atGate, (reply, all) -> both(reply, all.get(i))))
+                        run(RENEW, claims.get(i), "").thenCombine(first, (reply, all) -> both(reply, all.get(i))))
                 .toList());
     }
 
-    private Renewal both(List<Object> reply, Renewal atGate) {
+    private Renewal both(List<Object> reply, Renewal first) {
         if (!isYes(reply)) {
             return new Renewal.Gone();
         }
-        return atGate instanceof Renewal.Extended extended ? new Renewal.Extended(capped(extended.validity())) : atGate;
+        return first instanceof Renewal.Extended extended ? new Renewal.Extended(capped(extended.validity())) : first;
     }
 
     /** A {@code NameMapper} often adds the calling thread's tenant. */
@@ -169,7 +170,7 @@ public final class RedissonLockBackend implements LockBackend {
         return false;
     }
 
-    /** Redisson's code inside the lock sets its expiry anew, to whatever lease it asks for. */
+    /** Renews often, because a nested Redisson call resets the expiry to whatever lease it asks for. */
     @Override
     public int renewalsPerLease() {
         return 15;
@@ -177,15 +178,15 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        return leave(claim, "").thenAcceptBoth(gate.release(claim), (left, released) -> {});
+        return releaseSecond(claim, "").thenAcceptBoth(firstLock.release(claim), (left, released) -> {});
     }
 
     @Override
     public CompletionStage<Void> cancel(Claim claim) {
-        return leave(claim, "doubtful").thenAcceptBoth(gate.cancel(claim), (left, released) -> {});
+        return releaseSecond(claim, "doubtful").thenAcceptBoth(firstLock.cancel(claim), (left, released) -> {});
     }
 
-    private CompletionStage<List<Object>> leave(Claim claim, String doubt) {
+    private CompletionStage<List<Object>> releaseSecond(Claim claim, String doubt) {
         String channel = channelByOwner.remove(claim.owner());
         if (channel != null) {
             waiterByChannel.remove(channel, claim);
@@ -195,31 +196,32 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<LockState> inspect(String key) {
-        return gate.inspect(key)
-                .thenCombine(scripts.run(new ScriptCall(INSPECT, List.of(mapped(key)), List.of())), (atGate, reply) -> {
+        return firstLock
+                .inspect(key)
+                .thenCombine(scripts.run(new ScriptCall(INSPECT, List.of(mapped(key)), List.of())), (first, reply) -> {
                     List<String> holders =
                             reply.stream().map(String.class::cast).toList();
                     return new LockState(
                             holders,
-                            Stream.concat(atGate.holders().stream(), atGate.waiters().stream())
+                            Stream.concat(first.holders().stream(), first.waiters().stream())
                                     .filter(owner -> !holders.contains(owner))
                                     .toList(),
-                            atGate.since(),
-                            atGate.revoked());
+                            first.since(),
+                            first.revoked());
                 });
     }
 
     /** Lists the keys that Lockonce holds or awaits. Redisson's names cannot be told from other hashes. */
     @Override
     public CompletionStage<KeyPage> list(String cursor, int size) {
-        return gate.list(cursor, size);
+        return firstLock.list(cursor, size);
     }
 
     @Override
     public CompletionStage<Boolean> revoke(String key, String owner) {
         return inspect(key)
                 .thenCompose(state -> state.holders().contains(owner)
-                        ? gate.revoke(key, owner)
+                        ? firstLock.revoke(key, owner)
                         : CompletableFuture.completedFuture(false));
     }
 
@@ -231,7 +233,7 @@ public final class RedissonLockBackend implements LockBackend {
     @Override
     public void close() {
         scripts.close();
-        gate.close();
+        firstLock.close();
     }
 
     private CompletableFuture<List<Object>> run(RedisScript script, Claim claim, String doubt) {

@@ -12,7 +12,7 @@ local own = OWN_PREFIX .. (ARGV[1] or '')
 local tagged = string.find(lock, '{', 1, true) and lock or '{' .. lock .. '}'
 local channel = 'redisson_lock__channel:' .. tagged
 
--- In the lock's slot, wherever Redisson's channel is. It is not declared, so a server may refuse it.
+-- Marks a cancelled acquire. It is in the lock's slot, but is not among KEYS, so a server may refuse it.
 local cancelled = own .. ':cancelled:' .. tagged
 
 -- Never shortens the lease, which Redisson's own code on this thread may count on.

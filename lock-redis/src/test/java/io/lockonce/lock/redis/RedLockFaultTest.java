@@ -163,7 +163,7 @@ class RedLockFaultTest extends ContractFixture {
     }
 
     @Test
-    void aTokenThatOnlyAnAbsentNodeKnowsIsNeverUndercut() {
+    void tokensRiseAboveOneThatOnlyAnAbsentNodeKnows() {
         nodes.voting();
         Relay toA = closeLater(new Relay());
         Relay toC = closeLater(new Relay());
@@ -189,7 +189,7 @@ class RedLockFaultTest extends ContractFixture {
     @Test
     void aNodeThatCanEvictIsRefused() {
         c.call("CONFIG SET maxmemory 100mb maxmemory-policy allkeys-lru");
-        // So that its answer is needed, however late.
+        // With this node down, a majority needs the other node's answer, however late it comes.
         a.kill();
 
         assertThatThrownBy(this::jvm)

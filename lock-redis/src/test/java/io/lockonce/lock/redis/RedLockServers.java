@@ -24,7 +24,7 @@ final class RedLockServers implements AutoCloseable {
         return RedLockBackend.connectingTo(nodes, maxLease, false, "lockonce");
     }
 
-    /** Spares a test the wait of new nodes, through a client whose leases are very short. */
+    /** Makes the new nodes vote sooner, through a client whose longest lease is very short. */
     RedLockServers voting() {
         try (LockEngine hasty = LockEngine.builder(backend(port -> port, Duration.ofMillis(100)))
                 .build()) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
 
@@ -132,15 +133,16 @@ public final class ChildProcess implements AutoCloseable {
 
     private void signal(String name) {
         // The parent goes first, so that it starts no child meanwhile. A child may have ended by itself.
-        run("kill -" + name + " " + process.pid());
-        process.descendants()
-                .map(child -> String.valueOf(child.pid()))
-                .reduce((a, b) -> a + " " + b)
-                .ifPresent(children -> run("kill -" + name + " " + children + " || true"));
+        run(List.of("sh", "-c", "kill -" + name + " " + process.pid()));
+        String children = process.descendants().map(child -> " " + child.pid()).collect(Collectors.joining());
+        if (!children.isEmpty()) {
+            run(List.of("sh", "-c", "kill -" + name + children + " || true"));
+        }
     }
 
-    private static void run(String script) {
-        start(List.of("sh", "-c", script)).awaitSuccess().close();
+    /** Runs the command to its end, and fails with its output unless it succeeded. */
+    static void run(List<String> command) {
+        start(command).awaitSuccess().close();
     }
 
     /** Ends the process as {@code kill -9} does, and waits until it is gone. */

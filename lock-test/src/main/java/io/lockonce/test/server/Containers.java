@@ -5,7 +5,7 @@ import java.util.Map;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.GenericContainer;
 
-/** Stands in for a server whose binary is missing, if the tests have Testcontainers. */
+/** Runs a server in Docker when its program is not installed and the tests have Testcontainers. */
 final class Containers {
 
     private Containers() {}

@@ -152,13 +152,8 @@ public final class DatabaseServer implements AutoCloseable {
         // PostgreSQL refuses to run as root.
         String user = ROOT ? "setpriv --reuid=nobody" : "";
         String data = "--pgdata=" + directory;
-        ChildProcess.start(command(
-                        user,
-                        program.resolveSibling("initdb"),
-                        "-U postgres -A trust -E UTF8 --no-locale --no-sync",
-                        data))
-                .awaitSuccess()
-                .close();
+        ChildProcess.run(command(
+                user, program.resolveSibling("initdb"), "-U postgres -A trust -E UTF8 --no-locale --no-sync", data));
         String options =
                 "-h " + Loopback.HOST + " -p " + port + " -F -c unix_socket_directories= -c max_connections=200 -D";
         launch = () -> stopper(
@@ -170,7 +165,7 @@ public final class DatabaseServer implements AutoCloseable {
     /** Killed outright, PostgreSQL would leave its shared memory behind. */
     private static Runnable stopper(ChildProcess process, List<String> stop) {
         return () -> {
-            ChildProcess.start(stop).awaitSuccess().close();
+            ChildProcess.run(stop);
             process.close();
         };
     }
@@ -179,9 +174,7 @@ public final class DatabaseServer implements AutoCloseable {
         String common = "--no-defaults" + (ROOT ? " --user=root" : "");
         String data = "--datadir=" + directory;
         if (mysql) {
-            ChildProcess.start(command("", program, common + " --initialize-insecure", data))
-                    .awaitSuccess()
-                    .close();
+            ChildProcess.run(command("", program, common + " --initialize-insecure", data));
         }
         List<String> command = command(
                 "",

@@ -15,12 +15,12 @@ public final class Loopback {
     /** The address, as text. */
     public static final String HOST = "127.0.0.1";
 
-    // Below the ports that systems give to outgoing connections, one of which could take a server's while it is down.
+    // Below the ports for outgoing connections, which could otherwise take a server's port while it is down.
     private static final int FIRST_PORT = 20_000;
     private static final int PORTS = 12_000;
     private static final int TRIES = 100;
 
-    /** Holding the same number in UDP keeps other test JVMs from choosing it. */
+    /** Each chosen port is reserved by binding the same number in UDP, so other test JVMs do not choose it. */
     private static final Collection<DatagramSocket> CLAIMS = new ConcurrentLinkedQueue<>();
 
     private Loopback() {}

@@ -13,7 +13,7 @@ public final class RedisCluster implements ReplicatedRedis {
 
     private static final int SLOTS = 16_384;
     private static final int SHARDS = 3;
-    private static final int CALM_MILLIS = 120_000;
+    private static final int NO_FAILOVER_MILLIS = 120_000;
 
     private final List<RedisServer> primaries = new ArrayList<>();
     private final List<RedisServer> replicas = new ArrayList<>();
@@ -90,7 +90,7 @@ public final class RedisCluster implements ReplicatedRedis {
         promoteReplicaOf(primary);
     }
 
-    /** Freezes it until it has been replaced, so that it wakes with its clients' commands and its old view. */
+    /** Freezes the primary until it is replaced. It then resumes with queued commands and an outdated view. */
     @Override
     public void failOverAlive(RedisServer primary) {
         primary.pause();
@@ -102,15 +102,15 @@ public final class RedisCluster implements ReplicatedRedis {
 
     private void promoteReplicaOf(RedisServer primary) {
         RedisServer replica = replicaOf(primary);
-        suspectAfter(1_500);
+        setFailureTimeout(1_500);
         replica.await("INFO replication", "role:master");
-        suspectAfter(CALM_MILLIS);
+        setFailureTimeout(NO_FAILOVER_MILLIS);
         int shard = primaries.indexOf(primary);
         primaries.set(shard, replica);
         replicas.set(shard, primary);
     }
 
-    /** Kills its replica and freezes the rest, which the primary cannot tell from a partition. */
+    /** Kills the primary's replica and freezes the other nodes. To the primary, this looks like a partition. */
     @Override
     public void cutOff(RedisServer primary) {
         for (RedisServer other : running()) {
@@ -149,7 +149,7 @@ public final class RedisCluster implements ReplicatedRedis {
         }
         for (int i = 0; i < SHARDS; i++) {
             primaries.get(i).awaitReplicas(1);
-            // Nodes ping each other seldom while they are calm, and a vote for a replica needs them to know of it.
+            // A long node timeout makes pings rare, and nodes vote only for a replica that they know.
             for (RedisServer node : running()) {
                 node.await("CLUSTER NODES", "slave " + id(primaries.get(i)));
             }
@@ -167,7 +167,7 @@ public final class RedisCluster implements ReplicatedRedis {
         return RedisServer.start(
                 "--cluster-enabled", "yes",
                 "--cluster-port", String.valueOf(Loopback.freePort()),
-                "--cluster-node-timeout", String.valueOf(CALM_MILLIS),
+                "--cluster-node-timeout", String.valueOf(NO_FAILOVER_MILLIS),
                 "--cluster-allow-replica-migration", "no",
                 "--cluster-replica-validity-factor", "0",
                 "--repl-ping-replica-period", "1");
@@ -209,7 +209,7 @@ public final class RedisCluster implements ReplicatedRedis {
         killed.add(node);
     }
 
-    private void suspectAfter(int millis) {
+    private void setFailureTimeout(int millis) {
         running().stream()
                 .filter(node -> !paused.contains(node))
                 .forEach(node -> node.call("CONFIG SET cluster-node-timeout " + millis));

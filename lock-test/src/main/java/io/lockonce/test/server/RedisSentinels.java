@@ -13,7 +13,7 @@ public final class RedisSentinels implements ReplicatedRedis {
     /** The name under which the Sentinels know the primary. */
     public static final String NAME = "main";
 
-    private static final int CALM_MILLIS = 120_000;
+    private static final int NO_FAILOVER_MILLIS = 120_000;
 
     private final Map<RedisServer, Relay> relays = new LinkedHashMap<>();
     private final List<RedisServer> sentinels = new ArrayList<>();
@@ -30,7 +30,7 @@ public final class RedisSentinels implements ReplicatedRedis {
             sentinel.call("SENTINEL SET " + NAME + " failover-timeout 2000");
             sentinels.add(sentinel);
         }
-        suspectAfter(CALM_MILLIS);
+        setFailureTimeout(NO_FAILOVER_MILLIS);
         sentinels.forEach(sentinel -> sentinel.await("SENTINEL MASTER " + NAME, "num-slaves 1 num-other-sentinels 2"));
     }
 
@@ -100,9 +100,9 @@ public final class RedisSentinels implements ReplicatedRedis {
 
     /** Has the Sentinels notice that the primary is dead or cut off, and returns when they all name its replica. */
     public void promoteReplica() {
-        suspectAfter(1_500);
+        setFailureTimeout(1_500);
         sentinels.forEach(sentinel -> sentinel.await("SENTINEL MASTER " + NAME, "port " + announced(replica)));
-        suspectAfter(CALM_MILLIS);
+        setFailureTimeout(NO_FAILOVER_MILLIS);
         RedisServer former = primary;
         primary = replica;
         replica = former;
@@ -142,7 +142,7 @@ public final class RedisSentinels implements ReplicatedRedis {
         primary.awaitReplicas(1);
     }
 
-    private void suspectAfter(int millis) {
+    private void setFailureTimeout(int millis) {
         sentinels.forEach(sentinel -> sentinel.call("SENTINEL SET " + NAME + " down-after-milliseconds " + millis));
     }
 

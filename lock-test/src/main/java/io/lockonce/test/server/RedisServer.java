@@ -145,7 +145,7 @@ public final class RedisServer implements AutoCloseable {
         directory.close();
     }
 
-    /** A Sentinel must have one to write to. */
+    /** A Sentinel needs a settings file that it can write to. */
     private Path settingsFile() {
         try {
             return Files.writeString(directory.path().resolve("redis.conf"), "");

@@ -144,7 +144,7 @@ public final class Relay implements AutoCloseable {
                 if (!requests) {
                     checkTrigger();
                 }
-                awaitPassage(to, requests);
+                waitWhileStalled(to, requests);
                 if (length < 0) {
                     return;
                 }
@@ -168,7 +168,7 @@ public final class Relay implements AutoCloseable {
         }
     }
 
-    private synchronized void awaitPassage(Socket to, boolean requests) throws InterruptedException {
+    private synchronized void waitWhileStalled(Socket to, boolean requests) throws InterruptedException {
         int count = requests ? 1 : 0;
         stalledRequests += count;
         try {

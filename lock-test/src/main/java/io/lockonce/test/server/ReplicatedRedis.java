@@ -2,16 +2,16 @@ package io.lockonce.test.server;
 
 import java.util.List;
 
-/** Redis servers that replace a primary that fails. They suspect nobody until a test asks for a failover. */
+/** Redis servers that replace a failed primary, but only when a test asks for a failover. */
 public interface ReplicatedRedis extends AutoCloseable {
 
-    /** Returns the Spring Boot properties that lead here, each as {@code name=value}. */
+    /** Returns the Spring Boot properties that connect to these servers, each as {@code name=value}. */
     List<String> properties();
 
     /** Returns the ports that a client is first given. */
     List<Integer> seedPorts();
 
-    /** Returns the port that a server listens on, for one that it may be announced under. */
+    /** Returns the port that a server really listens on, given the port under which it is announced. */
     int directPort(int announced);
 
     /** Returns the servers that are primaries now. */

@@ -108,7 +108,7 @@ public final class ZooKeeperEnsemble implements AutoCloseable {
             process().awaitUntil(() -> status().contains("Mode: "));
         }
 
-        /** Empty while it does not answer. */
+        /** Returns the reply to {@code srvr}, or an empty string if the server does not answer. */
         String status() {
             try (Socket socket = new Socket(Loopback.address(), port)) {
                 socket.setSoTimeout(5_000);

@@ -12,7 +12,7 @@ import java.lang.annotation.Target;
  * Keeps a Spring test's locks and idempotency records in memory, whichever backend or store the application names.
  * Its other settings stay in force. The test can inject {@link TestLocks}.
  *
- * <p>After each test method, rivals leave, minimum holds end and idempotency records are deleted. Locks that the
+ * <p>After each test method, rivals are closed, minimum holds end and idempotency records are deleted. Locks that the
  * application still holds on other threads stay. A method that leaves a lock open on its own thread fails, since
  * the next would re-enter it.
  *

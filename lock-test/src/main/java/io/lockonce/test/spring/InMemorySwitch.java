@@ -48,8 +48,8 @@ final class InMemorySwitch implements BeanFactoryPostProcessor {
         BeanDefinitionRegistry registry = (BeanDefinitionRegistry) beans;
         registry.registerBeanDefinition(
                 TEST_LOCKS, new RootBeanDefinition(TestLocks.class, () -> replaceBackends(registry)));
-        // Only an instance of the application's own backend knows its name, so the switch has to wait for beans. It
-        // still comes before the lock settings are bound, which Boot registers under their prefix and class.
+        // The name of an application's own backend is known only from its bean, so the switch runs when beans are made.
+        // It must run before the lock settings are bound. Boot names their bean by its prefix and class.
         for (String name : beans.getBeanDefinitionNames()) {
             if (name.startsWith("lockonce.lock-")) {
                 beans.getBeanDefinition(name).setDependsOn(TEST_LOCKS);

@@ -7,7 +7,7 @@ import org.springframework.test.context.TestContext;
 import org.springframework.test.context.support.AbstractTestExecutionListener;
 import org.springframework.test.util.ReflectionTestUtils;
 
-/** Keeps what one test method has done from the next, in a context that {@link InMemoryLockonce} has switched. */
+/** Clears locks and records between the test methods of a context with {@link InMemoryLockonce}. */
 final class ResetListener extends AbstractTestExecutionListener {
 
     private static final String RECORD_STORES = "lockonceIdempotencyStores";

@@ -6,7 +6,7 @@ import io.lockonce.lock.spi.LockBackend;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Another JVM's hold on a lock. It lasts until it is closed or the test method ends. */
+/** A lock held as if by another JVM. It lasts until it is closed or the test method ends. */
 public final class Rival implements AutoCloseable {
 
     private final List<Runnable> releases = new CopyOnWriteArrayList<>();

@@ -17,7 +17,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Stands in for the backend of one name, and remembers which of the application's claims it has granted. */
+/** Replaces the backend of one name, and remembers which of the application's claims it has granted. */
 final class TestBackend implements LockBackend {
 
     private final String name;
@@ -110,7 +110,7 @@ final class TestBackend implements LockBackend {
         return store.abilities();
     }
 
-    /** An heir would carry on under a claim that names its forerunner's thread. */
+    /** After a hand-off, the claim would still name the earlier thread, and {@link TestLocks} reads that name. */
     @Override
     public boolean allowsHandOff() {
         return false;
@@ -124,8 +124,8 @@ final class TestBackend implements LockBackend {
     private record Granted(Claim claim, long at, boolean minHold) {
 
         /**
-         * A minimum hold is never released, only renewed for what is left of it. Any other renewal asks for the
-         * claim's own lease, a third of which has passed since the grant.
+         * Recognizes a minimum hold, which the engine does not release but renews for the time that is left. A routine
+         * renewal asks for the claim's whole lease, and comes only after a third of it has passed.
          */
         Granted renewedAs(Claim renewal) {
             boolean routine = renewal.lease().equals(claim.lease())

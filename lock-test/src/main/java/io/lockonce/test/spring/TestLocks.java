@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Watches and disturbs the locks of a test with {@link InMemoryLockonce}. Any thread may use it.
+ * Checks, takes and takes away locks in a test with {@link InMemoryLockonce}. Any thread may use it.
  *
  * <p>A key is the whole key, as {@link LockHandle#key()} has it, on whichever backend. Every method throws an
  * {@link IllegalArgumentException} for a key that no lock can have, and an {@link IllegalStateException} if the

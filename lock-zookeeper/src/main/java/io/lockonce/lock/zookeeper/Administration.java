@@ -14,7 +14,7 @@ import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.data.Stat;
 
-/** What an operator asks of the nodes of every JVM, in one session. */
+/** Inspects, lists and revokes the locks of all JVMs, for operators. */
 final class Administration {
 
     /** All names come in one reply, and one larger than a megabyte would break the connection that holds locks. */
@@ -31,28 +31,27 @@ final class Administration {
     CompletableFuture<LockState> inspect(String key) {
         String queue = layout.queue(key);
         return session.latestEntries(queue)
-                .thenCompose(queueEntries -> Stages.each(
-                                queueEntries, queueEntry -> session.stat(queue + "/" + queueEntry.name()))
-                        .thenApply(stats -> state(queueEntries, stats)));
+                .thenCompose(entries -> Stages.each(entries, entry -> session.stat(queue + "/" + entry.name()))
+                        .thenApply(stats -> state(entries, stats)));
     }
 
-    private static LockState state(List<QueueEntry> queueEntries, List<Reply<Stat>> stats) {
+    private static LockState state(List<QueueEntry> entries, List<Reply<Stat>> stats) {
         Map<String, Instant> since = new HashMap<>();
         Set<String> revoked = new HashSet<>();
-        for (int i = 0; i < queueEntries.size(); i++) {
+        for (int i = 0; i < entries.size(); i++) {
             if (!stats.get(i).is(Code.NONODE)) {
                 Stat node = stats.get(i).get();
-                since.put(queueEntries.get(i).owner(), Instant.ofEpochMilli(node.getCtime()));
+                since.put(entries.get(i).owner(), Instant.ofEpochMilli(node.getCtime()));
                 if (node.getVersion() != Node.UNREVOKED) {
-                    revoked.add(queueEntries.get(i).owner());
+                    revoked.add(entries.get(i).owner());
                 }
             }
         }
-        List<String> owners = queueEntries.stream()
-                .filter(queueEntry -> !queueEntry.isSpent())
+        List<String> owners = entries.stream()
+                .filter(entry -> !entry.isOverflowed())
                 .map(QueueEntry::owner)
                 .toList();
-        int holders = QueueEntry.holders(queueEntries);
+        int holders = QueueEntry.holders(entries);
         return new LockState(owners.subList(0, holders), owners.subList(holders, owners.size()), since, revoked);
     }
 
@@ -86,12 +85,12 @@ final class Administration {
     CompletableFuture<Boolean> revoke(String key, String owner) {
         String queue = layout.queue(key);
         return session.latestEntries(queue)
-                .thenCompose(queueEntries -> queueEntries.stream()
-                        .limit(QueueEntry.holders(queueEntries))
-                        .filter(queueEntry -> queueEntry.owner().equals(owner))
+                .thenCompose(entries -> entries.stream()
+                        .limit(QueueEntry.holders(entries))
+                        .filter(entry -> entry.owner().equals(owner))
                         .findFirst()
-                        .map(queueEntry -> session.multi(List.of(
-                                        Op.setData(queue + "/" + queueEntry.name(), new byte[0], Session.ANY_VERSION)))
+                        .map(entry -> session.multi(List.of(
+                                        Op.setData(queue + "/" + entry.name(), new byte[0], Session.ANY_VERSION)))
                                 .thenApply(Node::passed))
                         .orElseGet(() -> CompletableFuture.completedFuture(false)));
     }

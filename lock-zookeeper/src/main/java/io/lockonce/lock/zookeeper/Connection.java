@@ -22,7 +22,7 @@ import org.apache.zookeeper.proto.CreateRequest;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** Follows a Curator client from session to session, and sends the heartbeats that {@link SessionClock} counts from. */
+/** Tracks a Curator client's current session, and sends the heartbeats that {@link SessionClock} needs. */
 final class Connection {
 
     private static final Logger log = BackgroundLogger.of(Connection.class);
@@ -70,7 +70,7 @@ final class Connection {
                 : CompletableFuture.supplyAsync(this::currentSession, thread);
     }
 
-    /** Tells whether nodes that are left need deleting, because the client will outlive this connection. */
+    /** Tells whether the client stays open after this connection, so that leftover nodes must be deleted. */
     boolean outlivesClose() {
         return !owned && client.getState() == CuratorFrameworkState.STARTED;
     }
@@ -87,13 +87,17 @@ final class Connection {
         soon(() -> {
             thread.shutdown();
             client.getConnectionStateListenable().removeListener(onStateChange);
-            connected.completeExceptionally(new LockBackendException("The ZooKeeper backend is closed.", null));
+            connected.completeExceptionally(closedFailure());
             if (owned) {
                 client.close();
             }
             closed.complete(null);
         });
         return closed;
+    }
+
+    static LockBackendException closedFailure() {
+        return new LockBackendException("The ZooKeeper backend is closed.", null);
     }
 
     private void soon(Runnable task) {
@@ -146,12 +150,12 @@ final class Connection {
         long now = System.nanoTime();
         ZooKeeper latest = askCurator();
         if (current == null || latest != handle) {
-            // A session that was there before us has been kept by the client's pings, a third of a timeout apart.
+            // The application's session may have been idle since its last ping, up to a third of a timeout ago.
             long idle = owned ? 0 : TimeUnit.MILLISECONDS.toNanos(latest.getSessionTimeout()) / 3;
             current = new Session(latest, this::aclFor, current == null ? now - idle : lastAliveAt);
             lastAliveAt = now;
             handle = latest;
-            // A client that is told of its expiry from outside may never answer its last request.
+            // When Curator expires a session itself, the last heartbeat may never get an answer.
             lastBeat = CompletableFuture.completedFuture(null);
             session = current;
         }
@@ -175,7 +179,7 @@ final class Connection {
         }
     }
 
-    /** Curator shows its ACL provider only through the requests that it builds. With a namespace, building blocks. */
+    /** Reads the ACL from a request that is never sent: Curator hides its provider. A namespace would block. */
     private List<ACL> aclFor(String path) {
         try {
             Op create = client.usingNamespace(null)

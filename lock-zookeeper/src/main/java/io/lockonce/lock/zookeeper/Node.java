@@ -7,7 +7,7 @@ import org.apache.zookeeper.Op;
 /**
  * A claim's ephemeral node.
  *
- * @param session the one that created it, and the only one that can vouch for it
+ * @param session the session that created it; no other can confirm the lock
  * @param alone whether it was created together with its parent, and so may well be the only child
  */
 record Node(Session session, String path, long czxid, boolean alone) {
@@ -15,11 +15,11 @@ record Node(Session session, String path, long czxid, boolean alone) {
     /** A node's data is written only to revoke it, which raises this version. */
     static final int UNREVOKED = 0;
 
-    QueueEntry queueEntry() {
+    QueueEntry entry() {
         return QueueEntry.parse(ZKPaths.getNodeFromPath(path));
     }
 
-    /** Unlike a read, which a follower that is cut off would answer too, a check in a multi needs a quorum. */
+    /** A check in a multi needs a quorum. A read would not do: a follower that is cut off answers it too. */
     Op check() {
         return Op.check(path, UNREVOKED);
     }

@@ -10,7 +10,7 @@ import java.util.HexFormat;
 /** Names the node of each key. Running instances exclude each other only while these names stay the same. */
 final class NodeLayout {
 
-    /** Paths travel many to a request, and a request is limited to a megabyte. */
+    /** One request carries many paths, and is limited to a megabyte. */
     private static final int MAX_NAME = 128;
 
     private static final int KEPT_BEFORE_DIGEST = 63;

@@ -17,13 +17,13 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
 
     private static final Pattern FORM = Pattern.compile("(?:s([1-9][0-9]{0,9})|[^_]+)_(.+)_(-?[0-9]{9,10})");
 
-    /** Where a child with a name of another form stands: ahead of everyone. */
+    /** The sequence number for a child whose name has another form. It comes before all others. */
     private static final long FOREIGN = -1;
 
-    private static final long SPENT = Integer.MAX_VALUE;
+    private static final long OVERFLOWED = Integer.MAX_VALUE;
 
     /** Returns the name to which ZooKeeper appends the sequence number. */
-    static String stem(Claim claim) {
+    static String namePrefix(Claim claim) {
         return (claim.shares() ? "s" + claim.limit() : "x") + "_" + claim.owner() + "_";
     }
 
@@ -37,7 +37,7 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
         return new QueueEntry(
                 name,
                 parts.group(2),
-                sequence < 0 ? SPENT : sequence,
+                sequence < 0 ? OVERFLOWED : sequence,
                 limit > Claim.READER ? Claim.EXCLUSIVE : (int) limit);
     }
 
@@ -55,7 +55,7 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
      */
     static int holders(List<QueueEntry> inOrder) {
         return Limits.fitting(
-                inOrder.stream().filter(queueEntry -> !queueEntry.isSpent()).mapToInt(QueueEntry::limit));
+                inOrder.stream().filter(entry -> !entry.isOverflowed()).mapToInt(QueueEntry::limit));
     }
 
     /** Tells whether a claim that joined the queue now would hold the lock. */
@@ -64,7 +64,7 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
         return Limits.fitting(limits) > inOrder.size();
     }
 
-    /** Returns the nearest of the entries ahead that must go before this one can hold, unless no single one must. */
+    /** Returns the nearest entry ahead that keeps this one out on its own, if there is such an entry. */
     Optional<QueueEntry> blockerAmong(List<QueueEntry> ahead) {
         return ahead.stream()
                 .filter(other -> limit == Claim.EXCLUSIVE || other.limit == Claim.EXCLUSIVE)
@@ -75,7 +75,7 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
      * Tells whether the parent's 32-bit counter had run out. From then on it gives negative and repeated numbers, which
      * order nothing, so such an entry never holds the lock. The counter starts again with the next parent.
      */
-    boolean isSpent() {
-        return sequence >= SPENT;
+    boolean isOverflowed() {
+        return sequence >= OVERFLOWED;
     }
 }

@@ -1,5 +1,6 @@
 package io.lockonce.lock.zookeeper;
 
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.Renewal;
 import java.time.Duration;
@@ -12,38 +13,34 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 
 /**
- * Confirms that held nodes still exist. Leases fall due one by one, so the first that does has all of them checked, a
- * few hundred to a request, and those that follow within a heartbeat get what is left of that answer.
+ * Confirms that held nodes still exist. The first lease that is due starts a check of all nodes, a few hundred in each
+ * request. Leases that are due within the next heartbeat reuse that result.
  */
 final class Renewer {
 
     private static final int CHECKS_PER_REQUEST = 256;
     private static final CompletableFuture<OptionalLong> GONE = CompletableFuture.completedFuture(OptionalLong.empty());
 
-    private final Contenders contenders;
+    private final ClaimRegistry registry;
 
     /** For each node of the last round, until when it is safe, or nothing if it has gone. */
     private Map<Node, CompletableFuture<OptionalLong>> round = Map.of();
 
     private long roundSentAt;
 
-    Renewer(Contenders contenders) {
-        this.contenders = contenders;
+    Renewer(ClaimRegistry registry) {
+        this.registry = registry;
     }
 
     CompletableFuture<List<Renewal>> renew(List<Claim> claims) {
         long calledAt = System.nanoTime();
-        List<CompletableFuture<OptionalLong>> answers = ask(claims, calledAt);
-        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                .thenApply(done -> answers.stream()
-                        .map(answer -> renewal(answer.join(), calledAt))
-                        .toList());
+        return Stages.each(ask(claims, calledAt), answer -> answer.thenApply(until -> renewal(until, calledAt)));
     }
 
     private synchronized List<CompletableFuture<OptionalLong>> ask(List<Claim> claims, long now) {
         List<CompletableFuture<OptionalLong>> answers = new ArrayList<>();
         for (Claim claim : claims) {
-            Node node = contenders.heldBy(claim);
+            Node node = registry.heldBy(claim);
             if (node == null || !node.session().isAlive()) {
                 answers.add(GONE);
                 continue;
@@ -60,8 +57,8 @@ final class Renewer {
     }
 
     private void startRound(Session session) {
-        List<Node> nodes = contenders.all().stream()
-                .map(Contender::held)
+        List<Node> nodes = registry.all().stream()
+                .map(QueuedClaim::held)
                 .filter(node -> node != null && node.session().equals(session))
                 .toList();
         round = new HashMap<>();
@@ -70,7 +67,7 @@ final class Renewer {
             List<Node> batch = nodes.subList(from, Math.min(nodes.size(), from + CHECKS_PER_REQUEST));
             CompletableFuture<OptionalLong> together = check(session, batch);
             for (Node node : batch) {
-                // A multi stops at the first node that is missing, and then vouches for none.
+                // A multi fails at the first missing node, so then each node is checked on its own.
                 round.put(
                         node,
                         together.thenCompose(safeUntil ->

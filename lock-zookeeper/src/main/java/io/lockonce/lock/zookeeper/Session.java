@@ -16,10 +16,11 @@ import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Requests in one ZooKeeper session. They bypass Curator's builders, which would repeat a request in whatever session
- * is current by then, and so hide both a lost create and an expiry.
+ * Sends requests in one ZooKeeper session. It does not use Curator's builders, because they retry in whichever session
+ * is current. That would hide both a create whose reply was lost and an expired session.
  */
 final class Session {
 
@@ -39,7 +40,7 @@ final class Session {
         clock = new SessionClock(this::timeoutNanos, touchedAt);
     }
 
-    /** Tells whether this client can still use the session. The server may keep its nodes for longer, or shorter. */
+    /** Tells whether this client can still use the session. The server may end it earlier or later than that. */
     boolean isAlive() {
         return handle.getState().isAlive();
     }
@@ -81,7 +82,7 @@ final class Session {
         return reply;
     }
 
-    /** Creates what is missing of a persistent path, from the end, since the nodes above may be closed to us. */
+    /** Creates the missing nodes of a path. It tries the last one first, since an ACL may protect those above. */
     CompletableFuture<Void> createPath(String path) {
         return create(path, CreateMode.PERSISTENT).thenCompose(reply -> {
             if (!reply.is(Code.NONODE)) {
@@ -123,10 +124,7 @@ final class Session {
 
     /** Reads the names of a node's children, as of this session's last write or later. */
     CompletableFuture<List<String>> children(String path) {
-        CompletableFuture<Reply<List<String>>> reply = new CompletableFuture<>();
-        handle.getChildren(
-                path, false, (code, asked, context, names) -> reply.complete(new Reply<>(code, path, names)), null);
-        return reply.thenApply(names -> names.is(Code.NONODE) ? List.of() : names.get());
+        return watchChildren(path, null).thenApply(names -> names.is(Code.NONODE) ? List.of() : names.get());
     }
 
     CompletableFuture<List<QueueEntry>> queueEntries(String queue) {
@@ -154,8 +152,8 @@ final class Session {
         return reply;
     }
 
-    /** Reads a queue's children, and watches for the next one to come or go. */
-    CompletableFuture<Reply<List<String>>> watchChildren(String queue, Watcher watcher) {
+    /** Reads a queue's children. A watcher, if given, is told when the next child is added or removed. */
+    CompletableFuture<Reply<List<String>>> watchChildren(String queue, @Nullable Watcher watcher) {
         CompletableFuture<Reply<List<String>>> reply = new CompletableFuture<>();
         handle.getChildren(
                 queue, watcher, (code, asked, context, names) -> reply.complete(new Reply<>(code, queue, names)), null);
@@ -168,7 +166,7 @@ final class Session {
         return sum == null ? 0 : sum;
     }
 
-    /** Makes the client forget one watcher, and leaves the server's half of the watch in place. */
+    /** Removes one watcher in the client. The watch on the server stays, for the other watchers. */
     void unwatch(Watch.Target target, Watcher watcher) {
         handle.removeWatches(target.path(), watcher, target.type(), true, (code, asked, context) -> {}, null);
     }

@@ -8,10 +8,10 @@ import java.util.function.LongSupplier;
  * Works out until when the leader cannot expire a session.
  *
  * <p>A write that succeeds proves that the leader still had the session, but does not restart its timeout there. The
- * server that the client talks to notes the activity, and a follower passes its notes on only every half tick, or
+ * server that the client talks to records the activity, and a follower reports it only every half tick, or
  * never if it dies first. So the timeout is counted from a heartbeat that was answered at least that long before the
- * write: its note went ahead of the write on the follower's one connection to the leader. Clients are not told the
- * tick, so a twentieth of the timeout stands for half of it.
+ * write: the follower reported it before the write, on its one connection to the leader. Clients are not told the
+ * tick, so a twentieth of the timeout is used in place of half a tick.
  */
 final class SessionClock {
 
@@ -38,13 +38,13 @@ final class SessionClock {
     }
 
     synchronized void beat(long sentAt, long answeredAt) {
-        settle(answeredAt);
+        countReportedBeats(answeredAt);
         recent.add(new Beat(sentAt, answeredAt));
     }
 
     /** Call it just before a write is sent. If the write succeeds, the result gives the end of the safe time. */
     synchronized LongSupplier beforeWrite(long now) {
-        settle(now);
+        countReportedBeats(now);
         long age = now - touchedAt;
         return () -> {
             long timeout = timeoutNanos.getAsLong();
@@ -52,7 +52,7 @@ final class SessionClock {
         };
     }
 
-    private void settle(long now) {
+    private void countReportedBeats(long now) {
         while (!recent.isEmpty() && now - recent.element().answeredAt() >= beatNanos()) {
             touchedAt = recent.remove().sentAt();
         }

@@ -14,7 +14,7 @@ final class Watch implements Watcher {
     private final Target target;
     private final Runnable wake;
     private final AtomicBoolean registered = new AtomicBoolean();
-    private volatile boolean quiet;
+    private volatile boolean pending;
 
     Watch(Session session, Target target, Runnable wake) {
         this.session = session;
@@ -24,13 +24,13 @@ final class Watch implements Watcher {
 
     /** Sets the watch by a read of the target's type, whose reply is OK unless the node has gone already. */
     <T> CompletableFuture<Reply<T>> set(BiFunction<String, Watcher, CompletableFuture<Reply<T>>> read) {
-        // Set before asking: afterwards, this could overwrite what an early event has done.
-        quiet = true;
+        // Set before the request, or it could overwrite the effect of an event that comes early.
+        pending = true;
         session.countWatchers(target, 1);
         registered.set(true);
         return read.apply(target.path(), this).thenApply(reply -> {
             if (!reply.is(Code.OK)) {
-                quiet = false;
+                pending = false;
                 ended();
             }
             reply.requireOkOr(Code.NONODE);
@@ -39,8 +39,8 @@ final class Watch implements Watcher {
     }
 
     /** Tells whether nothing has happened to the target or the connection since the watch was set. */
-    boolean isQuiet() {
-        return quiet && session.isAlive();
+    boolean isPending() {
+        return pending && session.isAlive();
     }
 
     /**
@@ -48,7 +48,7 @@ final class Watch implements Watcher {
      * then loses its watch too, but is told so by an event, and sets another.
      */
     void remove() {
-        quiet = false;
+        pending = false;
         if (registered.getAndSet(false) && session.isAlive()) {
             if (session.countWatchers(target, -1) == 0) {
                 session.unwatchAll(target);
@@ -60,12 +60,12 @@ final class Watch implements Watcher {
 
     @Override
     public void process(WatchedEvent event) {
-        // A watch outlasts news of the connection, and nothing else.
+        // An event about the connection leaves the watch in place. Any other event uses it up.
         if (event.getType() != Event.EventType.None) {
             ended();
         }
-        if (quiet) {
-            quiet = false;
+        if (pending) {
+            pending = false;
             wake.run();
         }
     }

@@ -1,7 +1,7 @@
 package io.lockonce.lock.zookeeper;
 
 import io.lockonce.internal.Keys;
-import io.lockonce.lock.LockBackendException;
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
@@ -36,17 +36,17 @@ public final class ZooKeeperLockBackend implements LockBackend {
 
     private final NodeLayout layout;
     private final Connection connection;
-    private final Contenders contenders;
+    private final ClaimRegistry registry;
     private final Renewer renewer;
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile @Nullable BackendListener listener;
-    private volatile boolean emptying;
+    private volatile boolean disconnecting;
 
     private ZooKeeperLockBackend(CuratorFramework client, boolean owned, String prefix) {
         layout = new NodeLayout(client.getNamespace(), prefix);
         connection = new Connection(client, owned, layout.root());
-        contenders = new Contenders(this::newContender);
-        renewer = new Renewer(contenders);
+        registry = new ClaimRegistry(this::newQueuedClaim);
+        renewer = new Renewer(registry);
     }
 
     /**
@@ -93,22 +93,21 @@ public final class ZooKeeperLockBackend implements LockBackend {
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
         this.listener = listener;
-        return connection.start(() -> tend(listener));
+        return connection.start(() -> checkClaims(listener));
     }
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
         long calledAt = System.nanoTime();
-        return contenders
-                .inTurn(claim, contender -> {
+        return registry.runInOrder(claim, queued -> {
                     requireOpen();
-                    if (!contender.mayBeInStore()) {
-                        contenders.requireRoom();
+                    if (!queued.mayBeInStore()) {
+                        registry.requireRoom();
                     }
-                    return contender.acquire(connection, queue, calledAt);
+                    return queued.acquire(connection, queue, calledAt);
                 })
                 .thenApply(outcome -> {
-                    // A close that saw this claim still waiting is deleting its node.
+                    // If close() ran while this claim was waiting, it is now deleting the claim's node.
                     requireOpen();
                     return outcome;
                 });
@@ -116,12 +115,12 @@ public final class ZooKeeperLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
-        return closed.get() ? CompletableFuture.failedFuture(closedFailure()) : renewer.renew(claims);
+        return closed.get() ? CompletableFuture.failedFuture(Connection.closedFailure()) : renewer.renew(claims);
     }
 
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        return contenders.inTurn(claim, contender -> contender.release(connection));
+        return registry.runInOrder(claim, queued -> queued.release(connection));
     }
 
     @Override
@@ -148,7 +147,7 @@ public final class ZooKeeperLockBackend implements LockBackend {
         return Set.of(Ability.SHARING, Ability.ADMINISTRATION);
     }
 
-    /** An outage can start just before a renewal, so they are frequent enough to leave over half a timeout in hand. */
+    /** Renews often, so that over half a timeout is left even if an outage starts just before a renewal. */
     @Override
     public int renewalsPerLease() {
         return 10;
@@ -163,63 +162,59 @@ public final class ZooKeeperLockBackend implements LockBackend {
         if (closed.getAndSet(true)) {
             return;
         }
-        long linger = 0;
-        for (Contender contender : contenders.all()) {
-            Node held = contender.held();
+        long keepNanos = 0;
+        for (QueuedClaim queued : registry.all()) {
+            Node held = queued.held();
             if (held == null) {
-                release(contender.claim);
+                release(queued.claim);
             } else {
-                linger = Math.max(linger, held.session().timeoutNanos());
+                keepNanos = Math.max(keepNanos, held.session().timeoutNanos());
             }
         }
-        if (linger > 0 && !connection.outlivesClose()) {
-            connection.after(linger, this::empty);
+        if (keepNanos > 0 && !connection.outlivesClose()) {
+            connection.after(keepNanos, this::releaseAndDisconnect);
         } else {
-            new CompletableFuture<Void>()
-                    .completeOnTimeout(null, linger, TimeUnit.NANOSECONDS)
-                    .join();
-            empty().join();
+            Stages.after(Duration.ofNanos(keepNanos)).join();
+            releaseAndDisconnect().join();
         }
     }
 
-    private CompletableFuture<Void> empty() {
-        CompletableFuture<?>[] releases = contenders.all().stream()
-                .map(contender -> release(contender.claim).toCompletableFuture())
-                .toArray(CompletableFuture<?>[]::new);
-        return briefly(CompletableFuture.allOf(releases)).thenCompose(done -> {
-            emptying = true;
-            return briefly(disconnectIfDone());
-        });
+    private CompletableFuture<Void> releaseAndDisconnect() {
+        return withinCloseWait(Stages.each(registry.all(), queued -> release(queued.claim)))
+                .thenCompose(done -> {
+                    disconnecting = true;
+                    return withinCloseWait(disconnectIfDone());
+                });
     }
 
     private CompletableFuture<Void> disconnectIfDone() {
-        return connection.outlivesClose() && !contenders.all().isEmpty()
+        return connection.outlivesClose() && !registry.all().isEmpty()
                 ? CompletableFuture.completedFuture(null)
                 : connection.close();
     }
 
-    /** Reports expiry, and repeats deletes that failed: a node does not lapse while its session lives. */
-    private void tend(BackendListener listener) {
-        for (Contender contender : contenders.all()) {
-            Node held = contender.held();
+    /** Reports expired sessions, and retries failed deletes: a node stays for as long as its session lives. */
+    private void checkClaims(BackendListener listener) {
+        for (QueuedClaim queued : registry.all()) {
+            Node held = queued.held();
             if (held != null && !held.session().isAlive()) {
-                listener.lost(contender.claim, "its ZooKeeper session ended");
+                listener.lost(queued.claim, "its ZooKeeper session ended");
             }
         }
-        for (Claim claim : contenders.leftOver()) {
-            contenders.inTurn(
+        for (Claim claim : registry.failedReleases()) {
+            registry.runInOrder(
                     claim,
-                    contender -> contender.isLeaving()
-                            ? contender.release(connection)
+                    queued -> queued.isReleasing()
+                            ? queued.release(connection)
                             : CompletableFuture.completedFuture(null));
         }
-        if (emptying) {
+        if (disconnecting) {
             disconnectIfDone();
         }
     }
 
-    private Contender newContender(Claim claim) {
-        return new Contender(
+    private QueuedClaim newQueuedClaim(Claim claim) {
+        return new QueuedClaim(
                 claim,
                 layout.queue(claim.key()),
                 () -> Objects.requireNonNull(listener).wake(claim.key()));
@@ -227,16 +222,13 @@ public final class ZooKeeperLockBackend implements LockBackend {
 
     private void requireOpen() {
         if (closed.get()) {
-            throw closedFailure();
+            throw Connection.closedFailure();
         }
     }
 
-    private static LockBackendException closedFailure() {
-        return new LockBackendException("The ZooKeeper backend is closed.", null);
-    }
-
-    private static CompletableFuture<Void> briefly(CompletableFuture<Void> step) {
-        return step.exceptionally(failure -> null).completeOnTimeout(null, CLOSE_WAIT_MILLIS, TimeUnit.MILLISECONDS);
+    private static CompletableFuture<Void> withinCloseWait(CompletableFuture<?> step) {
+        return step.<Void>handle((value, failure) -> null)
+                .completeOnTimeout(null, CLOSE_WAIT_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     /** Curator would only log a bad string, and then never connect. */

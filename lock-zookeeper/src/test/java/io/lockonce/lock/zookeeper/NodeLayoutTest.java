@@ -43,7 +43,7 @@ class NodeLayoutTest {
     }
 
     @Test
-    void ticketsAreOrderedByNumberAlone() {
+    void entriesAreOrderedByNumberAlone() {
         assertThat(QueueEntry.inOrder(List.of("x_a_-2147483648", "x_b_0000000010", "w_c_0000000009", "other")))
                 .extracting(QueueEntry::owner)
                 .containsExactly("other", "c", "b", "a");

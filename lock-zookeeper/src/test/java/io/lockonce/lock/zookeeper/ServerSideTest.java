@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What only the inside of a server shows: watches, transactions and counters. */
+/** Checks watches, transactions and counters, which can be seen only inside the server. */
 class ServerSideTest {
 
     private static final Duration SESSION = Duration.ofSeconds(60);
@@ -65,7 +65,7 @@ class ServerSideTest {
     }
 
     @Test
-    void eachWaiterWatchesOnlyItsPredecessorAndTakesTheWatchWithIt() {
+    void eachWaiterWatchesOnlyItsPredecessorAndRemovesItsWatch() {
         List<Claim> line = List.of(ask("key"), ask("key"), ask("key"));
         assertThat(tree.getWatchesByPath().toMap())
                 .containsOnlyKeys(QUEUE + "/x_owner0_0000000000", QUEUE + "/x_owner1_0000000001");
@@ -168,7 +168,7 @@ class ServerSideTest {
     }
 
     @Test
-    void theLastReaderToGiveUpTakesTheWatchWithIt() {
+    void theLastReaderToGiveUpRemovesTheWatch() {
         ask("key");
         List.of(ask("key", Claim.READER), ask("key", Claim.READER)).forEach(reader -> answer(backend.release(reader)));
         assertThat(tree.getWatchCount()).isZero();

@@ -412,7 +412,7 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
     }
 
     private LockBackend started(LockBackend backend) {
-        answer(closeLater(backend).start(new DeafListener()));
+        answer(closeLater(backend).start(new IgnoringListener()));
         return backend;
     }
 

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An answer that is asked for again only when somebody needs a fresher one. Callers share a question in flight. */
+/** Caches a query's result until a caller needs a newer one. Callers share a query that is still running. */
 final class CachedQuery<T> {
 
     private final Supplier<CompletableFuture<T>> ask;

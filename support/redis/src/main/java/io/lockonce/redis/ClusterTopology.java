@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a cluster's slots, whatever the application's client does about refreshing its own view. */
+/** Tracks which node serves each slot, whether or not the application's client refreshes its own view. */
 final class ClusterTopology implements Topology {
 
     private static final Duration PAUSE = Duration.ofMillis(50);
@@ -35,16 +35,16 @@ final class ClusterTopology implements Topology {
     }
 
     @Override
-    public CompletableFuture<Primaries> doubt(Address failed) {
+    public CompletableFuture<Primaries> refresh(Address failed) {
         suspect = failed;
         return slots.noOlderThan(PAUSE);
     }
 
     @Override
-    public CompletableFuture<OptionalLong> vouchedAt(Address primary) {
+    public CompletableFuture<OptionalLong> confirmedAt(Address primary) {
         long askedAt = System.nanoTime();
         return members(primary)
-                .thenCombine(primaries(), (own, all) -> isBacked(primary, own, all))
+                .thenCombine(primaries(), (own, all) -> isConfirmedByMajority(primary, own, all))
                 .thenCompose(backed -> backed)
                 .thenApply(backed -> backed ? OptionalLong.of(askedAt) : OptionalLong.empty());
     }
@@ -65,7 +65,7 @@ final class ClusterTopology implements Topology {
         if (last != null) {
             all.addAll(last.nodes());
         }
-        // A primary that is cut off would name itself.
+        // The node that failed is not asked: a primary that is cut off would still name itself.
         if (all.size() > 1) {
             all.remove(suspect);
         }
@@ -75,14 +75,14 @@ final class ClusterTopology implements Topology {
                 .limit(last == null ? nodes.size() : NODES_ASKED)
                 .map(node -> call(node, "SLOTS").thenApply(reply -> new SlotMap(reply, node)))
                 .toList();
-        return Poll.first(1, questions).thenApply(maps -> {
+        return Quorum.first(1, questions).thenApply(maps -> {
             known = maps.get(0);
             return maps.get(0);
         });
     }
 
     /** A replica is promoted by a majority of the primaries, so a majority must be in touch with this one. */
-    private CompletableFuture<Boolean> isBacked(Address primary, List<Member> itsView, Primaries all) {
+    private CompletableFuture<Boolean> isConfirmedByMajority(Address primary, List<Member> itsView, Primaries all) {
         String id = itsView.stream()
                 .filter(member -> member.is("myself"))
                 .findFirst()
@@ -96,13 +96,13 @@ final class ClusterTopology implements Topology {
         List<CompletableFuture<Boolean>> questions = all.all().stream()
                 .filter(other -> !other.equals(primary))
                 .map(other -> members(other)
-                        .thenApply(view ->
-                                view.stream().anyMatch(member -> member.id().equals(id) && member.isInTouch())))
+                        .thenApply(view -> view.stream()
+                                .anyMatch(member -> member.id().equals(id) && member.isReachablePrimary())))
                 .toList();
         Predicate<List<Boolean>> enough = votes -> Collections.frequency(votes, true) >= others;
         return questions.size() < others
                 ? CompletableFuture.completedFuture(false)
-                : Poll.of(questions, others, PAUSE, enough).thenApply(enough::test);
+                : Quorum.of(questions, others, PAUSE, enough).thenApply(enough::test);
     }
 
     private CompletableFuture<List<Member>> members(Address node) {
@@ -136,7 +136,7 @@ final class ClusterTopology implements Topology {
             return fields.size() > 8 && !fields.get(8).startsWith("[");
         }
 
-        boolean isInTouch() {
+        boolean isReachablePrimary() {
             return hasSlots()
                     && !is("myself")
                     && !is("fail")

@@ -14,7 +14,7 @@ import redis.clients.jedis.Connection;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 
-/** Opens Jedis connections outside the application's pool, which therefore cannot starve them. */
+/** Opens Jedis connections outside the application's pool, so that a full pool cannot delay them. */
 final class JedisConnector implements Connector {
 
     private final JedisClientConfiguration settings;
@@ -33,7 +33,7 @@ final class JedisConnector implements Connector {
         this.sentinels = sentinels;
     }
 
-    static Connector beside(JedisConnectionFactory factory) {
+    static Connector withSettingsOf(JedisConnectionFactory factory) {
         WithAuthentication user = Stream.<@Nullable WithAuthentication>of(
                         factory.getClusterConfiguration(),
                         factory.getSentinelConfiguration(),

@@ -67,7 +67,7 @@ final class LettuceServerConnection implements ServerConnection, RedisConnection
         return replies;
     }
 
-    /** Lettuce cancels the commands of a closed connection, which says nothing to a user. */
+    /** Lettuce cancels the commands of a closed connection. This gives the user a clearer error. */
     private static List<Object> rethrow(Throwable failure) {
         throw failure instanceof CancellationException
                 ? new IllegalStateException("The connection to Redis was closed")

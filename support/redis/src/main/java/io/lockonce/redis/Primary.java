@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** A connection to a server that was found fit to be a primary. */
+/** A connection to a primary whose settings have been checked. */
 final class Primary implements ServerConnection, Server {
 
     private static final Logger log = BackgroundLogger.of(Primary.class);
@@ -74,7 +74,7 @@ final class Primary implements ServerConnection, Server {
         return evictsKeysWithTtl;
     }
 
-    /** Closing the connection would refuse renewals too, and so cost every holder its lock. */
+    /** Only logs an unsafe policy: closing the connection would stop renewals, and every lock would be lost. */
     private void followPolicy(ServerInfo memory) {
         evictsKeysWithTtl = memory.evictsKeysWithTtl();
         try {
@@ -92,8 +92,8 @@ final class Primary implements ServerConnection, Server {
     }
 
     /**
-     * A proxy that shards may route a script by its first key and not check the rest, which would put a lock where its
-     * rivals do not look. Such a proxy can pass {@code INFO} on, but has no client id to give.
+     * Tells whether this is one plain server. A sharding proxy may route a script by its first key alone, and so put a
+     * lock on a shard where other clients do not look. Such a proxy can forward {@code INFO}, but has no client id.
      */
     private boolean isWholeServer() {
         return unlessDenied(info("cluster")).filter(ServerInfo::isNoCluster).isPresent()
@@ -110,23 +110,24 @@ final class Primary implements ServerConnection, Server {
         }
     }
 
-    /** {@code asking} says that the call was sent here for a slot that is on its way to this server. */
+    /** {@code asking} says that an {@code ASK} redirect led here, because the slot is moving to this server. */
     CompletableFuture<List<Object>> run(ScriptCall call, boolean asking) {
         if (call.isHint()) {
             // Keeps the policy fresh while the application is idle.
             var unused = evictsKeysWithTtl();
             return asking ? scripts.runAlone(call, true) : scripts.run(call);
         }
-        // Asked first, so that no reply is believed from a server that has become a replica.
+        // Asked first, so that no reply is trusted from a server that has become a replica.
         CompletableFuture<Integer> replicas = replication.replicas();
         CompletableFuture<List<Object>> reply = asking ? scripts.runAlone(call, true) : scripts.run(call);
-        return replicas.thenCompose(count -> reply.thenCompose(values ->
-                (call.wrote().test(values) ? confirm(count) : replication.believe(count)).thenApply(done -> values)));
+        return replicas.thenCompose(count -> reply.thenCompose(
+                values -> (call.wrote().test(values) ? confirmWrites(count) : replication.confirmRead(count))
+                        .thenApply(done -> values)));
     }
 
-    private CompletableFuture<Void> confirm(int replicas) {
-        return replication.confirm(replicas).whenComplete((done, failure) -> {
-            // Only a new connection counts again.
+    private CompletableFuture<Void> confirmWrites(int replicas) {
+        return replication.confirmWrites(replicas).whenComplete((done, failure) -> {
+            // Without INFO, the replicas are counted again only on a new connection.
             if (failure != null && guess != null) {
                 connection.close();
             }

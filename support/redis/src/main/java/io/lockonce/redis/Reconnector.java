@@ -71,7 +71,7 @@ final class Reconnector<L extends ServerConnection> {
         return attempt;
     }
 
-    /** A slow attempt is still used when it is the first to succeed, or a slow network would never get connected. */
+    /** Keeps the first connection that opens, however late. Otherwise a slow network would never connect. */
     private synchronized L adopt(L opened) {
         L existing = current;
         if (connector.isShutdown() || (existing != null && existing.isOpen())) {

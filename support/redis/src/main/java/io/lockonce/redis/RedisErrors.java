@@ -30,7 +30,7 @@ public final class RedisErrors {
         return reply(failure).startsWith("NOSCRIPT");
     }
 
-    /** False where a new connection may do better: after silence, a broken socket, or a primary that stepped down. */
+    /** False if a new connection may help: after a timeout, a broken socket, or a primary that was demoted. */
     static boolean leavesConnectionUsable(Throwable failure) {
         return isRefusal(failure) || NOT_READY.matcher(reply(failure)).lookingAt();
     }

@@ -25,7 +25,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.slf4j.Logger;
 
-/** Runs scripts through an application's Redisson client, which does the routing and stays the application's. */
+/** Runs scripts through an application's Redisson client, which does the routing and is not closed here. */
 public final class RedissonScriptRunner implements ScriptRunner {
 
     private static final Logger log = BackgroundLogger.of(RedissonScriptRunner.class);
@@ -33,7 +33,7 @@ public final class RedissonScriptRunner implements ScriptRunner {
     private static final String REPLICATION =
             RedisScript.load(RedissonScriptRunner.class, "replication.lua").source();
 
-    /** Redisson 4 has renamed it. */
+    /** Redisson 3 calls this constant {@code MULTI}, and Redisson 4 calls it {@code LIST}. */
     private static final RScript.ReturnType LIST = Stream.of(RScript.ReturnType.values())
             .filter(type -> type.name().matches("LIST|MULTI"))
             .findFirst()
@@ -46,14 +46,7 @@ public final class RedissonScriptRunner implements ScriptRunner {
 
     private final RedissonClient redisson;
     private final RedisOptions options;
-    private final CachedQuery<Server> policy =
-            new CachedQuery<>(() -> readPolicy().whenComplete((all, failure) -> {
-                if (this.server != null
-                        && failure != null
-                        && Stages.unwrap(failure) instanceof UnfitServerException unfit) {
-                    log.error("{}", unfit.getMessage());
-                }
-            }));
+    private final CachedQuery<Server> policy = new CachedQuery<>(this::readPolicy);
 
     /** Redisson does not tell which connection a call takes, so all of its servers count as one. */
     private volatile @Nullable Server server;
@@ -94,6 +87,13 @@ public final class RedissonScriptRunner implements ScriptRunner {
                     Server all = new AllServers(evicts.get());
                     server = all;
                     return all;
+                })
+                .whenComplete((all, failure) -> {
+                    if (server != null
+                            && failure != null
+                            && Stages.unwrap(failure) instanceof UnfitServerException unfit) {
+                        log.error("{}", unfit.getMessage());
+                    }
                 });
     }
 
@@ -122,7 +122,7 @@ public final class RedissonScriptRunner implements ScriptRunner {
         });
     }
 
-    /** It takes a pattern too, and no {@code NameMapper} changes it. */
+    /** The channel may be a pattern. No {@code NameMapper} changes it. */
     @Override
     public void subscribe(String channel, Consumer<String> listener) {
         listen(channel, (from, message) -> listener.accept(message));

@@ -15,20 +15,20 @@ final class Replication {
     private static final Duration COUNT_AGE = Duration.ofMillis(250);
     private static final Duration PAUSE = Duration.ofMillis(100);
 
-    /** Sentinels ping once a second, so their word can be that old when it is given. */
-    private static final Duration WORD_WAIT = Duration.ofMillis(1_500);
+    /** Sentinels ping once a second, so their confirmation can be that old when it is given. */
+    private static final Duration CONFIRMATION_WAIT = Duration.ofMillis(1_500);
 
-    private static final Duration WORD_AGE = Duration.ofSeconds(2);
+    private static final Duration CONFIRMATION_AGE = Duration.ofSeconds(2);
 
     private final ServerConnection connection;
     private final Address address;
     private final RedisOptions options;
     private final CachedQuery<Integer> replicas;
-    private final CachedQuery<OptionalLong> word;
+    private final CachedQuery<OptionalLong> confirmation;
 
     // Guarded by this.
-    private @Nullable Long aloneSince;
-    private long vouchedAt;
+    private @Nullable Long noReplicaSince;
+    private long confirmedAt;
     private @Nullable CompletableFuture<Long> nextWait;
     private int nextCount;
     private boolean waiting;
@@ -44,7 +44,8 @@ final class Replication {
         this.address = address;
         this.options = options;
         replicas = new CachedQuery<>(() -> count.get().thenApply(this::counted));
-        word = new CachedQuery<>(() -> topology.vouchedAt(address).exceptionally(failure -> OptionalLong.empty()));
+        confirmation =
+                new CachedQuery<>(() -> topology.confirmedAt(address).exceptionally(failure -> OptionalLong.empty()));
     }
 
     /** Returns how many replicas the primary has, or fails if it has become one itself. */
@@ -52,25 +53,25 @@ final class Replication {
         return replicas.noOlderThan(COUNT_AGE);
     }
 
-    /** Completes when every write that has been answered so far counts. */
-    CompletableFuture<Void> confirm(int known) {
+    /** Completes when every write that has been answered so far is safe from a failover. */
+    CompletableFuture<Void> confirmWrites(int known) {
         int needed = options.acksNeeded(known);
         if (needed == 0) {
-            return believe(0);
+            return confirmRead(0);
         }
         return acknowledgements(needed)
                 .thenCompose(count -> count >= needed
                         ? CompletableFuture.completedFuture(null)
                         : replicas()
                                 .thenCompose(left -> options.acksNeeded(left) == 0
-                                        ? vouched(System.nanoTime())
+                                        ? awaitConfirmation(System.nanoTime())
                                         : CompletableFuture.failedFuture(tooFew(count, needed))));
     }
 
-    /** Completes when a reply that wrote nothing counts: a replaced primary would say "gone" of what its heir has. */
-    CompletableFuture<Void> believe(int known) {
+    /** Completes when a read can be trusted. A replaced primary would miss keys that the new primary has. */
+    CompletableFuture<Void> confirmRead(int known) {
         return known == 0 && options.replicaAcks() == null
-                ? vouched(System.nanoTime())
+                ? awaitConfirmation(System.nanoTime())
                 : CompletableFuture.completedFuture(null);
     }
 
@@ -81,39 +82,42 @@ final class Replication {
 
     private synchronized int counted(int count) {
         if (count > 0) {
-            aloneSince = null;
-        } else if (aloneSince == null) {
-            aloneSince = System.nanoTime();
-            vouchedAt = aloneSince - 1;
+            noReplicaSince = null;
+        } else if (noReplicaSince == null) {
+            noReplicaSince = System.nanoTime();
+            confirmedAt = noReplicaSince - 1;
         }
         return count;
     }
 
     /**
-     * A primary without a replica may be the cut-off side, so it needs a word that was given after it was left alone.
+     * A primary with no replica may be cut off. So it is trusted only if the Sentinels or the cluster confirmed it
+     * after its last replica went away.
      */
-    private CompletableFuture<Void> vouched(long start) {
-        if (isVouched(OptionalLong.empty())) {
+    private CompletableFuture<Void> awaitConfirmation(long start) {
+        if (isConfirmed(OptionalLong.empty())) {
             return CompletableFuture.completedFuture(null);
         }
-        return word.noOlderThan(PAUSE).thenCompose(at -> {
-            if (isVouched(at)) {
+        return confirmation.noOlderThan(PAUSE).thenCompose(at -> {
+            if (isConfirmed(at)) {
                 return CompletableFuture.completedFuture(null);
-            } else if (System.nanoTime() - start > WORD_WAIT.toNanos()) {
+            } else if (System.nanoTime() - start > CONFIRMATION_WAIT.toNanos()) {
                 throw new IllegalStateException("Redis at " + address + " has no replica, and its Sentinels or its"
                         + " cluster do not confirm that it is still the primary");
             }
             return Stages.after(PAUSE)
                     .thenCompose(paused -> replicas())
-                    .thenCompose(count -> count > 0 ? confirm(count) : vouched(start));
+                    .thenCompose(count -> count > 0 ? confirmWrites(count) : awaitConfirmation(start));
         });
     }
 
-    private synchronized boolean isVouched(OptionalLong at) {
-        if (at.isPresent() && at.getAsLong() - vouchedAt > 0) {
-            vouchedAt = at.getAsLong();
+    private synchronized boolean isConfirmed(OptionalLong at) {
+        if (at.isPresent() && at.getAsLong() - confirmedAt > 0) {
+            confirmedAt = at.getAsLong();
         }
-        return aloneSince != null && vouchedAt - aloneSince >= 0 && System.nanoTime() - vouchedAt < WORD_AGE.toNanos();
+        return noReplicaSince != null
+                && confirmedAt - noReplicaSince >= 0
+                && System.nanoTime() - confirmedAt < CONFIRMATION_AGE.toNanos();
     }
 
     /** {@code WAIT} blocks the connection, so there is one at a time, shared by all the writes before it. */

@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Takes each script to the primary of its keys, through redirections and failovers. */
+/** Sends each script to the primary of its keys, through redirects and failovers. */
 final class RoutingScriptRunner implements ScriptRunner {
 
     private static final Pattern REDIRECT = Pattern.compile("(?<kind>MOVED|ASK) \\d+ (?<host>.*):(?<port>\\d+)");
@@ -77,12 +77,12 @@ final class RoutingScriptRunner implements ScriptRunner {
                         return Stages.after(MIGRATION_PAUSE)
                                 .thenCompose(paused -> run(call, address, asking, hops + 1));
                     }
-                    // An idle socket that the server has dropped is found out only by using it.
+                    // The client learns that the server has dropped an idle socket only by using it.
                     boolean stale = hops == 0
                             && reused
                             && !connection.join().isOpen()
                             && !(Stages.unwrap(failure) instanceof TimeoutException);
-                    return topology.doubt(address)
+                    return topology.refresh(address)
                             .handle((known, unknown) -> unknown == null ? known.of(call.key()) : address)
                             .thenCompose(next -> stale || !next.equals(address)
                                     ? run(call, next, false, hops + 1)
@@ -97,7 +97,7 @@ final class RoutingScriptRunner implements ScriptRunner {
         }
         boolean moved = redirect.group("kind").equals("MOVED");
         if (moved) {
-            topology.doubt(from);
+            topology.refresh(from);
         }
         String host = redirect.group("host").isEmpty() ? from.host() : redirect.group("host");
         return run(call, new Address(host, Integer.parseInt(redirect.group("port"))), !moved, hops);

@@ -17,14 +17,14 @@ public interface ScriptRunner extends AutoCloseable {
     Duration TIMEOUT = Duration.ofSeconds(2);
 
     /**
-     * Connects now rather than on first use. It fails with an {@link IllegalArgumentException} if a server is set up in
-     * a way that would break a promise; scripts are refused there until that has changed.
+     * Connects now rather than on first use. It fails with an {@link IllegalArgumentException} if a server's settings
+     * are unsafe for locks or records. Scripts are refused on that server until they change.
      */
     CompletionStage<Void> connect();
 
     /**
-     * Runs the script on the primary of its keys, and answers once its writes count. The reply holds {@code Long}s and
-     * {@code String}s.
+     * Runs the script on the primary of its keys, and answers once enough replicas have its writes. The reply holds
+     * {@code Long}s and {@code String}s.
      */
     default CompletionStage<List<Object>> run(ScriptCall call) {
         return run(call.keys().get(0), server -> call);

@@ -39,17 +39,17 @@ final class SentinelTopology implements Topology {
     }
 
     @Override
-    public CompletableFuture<Primaries> doubt(Address suspect) {
+    public CompletableFuture<Primaries> refresh(Address suspect) {
         return views.noOlderThan(PAUSE).thenApply(SentinelTopology::named);
     }
 
     @Override
-    public CompletableFuture<OptionalLong> vouchedAt(Address primary) {
+    public CompletableFuture<OptionalLong> confirmedAt(Address primary) {
         return views.noOlderThan(PAUSE)
                 .thenApply(newest ->
                         newest.stream().allMatch(view -> view.primary().equals(primary) && !view.replacing())
                                 ? newest.stream()
-                                        .flatMapToLong(view -> view.inTouchAt().stream())
+                                        .flatMapToLong(view -> view.reachedAt().stream())
                                         .max()
                                 : OptionalLong.empty());
     }
@@ -60,7 +60,7 @@ final class SentinelTopology implements Topology {
     }
 
     private static Primaries named(List<View> newest) {
-        return new Sole(newest.get(0).primary());
+        return new OnePrimary(newest.get(0).primary());
     }
 
     /** Returns the views of the Sentinels that know of the latest failover. */
@@ -69,7 +69,7 @@ final class SentinelTopology implements Topology {
                 .map(sentinel -> connections.to(sentinel).get().thenCompose(this::ask))
                 .toList();
         // A majority is not enough: only the leader knows of a failover that an operator has asked for.
-        return Poll.of(questions, 1, GRACE, some -> false).thenApply(all -> {
+        return Quorum.of(questions, 1, GRACE, some -> false).thenApply(all -> {
             long epoch = all.stream().mapToLong(View::epoch).max().orElseThrow();
             List<View> newest =
                     all.stream().filter(view -> view.epoch() == epoch).toList();
@@ -100,9 +100,7 @@ final class SentinelTopology implements Topology {
         });
     }
 
-    /**
-     * A Sentinel on the cut-off side hears the primary too, so its word counts only while it hears most of its peers.
-     */
+    /** Returns for how long a Sentinel has not heard from a majority. It may be cut off together with the primary. */
     private static long silenceOfMajority(List<Object> peers) {
         return LongStream.concat(LongStream.of(0), peers.stream().mapToLong(peer -> silence(fields((List<?>) peer))))
                 .sorted()
@@ -122,6 +120,6 @@ final class SentinelTopology implements Topology {
         return fields;
     }
 
-    /** What one Sentinel believes. {@code replacing} says that it is promoting another server. */
-    private record View(Address primary, boolean replacing, long epoch, OptionalLong inTouchAt) {}
+    /** One Sentinel's view. {@code replacing} says that it is promoting another server. */
+    private record View(Address primary, boolean replacing, long epoch, OptionalLong reachedAt) {}
 }

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One socket to one server. It never reconnects, because {@code WAIT} vouches only for its own socket's writes. */
+/** One socket to one server. It never reconnects, because {@code WAIT} covers only its own socket's writes. */
 interface ServerConnection {
 
     boolean isOpen();

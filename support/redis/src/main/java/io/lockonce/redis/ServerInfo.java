@@ -36,16 +36,17 @@ final class ServerInfo {
         int count = 0;
         for (int i = 0; fields.containsKey("slave" + i); i++) {
             String replica = fields.getOrDefault("slave" + i, "");
-            count += replica.contains("state=online")
-                            && !STALLED.matcher(replica).find()
-                            && !(busy && replica.contains("offset=0,"))
-                    ? 1
-                    : 0;
+            boolean loading = busy && replica.contains("offset=0,");
+            if (replica.contains("state=online")
+                    && !loading
+                    && !STALLED.matcher(replica).find()) {
+                count++;
+            }
         }
         return count;
     }
 
-    /** The services that hide their policy all start with {@code volatile-lru}. */
+    /** A hidden policy counts as {@code volatile-lru}, the default of the managed services that hide it. */
     boolean evictsKeysWithTtl() {
         return mayHaveLimit() && policy().startsWith("volatile");
     }

@@ -3,13 +3,13 @@ package io.lockonce.redis;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
-/** One address. Whatever may stand behind it cannot be asked, so the server is taken at its word. */
+/** One fixed address. There is no Sentinel or cluster to ask, so the server always counts as the primary. */
 final class SingleTopology implements Topology {
 
     private final CompletableFuture<Primaries> server;
 
     SingleTopology(Address address) {
-        server = CompletableFuture.completedFuture(new Sole(address));
+        server = CompletableFuture.completedFuture(new OnePrimary(address));
     }
 
     @Override
@@ -18,12 +18,12 @@ final class SingleTopology implements Topology {
     }
 
     @Override
-    public CompletableFuture<Primaries> doubt(Address suspect) {
+    public CompletableFuture<Primaries> refresh(Address suspect) {
         return server;
     }
 
     @Override
-    public CompletableFuture<OptionalLong> vouchedAt(Address primary) {
+    public CompletableFuture<OptionalLong> confirmedAt(Address primary) {
         return CompletableFuture.completedFuture(OptionalLong.of(System.nanoTime()));
     }
 

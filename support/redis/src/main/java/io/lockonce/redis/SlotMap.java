@@ -31,7 +31,7 @@ final class SlotMap implements Topology.Primaries {
         }
     }
 
-    /** For a slot that nobody serves, the source's error starts another look. */
+    /** For a slot that no node serves, returns the node that was asked. Its error then causes a refresh. */
     @Override
     public Address of(String key) {
         return Objects.requireNonNullElse(

@@ -10,14 +10,14 @@ interface Topology {
     /** Returns the primaries as last seen, which may be out of date. */
     CompletableFuture<Primaries> primaries();
 
-    /** Looks again, because this server has failed or redirected a call. */
-    CompletableFuture<Primaries> doubt(Address suspect);
+    /** Reads the primaries again, because this server has failed or redirected a call. */
+    CompletableFuture<Primaries> refresh(Address suspect);
 
     /**
-     * Returns the last moment, on {@link System#nanoTime}, at which those who could replace this primary were in touch
-     * with it and had no plan to; or nothing if they do not vouch for it.
+     * Returns the last time, on {@link System#nanoTime}, at which the Sentinels or the other cluster nodes could reach
+     * this primary and were not replacing it. It is empty if they do not confirm it as the primary.
      */
-    CompletableFuture<OptionalLong> vouchedAt(Address primary);
+    CompletableFuture<OptionalLong> confirmedAt(Address primary);
 
     /** Tells whether a server may send a key on to another. */
     default boolean followsRedirects() {
@@ -35,7 +35,7 @@ interface Topology {
     }
 
     /** One primary for every key. */
-    record Sole(Address address) implements Primaries {
+    record OnePrimary(Address address) implements Primaries {
 
         @Override
         public Address of(String key) {

@@ -36,26 +36,26 @@ import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
-/** A kind of store, from both ends: the servers that a run starts, and a worker's way to them. */
+/** A kind of store: the servers that a run starts, and how a worker connects to them. */
 enum Backend {
-    REDIS(RedisStage::single),
-    SENTINEL(RedisStage::sentinel),
-    CLUSTER(RedisStage::cluster),
-    REDLOCK(RedisStage::redLock),
-    REDISSON(RedisStage::single),
+    REDIS(RedisServers::single),
+    SENTINEL(RedisServers::sentinel),
+    CLUSTER(RedisServers::cluster),
+    REDLOCK(RedisServers::redLock),
+    REDISSON(RedisServers::single),
     /** Locks as for {@link #SENTINEL}, with the idempotency records on the same servers. */
-    RECORDS(RedisStage::sentinelWithRecords),
-    ZOOKEEPER(ZooKeeperStage::new),
-    JDBC(JdbcStage::new);
+    RECORDS(RedisServers::sentinelWithRecords),
+    ZOOKEEPER(ZooKeeperServers::new),
+    JDBC(JdbcServers::new);
 
     static final Duration LEASE = Duration.ofSeconds(3);
 
     private static final String PREFIX = "lockonce";
     private static final Pattern PORT = Pattern.compile("(?<=" + Pattern.quote(Loopback.HOST) + ":)\\d+");
 
-    final Supplier<Stage> start;
+    final Supplier<Servers> start;
 
-    Backend(Supplier<Stage> start) {
+    Backend(Supplier<Servers> start) {
         this.start = start;
     }
 

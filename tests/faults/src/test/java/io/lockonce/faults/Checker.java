@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Reads a history, and returns each promise that it breaks with the few events that show it. */
+/** Reads a history, and returns each broken guarantee with the few events that show it. */
 public final class Checker {
 
     private final History history;
@@ -62,7 +62,7 @@ public final class Checker {
         }
     }
 
-    /** Holders that share are in no order among themselves. */
+    /** Tokens must rise, except between holders that share a lock. */
     private void checkTokens(List<History.Hold> holds) {
         History.Hold highest = null;
         History.Hold highestExclusive = null;
@@ -153,8 +153,8 @@ public final class Checker {
     }
 
     /**
-     * Tells whether the store has lost this hold's grant by that time, while its holder was away through the grace
-     * period. Nothing else excuses a second holder or a lower token.
+     * Tells whether the store had lost this lock by that time, while its holder was paused or cut off for the whole
+     * grace period. Only then is a second holder or a lower token allowed.
      */
     private boolean mayBeForgotten(History.Hold hold, long time) {
         return history.dataLosses.stream()

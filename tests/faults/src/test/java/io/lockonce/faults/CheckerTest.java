@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-/** The checks that no broken variant trips are seen to fail here. */
+/** Shows that each check can fail, where no broken variant shows it. */
 class CheckerTest {
 
     private final History history = new History();

@@ -10,8 +10,8 @@ import java.util.Set;
 public final class History {
 
     /**
-     * A key was held, and its holder's {@code isHeld()} was true, from then to then. Its grant came after it was
-     * asked for.
+     * A key was held, and its holder's {@code isHeld()} was true, between {@code from} and {@code to}. The store
+     * granted it after {@code asked}.
      */
     public record Hold(String worker, String key, int limit, long token, long asked, long from, long to) {}
 
@@ -33,7 +33,7 @@ public final class History {
     /**
      * A fault, until it was healed.
      *
-     * @param worker the one that it struck and that lives on, or null
+     * @param worker the worker that it affected, if that worker is still running, or null
      */
     public record Fault(String name, String worker, Set<Effect> effects, long from, long to) {
 
@@ -47,7 +47,7 @@ public final class History {
         }
     }
 
-    /** The store forgot its locks. A holder that is away for all of the given part of the grace period is too late. */
+    /** The store lost its locks. A holder that is away from {@code graceFrom} to {@code graceTo} may lose its own. */
     public record DataLoss(long at, long graceFrom, long graceTo) {}
 
     /** A step that failed because its worker's connection to the guarded data or to the records was broken. */

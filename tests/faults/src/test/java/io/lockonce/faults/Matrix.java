@@ -77,7 +77,7 @@ public final class Matrix {
         long acquisitions = 0;
         Set<String> known = new TreeSet<>();
         List<Backend> backends = new ArrayList<>(plan.backends());
-        // The first is the fastest, so it goes last and makes up what is missing.
+        // The first backend is the fastest, so it runs last, until the plan's number of acquisitions is reached.
         Collections.rotate(backends, plan.acquisitions() > 0 ? -1 : 0);
         for (Backend backend : backends) {
             try (Run run = new Run(backend, plan.seed(), true)) {

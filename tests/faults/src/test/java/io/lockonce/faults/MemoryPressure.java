@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * A cache that fills the servers under {@code volatile-lru}, and then data that leaves them out of memory. The limit
- * stays until this has struck a second time, so that the other faults meet locks both with and without a TTL.
+ * Fills the servers with a cache under {@code volatile-lru}, and then with data that leaves them out of memory. The
+ * memory limit stays until this fault is injected again, so that other faults meet locks with and without a TTL.
  */
 final class MemoryPressure {
 
@@ -31,7 +31,7 @@ final class MemoryPressure {
         this.primaries = primaries;
     }
 
-    /** For servers with records, whose TTLs from before a limit would not lapse within a run. */
+    /** Sets the limit for the whole run. Records that were written before it would keep their TTLs for too long. */
     void limitForGood() {
         forGood = true;
         setLimited(true);

@@ -37,7 +37,7 @@ final class Run implements AutoCloseable {
 
     final History history = new History();
     final List<WorkerProcess> workers = new ArrayList<>();
-    Stage stage;
+    Servers store;
 
     /** The longest that the busy keys took to be held again after a healing. */
     long slowestRecovery;
@@ -63,7 +63,7 @@ final class Run implements AutoCloseable {
     }
 
     void start() {
-        stage = backend.start.get();
+        store = backend.start.get();
         new ResourceDatabasePopulator(
                         new ClassPathResource("io/lockonce/lock/jdbc/fence-schema-postgresql.sql"),
                         new ClassPathResource("io/lockonce/idempotent/schema-postgresql.sql"),
@@ -102,7 +102,7 @@ final class Run implements AutoCloseable {
             server.restart();
             return () -> {};
         }));
-        stage.faults()
+        store.faults()
                 .forEach(fault ->
                         faults.add(backend == Backend.RECORDS ? fault.with(History.Effect.DISCONNECTS_ALL) : fault));
         return faults;
@@ -154,17 +154,17 @@ final class Run implements AutoCloseable {
                 .forEach(kind -> history.surprises.add("no new \"" + kind + "\" after " + fault.name()));
     }
 
-    /** Lets the workers rest, while their JVMs live on to renew anything that they have leaked. Then checks it all. */
+    /** Stops the work and checks the history. The JVMs stay up, so that a leaked lock is still renewed and seen. */
     List<String> finish() throws InterruptedException {
-        // What the faults have left lapses first, so that the store must then be empty sooner than any lease ends.
+        // Waits until locks left by the faults have expired. Later ones must go by release, before a lease ends.
         Thread.sleep(Backend.LEASE.plusSeconds(1).toMillis());
         workers.forEach(worker -> worker.send(Worker.Order.REST));
         workers.forEach(WorkerProcess::awaitReady);
         long deadline = System.nanoTime() + Backend.LEASE.dividedBy(3).toNanos();
-        while (!stage.locks().isEmpty() && System.nanoTime() < deadline) {
+        while (!store.locks().isEmpty() && System.nanoTime() < deadline) {
             Thread.sleep(100);
         }
-        history.leftovers.addAll(stage.locks());
+        history.leftovers.addAll(store.locks());
         history.counter =
                 database.sql("SELECT value FROM counter").query(Long.class).single();
         history.committed.addAll(database.sql("SELECT id, token, value FROM increment ORDER BY position")
@@ -185,7 +185,7 @@ final class Run implements AutoCloseable {
         }
     }
 
-    /** Strikes the guarded data, and the records if they are there. A worker could not start without them. */
+    /** A fault of the database, with its guarded data and any records. A worker cannot start while it lasts. */
     private InjectableFault onDatabase(String name, Supplier<Runnable> inject) {
         return new InjectableFault(name, Set.of(History.Effect.DISCONNECTS_ALL), chance -> {
             workers.forEach(WorkerProcess::awaitReady);
@@ -220,7 +220,7 @@ final class Run implements AutoCloseable {
             Path own = Files.createDirectory(folder.resolve("worker-" + lives++));
             List<String> arguments = List.of(
                     backend.name(),
-                    stage.address(),
+                    store.address(),
                     url,
                     own.toString(),
                     String.valueOf(random.nextLong()),
@@ -234,8 +234,8 @@ final class Run implements AutoCloseable {
     @Override
     public void close() throws IOException {
         workers.forEach(WorkerProcess::close);
-        if (stage != null) {
-            stage.close();
+        if (store != null) {
+            store.close();
         }
         server.close();
         FileSystemUtils.deleteRecursively(folder);

@@ -19,7 +19,7 @@ final class Soak {
             for (int minute = 1; minute <= minutes; minute++) {
                 Thread.sleep(60_000);
                 run.workers.forEach(worker -> worker.order(Worker.Order.MEASURE));
-                List<Long> sample = List.of(total(run, 0) / 1024, total(run, 1), total(run, 2), run.stage.size());
+                List<Long> sample = List.of(total(run, 0) / 1024, total(run, 1), total(run, 2), run.store.size());
                 samples.add(sample);
                 System.out.printf(
                         Locale.ROOT,

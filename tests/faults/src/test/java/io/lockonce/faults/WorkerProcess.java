@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** One life of a worker, as the run sees it. */
+/** One worker process, from its start until it is killed. */
 final class WorkerProcess implements AutoCloseable {
 
     final String name;
@@ -26,7 +26,7 @@ final class WorkerProcess implements AutoCloseable {
     /** Where this worker's holds are in the history, by key and time of entry. */
     private final Map<String, Integer> positions = new HashMap<>();
 
-    /** Starting counts as the first. */
+    /** The orders that the worker has not yet carried out. Its start counts as the first order. */
     private int ordersOpen = 1;
 
     /**

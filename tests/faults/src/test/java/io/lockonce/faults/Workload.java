@@ -54,7 +54,7 @@ final class Workload {
     /** When set, the next payment ends the JVM straight after its effect. */
     volatile boolean crashAfterEffect;
 
-    /** Opens at the first acquisition. A fault that struck earlier would time a cold JVM's start, not its recovery. */
+    /** Opens at the first acquisition. An earlier fault would measure the JVM's start, not its recovery. */
     final CountDownLatch warm = new CountDownLatch(1);
 
     private final long firstOrder = latestOrder() - 20;
@@ -99,7 +99,7 @@ final class Workload {
         LockSupport.parkNanos(random.nextInt(1_000_000));
     }
 
-    /** Always has a waiter in this JVM, so most entries are inherited. */
+    /** Always has a waiter in this JVM, so the lock is mostly handed from thread to thread. */
     private void handOff(Random random) {
         hold(LockRequest.of("hot"), (lock, stillHeld) -> LockSupport.parkNanos(random.nextInt(200_000)));
     }
@@ -129,7 +129,7 @@ final class Workload {
         });
     }
 
-    /** Reads and writes in two transactions, so that only the lock and the fence keep a rival from between them. */
+    /** Reads and writes in two transactions, so that only the lock and the fence prevent a write in between. */
     private void increment(Random random) {
         hold(LockRequest.of("counter"), (lock, stillHeld) -> {
             try {
@@ -171,7 +171,7 @@ final class Workload {
                 .forEach(order -> journal.write("surprise", "order-" + order, "stays in progress"));
     }
 
-    /** A wait is written down when it ends, and a kill would erase one that never does. */
+    /** Records waits that are overdue. Others are recorded when they end, which a hung one never does. */
     void reportHungWaits() {
         long now = System.nanoTime();
         waitingSince.forEach((thread, asked) -> {
@@ -210,7 +210,7 @@ final class Workload {
         }
     }
 
-    /** Tells whether a step failed as any would whose connection to the data or the records broke, even at a commit. */
+    /** Tells whether a step failed because its connection to the data or the records broke, even at a commit. */
     static boolean lostItsDatabase(Throwable failure) {
         List<Throwable> causes =
                 Stream.iterate(failure, Objects::nonNull, Throwable::getCause).toList();

@@ -16,8 +16,8 @@ local function this_run()
   return string.match(info, 'run_id:(%w+)'), math.max(0, seconds - 1) * 1000
 end
 
--- Returns the last token, or nil if the node may not vote. One that restarts from a snapshot has its record, and has
--- forgotten locks all the same.
+-- Returns the last token, or nil if the node may not vote. The run id is checked because a node that restarts from a
+-- snapshot still has its record, but has lost the newer locks.
 local function fence_if_voting(node)
   local record = redis.call('HMGET', node, 'run', 'fence')
   if record[2] and record[1] == this_run() then

@@ -1,4 +1,4 @@
--- Gives back a vote that made no majority, unless a later attempt has counted it.
+-- Takes back the vote for an attempt that got no majority, unless a later attempt is using it.
 -- KEYS: lock, queue
 -- ARGV: owner, attempt
 -- Reply: {}

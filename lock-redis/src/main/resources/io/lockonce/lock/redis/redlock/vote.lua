@@ -1,6 +1,7 @@
+-- Votes for an owner by giving it this node's lock, with no token yet. hold.lua writes the token.
 -- KEYS: lock, queue, node, the owner's cancel mark
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), attempt
--- Reply: {1, last token, the owner's token or 0}, {0, rival}, or {-1} if the node may not vote
+-- Reply: {1, last token, the owner's token or 0}, {0, the other owner}, or {-1} if the node may not vote
 
 local lock, queue, node, cancelled = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local owner, lease, channel, attempt = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])

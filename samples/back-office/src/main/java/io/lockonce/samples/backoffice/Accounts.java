@@ -22,7 +22,7 @@ class Accounts {
     @DistributedLock(name = "account", key = "{#from, #to}")
     @Transactional
     public void transfer(long from, long to, long cents) {
-        // A JVM that was paused past its lease stops here, if a later holder has written.
+        // If this JVM was paused past its lease and a later holder has written, this check throws.
         fence.check(LockHandle.current());
         if (cents <= 0 || balance(from) < cents) {
             throw new IllegalArgumentException("Account " + from + " cannot pay " + cents + " cents.");

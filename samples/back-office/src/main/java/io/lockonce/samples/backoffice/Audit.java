@@ -14,7 +14,7 @@ class Audit {
         this.database = database;
     }
 
-    /** Fires on every instance, and runs on one: the lock stays taken while those with slower clocks fire. */
+    /** Every instance starts this job, and one runs it. The lock is kept for those whose clocks are behind. */
     @Scheduled(cron = "${audit.cron}")
     @DistributedLock(name = "audit", minHold = "30s", maxHold = "10m")
     public void recordTotal() {

@@ -13,7 +13,7 @@ class Statements {
         this.database = database;
     }
 
-    /** With {@code lockonce.lock.cache.enabled}, one caller in the fleet draws up a missing statement. */
+    /** With {@code lockonce.lock.cache.enabled}, only one caller on any instance builds a missing statement. */
     @Cacheable(cacheNames = "statements", sync = true)
     public String of(long account) {
         database.sql("INSERT INTO statement_run (account_id) VALUES (?)")

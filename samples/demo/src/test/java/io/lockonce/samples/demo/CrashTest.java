@@ -43,7 +43,7 @@ class CrashTest {
     private enum Moment {
         /** The order is written, and will be rolled back: another copy of the request must run. */
         INSERTED("IMMEDIATE"),
-        /** The commit will succeed, and its JVM never hear of it: no other copy may run. */
+        /** The commit will succeed, but its JVM will die before the reply: no other copy may run. */
         COMMITTING("DEFERRED");
 
         final String trigger;
@@ -128,7 +128,7 @@ class CrashTest {
         return reply.headers().firstValue("Idempotent-Replayed").isPresent();
     }
 
-    /** Leaves out the mark of a replay, and what the server adds to each response or connection. */
+    /** Leaves out the header that marks a replay, and those that the server adds to each response. */
     private static Map<String, List<String>> recordedHeaders(HttpResponse<?> reply) {
         Map<String, List<String>> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         headers.putAll(reply.headers().map());

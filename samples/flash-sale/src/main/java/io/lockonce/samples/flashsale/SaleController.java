@@ -21,7 +21,7 @@ class SaleController {
         this.stock = stock;
     }
 
-    /** One buyer's requests may land on different segments, so the buyer has a lock too. It is always taken first. */
+    /** Locks the buyer too, whose requests may get different segments. This lock is always taken first. */
     @PostMapping("/sales/{id}/buy")
     @DistributedLock(name = "buyer", key = "#id + ':' + #buyer", waitTime = "30s")
     ResponseEntity<String> buy(@PathVariable long id, @RequestParam String buyer) {

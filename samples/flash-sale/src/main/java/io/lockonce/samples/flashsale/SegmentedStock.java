@@ -19,7 +19,7 @@ class SegmentedStock {
         this.database = database;
     }
 
-    /** Returns the segment that had an item. While it returns none, it is called again on another segment. */
+    /** Returns the segment that had an item. If it returns empty, Lockonce calls it again on another segment. */
     @DistributedLock(name = "stock", key = "#productId", segments = SEGMENTS, anySegment = true, waitTime = "30s")
     @Transactional
     public Optional<Integer> sellOne(long productId, String buyer) {
@@ -35,7 +35,7 @@ class SegmentedStock {
         return Optional.of(segment);
     }
 
-    /** Adds items evenly. It moves none, or a buyer who is going through the segments could miss them all. */
+    /** Adds items evenly. It moves none between segments, or a buyer who tries each in turn could miss them all. */
     @DistributedLock(name = "stock", key = "#productId", segments = SEGMENTS, allSegments = true)
     @Transactional
     public void restock(long productId, int added) {

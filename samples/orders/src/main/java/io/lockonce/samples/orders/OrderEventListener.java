@@ -40,7 +40,7 @@ class OrderEventListener {
         return new StringJacksonJsonMessageConverter();
     }
 
-    /** An early event waits in the retry topic. One that is still refused after a minute goes to the dead letters. */
+    /** An event that comes too early waits in the retry topic. After a minute it goes to the dead-letter topic. */
     @RetryableTopic(attempts = "60", backOff = @BackOff(delay = 1000))
     @KafkaListener(topics = "order-events", groupId = "orders")
     @IdempotentTransition(machine = "order", id = "#event.orderId", to = "#event.step")

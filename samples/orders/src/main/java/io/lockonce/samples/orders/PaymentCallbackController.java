@@ -50,7 +50,7 @@ class PaymentCallbackController {
         try {
             payments.book(notice);
         } catch (DuplicateKeyException e) {
-            // The record is gone, and the unique index has stopped a second booking.
+            // The idempotency record has expired or was deleted, and the unique index stopped a second booking.
             if (!payments.isBooked(notice)) {
                 throw new ResponseStatusException(
                         HttpStatus.UNPROCESSABLE_CONTENT, "This payment was booked with another order or amount.", e);

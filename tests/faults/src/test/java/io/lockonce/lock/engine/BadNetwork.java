@@ -5,7 +5,7 @@ import io.lockonce.lock.spi.LockBackend;
 import java.time.Duration;
 import java.util.List;
 
-/** A store that keeps its data, behind a network that mistreats messages, and JVMs that pause. */
+/** A store that keeps its data, a network that delays, repeats and loses messages, and JVMs that pause. */
 final class BadNetwork implements Scenario {
 
     private final World world;
@@ -39,7 +39,8 @@ final class BadNetwork implements Scenario {
     @Override
     public LockBackend connect(String name, World.Jvm jvm) {
         double odds = List.of(0.0, 0.02, 0.1, 0.3).get(world.random.nextInt(4));
-        LockBackend backend = new UnreliableBackend(world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), odds, 0));
+        LockBackend backend =
+                new UnreliableBackend(world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), odds, 0));
         if (world.chance(0.4)) {
             world.after(world.upToMillis(3_000), () -> history.faults.add(jvm.freeze(name, world.upToMillis(2_000))));
         }

@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** One JVM's way to a {@link ModelRedis}. Messages can pass each other, and are lost only with the connection. */
+/** One JVM's connection to a {@link ModelRedis}. Messages can be reordered, and are lost only if it breaks. */
 public final class ModelConnection {
 
     private final World world;
@@ -35,7 +35,7 @@ public final class ModelConnection {
         boolean left = isOpen();
         int run = redis.run;
         world.after(delay(), () -> {
-            // What has left before a cut still arrives.
+            // A request that was sent before the connection broke still arrives.
             CompletableFuture<T> result = left && run == redis.run
                     ? CompletableFuture.supplyAsync(script, Runnable::run)
                     : CompletableFuture.failedFuture(new IOException("connection refused"));

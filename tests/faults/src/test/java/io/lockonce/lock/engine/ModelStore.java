@@ -22,12 +22,12 @@ final class ModelStore {
     final List<Consumer<String>> listeners = new ArrayList<>();
 
     private final World world;
-    private final Map<String, List<Seat>> keys = new TreeMap<>();
+    private final Map<String, List<Entry>> keys = new TreeMap<>();
     private final Set<String> cancelled = new HashSet<>();
     private long lastToken;
 
-    /** A holder's, or a waiter's while it has no token. */
-    private static final class Seat {
+    /** A holder's entry, or a waiter's while it has no token. */
+    private static final class Entry {
         Claim claim;
         long token;
         long expiry;
@@ -45,17 +45,17 @@ final class ModelStore {
         if (cancelled.contains(claim.owner())) {
             return new AcquireOutcome.Taken();
         }
-        List<Seat> seats = live(claim.key());
-        Seat own = find(claim).orElseGet(() -> {
-            Seat fresh = new Seat();
+        List<Entry> keyEntries = live(claim.key());
+        Entry own = find(claim).orElseGet(() -> {
+            Entry fresh = new Entry();
             fresh.claim = claim;
-            seats.add(fresh);
+            keyEntries.add(fresh);
             return fresh;
         });
-        List<Seat> rivals = seats.stream()
-                .filter(seat -> seat.token > 0 || seats.indexOf(seat) <= seats.indexOf(own))
+        List<Entry> rivals = keyEntries.stream()
+                .filter(entry -> entry.token > 0 || keyEntries.indexOf(entry) <= keyEntries.indexOf(own))
                 .toList();
-        if (own.token == 0 && rivals.stream().allMatch(seat -> seat.claim.limit() >= rivals.size())) {
+        if (own.token == 0 && rivals.stream().allMatch(entry -> entry.claim.limit() >= rivals.size())) {
             own.token = nextToken.getAsLong();
         }
         own.expiry = world.now() + (own.token > 0 ? claim.lease().toNanos() : queue ? PLACE_NANOS : 0);
@@ -63,8 +63,8 @@ final class ModelStore {
     }
 
     Renewal renew(Claim claim) {
-        Optional<Seat> own = find(claim).filter(seat -> seat.token > 0);
-        own.ifPresent(seat -> seat.expiry = world.now() + claim.lease().toNanos());
+        Optional<Entry> own = find(claim).filter(entry -> entry.token > 0);
+        own.ifPresent(entry -> entry.expiry = world.now() + claim.lease().toNanos());
         return own.isPresent() ? new Renewal.Extended(claim.lease()) : new Renewal.Gone();
     }
 
@@ -74,36 +74,38 @@ final class ModelStore {
         }
         boolean gone = find(claim).isEmpty();
         live(claim.key())
-                .removeIf(seat -> seat.claim.owner().equals(claim.owner()) || (!checkOwner && gone && seat.token > 0));
+                .removeIf(
+                        entry -> entry.claim.owner().equals(claim.owner()) || (!checkOwner && gone && entry.token > 0));
         listeners.forEach(listener -> listener.accept(claim.key()));
     }
 
     /** Extends the claim's lock, or puts it back if it may return and no later holder is in its way. */
     boolean restore(Claim claim, long token, boolean mayReturn) {
-        List<Seat> seats = live(claim.key());
-        List<Seat> holders = seats.stream().filter(seat -> seat.token > 0).toList();
-        Optional<Seat> own = find(claim).filter(holders::contains);
-        boolean joins = claim.shares() && holders.stream().allMatch(seat -> seat.claim.shares());
-        boolean fits = joins || holders.stream().allMatch(seat -> seat.token < token);
+        List<Entry> keyEntries = live(claim.key());
+        List<Entry> holders =
+                keyEntries.stream().filter(entry -> entry.token > 0).toList();
+        Optional<Entry> own = find(claim).filter(holders::contains);
+        boolean joins = claim.shares() && holders.stream().allMatch(entry -> entry.claim.shares());
+        boolean fits = joins || holders.stream().allMatch(entry -> entry.token < token);
         if (own.isEmpty() && !(mayReturn && fits && !cancelled.contains(claim.owner()))) {
             return false;
         }
-        Seat restored = new Seat();
+        Entry restored = new Entry();
         restored.claim = claim;
         restored.token = token;
         restored.expiry = Math.max(
                 world.now() + claim.lease().toNanos(),
-                own.map(seat -> seat.expiry).orElse(0L));
-        seats.removeIf(seat -> seat.claim.owner().equals(claim.owner()) || (!joins && seat.token > 0));
-        seats.add(restored);
+                own.map(entry -> entry.expiry).orElse(0L));
+        keyEntries.removeIf(entry -> entry.claim.owner().equals(claim.owner()) || (!joins && entry.token > 0));
+        keyEntries.add(restored);
         return true;
     }
 
     /** Returns any holder of the key, or null. */
     String holderOf(String key) {
         return live(key).stream()
-                .filter(seat -> seat.token > 0)
-                .map(seat -> seat.claim.owner())
+                .filter(entry -> entry.token > 0)
+                .map(entry -> entry.claim.owner())
                 .findFirst()
                 .orElse(null);
     }
@@ -116,19 +118,19 @@ final class ModelStore {
     List<String> entries() {
         return keys.keySet().stream()
                 .flatMap(key -> live(key).stream())
-                .map(seat -> seat.claim.toString())
+                .map(entry -> entry.claim.toString())
                 .toList();
     }
 
-    private Optional<Seat> find(Claim claim) {
+    private Optional<Entry> find(Claim claim) {
         return live(claim.key()).stream()
-                .filter(seat -> seat.claim.owner().equals(claim.owner()))
+                .filter(entry -> entry.claim.owner().equals(claim.owner()))
                 .findFirst();
     }
 
-    private List<Seat> live(String key) {
-        List<Seat> seats = keys.computeIfAbsent(key, first -> new ArrayList<>());
-        seats.removeIf(seat -> seat.expiry <= world.now());
-        return seats;
+    private List<Entry> live(String key) {
+        List<Entry> keyEntries = keys.computeIfAbsent(key, first -> new ArrayList<>());
+        keyEntries.removeIf(entry -> entry.expiry <= world.now());
+        return keyEntries;
     }
 }

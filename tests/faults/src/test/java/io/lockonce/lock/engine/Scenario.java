@@ -4,14 +4,14 @@ import io.lockonce.lock.spi.LockBackend;
 import java.time.Duration;
 import java.util.List;
 
-/** The store of a simulation, each JVM's way to it, and what goes wrong with them until the faults end. */
+/** A simulation's store, each JVM's connection to it, and their faults. */
 interface Scenario {
 
     Duration lease();
 
     long faultsEndAt();
 
-    /** Returns how long what has gone wrong, and the work that has begun, may outlast the end of the faults. */
+    /** Returns how long the effects of faults, and work that has begun, may last after the faults end. */
     Duration recovery();
 
     /** Returns a JVM's backend, and plans that JVM's own faults. */
@@ -20,6 +20,6 @@ interface Scenario {
     /** Returns whatever holds or awaits a lock. */
     List<String> entries();
 
-    /** Tells whether anything that strikes this JVM is a reason for it to lose a lock. */
+    /** Tells whether this JVM has a fault that allows it to lose a lock. */
     boolean mayLoseLocks(String name);
 }

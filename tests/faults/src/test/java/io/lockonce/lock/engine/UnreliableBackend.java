@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** One JVM's way to the store. Until the faults end, messages are delayed, repeated, dropped and reordered. */
+/** One JVM's connection to the store. Until the faults end, messages are delayed, repeated, lost and reordered. */
 final class UnreliableBackend implements LockBackend {
 
     private final World world;
@@ -54,7 +54,7 @@ final class UnreliableBackend implements LockBackend {
         return reply;
     }
 
-    /** A message that is lost ends in silence or in a broken connection. */
+    /** When a message is lost, the caller gets either no reply or a broken connection. */
     private void carry(Runnable delivery, CompletableFuture<?> reply) {
         if (!isTroubled()) {
             world.after(world.upToMillis(isTroubled() ? 2_500 : isTroubled() ? 400 : 2), delivery);

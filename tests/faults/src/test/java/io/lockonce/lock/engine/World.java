@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.scheduling.config.Task;
 
-/** Simulated time, and the only source of chance. One thread runs every event, so a seed always gives the same run. */
+/** Simulated time and random numbers. One thread runs every event, so a seed always gives the same run. */
 public final class World {
 
     public final Random random;

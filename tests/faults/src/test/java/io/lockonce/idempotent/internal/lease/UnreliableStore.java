@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** One JVM's way to the store, on which requests and replies are late, lost or repeated. */
+/** One JVM's connection to the store, on which requests and replies are late, lost or repeated. */
 final class UnreliableStore implements RecordStore {
 
     private static final long TIMEOUT = World.millis(2_000);

@@ -1,6 +1,6 @@
--- Lets a node vote, unless it has been emptied again since the roll call.
+-- Lets a node vote, unless it has been emptied again since status.lua reported on it.
 -- KEYS: node
--- ARGV: since, last token
+-- ARGV: the "since" of that report, last token
 -- Reply: {}
 
 local record = redis.call('HMGET', KEYS[1], 'since', 'fence')

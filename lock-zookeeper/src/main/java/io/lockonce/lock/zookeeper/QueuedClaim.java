@@ -3,10 +3,10 @@ package io.lockonce.lock.zookeeper;
 import static io.lockonce.lock.zookeeper.Session.ANY_VERSION;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -21,11 +21,14 @@ import org.apache.zookeeper.Watcher.WatcherType;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
-/** One claim's node, from its creation to its deletion. {@link Contenders} runs one operation on it at a time. */
-final class Contender {
+/**
+ * One claim's place in its key's queue, from creating its node to deleting it. {@link ClaimRegistry} runs only one
+ * operation on it at a time.
+ */
+final class QueuedClaim {
 
-    /** Reading a longer queue whenever a waiter asks again would cost the servers too much. */
-    private static final int MAX_FOLLOWED = 100;
+    /** A waiter reads its queue again to name the holder only up to this length, to spare the servers. */
+    private static final int MAX_POLLED_QUEUE = 100;
 
     final Claim claim;
 
@@ -34,16 +37,16 @@ final class Contender {
     private volatile @Nullable Node node;
     private volatile @Nullable Watch watch;
     private volatile boolean granted;
-    private volatile boolean leaving;
+    private volatile boolean releasing;
     private volatile @Nullable String holder;
 
-    /** Whether the holder can change without this claim's watch firing. */
-    private volatile boolean following;
+    /** Whether the holder can change without firing this claim's watch, so that its name must be read again. */
+    private volatile boolean pollsHolder;
 
-    /** Whether a create may have worked without our hearing of it. */
+    /** Whether a create may have succeeded although no reply came. */
     private volatile boolean inDoubt;
 
-    Contender(Claim claim, String queue, Runnable wake) {
+    QueuedClaim(Claim claim, String queue, Runnable wake) {
         this.claim = claim;
         this.queue = queue;
         this.wake = wake;
@@ -57,23 +60,23 @@ final class Contender {
 
     /** Returns what the node's path adds to a transaction: its text, the sequence number and a length. */
     int pathBytes() {
-        return stem().length() + 10 + Integer.BYTES;
+        return pathPrefix().length() + 10 + Integer.BYTES;
     }
 
     boolean mayBeInStore() {
         return node != null || inDoubt;
     }
 
-    /** Tells whether a release has been asked for, and nothing since. */
-    boolean isLeaving() {
-        return leaving;
+    /** Tells whether the last operation on this claim was to remove its node. */
+    boolean isReleasing() {
+        return releasing;
     }
 
     CompletableFuture<AcquireOutcome> acquire(Connection connection, boolean mayWait, long calledAt) {
-        leaving = false;
+        releasing = false;
         Watch current = watch;
-        if (mayWait && current != null && current.isQuiet()) {
-            if (following) {
+        if (mayWait && current != null && current.isPending()) {
+            if (pollsHolder) {
                 connection
                         .session()
                         .thenCompose(session -> session.queueEntries(queue))
@@ -85,9 +88,9 @@ final class Contender {
         return connection.session().thenCompose(session -> new Attempt(session, mayWait, calledAt).run());
     }
 
-    /** Any session can delete the node, which matters when the server keeps one that this client has given up. */
+    /** Deletes the node in the current session, because the server may still keep the one that created it. */
     CompletableFuture<Void> release(Connection connection) {
-        leaving = true;
+        releasing = true;
         granted = false;
         stopWatching();
         return mayBeInStore() ? connection.session().thenCompose(this::remove) : completedFuture(null);
@@ -95,8 +98,8 @@ final class Contender {
 
     private void noteHolder(List<QueueEntry> all) {
         boolean direct = all.size() > 1 && all.get(1).owner().equals(claim.owner());
-        following = !direct && all.size() <= MAX_FOLLOWED;
-        holder = all.isEmpty() || !(direct || following) || all.get(0).owner().equals(claim.owner())
+        pollsHolder = !direct && all.size() <= MAX_POLLED_QUEUE;
+        holder = all.isEmpty() || !(direct || pollsHolder) || all.get(0).owner().equals(claim.owner())
                 ? null
                 : all.get(0).owner();
     }
@@ -105,8 +108,8 @@ final class Contender {
         return completedFuture(new AcquireOutcome.Taken(holder));
     }
 
-    private String stem() {
-        return queue + "/" + QueueEntry.stem(claim);
+    private String pathPrefix() {
+        return queue + "/" + QueueEntry.namePrefix(claim);
     }
 
     private void stopWatching() {
@@ -138,23 +141,20 @@ final class Contender {
 
     /** Deletes the nodes, and their parent unless it has other children. */
     private CompletableFuture<Void> delete(Session session, List<String> paths) {
-        List<CompletableFuture<Void>> deletes = new ArrayList<>();
-        for (String path : paths) {
-            deletes.add(session.delete(path).thenAccept(reply -> reply.requireOkOr(Code.NONODE)));
-        }
-        deletes.add(session.delete(queue).thenAccept(reply -> {
+        var children =
+                Stages.each(paths, path -> session.delete(path).thenAccept(reply -> reply.requireOkOr(Code.NONODE)));
+        return session.delete(queue).thenAcceptBoth(children, (reply, deleted) -> {
             if (reply.isInDoubt()) {
                 throw reply.failure();
             }
-        }));
-        return CompletableFuture.allOf(deletes.toArray(CompletableFuture<?>[]::new));
+        });
     }
 
     private CompletableFuture<List<String>> ownPaths(Session session) {
         return session.latestEntries(queue)
-                .thenApply(queueEntries -> queueEntries.stream()
-                        .filter(queueEntry -> queueEntry.owner().equals(claim.owner()))
-                        .map(queueEntry -> queue + "/" + queueEntry.name())
+                .thenApply(entries -> entries.stream()
+                        .filter(entry -> entry.owner().equals(claim.owner()))
+                        .map(entry -> queue + "/" + entry.name())
                         .toList());
     }
 
@@ -174,7 +174,7 @@ final class Contender {
         CompletableFuture<AcquireOutcome> run() {
             Node known = node;
             if (known != null) {
-                return known.session().equals(session) ? look(known) : startOver();
+                return known.session().equals(session) ? readPlace(known) : startOver();
             }
             return inDoubt ? findLostNode() : createQueue();
         }
@@ -191,7 +191,7 @@ final class Contender {
                 return session.stat(paths.get(0))
                         .thenCompose(reply -> reply.is(Code.NONODE) || !session.owns(reply.get())
                                 ? startOver()
-                                : look(adopt(paths.get(0), reply.get(), false)));
+                                : readPlace(rememberNode(paths.get(0), reply.get(), false)));
             });
         }
 
@@ -199,7 +199,7 @@ final class Contender {
         private CompletableFuture<AcquireOutcome> createQueue() {
             List<Op> ops = List.of(
                     session.createOp(queue, NodeLayout.isShortened(queue) ? claim.key() : "", CreateMode.CONTAINER),
-                    session.createOp(stem(), "", CreateMode.EPHEMERAL_SEQUENTIAL));
+                    session.createOp(pathPrefix(), "", CreateMode.EPHEMERAL_SEQUENTIAL));
             LongSupplier safeUntil = session.clock.beforeWrite(System.nanoTime());
             return session.multi(ops).thenApply(this::noteDoubt).thenCompose(reply -> {
                 if (reply.is(Code.NONODE)) {
@@ -219,56 +219,56 @@ final class Contender {
                         (OpResult.CreateResult) reply.get().get(0);
                 OpResult.CreateResult child =
                         (OpResult.CreateResult) reply.get().get(1);
-                return grant(adopt(child.getPath(), parent.getStat(), true), safeUntil);
+                return grant(rememberNode(child.getPath(), parent.getStat(), true), safeUntil);
             });
         }
 
         private CompletableFuture<AcquireOutcome> join() {
             LongSupplier safeUntil = session.clock.beforeWrite(System.nanoTime());
-            var created = session.create(stem(), CreateMode.EPHEMERAL_SEQUENTIAL);
-            var queueEntries = session.queueEntries(queue);
+            var created = session.create(pathPrefix(), CreateMode.EPHEMERAL_SEQUENTIAL);
+            var entries = session.queueEntries(queue);
             return created.thenApply(this::noteDoubt).thenCompose(reply -> {
                 if (reply.is(Code.NONODE)) {
                     return createQueue();
                 }
-                Node own = adopt(reply.get().path(), reply.get().stat(), false);
-                return queueEntries.thenCompose(all -> takePlace(own, all, () -> grant(own, safeUntil)));
+                Node own = rememberNode(reply.get().path(), reply.get().stat(), false);
+                return entries.thenCompose(all -> actOnPlace(own, all, () -> grant(own, safeUntil)));
             });
         }
 
-        private CompletableFuture<AcquireOutcome> look(Node own) {
-            return session.queueEntries(queue).thenCompose(all -> takePlace(own, all, () -> confirm(own)));
+        private CompletableFuture<AcquireOutcome> readPlace(Node own) {
+            return session.queueEntries(queue).thenCompose(all -> actOnPlace(own, all, () -> confirm(own)));
         }
 
-        private CompletableFuture<AcquireOutcome> takePlace(
+        private CompletableFuture<AcquireOutcome> actOnPlace(
                 Node own, List<QueueEntry> all, Supplier<CompletableFuture<AcquireOutcome>> whenHolding) {
             noteHolder(all);
-            QueueEntry queueEntry = own.queueEntry();
-            int place = all.indexOf(queueEntry);
+            QueueEntry entry = own.entry();
+            int place = all.indexOf(entry);
             if (place < 0) {
                 return startOver();
             }
-            if (queueEntry.isSpent()) {
-                return all.size() == 1 ? renewQueue() : leave();
+            if (entry.isOverflowed()) {
+                return all.size() == 1 ? recreateQueue() : leaveQueue();
             }
             if (place < QueueEntry.holders(all)) {
                 return whenHolding.get();
             }
             if (!mayWait) {
-                return leave();
+                return leaveQueue();
             }
-            return watchAhead(queueEntry, all.subList(0, place)).thenCompose(stillWaits -> {
+            return watchAhead(entry, all.subList(0, place)).thenCompose(stillWaits -> {
                 if (stillWaits) {
                     return taken();
                 }
                 stopWatching();
-                return look(own);
+                return readPlace(own);
             });
         }
 
         /** Answers false if the queue has moved on since it was read, so that the watch might never fire. */
-        private CompletableFuture<Boolean> watchAhead(QueueEntry queueEntry, List<QueueEntry> ahead) {
-            Optional<QueueEntry> blocker = queueEntry.blockerAmong(ahead);
+        private CompletableFuture<Boolean> watchAhead(QueueEntry entry, List<QueueEntry> ahead) {
+            Optional<QueueEntry> blocker = entry.blockerAmong(ahead);
             if (blocker.isPresent()) {
                 return newWatch(queue + "/" + blocker.get().name(), WatcherType.Data)
                         .set(session::watchNode)
@@ -278,7 +278,7 @@ final class Contender {
                     .set(session::watchChildren)
                     .thenApply(reply -> {
                         List<QueueEntry> latest = reply.is(Code.OK) ? QueueEntry.inOrder(reply.get()) : List.of();
-                        return latest.indexOf(queueEntry) >= QueueEntry.holders(latest);
+                        return latest.indexOf(entry) >= QueueEntry.holders(latest);
                     });
         }
 
@@ -288,15 +288,15 @@ final class Contender {
             return next;
         }
 
-        /** Asks again only if the spent parent did go; one that cannot be deleted would keep this going for ever. */
-        private CompletableFuture<AcquireOutcome> renewQueue() {
+        /** Deletes a parent whose counter has overflowed, and tries again only if it is gone, to avoid a loop. */
+        private CompletableFuture<AcquireOutcome> recreateQueue() {
             return remove(session)
                     .thenCompose(done -> session.stat(queue))
                     .thenCompose(reply -> reply.is(Code.NONODE) ? createQueue() : taken());
         }
 
-        private CompletableFuture<AcquireOutcome> leave() {
-            leaving = true;
+        private CompletableFuture<AcquireOutcome> leaveQueue() {
+            releasing = true;
             return remove(session).thenCompose(done -> taken());
         }
 
@@ -312,8 +312,8 @@ final class Contender {
                     new AcquireOutcome.Granted(own.czxid(), Duration.ofNanos(safeUntil.getAsLong() - calledAt)));
         }
 
-        /** Keeps only the name of the path, since a multi's result includes the connect string's root. */
-        private Node adopt(String path, Stat stat, boolean alone) {
+        /** Uses only the last part of the path, because a multi's result includes the connect string's root. */
+        private Node rememberNode(String path, Stat stat, boolean alone) {
             Node own = new Node(session, queue + "/" + ZKPaths.getNodeFromPath(path), stat.getCzxid(), alone);
             node = own;
             inDoubt = false;

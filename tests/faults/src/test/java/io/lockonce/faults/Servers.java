@@ -3,7 +3,7 @@ package io.lockonce.faults;
 import java.util.List;
 
 /** The running servers of one backend. */
-interface Stage extends AutoCloseable {
+interface Servers extends AutoCloseable {
 
     /** Returns what {@link Backend#connect} takes. */
     String address();

@@ -8,8 +8,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One question to several servers, which a dead or stalled one must not hold up. */
-public final class Poll<T> {
+/** Collects the answers of several servers to one request, without waiting for a dead or stalled server. */
+public final class Quorum<T> {
 
     private final List<CompletableFuture<T>> questions;
     private final CompletableFuture<List<T>> result = new CompletableFuture<>();
@@ -19,7 +19,7 @@ public final class Poll<T> {
     private final Predicate<List<T>> decided;
     private int failures;
 
-    private Poll(List<CompletableFuture<T>> questions, int needed, Duration grace, Predicate<List<T>> decided) {
+    private Quorum(List<CompletableFuture<T>> questions, int needed, Duration grace, Predicate<List<T>> decided) {
         this.questions = questions;
         this.needed = needed;
         this.grace = grace;
@@ -27,14 +27,14 @@ public final class Poll<T> {
     }
 
     /**
-     * Returns at least {@code needed} answers: at once when they decide the matter or no more can come, and otherwise
-     * after giving the rest a grace. It fails as soon as too many servers have, with the last failure.
+     * Returns at least {@code needed} answers: at once if they are {@code decided} or no more can come, and otherwise
+     * after waiting {@code grace} for the rest. It fails, with the last failure, as soon as too many servers have.
      */
     public static <T> CompletableFuture<List<T>> of(
             List<CompletableFuture<T>> questions, int needed, Duration grace, Predicate<List<T>> decided) {
-        Poll<T> poll = new Poll<>(questions, needed, grace, decided);
-        questions.forEach(question -> question.whenComplete(poll::count));
-        return poll.result;
+        Quorum<T> quorum = new Quorum<>(questions, needed, grace, decided);
+        questions.forEach(question -> question.whenComplete(quorum::count));
+        return quorum.result;
     }
 
     /** Returns the first {@code needed} answers. */

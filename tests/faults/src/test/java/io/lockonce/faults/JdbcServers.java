@@ -6,7 +6,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** A PostgreSQL server for the locks alone, so that its faults leave the guarded data in reach. */
-final class JdbcStage implements Stage {
+final class JdbcServers implements Servers {
 
     private final DatabaseServer server = DatabaseServer.postgres();
     private final String url = server.newDatabase();

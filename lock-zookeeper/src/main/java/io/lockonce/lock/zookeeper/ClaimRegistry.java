@@ -10,43 +10,43 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The claims that have, or may have, a node. Operations on one claim take turns, so a release never overtakes the
+ * The claims that have, or may have, a node. Operations on one claim run in order, so a release never runs before the
  * create that it must undo, and two acquires never make two nodes.
  */
-final class Contenders {
+final class ClaimRegistry {
 
     private static final int MAX_TRANSACTION = Integer.getInteger("jute.maxbuffer", 0xFFFFF);
 
-    private final Function<Claim, Contender> factory;
+    private final Function<Claim, QueuedClaim> factory;
     private final Map<Claim, Entry> entries = new HashMap<>();
     private long pathBytes;
 
-    Contenders(Function<Claim, Contender> factory) {
+    ClaimRegistry(Function<Claim, QueuedClaim> factory) {
         this.factory = factory;
     }
 
-    <T> CompletableFuture<T> inTurn(Claim claim, Function<Contender, CompletableFuture<T>> operation) {
+    <T> CompletableFuture<T> runInOrder(Claim claim, Function<QueuedClaim, CompletableFuture<T>> operation) {
         CompletableFuture<Void> done = new CompletableFuture<>();
         Entry before;
         Entry entry;
         synchronized (this) {
             before = entries.get(claim);
-            entry = new Entry(before == null ? factory.apply(claim) : before.contender(), done);
+            entry = new Entry(before == null ? factory.apply(claim) : before.queued(), done);
             entries.put(claim, entry);
             if (before == null) {
-                pathBytes += entry.contender().pathBytes();
+                pathBytes += entry.queued().pathBytes();
             }
         }
         CompletableFuture<Void> turn = before == null ? CompletableFuture.completedFuture(null) : before.done();
-        return turn.thenCompose(ready -> operation.apply(entry.contender())).whenComplete((result, failure) -> {
-            forgetIfClear(entry);
+        return turn.thenCompose(ready -> operation.apply(entry.queued())).whenComplete((result, failure) -> {
+            removeIfNotInStore(entry);
             done.complete(null);
         });
     }
 
     synchronized @Nullable Node heldBy(Claim claim) {
         Entry entry = entries.get(claim);
-        return entry == null ? null : entry.contender().held();
+        return entry == null ? null : entry.queued().held();
     }
 
     /**
@@ -63,24 +63,24 @@ final class Contenders {
         }
     }
 
-    synchronized List<Contender> all() {
-        return entries.values().stream().map(Entry::contender).toList();
+    synchronized List<QueuedClaim> all() {
+        return entries.values().stream().map(Entry::queued).toList();
     }
 
     /** Returns the claims whose release has failed and is not being tried at the moment. */
-    synchronized List<Claim> leftOver() {
+    synchronized List<Claim> failedReleases() {
         return entries.values().stream()
-                .filter(entry -> entry.done().isDone() && entry.contender().isLeaving())
-                .map(entry -> entry.contender().claim)
+                .filter(entry -> entry.done().isDone() && entry.queued().isReleasing())
+                .map(entry -> entry.queued().claim)
                 .toList();
     }
 
-    private synchronized void forgetIfClear(Entry entry) {
-        Contender contender = entry.contender();
-        if (!contender.mayBeInStore() && entries.remove(contender.claim, entry)) {
-            pathBytes -= contender.pathBytes();
+    private synchronized void removeIfNotInStore(Entry entry) {
+        QueuedClaim queued = entry.queued();
+        if (!queued.mayBeInStore() && entries.remove(queued.claim, entry)) {
+            pathBytes -= queued.pathBytes();
         }
     }
 
-    private record Entry(Contender contender, CompletableFuture<Void> done) {}
+    private record Entry(QueuedClaim queued, CompletableFuture<Void> done) {}
 }

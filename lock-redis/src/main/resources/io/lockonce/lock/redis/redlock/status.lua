@@ -1,4 +1,4 @@
--- Starts the wait of a node that is empty or has restarted, and reports on it.
+-- Reports whether a node may vote. If it is empty or has restarted, this starts the time that it must wait.
 -- KEYS: node
 -- Reply: {1 if it votes or 0, last token or floor, since, the time in microseconds, uptime in ms}
 

@@ -4,7 +4,7 @@ import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 
 /** For tests that drive a backend by hand. */
-final class DeafListener implements BackendListener {
+final class IgnoringListener implements BackendListener {
 
     @Override
     public void wake(String key) {}

@@ -13,14 +13,14 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Redis in any of its arrangements. */
-record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<InjectableFault> own, Runnable stop)
-        implements Stage {
+/** A single Redis server, Sentinels, a cluster or the nodes of a RedLock. */
+record RedisServers(String address, Supplier<List<RedisServer>> primaries, List<InjectableFault> own, Runnable stop)
+        implements Servers {
 
-    static Stage single() {
+    static Servers single() {
         RedisServer server = RedisServer.start();
         Supplier<List<RedisServer>> primaries = () -> List.of(server);
-        return new RedisStage(
+        return new RedisServers(
                 server.address(),
                 primaries,
                 List.of(
@@ -30,24 +30,24 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<In
                 server::close);
     }
 
-    static Stage sentinel() {
+    static Servers sentinel() {
         RedisSentinels redis = RedisSentinels.start();
-        return new RedisStage(sentinelAddress(redis), redis::primaries, replicatedFaults(redis), redis::close);
+        return new RedisServers(sentinelAddress(redis), redis::primaries, replicatedFaults(redis), redis::close);
     }
 
-    /** The idempotency records are there too. Nobody could put them back, so it is never flushed or emptied. */
-    static Stage sentinelWithRecords() {
+    /** These servers also keep the idempotency records. Nobody could restore those, so no fault empties them. */
+    static Servers sentinelWithRecords() {
         RedisSentinels redis = RedisSentinels.start();
         MemoryPressure memory = memoryOf(redis);
         memory.limitForGood();
-        return new RedisStage(
+        return new RedisServers(
                 sentinelAddress(redis),
                 redis::primaries,
                 List.of(failover(redis), liveFailover(redis), pressure(memory)),
                 redis::close);
     }
 
-    static Stage cluster() {
+    static Servers cluster() {
         RedisCluster redis = RedisCluster.start();
         InjectableFault migration = new InjectableFault("slot migration", random -> {
             String key = InjectableFault.any(Workload.EXCLUSIVE_KEYS, random);
@@ -55,10 +55,10 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<In
         });
         List<InjectableFault> faults = new ArrayList<>(replicatedFaults(redis));
         faults.add(migration.with(History.Effect.STARTS_GRACE_PERIOD));
-        return new RedisStage(seeds(redis), redis::primaries, faults, redis::close);
+        return new RedisServers(seeds(redis), redis::primaries, faults, redis::close);
     }
 
-    static Stage redLock() {
+    static Servers redLock() {
         List<RedisServer> nodes = Stream.generate(RedisServer::start).limit(3).toList();
         InjectableFault minority = new InjectableFault("minority lost", random -> {
             RedisServer node = InjectableFault.any(nodes, random);
@@ -70,7 +70,7 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<In
             };
         });
         String address = nodes.stream().map(RedisServer::address).collect(Collectors.joining(","));
-        return new RedisStage(
+        return new RedisServers(
                 address,
                 () -> nodes,
                 List.of(minority, pressure(new MemoryPressure(nodes, () -> nodes))),
@@ -100,7 +100,7 @@ record RedisStage(String address, Supplier<List<RedisServer>> primaries, List<In
         });
     }
 
-    /** A primary is back before anybody suspects it, so its replica is emptied too. */
+    /** The primary restarts before a failover can begin, so its replica is emptied too. */
     private static InjectableFault emptyRestart(Supplier<List<RedisServer>> primaries, Runnable rejoin) {
         return withGrace("empty restart", random -> {
             RedisServer server = InjectableFault.any(primaries.get(), random);

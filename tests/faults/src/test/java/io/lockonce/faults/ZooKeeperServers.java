@@ -8,14 +8,14 @@ import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.KeeperException;
 
 /** Three ZooKeeper servers. A session expires whenever a worker's fault outlasts the lease. */
-final class ZooKeeperStage implements Stage {
+final class ZooKeeperServers implements Servers {
 
     private static final String ROOT = "/lockonce/locks";
 
     private final ZooKeeperEnsemble ensemble = ZooKeeperEnsemble.start();
     private final CuratorFramework operator = CuratorFrameworkFactory.newClient(address(), new RetryNTimes(20, 200));
 
-    ZooKeeperStage() {
+    ZooKeeperServers() {
         operator.start();
     }
 
