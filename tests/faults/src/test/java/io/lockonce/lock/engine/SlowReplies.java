@@ -5,9 +5,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * One JVM gets every reply later than a lease after the store sent it, and nothing else goes wrong. So each of its
- * grants has expired by the time it arrives, and another JVM may have the lock. Only a deadline that is counted from
- * the request keeps the slow JVM out.
+ * One JVM works for long, gets its replies almost half a lease late, and loses every renewal. Nothing else goes wrong.
+ * If it counted its deadline from the reply, it would still be working when the store lets the next JVM in.
  */
 final class SlowReplies implements Scenario {
 
@@ -25,12 +24,12 @@ final class SlowReplies implements Scenario {
 
     @Override
     public Duration lease() {
-        return Duration.ofMillis(200);
+        return Duration.ofSeconds(3);
     }
 
     @Override
     public long faultsEndAt() {
-        return World.millis(60_000);
+        return World.millis(120_000);
     }
 
     @Override
@@ -40,12 +39,17 @@ final class SlowReplies implements Scenario {
 
     @Override
     public LockBackend connect(String name, World.Jvm jvm) {
-        long delay = name.equals(SLOW_JVM) ? lease().multipliedBy(2).toNanos() : 0;
-        return new UnreliableBackend(world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), 0, delay));
+        boolean slow = name.equals(SLOW_JVM);
+        // The engine would refuse a grant that took more than half of its lease.
+long delay = slow ? World.millis(1_400) : 0;
+return new UnreliableBackend(world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), 0, delay, slow));
     }
 
     @Override
-    public List<String> entries() {
+public double longWorkOdds(String name) { return name.equals(SLOW_JVM) ? 1 : 0; }
+
+@Override
+public List<String> entries() {
         return store.entries();
     }
 
