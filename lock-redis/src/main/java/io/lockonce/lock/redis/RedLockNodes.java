@@ -60,17 +60,16 @@ final class RedLockNodes {
 
     /** Asks every node. It needs a majority's answers, and then waits {@code grace} for the rest. */
     <T> CompletableFuture<List<T>> askAll(Duration grace, Function<ScriptRunner, CompletionStage<T>> request) {
-        List<CompletableFuture<T>> replies = runners.stream().map(node -> request.apply(node).toCompletableFuture()).toList();
-return Quorum.of(replies, majority, grace, some -> false);
+        List<CompletableFuture<T>> replies = runners.stream()
+                .map(node -> request.apply(node).toCompletableFuture())
+                .toList();
+        return Quorum.of(replies, majority, grace, some -> false);
     }
 
     /** Returns the index of a node that votes. Every holder writes to it when it enters and whenever it renews. */
     CompletableFuture<Integer> anyVoter() {
         var replies = runners.stream().map(this::report).toList();
-return Quorum.of(replies,
-                        majority,
-                        START_GRACE,
-                        some -> some.stream().anyMatch(Report::votes))
+        return Quorum.of(replies, majority, START_GRACE, some -> some.stream().anyMatch(Report::votes))
                 .thenApply(reports -> reports.stream()
                         .filter(Report::votes)
                         .map(report -> runners.indexOf(report.node()))
@@ -137,8 +136,9 @@ return Quorum.of(replies,
                 .orElseThrow();
         log.info("{} of {} RedLock nodes start to vote", ready.size(), runners.size());
         return Stages.each(ready, report -> {
-List<String> arguments = List.of(String.valueOf(report.since()), String.valueOf(token));
-return report.node().run(new ScriptCall(ADMIT, record(), arguments)); })
+                    List<String> arguments = List.of(String.valueOf(report.since()), String.valueOf(token));
+                    return report.node().run(new ScriptCall(ADMIT, record(), arguments));
+                })
                 .thenAccept(admitted -> {});
     }
 
@@ -152,8 +152,6 @@ return report.node().run(new ScriptCall(ADMIT, record(), arguments)); })
             long[] values = reply.stream().mapToLong(Long.class::cast).toArray();
             return new Report(node, values[0] == 1, values[1], values[2], values[3], values[4]);
         }
-
-        
 
         /** If no node votes, the RedLock is new, and a server's uptime counts as time that it has waited. */
         Duration waited(boolean noVoters) {

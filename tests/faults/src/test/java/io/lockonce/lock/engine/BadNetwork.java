@@ -39,8 +39,8 @@ final class BadNetwork implements Scenario {
     @Override
     public LockBackend connect(String name, World.Jvm jvm) {
         double odds = List.of(0.0, 0.02, 0.1, 0.3).get(world.random.nextInt(4));
-        LockBackend backend =
-                new UnreliableBackend(world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), odds, 0, false));
+        LockBackend backend = new UnreliableBackend(
+                world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), odds, 0, false));
         if (world.chance(0.4)) {
             world.after(world.upToMillis(3_000), () -> history.faults.add(jvm.freeze(name, world.upToMillis(2_000))));
         }

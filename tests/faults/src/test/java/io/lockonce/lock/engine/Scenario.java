@@ -18,7 +18,9 @@ interface Scenario {
     LockBackend connect(String name, World.Jvm jvm);
 
     /** Returns how often a holder in this JVM does work that may outlast its lease. */
-default double longWorkOdds(String name) { return 0.04; }
+    default double longWorkOdds(String name) {
+        return 0.04;
+    }
 
     /** Returns whatever holds or awaits a lock. */
     List<String> entries();

@@ -138,7 +138,10 @@ final class Simulation {
                 history.acquisitions++;
                 long from = world.stamp();
                 int longWork = (int) scenario.lease().plusMillis(1_500).toMillis();
-                long work = last ? 0 : world.upToMillis(world.chance(scenario.longWorkOdds(name)) ? longWork : any(List.of(1, 1, 60)));
+                long work = last
+                        ? 0
+                        : world.upToMillis(
+                                world.chance(scenario.longWorkOdds(name)) ? longWork : any(List.of(1, 1, 60)));
                 work(grant, from, from + work, 0, then);
             } catch (LockException refused) {
                 if (last) {

@@ -41,15 +41,18 @@ final class SlowReplies implements Scenario {
     public LockBackend connect(String name, World.Jvm jvm) {
         boolean slow = name.equals(SLOW_JVM);
         // The engine would refuse a grant that took more than half of its lease.
-long delay = slow ? World.millis(1_400) : 0;
-return new UnreliableBackend(world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), 0, delay, slow));
+        long delay = slow ? World.millis(1_400) : 0;
+        return new UnreliableBackend(
+                world, jvm, store, flaw, new UnreliableBackend.Faults(faultsEndAt(), 0, delay, slow));
     }
 
     @Override
-public double longWorkOdds(String name) { return name.equals(SLOW_JVM) ? 1 : 0; }
+    public double longWorkOdds(String name) {
+        return name.equals(SLOW_JVM) ? 1 : 0;
+    }
 
-@Override
-public List<String> entries() {
+    @Override
+    public List<String> entries() {
         return store.entries();
     }
 

@@ -31,7 +31,7 @@ final class UnreliableBackend implements LockBackend {
      * @param replyDelay nanoseconds that are added to every reply
      * @param losesRenewals whether no renewal reaches the store
      */
- record Faults(long endAt, double odds, long replyDelay, boolean losesRenewals) {}
+    record Faults(long endAt, double odds, long replyDelay, boolean losesRenewals) {}
 
     UnreliableBackend(World world, World.Jvm jvm, ModelStore store, Flaw flaw, Faults faults) {
         this.world = world;
@@ -99,7 +99,9 @@ final class UnreliableBackend implements LockBackend {
 
     @Override
     public CompletionStage<List<Renewal>> renew(List<Claim> claims) {
-if (faults.losesRenewals() && world.now() < faults.endAt()) { return new CompletableFuture<>(); }
+        if (faults.losesRenewals() && world.now() < faults.endAt()) {
+            return new CompletableFuture<>();
+        }
         long sentAt = world.now();
         return send(() -> claims.stream()
                         .map(claim ->
