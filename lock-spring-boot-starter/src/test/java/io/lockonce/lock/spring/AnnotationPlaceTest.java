@@ -128,8 +128,8 @@ class AnnotationPlaceTest {
 
     @Test
     void aScheduledBeanInACycleIsRefused() {
-        Apps.assertRefused(
-                Apps.local().withAllowCircularReferences(true).withBean(JobInACycle.class),
+        TestApps.assertRefused(
+                TestApps.local().withAllowCircularReferences(true).withBean(JobInACycle.class),
                 "JobInACycle.run",
                 "@Scheduled",
                 "@Lazy");
@@ -137,14 +137,14 @@ class AnnotationPlaceTest {
 
     @Test
     void aScheduledBeanThatInjectsItselfLazilyIsLocked() {
-        Apps.local()
+        TestApps.local()
                 .withBean(JobWithLazySelf.class)
                 .run(context -> assertThat(HELD.poll(30, TimeUnit.SECONDS)).isEqualTo("job"));
     }
 
     @Test
     void anEventListenerInACycleIsLocked() {
-        Apps.local()
+        TestApps.local()
                 .withAllowCircularReferences(true)
                 .withBean(ListenerInACycle.class)
                 .run(context -> {
@@ -156,17 +156,17 @@ class AnnotationPlaceTest {
 
     @Test
     void aBeanMethodIsRefused() {
-        Apps.assertRefused(Apps.local().withUserConfiguration(OnBeanMethod.class), "consumer", "@Bean");
+        TestApps.assertRefused(TestApps.local().withUserConfiguration(OnBeanMethod.class), "consumer", "@Bean");
     }
 
     @Test
     void anInjectionMethodIsRefused() {
-        Apps.assertRefused(Apps.local().withBean(OnSetter.class), "setEnvironment", "without their proxy");
+        TestApps.assertRefused(TestApps.local().withBean(OnSetter.class), "setEnvironment", "without their proxy");
     }
 
     @Test
     void aBeanBehindAScopedProxyIsLocked() {
-        Apps.local()
+        TestApps.local()
                 .withUserConfiguration(Cart.class, Till.class)
                 .run(context -> assertThat(context.getBean(Till.class).cart().checkOut())
                         .isEqualTo("cart"));
@@ -174,7 +174,7 @@ class AnnotationPlaceTest {
 
     @Test
     void aGeneratedClientIsLocked() {
-        Apps.local()
+        TestApps.local()
                 .withBean("client", Factory.class, () -> Factory.ofInterface(Client.class))
                 .run(context ->
                         assertThat(context.getBean(Client.class).fetch("7")).isEqualTo("client:7"));
@@ -182,22 +182,22 @@ class AnnotationPlaceTest {
 
     @Test
     void aGeneratedClientsDefaultMethodIsScanned() {
-        Apps.assertRefused(
-                Apps.local().withBean("client", Factory.class, () -> Factory.ofInterface(CallingClient.class)),
+        TestApps.assertRefused(
+                TestApps.local().withBean("client", Factory.class, () -> Factory.ofInterface(CallingClient.class)),
                 "CallingClient.fetchFirst");
     }
 
     @Test
     void aFactorysProductIsChecked() {
-        Apps.assertRefused(
-                Apps.local()
+        TestApps.assertRefused(
+                TestApps.local()
                         .withBean("product", Factory.class, () -> new Factory(FinalProduct.class, new FinalProduct())),
                 "that is final");
     }
 
     @Test
     void aProductWhoseTypeIsHiddenIsCheckedWhenItIsMade() {
-        Apps.local()
+        TestApps.local()
                 .withBean("product", Factory.class, () -> new Factory(Object.class, new FinalProduct()))
                 .run(context -> assertThatThrownBy(() -> context.getBean("product"))
                         .hasRootCauseInstanceOf(SetupException.class));

@@ -8,10 +8,16 @@ import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.local.LocalLockBackend;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spring.internal.boot.BackendProvider;
 import io.lockonce.lock.zookeeper.ZooKeeperLockBackend;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.ZooKeeperServer;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.apache.curator.framework.CuratorFramework;
@@ -19,10 +25,12 @@ import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryOneTime;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.mockito.Mockito;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 class BackendChoiceTest {
@@ -34,7 +42,7 @@ class BackendChoiceTest {
     private static final ZooKeeperServer ZOOKEEPER = ZooKeeperServer.start();
 
     @AutoClose
-    private final LockEngine onRedis = Apps.rivalOn(REDIS);
+    private final LockEngine onRedis = TestApps.rivalOn(REDIS);
 
     @AutoClose
     private final LockEngine onZooKeeper = LockEngine.builder(
@@ -59,26 +67,26 @@ class BackendChoiceTest {
 
     @Test
     void theApplicationsRedisNeedsNoSetting() {
-        assertLocksOn("redis", Apps.on(REDIS));
+        assertLocksOn("redis", TestApps.on(REDIS));
     }
 
     @Test
     void aUrlLeadsToAnotherRedisThanTheApplications() {
         assertLocksOn(
                 "redis",
-                Apps.on(REDIS)
+                TestApps.on(REDIS)
                         .withPropertyValues(
-                                "spring.data.redis.database=5", "lockonce.redis.url=" + Apps.url(REDIS.port())));
+                                "spring.data.redis.database=5", "lockonce.redis.url=" + TestApps.url(REDIS.port())));
     }
 
     @Test
     void aConnectStringIsEnoughForZooKeeper() {
-        assertLocksOn("zookeeper", Apps.bare().withPropertyValues(connectString));
+        assertLocksOn("zookeeper", TestApps.bare().withPropertyValues(connectString));
     }
 
     @Test
     void theApplicationsCuratorIsUsed() {
-        assertLocksOn("zookeeper", Apps.bare().withBean(CuratorFramework.class, () -> {
+        assertLocksOn("zookeeper", TestApps.bare().withBean(CuratorFramework.class, () -> {
             CuratorFramework client = CuratorFrameworkFactory.newClient(ZOOKEEPER.connectString(), new RetryOneTime(1));
             client.start();
             return client;
@@ -87,8 +95,8 @@ class BackendChoiceTest {
 
     @Test
     void withTwoStoresTheDefaultMustBeNamedAndAMethodCanChooseTheOther() {
-        ApplicationContextRunner both = Apps.on(REDIS).withPropertyValues(connectString);
-        Apps.assertRefused(both, "More than one", "lockonce.lock.backend");
+        ApplicationContextRunner both = TestApps.on(REDIS).withPropertyValues(connectString);
+        TestApps.assertRefused(both, "More than one", "lockonce.lock.backend");
 
         both = both.withPropertyValues("lockonce.lock.backend=Redis");
         assertLocksOn("redis", both);
@@ -102,7 +110,7 @@ class BackendChoiceTest {
     void aStoreThatNoLockUsesIsLeftAlone() {
         assertLocksOn(
                 "zookeeper",
-                Apps.bare()
+                TestApps.bare()
                         .withBean(RedisConnectionFactory.class, () -> Mockito.mock(RedisConnectionFactory.class))
                         .withPropertyValues(connectString, "lockonce.lock.backend=zookeeper"));
     }
@@ -111,22 +119,57 @@ class BackendChoiceTest {
     void theApplicationsOwnBackendComesFirst() {
         LocalLockBackend own = new LocalLockBackend();
 
-        Apps.on(REDIS)
+        TestApps.on(REDIS)
                 .withBean(LockBackend.class, () -> own)
                 .withBean(Worker.class)
                 .run(context -> assertThat(context.getBean(Worker.class).onDefault(own::size))
                         .isOne());
     }
 
+    static final class EtcdConfiguration extends BackendProvider {
+
+        EtcdConfiguration(ConfigurableApplicationContext context) {
+            super(context, "etcd", "For etcd, set its endpoints.", Trait.AUTOMATIC);
+        }
+
+        @Override
+        protected Supplier<LockBackend> factory(String prefix) {
+            return LocalLockBackend::new;
+        }
+    }
+
+    @Test
+    void anotherJarAddsABuiltInBackendByListingItsConfiguration(@TempDir Path jar) throws IOException {
+        Path folder = Files.createDirectories(jar.resolve("META-INF/spring"));
+        Files.writeString(
+                folder.resolve(LockAutoConfiguration.class.getName() + ".imports"), EtcdConfiguration.class.getName());
+        try (var loader =
+                new URLClassLoader(new URL[] {jar.toUri().toURL()}, getClass().getClassLoader())) {
+            TestApps.assertRefused(
+                    TestApps.bare().withClassLoader(loader).withPropertyValues(connectString),
+                    "More than one lock backend is set up: [etcd, zookeeper].");
+        }
+    }
+
+    @Test
+    void anApplicationWithNoStoreIsToldItsChoices() {
+        TestApps.assertRefused(
+                TestApps.bare(),
+                "in. For Redis, add spring-boot-starter-data-redis. For ZooKeeper, add",
+                "connect-string. For the database, add",
+                "=jdbc. For locks within one JVM only, set lockonce.lock.backend=local.");
+    }
+
     @Test
     void theApplicationsOwnTemplateReplacesTheEngine() {
-        assertLocksOn("redis", Apps.bare().withBean(LockTemplate.class, () -> Apps.rivalOn(REDIS)));
+        assertLocksOn("redis", TestApps.bare().withBean(LockTemplate.class, () -> TestApps.rivalOn(REDIS)));
     }
 
     @Test
     void anApplicationStartsWhileItsStoreIsDownAndItsCallsFail() {
-        Apps.bare()
-                .withPropertyValues("lockonce.redis.url=" + Apps.url(Loopback.freePort()), "lockonce.lock.wait-time=0")
+        TestApps.bare()
+                .withPropertyValues(
+                        "lockonce.redis.url=" + TestApps.url(Loopback.freePort()), "lockonce.lock.wait-time=0")
                 .withBean(Worker.class)
                 .run(context -> assertThatThrownBy(
                                 () -> context.getBean(Worker.class).onDefault(() -> "ran"))
@@ -144,7 +187,7 @@ class BackendChoiceTest {
         "lockonce.redis.url=localhost,     redis[s]://"
     })
     void aWrongSettingStopsStartUp(String setting, String hint) {
-        Apps.assertRefused(Apps.bare().withPropertyValues(setting), hint);
+        TestApps.assertRefused(TestApps.bare().withPropertyValues(setting), hint);
     }
 
     private void assertLocksOn(String store, ApplicationContextRunner app) {
@@ -154,6 +197,7 @@ class BackendChoiceTest {
     }
 
     private String whereLocked() {
-        return (Apps.isFree(onRedis, "work") ? "" : "redis") + (Apps.isFree(onZooKeeper, "work") ? "" : "zookeeper");
+        return (TestApps.isFree(onRedis, "work") ? "" : "redis")
+                + (TestApps.isFree(onZooKeeper, "work") ? "" : "zookeeper");
     }
 }

@@ -40,7 +40,7 @@ class CacheGuardTest {
     }
 
     private ApplicationContextRunner app(String... properties) {
-        return Apps.bare()
+        return TestApps.bare()
                 .withBean(LockBackend.class, store::peer)
                 .withBean(CacheManager.class, () -> shared)
                 .withUserConfiguration(Caching.class)

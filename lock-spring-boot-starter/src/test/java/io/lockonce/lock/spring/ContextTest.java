@@ -25,7 +25,7 @@ class ContextTest {
 
     @Test
     void thePrimaryOfTwoBackendsWithOneNameIsUsed() {
-        Apps.bare()
+        TestApps.bare()
                 .withBean("first", LockBackend.class, () -> first, bean -> bean.setPrimary(true))
                 .withBean("second", LockBackend.class, () -> second)
                 .run(context -> assertThat(context.getBean(LockTemplate.class)
@@ -35,8 +35,8 @@ class ContextTest {
 
     @Test
     void twoBackendsWithOneNameAndNoPrimaryAreRefused() {
-        Apps.assertRefused(
-                Apps.bare()
+        TestApps.assertRefused(
+                TestApps.bare()
                         .withBean("first", LockBackend.class, () -> first)
                         .withBean("second", LockBackend.class, () -> second),
                 "first",
@@ -46,8 +46,8 @@ class ContextTest {
 
     @Test
     void aChildThatClosesLeavesItsParentsEngineRunning() {
-        Apps.local().run(parent -> {
-            Apps.local().withParent(parent).run(child -> assertThat(child).hasNotFailed());
+        TestApps.local().run(parent -> {
+            TestApps.local().withParent(parent).run(child -> assertThat(child).hasNotFailed());
 
             assertThat(parent.getBean(LockTemplate.class).execute("k", LockHandle::isHeld))
                     .isTrue();
@@ -69,7 +69,7 @@ class ContextTest {
     @ParameterizedTest
     @MethodSource("executorsThatAwaitTermination")
     void aJobThatShutdownWaitsForCanTakeASecondLock(Executor executor) {
-        Apps.local().withBean(Executor.class, () -> executor).run(context -> {
+        TestApps.local().withBean(Executor.class, () -> executor).run(context -> {
             LockTemplate locks = context.getBean(LockTemplate.class);
             CompletableFuture<Boolean> entered = new CompletableFuture<>();
             CompletableFuture<Boolean> mayGoOn = new CompletableFuture<>();
@@ -105,6 +105,6 @@ class ContextTest {
 
     @Test
     void oneLockWithTwoNumbersOfSegmentsIsRefused() {
-        Apps.assertRefused(Apps.local().withBean(Stock.class), "sell", "restock", "segments");
+        TestApps.assertRefused(TestApps.local().withBean(Stock.class), "sell", "restock", "segments");
     }
 }

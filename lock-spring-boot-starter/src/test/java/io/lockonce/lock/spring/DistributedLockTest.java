@@ -126,7 +126,7 @@ class DistributedLockTest {
     static class AsyncOn {}
 
     private final ApplicationContextRunner app =
-            Apps.local().withPropertyValues("region=eu").withBean(Orders.class);
+            TestApps.local().withPropertyValues("region=eu").withBean(Orders.class);
 
     private static String heldKey() {
         return LockHandle.current().key();
@@ -156,7 +156,7 @@ class DistributedLockTest {
 
     @Test
     void anInterfacesAnnotationAppliesToAnInheritedImplementation() {
-        Apps.local().withBean(Inheriting.class).run(context -> {
+        TestApps.local().withBean(Inheriting.class).run(context -> {
             Inheriting bean = context.getBean(Inheriting.class);
             Repository<Long> repository = bean;
 
@@ -168,7 +168,7 @@ class DistributedLockTest {
 
     @Test
     void aLambdasLockIsNamedAfterItsInterface() {
-        Apps.local()
+        TestApps.local()
                 .withBean(Reports.class, () -> DistributedLockTest::heldKey)
                 .run(context -> assertThat(context.getBean(Reports.class).build())
                         .isEqualTo(Reports.class.getName() + ".build"));
@@ -188,10 +188,11 @@ class DistributedLockTest {
             LockTemplate locks = context.getBean(LockTemplate.class);
             try (LockHandle order = locks.acquire(LockRequest.of("order:1"));
                     LockHandle busy = locks.acquire(LockRequest.of("busy"))) {
-                assertThatThrownBy(() -> Apps.elsewhere(() -> orders.cancel(1L)))
+                assertThatThrownBy(() -> TestApps.elsewhere(() -> orders.cancel(1L)))
                         .hasCauseInstanceOf(LockTimeoutException.class);
-                assertThat(Apps.elsewhere(() -> orders.skipping(() -> "ran"))).isEmpty();
-                assertThat(Apps.elsewhere(() -> orders.now(3))).startsWith("3 later: Lock \"busy\"");
+                assertThat(TestApps.elsewhere(() -> orders.skipping(() -> "ran")))
+                        .isEmpty();
+                assertThat(TestApps.elsewhere(() -> orders.now(3))).startsWith("3 later: Lock \"busy\"");
             }
             assertThat(orders.skipping(() -> "ran")).hasValue("ran");
             assertThat(orders.now(3)).isEqualTo("now");
@@ -213,7 +214,7 @@ class DistributedLockTest {
     void theMethodsOwnExceptionPassesAndTheLockIsFreed() {
         app.run(context -> {
             assertThatThrownBy(context.getBean(Orders.class)::fail).isExactlyInstanceOf(IOException.class);
-            assertThat(Apps.isFree(context.getBean(LockTemplate.class), "failing"))
+            assertThat(TestApps.isFree(context.getBean(LockTemplate.class), "failing"))
                     .isTrue();
         });
     }

@@ -27,7 +27,7 @@ class ReactiveTest {
 
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 
-    private final ApplicationContextRunner app = Apps.local().withBean(Service.class);
+    private final ApplicationContextRunner app = TestApps.local().withBean(Service.class);
 
     static class Service {
 
@@ -70,7 +70,7 @@ class ReactiveTest {
     private void run(BiConsumer<Service, LockTemplate> test) {
         app.run(context -> {
             test.accept(context.getBean(Service.class), context.getBean(LockTemplate.class));
-            await().pollDelay(Duration.ZERO).until(() -> Apps.isFree(context.getBean(LockTemplate.class), "k"));
+            await().pollDelay(Duration.ZERO).until(() -> TestApps.isFree(context.getBean(LockTemplate.class), "k"));
         });
     }
 
@@ -101,7 +101,7 @@ class ReactiveTest {
                     .then(service.token())
                     .map(token -> token == context.get(LockHandle.class).fencingToken())));
             assertThat(same.block(PATIENCE)).isTrue();
-            assertThat(Apps.isFree(locks, "k"))
+            assertThat(TestApps.isFree(locks, "k"))
                     .as("free when the value arrives")
                     .isTrue();
         });
@@ -150,7 +150,7 @@ class ReactiveTest {
                     .subscribe();
             entered.join();
             call.dispose();
-            assertThat(Apps.isFree(locks, "k")).isFalse();
+            assertThat(TestApps.isFree(locks, "k")).isFalse();
             mayReturn.complete(null);
         });
     }
@@ -177,7 +177,7 @@ class ReactiveTest {
             LockTimeoutException inner = new LockTimeoutException("another lock");
             assertThatThrownBy(() -> service.withFallback(Mono.error(inner)).block(PATIENCE))
                     .isSameAs(inner);
-            assertThat(Apps.isFree(locks, "outer")).isTrue();
+            assertThat(TestApps.isFree(locks, "outer")).isTrue();
         });
     }
 }

@@ -34,7 +34,7 @@ class ReactiveTransactionTest {
     private final ConnectionFactory database =
             ConnectionFactories.get("r2dbc:h2:mem:///" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1");
     private final R2dbcTransactionManager manager = new R2dbcTransactionManager(database);
-    private final ApplicationContextRunner app = Apps.local()
+    private final ApplicationContextRunner app = TestApps.local()
             .withUserConfiguration(Transactions.class)
             .withBean(R2dbcTransactionManager.class, () -> manager)
             .withBean(Service.class);
@@ -72,12 +72,12 @@ class ReactiveTransactionTest {
             LockTemplate locks = context.getBean(LockTemplate.class);
             Mono<Boolean> freeBeforeCommit = service.locked(Mono.just(1))
                     .then(service.locked(Mono.just(2)))
-                    .map(two -> Apps.isFree(locks, "k"));
+                    .map(two -> TestApps.isFree(locks, "k"));
             assertThat(TransactionalOperator.create(manager)
                             .transactional(freeBeforeCommit)
                             .block(PATIENCE))
                     .isFalse();
-            assertThat(Apps.isFree(locks, "k")).isTrue();
+            assertThat(TestApps.isFree(locks, "k")).isTrue();
         });
     }
 
@@ -126,9 +126,9 @@ class ReactiveTransactionTest {
                     context.getBean(Service.class).locked(slowCommit()).subscribe();
             committing.join();
             call.dispose();
-            await().during(Duration.ofMillis(100)).until(() -> !Apps.isFree(locks, "k"));
+            await().during(Duration.ofMillis(100)).until(() -> !TestApps.isFree(locks, "k"));
             mayCommit.complete(null);
-            await().until(() -> Apps.isFree(locks, "k"));
+            await().until(() -> TestApps.isFree(locks, "k"));
         });
     }
 
@@ -141,7 +141,7 @@ class ReactiveTransactionTest {
                     context.getBean(Service.class).briefly(slowCommit()).toFuture();
             LockHandle lock = committing.join();
             await().until(() -> !lock.isHeld());
-            await().during(Duration.ofMillis(100)).until(() -> !Apps.isFree(locks, "k"));
+            await().during(Duration.ofMillis(100)).until(() -> !TestApps.isFree(locks, "k"));
             mayCommit.complete(null);
             assertThat(call.join()).isSameAs(lock);
         });

@@ -216,12 +216,12 @@ class SafeSelfCallTest {
     @ParameterizedTest
     @MethodSource("beans")
     void theApplicationStarts(Class<?> bean) {
-        Apps.local().withBean(bean).run(context -> assertThat(context).hasNotFailed());
+        TestApps.local().withBean(bean).run(context -> assertThat(context).hasNotFailed());
     }
 
     @Test
     void theCureTakesTheLock() {
-        Apps.local()
+        TestApps.local()
                 .withBean(InjectedSelf.class)
                 .run(context ->
                         assertThat(context.getBean(InjectedSelf.class).buy("a")).isEqualTo("stock:a"));
@@ -229,7 +229,7 @@ class SafeSelfCallTest {
 
     @Test
     void aFinalMethodRunsOnTheProxyAndSoTakesTheLock() {
-        Apps.local()
+        TestApps.local()
                 .withBean(FinalCaller.class)
                 .run(context ->
                         assertThat(context.getBean(FinalCaller.class).buy("a")).isEqualTo("stock:a"));

@@ -416,8 +416,8 @@ class SelfCallRefusalTest {
     @ParameterizedTest
     @MethodSource("mistakes")
     void aCallThatSkipsTheLockStopsStartUp(Class<?> bean) {
-        Apps.assertRefused(
-                Apps.local().withBean(bean),
+        TestApps.assertRefused(
+                TestApps.local().withBean(bean),
                 "@DistributedLock on " + bean.getName(),
                 "through this",
                 bean.getAnnotation(Caller.class).value());
@@ -425,8 +425,8 @@ class SelfCallRefusalTest {
 
     @Test
     void allCallsAreReportedTogetherEachWithItsCure() {
-        Apps.assertRefused(
-                Apps.local().withBean(Plain.class).withBean(InPostConstruct.class),
+        TestApps.assertRefused(
+                TestApps.local().withBean(Plain.class).withBean(InPostConstruct.class),
                 "Plain.buy",
                 "Plain.deduct",
                 "SelfCallRefusalTest.java:",
@@ -438,15 +438,15 @@ class SelfCallRefusalTest {
 
     @Test
     void aLazyBeanIsScannedAtStartUp() {
-        Apps.assertRefused(
-                Apps.local().withBean(Plain.class, Plain::new, definition -> definition.setLazyInit(true)),
+        TestApps.assertRefused(
+                TestApps.local().withBean(Plain.class, Plain::new, definition -> definition.setLazyInit(true)),
                 "Plain.buy");
     }
 
     @Test
     void aBeanBehindAJdkProxyIsScanned() {
-        Apps.assertRefused(
-                Apps.local()
+        TestApps.assertRefused(
+                TestApps.local()
                         .withPropertyValues("spring.aop.proxy-target-class=false")
                         .withInitializer(context -> AopConfigUtils.registerAutoProxyCreatorIfNecessary(
                                 (BeanDefinitionRegistry) context.getBeanFactory()))

@@ -22,14 +22,14 @@ class ShutdownTest {
     private static final RedisServer REDIS = RedisServer.start();
 
     @AutoClose
-    private final LockEngine rival = Apps.rivalOn(REDIS);
+    private final LockEngine rival = TestApps.rivalOn(REDIS);
 
     private final String key = UUID.randomUUID().toString();
     private final CompletableFuture<Boolean> mayFinish = new CompletableFuture<>();
 
     @Test
     void aHolderKeepsItsLockUntilItFinishesWhileNewCallsAreRefused() {
-        Apps.on(REDIS).withPropertyValues("lockonce.lock.lease-time=2s").run(context -> {
+        TestApps.on(REDIS).withPropertyValues("lockonce.lock.lease-time=2s").run(context -> {
             LockTemplate locks = context.getBean(LockTemplate.class);
             CompletableFuture<Boolean> holder = hold(locks);
 
@@ -43,26 +43,28 @@ class ShutdownTest {
             mayFinish.complete(true);
             assertThat(holder.join()).isTrue();
             closing.join();
-            assertThat(Apps.isFree(rival, key)).isTrue();
+            assertThat(TestApps.isFree(rival, key)).isTrue();
         });
     }
 
     @Test
     void aHolderThatOutlastsTheGraceIsToldAndItsLeaseIsLeftToLapse() {
-        Apps.on(REDIS).withPropertyValues("lockonce.lock.shutdown-grace=100ms").run(context -> {
-            CompletableFuture<Boolean> holder = hold(context.getBean(LockTemplate.class));
+        TestApps.on(REDIS)
+                .withPropertyValues("lockonce.lock.shutdown-grace=100ms")
+                .run(context -> {
+                    CompletableFuture<Boolean> holder = hold(context.getBean(LockTemplate.class));
 
-            context.close();
+                    context.close();
 
-            mayFinish.complete(true);
-            assertThatThrownBy(holder::join).hasCauseInstanceOf(LockLostException.class);
-            assertThat(Apps.isFree(rival, key)).isFalse();
-        });
+                    mayFinish.complete(true);
+                    assertThatThrownBy(holder::join).hasCauseInstanceOf(LockLostException.class);
+                    assertThat(TestApps.isFree(rival, key)).isFalse();
+                });
     }
 
     @Test
     void locksWorkAgainWhenAStoppedApplicationIsStarted() {
-        Apps.on(REDIS).run(context -> {
+        TestApps.on(REDIS).run(context -> {
             context.stop();
             context.start();
 
@@ -74,7 +76,7 @@ class ShutdownTest {
     private CompletableFuture<Boolean> hold(LockTemplate locks) {
         CompletableFuture<Boolean> entered = new CompletableFuture<>();
         CompletableFuture<Boolean> holder =
-                Apps.inBackground(() -> locks.execute(key, lock -> entered.complete(true) && mayFinish.join()));
+                TestApps.inBackground(() -> locks.execute(key, lock -> entered.complete(true) && mayFinish.join()));
         entered.join();
         return holder;
     }

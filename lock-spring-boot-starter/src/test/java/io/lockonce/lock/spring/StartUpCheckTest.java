@@ -233,35 +233,35 @@ class StartUpCheckTest {
     @ParameterizedTest
     @MethodSource("mistakes")
     void aMistakeStopsStartUp(Class<?> bean) {
-        Apps.assertRefused(
-                Apps.local().withBean(bean),
+        TestApps.assertRefused(
+                TestApps.local().withBean(bean),
                 bean.getSimpleName(),
                 bean.getAnnotation(Refused.class).value());
     }
 
     @Test
     void aNamedInitMethodIsRefused() {
-        Apps.assertRefused(
-                Apps.local().withBean(Fine.class, Fine::new, definition -> definition.setInitMethodName("run")),
+        TestApps.assertRefused(
+                TestApps.local().withBean(Fine.class, Fine::new, definition -> definition.setInitMethodName("run")),
                 "life-cycle");
     }
 
     @Test
     void aLazyBeanIsCheckedToo() {
-        Apps.assertRefused(
-                Apps.local().withBean(Typo.class, Typo::new, definition -> definition.setLazyInit(true)), "#idd");
+        TestApps.assertRefused(
+                TestApps.local().withBean(Typo.class, Typo::new, definition -> definition.setLazyInit(true)), "#idd");
     }
 
     @Test
     void aBeanThatIsMadeTooEarlyForItsProxyStopsStartUp() {
-        Apps.assertRefused(
-                Apps.local().withBean(Fine.class).withUserConfiguration(UsedByAProcessor.class),
+        TestApps.assertRefused(
+                TestApps.local().withBean(Fine.class).withUserConfiguration(UsedByAProcessor.class),
                 "has not been given its proxy");
     }
 
     @Test
     void aTestsMockIsLeftAlone() {
-        Apps.local()
+        TestApps.local()
                 .withInitializer(
                         context -> context.getBeanFactory().registerSingleton("fine", Mockito.mock(Fine.class)))
                 .run(context -> assertThat(context).hasNotFailed());

@@ -55,7 +55,7 @@ class TopologyTest {
             }
 
             assertWhileLocked(
-                    Apps.bare()
+                    TestApps.bare()
                             .withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))
                             .withPropertyValues(servers.properties().toArray(String[]::new))
                             .withPropertyValues("spring.data.redis.username=shop", "spring.data.redis.password=s3cret"),
@@ -69,10 +69,10 @@ class TopologyTest {
         try (RedisServer second = RedisServer.start();
                 RedisServer third = RedisServer.start()) {
             assertWhileLocked(
-                    Apps.bare()
+                    TestApps.bare()
                             .withPropertyValues(
                                     "lockonce.lock.redlock.nodes=" + redis.address() + ", " + second.address() + ","
-                                            + Apps.url(third.port()),
+                                            + TestApps.url(third.port()),
                                     "lockonce.lock.redlock.max-lease=2s"),
                     () -> Stream.of(redis, second, third)
                                     .filter(node -> !node.call("KEYS *{redlock}:lock:work")
@@ -85,9 +85,9 @@ class TopologyTest {
     @Test
     void redissonMustBeNamedAndCanBridgeToAnotherServer() {
         try (RedisServer other = RedisServer.start()) {
-            ApplicationContextRunner app = Apps.on(other)
+            ApplicationContextRunner app = TestApps.on(other)
                     .withBean(RedissonClient.class, this::redisson, bean -> bean.setDestroyMethodName("shutdown"));
-            Apps.assertRefused(app, "RedissonClient", "lockonce.lock.backend");
+            TestApps.assertRefused(app, "RedissonClient", "lockonce.lock.backend");
 
             app = app.withPropertyValues("lockonce.lock.backend=redisson");
             assertWhileLocked(app, () -> holds(redis, "work") && !holds(other, "*:lock:work"));
@@ -100,11 +100,11 @@ class TopologyTest {
     @Test
     void theDatabaseMustBeNamedAndHaveItsTables() {
         ApplicationContextRunner app =
-                Apps.bare().withConfiguration(AutoConfigurations.of(DataSourceAutoConfiguration.class));
-        Apps.assertRefused(app, "no store", "lockonce.lock.backend=jdbc");
+                TestApps.bare().withConfiguration(AutoConfigurations.of(DataSourceAutoConfiguration.class));
+        TestApps.assertRefused(app, "no store", "lockonce.lock.backend=jdbc");
 
         app = app.withPropertyValues("lockonce.lock.backend=JDBC");
-        Apps.assertRefused(
+        TestApps.assertRefused(
                 app.withPropertyValues("lockonce.lock.jdbc.initialize-schema=never"),
                 "classpath:io/lockonce/lock/jdbc/schema-h2.sql");
         app.withBean(Worker.class).run(context -> {
@@ -119,19 +119,25 @@ class TopologyTest {
     void aServerThatCanEvictStopsStartUpUnlessTheRiskIsAccepted() {
         redis.call("CONFIG SET maxmemory 50mb maxmemory-policy allkeys-lru");
 
-        Apps.assertRefused(
-                Apps.on(redis), "allkeys-lru", "noeviction", "lockonce.redis.url", "lockonce.redis.accept-eviction");
-        Apps.assertRefused(
-                Apps.on(redis).withPropertyValues("lockonce.lock.backend=local").withBean(RedisWorker.class),
+        TestApps.assertRefused(
+                TestApps.on(redis),
+                "allkeys-lru",
+                "noeviction",
+                "lockonce.redis.url",
+                "lockonce.redis.accept-eviction");
+        TestApps.assertRefused(
+                TestApps.on(redis)
+                        .withPropertyValues("lockonce.lock.backend=local")
+                        .withBean(RedisWorker.class),
                 "allkeys-lru");
         assertWhileLocked(
-                Apps.on(redis).withPropertyValues("lockonce.redis.accept-eviction=true"),
+                TestApps.on(redis).withPropertyValues("lockonce.redis.accept-eviction=true"),
                 () -> holds(redis, "*:lock:work"));
     }
 
     private RedissonClient redisson() {
         Config config = new Config();
-        config.useSingleServer().setAddress(Apps.url(redis.port()));
+        config.useSingleServer().setAddress(TestApps.url(redis.port()));
         return Redisson.create(config);
     }
 

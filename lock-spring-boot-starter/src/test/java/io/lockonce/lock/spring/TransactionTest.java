@@ -43,19 +43,19 @@ class TransactionTest {
     private static final RedisServer REDIS = RedisServer.start();
 
     @AutoClose
-    private final LockEngine rival = Apps.rivalOn(REDIS);
+    private final LockEngine rival = TestApps.rivalOn(REDIS);
 
     @AutoClose
     private final Relay relay = new Relay();
 
-    private final ApplicationContextRunner app = Apps.bare()
+    private final ApplicationContextRunner app = TestApps.bare()
             .withConfiguration(AutoConfigurations.of(
                     DataSourceAutoConfiguration.class,
                     DataSourceTransactionManagerAutoConfiguration.class,
                     JdbcTemplateAutoConfiguration.class,
                     TransactionAutoConfiguration.class))
             .withPropertyValues(
-                    "lockonce.redis.url=" + Apps.url(relay.route(REDIS.port())), "lockonce.lock.lease-time=2s")
+                    "lockonce.redis.url=" + TestApps.url(relay.route(REDIS.port())), "lockonce.lock.lease-time=2s")
             .withBean(Stock.class);
 
     private final String key = UUID.randomUUID().toString();
@@ -121,10 +121,11 @@ class TransactionTest {
         app.run(context -> {
             AtomicBoolean freeAtCommit = new AtomicBoolean(true);
 
-            context.getBean(Stock.class).sell(key, () -> afterCommit(() -> freeAtCommit.set(Apps.isFree(rival, key))));
+            context.getBean(Stock.class)
+                    .sell(key, () -> afterCommit(() -> freeAtCommit.set(TestApps.isFree(rival, key))));
 
             assertThat(freeAtCommit).isFalse();
-            assertThat(Apps.isFree(rival, key)).isTrue();
+            assertThat(TestApps.isFree(rival, key)).isTrue();
         });
     }
 
@@ -136,19 +137,19 @@ class TransactionTest {
 
             context.getBean(TransactionTemplate.class).executeWithoutResult(transaction -> {
                 long token = stock.sell(key, () -> {});
-                assertThat(Apps.isFree(rival, key)).isFalse();
+                assertThat(TestApps.isFree(rival, key)).isFalse();
                 assertThat(stock.sell(key, () -> {})).isEqualTo(token);
                 context.getBean(LockTemplate.class).execute(key + "-template", LockHandle::key);
-                assertThat(Apps.isFree(rival, key)).isFalse();
-                assertThat(Apps.isFree(rival, key + "-template")).isFalse();
+                assertThat(TestApps.isFree(rival, key)).isFalse();
+                assertThat(TestApps.isFree(rival, key + "-template")).isFalse();
                 if (!commit) {
                     transaction.setRollbackOnly();
                 }
             });
 
             assertThat(stock.sold()).isEqualTo(commit ? 2 : 0);
-            assertThat(Apps.isFree(rival, key)).isTrue();
-            assertThat(Apps.isFree(rival, key + "-template")).isTrue();
+            assertThat(TestApps.isFree(rival, key)).isTrue();
+            assertThat(TestApps.isFree(rival, key + "-template")).isTrue();
         });
     }
 
@@ -225,10 +226,10 @@ class TransactionTest {
 
             context.getBean(TransactionTemplate.class).executeWithoutResult(outer -> {
                 other.executeWithoutResult(inner -> context.getBean(Stock.class).sell(key, () -> {}));
-                assertThat(Apps.isFree(rival, key)).isFalse();
+                assertThat(TestApps.isFree(rival, key)).isFalse();
             });
 
-            assertThat(Apps.isFree(rival, key)).isTrue();
+            assertThat(TestApps.isFree(rival, key)).isTrue();
         });
     }
 
@@ -240,7 +241,7 @@ class TransactionTest {
 
             fresh.executeWithoutResult(outer -> {
                 fresh.executeWithoutResult(inner -> context.getBean(Stock.class).sell(key, () -> {}));
-                assertThat(Apps.isFree(rival, key)).isTrue();
+                assertThat(TestApps.isFree(rival, key)).isTrue();
             });
         });
     }
@@ -253,24 +254,24 @@ class TransactionTest {
 
             context.getBean(TransactionTemplate.class).executeWithoutResult(transaction -> {
                 context.getBean(Stock.class).sell(key, () -> {});
-                assertThat(Apps.isFree(rival, key)).isFalse();
+                assertThat(TestApps.isFree(rival, key)).isFalse();
             });
 
-            assertThat(Apps.isFree(rival, key)).isTrue();
+            assertThat(TestApps.isFree(rival, key)).isTrue();
         });
     }
 
     @Test
     void theApplicationsOwnEngineAndManagerKeepTheLockToo() {
-        app.withBean(LockTemplate.class, () -> Apps.rivalOn(REDIS)).run(context -> {
+        app.withBean(LockTemplate.class, () -> TestApps.rivalOn(REDIS)).run(context -> {
             var manager = new DataSourceTransactionManager(context.getBean(DataSource.class));
 
             new TransactionTemplate(manager).executeWithoutResult(transaction -> {
                 context.getBean(Stock.class).sell(key, () -> {});
-                assertThat(Apps.isFree(rival, key)).isFalse();
+                assertThat(TestApps.isFree(rival, key)).isFalse();
             });
 
-            assertThat(Apps.isFree(rival, key)).isTrue();
+            assertThat(TestApps.isFree(rival, key)).isTrue();
         });
     }
 
@@ -306,7 +307,7 @@ class TransactionTest {
     /** Cuts the application off until a rival has entered, and tells whether that interrupted this thread. */
     private boolean loseTheLock() {
         relay.cut();
-        Apps.elsewhere(() -> rival.execute(key, LockHandle::key));
+        TestApps.elsewhere(() -> rival.execute(key, LockHandle::key));
         return Thread.interrupted();
     }
 

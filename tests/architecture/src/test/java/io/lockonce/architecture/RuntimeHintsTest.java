@@ -122,7 +122,8 @@ class RuntimeHintsTest {
                 @Override
                 public void visitMethodInsn(int opcode, String owner, String method, String type, boolean onInterface) {
                     looksUp |= (owner + "." + method)
-                            .matches(".*/(Class(Utils)?\\.(isPresent|forName|resolveClassName)|OptionalBeans\\.count)");
+                            .matches(".*/(Class(Utils)?\\.(isPresent|forName|resolveClassName)|OptionalBeans\\.count"
+                                    + "|\\w+Configuration\\.(hasBean|hasClass|isSet))");
                 }
             };
         }

@@ -7,15 +7,12 @@ import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AsyncTypes;
 import io.lockonce.support.transaction.TransactionTracker;
-import java.lang.reflect.AnnotatedElement;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /** Runs a {@link DistributedLock} method whose work ends when it returns. */
@@ -27,10 +24,7 @@ final class LockInterceptor implements MethodInterceptor {
     LockInterceptor(LockedMethod locked) {
         this.locked = locked;
         AdvisedMethod method = locked.method();
-        boolean dynamic = Stream.<AnnotatedElement>of(method.method(), method.beanClass())
-                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
-                .anyMatch(annotations -> annotations.isPresent(TransactionTracker.DYNAMIC_NAME));
-        transactionName = dynamic
+        transactionName = method.isAnnotated(TransactionTracker.DYNAMIC_NAME)
                 ? TransactionTracker.DYNAMIC_NAME
                 : ClassUtils.getQualifiedMethodName(method.method(), method.beanClass());
     }
@@ -38,10 +32,10 @@ final class LockInterceptor implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         RetriedJob job = RetriedJob.of(locked.method());
-        LockRequest read = locked.requests().read(invocation.getArguments());
+        LockRequest read = locked.request(invocation.getArguments());
         LockRequest request = job == null ? read : job.nextTry(read);
         LockedCall call = new LockedCall(transactionName);
-        boolean anySegment = locked.lock().anySegment();
+        boolean anySegment = locked.lock.anySegment();
         try {
             if (anySegment) {
                 locked.locks().executeOnAnySegment(request, lock -> {
@@ -62,7 +56,7 @@ final class LockInterceptor implements MethodInterceptor {
             if (call.hasThrown()) {
                 throw timeout;
             }
-            return locked.onTimeout().handle(invocation, timeout);
+            return locked.handleTimeout(invocation, timeout);
         } catch (LockLostException loss) {
             // Reporting committed work as failed would invite the caller to repeat it.
             if (!call.hasCommittedAndReturned()

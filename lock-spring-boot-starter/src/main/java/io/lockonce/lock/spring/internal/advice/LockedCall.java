@@ -4,7 +4,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a locked method, and how far it has got. */
-final class LockedCall {
+public final class LockedCall {
 
     private static final ThreadLocal<@Nullable LockedCall> CURRENT = new ThreadLocal<>();
 
@@ -20,7 +20,7 @@ final class LockedCall {
     }
 
     /** Reports a commit on this thread, which passed the check of its locks. */
-    static void committed(String transactionName) {
+    public static void committed(String transactionName) {
         LockedCall call = CURRENT.get();
         if (call != null) {
             call.committed = call.transactionName.equals(transactionName);

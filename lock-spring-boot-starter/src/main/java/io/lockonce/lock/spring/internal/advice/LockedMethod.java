@@ -1,41 +1,70 @@
 package io.lockonce.lock.spring.internal.advice;
 
+import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.support.advice.AdvisedMethod;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 
 /** A {@link DistributedLock} method, with its annotation read and checked. */
-record LockedMethod(
-        AdvisedMethod method,
-        DistributedLock lock,
-        LockTemplate locks,
-        RequestReader requests,
-        TimeoutHandler onTimeout) {
+public final class LockedMethod {
 
-    /** Returns the interceptor that fits the way in which the method's work ends. */
-    static MethodInterceptor interceptorFor(AdvisedMethod method) {
-        DistributedLock lock = method.annotation(DistributedLock.class).orElseThrow();
-        ResultKind kind = ResultKind.of(method);
-        LockTemplate locks = method.beans().getBean(LockTemplate.class);
-        LockedMethod locked = new LockedMethod(
-                method, lock, locks, new RequestReader(method, lock, locks), TimeoutHandler.of(method, lock, kind));
+    /** The bean that advises reactive methods. It exists only where Reactor is present. */
+    public interface ReactiveSupport {
+        /** Returns the interceptor for a method that returns a publisher or is a suspend function. */
+        MethodInterceptor interceptorFor(LockedMethod method);
+    }
+
+    final DistributedLock lock;
+
+    private final AdvisedMethod method;
+    private final LockTemplate locks;
+    private final RequestReader requests;
+    private final TimeoutHandler onTimeout;
+
+    private LockedMethod(AdvisedMethod method, ResultKind kind) {
+        this.method = method;
+        lock = method.annotation(DistributedLock.class).orElseThrow();
+        locks = method.beans().getBean(LockTemplate.class);
+        requests = new RequestReader(method, lock, locks);
+        onTimeout = TimeoutHandler.of(method, lock, kind);
         if (kind != ResultKind.VALUE) {
             RetriedJob.refuseIfRetried(method, lock);
         }
+    }
+
+    /** Returns the interceptor for the method's kind of result. */
+    static MethodInterceptor interceptorFor(AdvisedMethod method) {
+        ResultKind kind = ResultKind.of(method);
+        LockedMethod locked = new LockedMethod(method, kind);
         return switch (kind) {
             case VALUE -> new LockInterceptor(locked);
             case STAGE -> new StageInterceptor(locked);
-            case PUBLISHER, SUSPENDED -> ReactiveInterceptor.of(locked);
+            case PUBLISHER, SUSPENDED ->
+                method.beans().getBean(ReactiveSupport.class).interceptorFor(locked);
         };
     }
 
-    /** Returns the advice for the inside of the method's transaction. A thread's commit needs none. */
-    static MethodInterceptor innermostFor(AdvisedMethod method) {
-        return switch (ResultKind.of(method)) {
-            case VALUE, STAGE -> MethodInvocation::proceed;
-            case PUBLISHER, SUSPENDED -> ReactiveInterceptor.insideTransaction();
-        };
+    /** Returns the method. */
+    public AdvisedMethod method() {
+        return method;
+    }
+
+    /** Returns the template that takes the method's lock. */
+    public LockTemplate locks() {
+        return locks;
+    }
+
+    /** Returns the request for one call, or throws an {@link IllegalArgumentException} if it has no usable key. */
+    public LockRequest request(@Nullable Object[] arguments) {
+        return requests.read(arguments);
+    }
+
+    /** Throws, skips or falls back, as the annotation says, and returns the call's result. */
+    public @Nullable Object handleTimeout(MethodInvocation call, LockTimeoutException timeout) throws Throwable {
+        return onTimeout.handle(call, timeout);
     }
 }

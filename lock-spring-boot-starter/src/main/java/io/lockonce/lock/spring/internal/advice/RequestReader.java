@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Scheduled;
 
 /** Turns the attributes of one {@link DistributedLock} into a request for each call. */
@@ -102,7 +101,7 @@ final class RequestReader {
             throw refuseAnySegment(method, "minHold would keep an empty segment taken", "Remove minHold.");
         } else if (lock.onTimeout() == OnTimeout.SKIP) {
             throw refuseAnySegment(method, "a skipped call would look like sold out", "Use THROW or FALLBACK.");
-        } else if (annotations(method).stream()
+        } else if (method.methodAnnotations().stream()
                 .anyMatch(other -> other.getType().getName().startsWith("io.lockonce.idempotent."))) {
             throw refuseAnySegment(
                     method,
@@ -116,16 +115,12 @@ final class RequestReader {
     }
 
     private static void checkSchedule(AdvisedMethod method, DistributedLock lock) {
-        if (lock.minHold().isEmpty() && annotations(method).isPresent(Scheduled.class)) {
+        if (lock.minHold().isEmpty() && method.methodAnnotations().isPresent(Scheduled.class)) {
             throw method.refuse(
                     DistributedLock.class,
                     "is @Scheduled but states no minHold, so each node would run the job in turn.",
                     "Set minHold above the difference between the nodes' clocks and below the time between two runs,"
                             + " such as minHold = \"30s\". Set \"0\" if the runs only must not overlap.");
         }
-    }
-
-    private static MergedAnnotations annotations(AdvisedMethod method) {
-        return MergedAnnotations.from(method.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     }
 }

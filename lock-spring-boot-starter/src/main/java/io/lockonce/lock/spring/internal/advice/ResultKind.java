@@ -18,15 +18,18 @@ enum ResultKind {
     /** Spring hands the result of a Kotlin suspend function to interceptors as a publisher. */
     SUSPENDED;
 
-    private static final boolean REACTOR_PRESENT =
-            ClassUtils.isPresent("reactor.core.publisher.Flux", ResultKind.class.getClassLoader());
-
     static ResultKind of(AdvisedMethod method) {
         Class<?> type = method.returnType().toClass();
         if (!AsyncTypes.isAsync(method)) {
             return VALUE;
-        } else if (KotlinDetector.isSuspendingFunction(method.method())) {
-            if (!ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", ResultKind.class.getClassLoader())) {
+        }
+        boolean reactive = method.beans()
+                        .getBeanProvider(LockedMethod.ReactiveSupport.class)
+                        .getIfAvailable()
+                != null;
+        if (KotlinDetector.isSuspendingFunction(method.method())) {
+            if (!reactive
+                    || !ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", ResultKind.class.getClassLoader())) {
                 throw method.refuse(
                         DistributedLock.class,
                         "is a suspend function, which Spring cannot advise without Reactor.",
@@ -37,7 +40,7 @@ enum ResultKind {
             return STAGE;
         }
         ReactiveAdapter adapter =
-                REACTOR_PRESENT ? ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) : null;
+                reactive ? ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) : null;
         if (adapter != null
                 && adapter.getDescriptor().isDeferred()
                 && type.isAssignableFrom(adapter.getReactiveType())) {

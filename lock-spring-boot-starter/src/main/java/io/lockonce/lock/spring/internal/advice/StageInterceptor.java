@@ -27,14 +27,14 @@ final class StageInterceptor implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         AtomicBoolean started = new AtomicBoolean();
         CompletableFuture<Object> result = locked.locks()
-                .executeUntilComplete(locked.requests().read(invocation.getArguments()), lock -> {
+                .executeUntilComplete(locked.request(invocation.getArguments()), lock -> {
                     started.set(true);
                     return (CompletionStage<Object>)
                             Objects.requireNonNull(invocation.proceed(), "The method returned null, not a stage.");
                 });
         if (!started.get()
                 && result.handle((value, failure) -> failure).getNow(null) instanceof LockTimeoutException timeout) {
-            return locked.onTimeout().handle(invocation, timeout);
+            return locked.handleTimeout(invocation, timeout);
         }
         return result;
     }

@@ -1,4 +1,4 @@
-/** Runs annotated methods under their locks, and ties locks to transactions. Not API. */
+/** Internal. Reads the annotation, and runs blocking and asynchronous methods under their locks. */
 @NullMarked
 package io.lockonce.lock.spring.internal.advice;
 

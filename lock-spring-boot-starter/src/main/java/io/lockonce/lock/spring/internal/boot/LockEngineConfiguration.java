@@ -3,35 +3,27 @@ package io.lockonce.lock.spring.internal.boot;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
-import io.lockonce.lock.jdbc.Fence;
 import io.lockonce.support.SetupException;
-import io.lockonce.support.boot.RedisSettings;
 import java.util.Map;
-import javax.sql.DataSource;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Lazy;
 
-/** Sets up the engine on its backends, and the fence. */
+/** Sets up the engine on its backends. */
 @Configuration(proxyBeanMethods = false)
-@EnableConfigurationProperties({LockProperties.class, RedisSettings.class})
-public final class LockEngineConfiguration {
+@EnableConfigurationProperties(LockProperties.class)
+final class LockEngineConfiguration {
 
     static final String ENGINE = "lockonceLockTemplate";
 
-    LockEngineConfiguration() {}
-
     @Bean(ENGINE)
     @ConditionalOnMissingBean(LockTemplate.class)
-    LockEngine lockonceLockTemplate(
-            ConfigurableApplicationContext context, LockProperties properties, RedisSettings redis) {
+    LockEngine lockonceLockTemplate(ConfigurableApplicationContext context, LockProperties properties) {
         try {
             EngineSettings settings = properties.engineSettings();
-            return new Backends(context, properties, redis)
+            return new BackendChoice(context, properties)
                     .engine()
                     .settings(settings)
                     .origin(
@@ -48,18 +40,5 @@ public final class LockEngineConfiguration {
             Map<String, LockTemplate> templates, ConfigurableApplicationContext context, LockProperties properties) {
         return new EngineLifecycle(
                 templates, context, properties.engineSettings().shutdownGrace());
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(name = "org.springframework.jdbc.core.RowMapper")
-    static final class Fencing {
-
-        /** Lazy, so that an application with no data source, or with several, starts unless it asks for this. */
-        @Bean
-        @Lazy
-        @ConditionalOnMissingBean
-        Fence lockonceFence(DataSource dataSource, LockProperties properties) {
-            return Fence.using(dataSource, properties.jdbc().initializeSchema());
-        }
     }
 }

@@ -1,12 +1,7 @@
 package io.lockonce.lock.spring.internal.boot;
 
-import io.lockonce.jdbc.OtherTransactions;
-import io.lockonce.lock.spi.TransactionHook;
-import io.lockonce.lock.spring.internal.advice.FenceTransactions;
-import io.lockonce.lock.spring.internal.advice.SpringTransactionHook;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
@@ -24,10 +19,6 @@ final class LockRuntimeHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         OPTIONAL.forEach(name -> hints.reflection().registerType(TypeReference.of(name)));
-        hints.resources().registerPattern("META-INF/services/" + TransactionHook.class.getName());
-        hints.reflection().registerType(SpringTransactionHook.class, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
-        hints.resources().registerPattern("META-INF/services/" + OtherTransactions.class.getName());
-        hints.reflection().registerType(FenceTransactions.class, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
         AwaitedExecutors.registerHints(hints);
     }
 }

@@ -1,4 +1,4 @@
-/** Reads the settings, and sets up the engine, its backends and the cache guard. Not API. */
+/** Internal. The settings, the choice of the default backend, and the engine's life cycle. */
 @NullMarked
 package io.lockonce.lock.spring.internal.boot;
 

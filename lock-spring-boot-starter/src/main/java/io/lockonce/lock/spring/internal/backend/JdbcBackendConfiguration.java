@@ -1,0 +1,66 @@
+package io.lockonce.lock.spring.internal.backend;
+
+import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.lock.jdbc.Fence;
+import io.lockonce.lock.jdbc.JdbcLockBackend;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spring.internal.boot.BackendProvider;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+
+/** The backend {@code jdbc} and the {@link Fence}, on the application's {@code DataSource}. */
+@Configuration(proxyBeanMethods = false)
+@EnableConfigurationProperties(JdbcBackendConfiguration.Settings.class)
+final class JdbcBackendConfiguration extends BackendProvider {
+
+    private static final String SPRING_JDBC = "org.springframework.jdbc.core.RowMapper";
+    private static final String HOW_TO_SET_UP =
+            "For the database, add spring-boot-starter-jdbc and a DataSource, and set lockonce.lock.backend=jdbc.";
+
+    private final Settings settings;
+
+    JdbcBackendConfiguration(ConfigurableApplicationContext context, Settings settings) {
+        super(context, "jdbc", HOW_TO_SET_UP, Trait.SUGGESTED);
+        this.settings = settings;
+    }
+
+    @Override
+    protected @Nullable Supplier<LockBackend> factory(String prefix) {
+        if (!hasBean(DataSource.class.getName()) || !hasClass(SPRING_JDBC)) {
+            return null;
+        }
+        return () -> JdbcLockBackend.using(
+                client(DataSource.class, "a LockBackend bean of your own"), settings.initializeSchema(), prefix);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = SPRING_JDBC)
+    static final class Fencing {
+
+        /** Lazy, so that an application with no data source, or with several, starts unless it asks for this. */
+        @Bean
+        @Lazy
+        @ConditionalOnMissingBean
+        Fence lockonceFence(DataSource dataSource, Settings settings) {
+            return Fence.using(dataSource, settings.initializeSchema());
+        }
+    }
+
+    /**
+     * Locks in the application's database.
+     *
+     * @param initializeSchema When to create the lock and fence tables if they are missing.
+     */
+    @ConfigurationProperties("lockonce.lock.jdbc")
+    record Settings(@DefaultValue("embedded") SchemaMode initializeSchema) {}
+}

@@ -1,0 +1,142 @@
+package io.lockonce.lock.spring.internal.boot;
+
+import io.lockonce.internal.Keys;
+import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spring.internal.boot.BackendProvider.Trait;
+import io.lockonce.support.SetupException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.StringUtils;
+
+/** Chooses the default among the backends that are set up. */
+final class BackendChoice {
+
+    /** The prefix of the bean names that {@code @InMemoryLockonce} registers. Those beans replace all others. */
+    private static final String TEST_BEANS = "lockonceTestLocks.";
+
+    private final @Nullable String named;
+    private final Collection<BackendProvider> providers;
+    private final Map<String, Supplier<LockBackend>> available = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    /** The backends that may become the default without being named. */
+    private final Set<String> candidates = new TreeSet<>();
+
+    private @Nullable String whyDefaultMustBeNamed;
+
+    /** The engine creates these itself, so it can close them and create them again. */
+    private final Map<String, Supplier<LockBackend>> builtIn = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    BackendChoice(ConfigurableApplicationContext context, LockProperties properties) {
+        named = properties.backend();
+        providers = context.getBeansOfType(BackendProvider.class).values();
+        String prefix = Keys.requireValidPrefix(properties.prefix());
+        for (BackendProvider provider : providers) {
+            Supplier<LockBackend> factory = provider.factory(prefix);
+            if (factory == null) {
+                continue;
+            }
+            builtIn.put(provider.name, factory);
+            if (provider.traits.contains(Trait.AUTOMATIC)) {
+                candidates.add(provider.name);
+            }
+            if (whyDefaultMustBeNamed == null) {
+                whyDefaultMustBeNamed = provider.whyDefaultMustBeNamed();
+            }
+        }
+        available.putAll(builtIn);
+        List<LockBackend> own = ownBackends(context.getBeanFactory());
+        if (!own.isEmpty() || whyDefaultMustBeNamed != null) {
+            candidates.clear();
+        }
+        for (LockBackend backend : own) {
+            available.put(backend.name(), () -> backend);
+            candidates.add(backend.name());
+            builtIn.remove(backend.name());
+        }
+    }
+
+    /** Returns a builder with every backend. */
+    LockEngine.Builder engine() {
+        String chosen = chooseDefault();
+        LockEngine.Builder engine = LockEngine.builder(
+                Objects.requireNonNull(available.remove(chosen)).get());
+        available.forEach(engine::backend);
+        builtIn.forEach(engine::replaceable);
+        return engine;
+    }
+
+    /** Returns the application's backends, one for each name. */
+    private static List<LockBackend> ownBackends(ConfigurableListableBeanFactory beans) {
+        Map<String, List<String>> beanNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        beans.getBeansOfType(LockBackend.class)
+                .forEach((bean, backend) -> beanNames
+                        .computeIfAbsent(backend.name(), first -> new ArrayList<>())
+                        .add(bean));
+        return beanNames.entrySet().stream()
+                .map(each -> beans.getBean(choose(each.getKey(), each.getValue(), beans), LockBackend.class))
+                .toList();
+    }
+
+    private static String choose(String backend, List<String> beanNames, ConfigurableListableBeanFactory beans) {
+        List<String> forTests =
+                beanNames.stream().filter(name -> name.startsWith(TEST_BEANS)).toList();
+        List<String> primary = beanNames.stream()
+                .filter(name -> beans.containsBeanDefinition(name)
+                        && beans.getMergedBeanDefinition(name).isPrimary())
+                .toList();
+        // One object may be offered as several beans.
+        List<String> distinct =
+                beanNames.stream().map(beans::getBean).distinct().count() == 1 ? beanNames.subList(0, 1) : beanNames;
+        return Stream.of(forTests, primary, distinct)
+                .filter(names -> names.size() == 1)
+                .findFirst()
+                .orElseThrow(() -> new SetupException(
+                        "The beans " + beanNames + " are all lock backends named " + Keys.quote(backend) + ".",
+                        "Mark exactly one of them as @Primary."))
+                .get(0);
+    }
+
+    private String chooseDefault() {
+        if (StringUtils.hasText(named)) {
+            if (available.containsKey(named.strip())) {
+                return named.strip();
+            }
+            throw new SetupException(
+                    "lockonce.lock.backend is " + Keys.quote(named) + ", but only these are set up: "
+                            + available.keySet() + ".",
+                    providers.stream()
+                            .filter(provider -> provider.name.equalsIgnoreCase(named.strip()))
+                            .map(provider -> provider.howToSetUp)
+                            .findFirst()
+                            .orElse("Name one of them."));
+        }
+        if (candidates.size() == 1) {
+            return candidates.iterator().next();
+        }
+        String problem = candidates.isEmpty()
+                ? whyDefaultMustBeNamed
+                : "More than one lock backend is set up: " + candidates + ".";
+        if (problem != null) {
+            throw new SetupException(problem, "Set lockonce.lock.backend to one of " + available.keySet() + ".");
+        }
+        throw new SetupException(
+                "Lockonce has no store to keep its locks in.",
+                providers.stream()
+                        .filter(provider -> provider.traits.contains(Trait.SUGGESTED))
+                        .map(provider -> provider.howToSetUp)
+                        .collect(Collectors.joining(" ")));
+    }
+}

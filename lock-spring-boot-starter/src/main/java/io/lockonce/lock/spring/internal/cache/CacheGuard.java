@@ -1,0 +1,77 @@
+package io.lockonce.lock.spring.internal.cache;
+
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTemplate;
+import io.lockonce.support.SetupException;
+import java.util.Collection;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Puts a {@link GuardedCache} before the caches of {@code @Cacheable(sync = true)} methods. It replaces Spring's
+ * interceptor, which sees every cache whatever resolves it, and leaves the types of the application's beans alone.
+ */
+final class CacheGuard implements BeanPostProcessor, PriorityOrdered {
+
+    private final BeanFactory beans;
+
+    CacheGuard(BeanFactory beans) {
+        this.beans = beans;
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+        if (!(bean instanceof CacheInterceptor original)) {
+            return bean;
+        } else if (bean.getClass() != CacheInterceptor.class) {
+            throw new SetupException(
+                    "lockonce.lock.cache.enabled cannot guard the application's own "
+                            + bean.getClass().getName() + ".",
+                    "Use Spring's CacheInterceptor, or turn the guard off.");
+        }
+        GuardingInterceptor guarding = new GuardingInterceptor();
+        guarding.configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
+        guarding.setCacheOperationSource(original.getCacheOperationSource());
+        guarding.setBeanFactory(beans);
+        return guarding;
+    }
+
+    @SuppressWarnings("serial") // As with Spring's own, which holds a bean factory too.
+    private final class GuardingInterceptor extends CacheInterceptor {
+
+        private final Supplier<LockTemplate> locks = SingletonSupplier.of(() -> beans.getBean(LockTemplate.class));
+        private final Supplier<LockRequest> settings = SingletonSupplier.of(
+                () -> beans.getBean(LockCacheConfiguration.Settings.class).request());
+
+        @Override
+        public void afterSingletonsInstantiated() {
+            super.afterSingletonsInstantiated();
+            var unused = settings.get();
+        }
+
+        @Override
+        protected Collection<? extends Cache> getCaches(
+                CacheOperationInvocationContext<CacheOperation> context, CacheResolver resolver) {
+            Collection<? extends Cache> caches = super.getCaches(context, resolver);
+            return context.getOperation() instanceof CacheableOperation operation && operation.isSync()
+                    ? caches.stream()
+                            .map(cache -> new GuardedCache(cache, locks.get(), settings.get()))
+                            .toList()
+                    : caches;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.lockonce.lock.spring.internal.metrics;
+
+import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.spi.LockObserver;
+import io.lockonce.lock.spring.LockAutoConfiguration;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Reports the lock engines to the application's observation and meter registries, where it has them. */
+@AutoConfiguration(after = LockAutoConfiguration.class)
+final class LockMetricsAutoConfiguration {
+
+    /** The registry is looked up after all singletons exist, because the engine may be created very early. */
+    @Bean
+    SmartInitializingSingleton lockonceLockObservations(
+            ObjectProvider<LockTemplate> templates, ObjectProvider<ObservationRegistry> registry) {
+        return () -> registry.ifUnique(found -> observe(templates, new LockObservations(found)));
+    }
+
+    private static void observe(ObjectProvider<LockTemplate> templates, LockObserver observer) {
+        for (LockTemplate template : templates) {
+            if (template instanceof LockEngine engine) {
+                engine.observe(observer);
+            }
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(MeterRegistry.class)
+    static final class Meters {
+
+        @Bean
+        SmartInitializingSingleton lockonceLockMeters(
+                ObjectProvider<LockTemplate> templates, ObjectProvider<MeterRegistry> registry) {
+            return () -> registry.ifUnique(found -> observe(templates, new LockMeters(found)));
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.lockonce.lock.spring.internal.transaction;
+
+import io.lockonce.lock.engine.CommitGuard;
+import io.lockonce.lock.spring.internal.advice.LockedCall;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+
+/** Checks the committing thread's locks, whenever they were taken. */
+final class CommitListener implements TransactionExecutionListener {
+
+    @Override
+    public void beforeCommit(TransactionExecution transaction) {
+        CommitGuard.beforeCommit(transaction);
+    }
+
+    @Override
+    public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
+        if (failure == null && transaction.isNewTransaction()) {
+            LockedCall.committed(transaction.getTransactionName());
+        }
+        CommitGuard.afterCompletion(transaction);
+    }
+
+    @Override
+    public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
+        CommitGuard.afterCompletion(transaction);
+    }
+}

@@ -1,0 +1,22 @@
+package io.lockonce.lock.spring.internal.transaction;
+
+import io.lockonce.lock.engine.HeldLocks;
+import io.lockonce.support.orm.SecondLevelCaches;
+import io.lockonce.support.transaction.TransactionTracker;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Follows the application's transactions, and makes a thread that holds a lock bypass shared ORM caches. */
+@Configuration(proxyBeanMethods = false)
+final class LockTransactionConfiguration {
+
+    @Bean
+    static SecondLevelCaches lockonceSecondLevelCaches() {
+        return new SecondLevelCaches(HeldLocks::any);
+    }
+
+    @Bean
+    static TransactionTracker.Installer lockonceLockTransactionTracker() {
+        return new TransactionTracker.Installer(new CommitListener());
+    }
+}
