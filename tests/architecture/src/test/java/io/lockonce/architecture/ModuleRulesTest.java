@@ -1,6 +1,7 @@
 package io.lockonce.architecture;
 
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
@@ -11,19 +12,19 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
 import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.Advisor;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 
 class ModuleRulesTest {
-
-    private static final JavaClasses PRODUCT = new ClassFileImporter()
-            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .importPackages("io.lockonce");
 
     private static final List<String> JDK = List.of("java..", "javax..", "org.slf4j..", "org.jspecify..");
     private static final List<String> CORE_SUPPORT = List.of("io.lockonce.internal");
@@ -42,6 +43,7 @@ class ModuleRulesTest {
     private static final List<String> ZOOKEEPER = List.of("io.lockonce.lock.zookeeper");
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.lock.jdbc");
+    private static final String LOCK_STARTER = "io.lockonce.lock.spring.internal.";
     private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
     private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
 
@@ -149,12 +151,81 @@ class ModuleRulesTest {
         noClasses()
                 .that()
                 .resideInAnyPackage("io.lockonce.idempotent", "io.lockonce.lock.spring")
-                .and()
-                .doNotHaveSimpleName("LockAutoConfiguration")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("io.lockonce.idempotent.internal..", "io.lockonce.lock.spring.internal..")
-                .check(PRODUCT);
+                .check(Product.CLASSES);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"actuator", "backend", "cache", "metrics", "reactor", "transaction", "web"})
+    void nothingElseUsesAFeatureOfTheLockStarter(String feature) {
+        classes()
+                .that()
+                .resideInAPackage(LOCK_STARTER + feature)
+                .should()
+                .onlyHaveDependentClassesThat()
+                .resideInAPackage(LOCK_STARTER + feature)
+                .check(Product.CLASSES);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "reactor..,                            reactor",
+        "io.micrometer..,                      metrics",
+        "org.springframework.boot.actuate..,   actuator",
+        "org.springframework.cache..,          cache",
+        "org.springframework.web..,            web",
+        "io.lockonce.lock.jdbc..,              backend",
+        "io.lockonce.lock.redis*..,            backend",
+        "io.lockonce.lock.zookeeper..,         backend"
+    })
+    void theLockStarterUsesALibraryInOnePackage(String library, String feature) {
+        noClasses()
+                .that()
+                .resideInAPackage("io.lockonce.lock.spring..")
+                .and()
+                .resideOutsideOfPackage(LOCK_STARTER + feature)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(Product.CLASSES);
+    }
+
+    /** An {@code AnnotationAdvisor} can take its order only from {@code AdviceOrder}. */
+    @Test
+    void noOtherAdviceHasAnOrder() {
+        noClasses()
+                .that(assignableTo(Advisor.class).or(assignableTo(Advice.class)))
+                .and()
+                .doNotHaveSimpleName("AnnotationAdvisor")
+                .should()
+                .beAssignableTo(Ordered.class)
+                .orShould()
+                .beAnnotatedWith(Order.class)
+                .check(Product.CLASSES);
+        noClasses()
+                .should()
+                .callMethodWhere(target(name("setOrder")).and(target(owner(assignableTo(Advisor.class)))))
+                .check(Product.CLASSES);
+    }
+
+    /** A new module fails this until it has a rule above, and its packages are added here. */
+    @Test
+    void everyClassIsInAModuleThatHasARule() {
+        String[] ruled = Stream.of(
+                        CORE_SUPPORT,
+                        REDIS_SUPPORT,
+                        JDBC_SUPPORT,
+                        SUPPORT,
+                        CORE,
+                        REDIS,
+                        ZOOKEEPER,
+                        JDBC,
+                        List.of("io.lockonce.idempotent..", "io.lockonce.lock.spring..", "io.lockonce.test.."))
+                .flatMap(List::stream)
+                .toArray(String[]::new);
+        classes().should().resideInAnyPackage(ruled).check(Product.CLASSES);
     }
 
     @Test
@@ -162,10 +233,9 @@ class ModuleRulesTest {
         slices().matching("io.lockonce.(**)")
                 .should()
                 .beFreeOfCycles()
-                // These two are the API's ways in to what implements it.
-                .ignoreDependency(simpleName("LockAutoConfiguration"), resideInAPackage("..spring.internal.."))
+                // LockHandle.current() is a static method of the API, so it must name the class that implements it.
                 .ignoreDependency(simpleName("LockHandle"), simpleName("CurrentLock"))
-                .check(PRODUCT);
+                .check(Product.CLASSES);
     }
 
     /** Which is why applications whose clocks are minutes apart still have one holder. */
@@ -181,12 +251,12 @@ class ModuleRulesTest {
                 .callMethodWhere(target(nameMatching("currentTimeMillis|system(UTC|DefaultZone)")))
                 .orShould()
                 .callMethodWhere(target(name("now")).and(target(owner(resideInAPackage("java.time")))))
-                .check(PRODUCT);
+                .check(Product.CLASSES);
     }
 
     @Test
     void everyPackageIsNullMarked() {
-        assertThat(PRODUCT.stream().map(type -> type.getPackage()).distinct())
+        assertThat(Product.CLASSES.stream().map(type -> type.getPackage()).distinct())
                 .hasSizeGreaterThan(CORE.size() + CORE_SUPPORT.size())
                 .allMatch(each -> each.isAnnotatedWith(NullMarked.class));
     }
@@ -201,6 +271,6 @@ class ModuleRulesTest {
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(allowed)
-                .check(PRODUCT);
+                .check(Product.CLASSES);
     }
 }
