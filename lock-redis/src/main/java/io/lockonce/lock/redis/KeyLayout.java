@@ -4,6 +4,7 @@ import io.lockonce.internal.Keys;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.redis.Server;
 import io.lockonce.redis.Sweeper;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -54,6 +55,14 @@ final class KeyLayout implements Sweeper.Indexes {
     /** Returns the keys of an acquire, in the order that the scripts take them. */
     List<String> all(Claim claim) {
         return List.of(lock(claim.key()), queue(claim.key()), fence(claim.key()), cancelled(claim));
+    }
+
+    /** As {@link #all}, and then the epoch of the key's group. */
+    List<String> allWithEpoch(Claim claim) {
+        List<String> keys = new ArrayList<>(5);
+        keys.addAll(all(claim));
+        keys.add(epoch(groupOf(claim.key())));
+        return keys;
     }
 
     String lock(String key) {

@@ -23,7 +23,8 @@ import java.util.stream.Stream;
 /** The calls that are the same on one primary and on each node of a RedLock. */
 final class LockScripts {
 
-    private static final ExpiringScript RELEASE = loadAfter("release-own.lua", "release.lua");
+    private static final ExpiringScript RELEASE = withFastPath("release-own.lua", "release.lua");
+    private static final ExpiringScript CANCEL = load("shares.lua", "release.lua");
     private static final RedisScript INSPECT = load("shares.lua", "inspect.lua").withoutIndex();
     private static final RedisScript REVOKE = load("shares.lua", "revoke.lua").withoutIndex();
     private static final RedisScript EXPIRY = RedisScript.load(LockScripts.class, "expiry.lua");
@@ -44,9 +45,10 @@ final class LockScripts {
         return new Sweeper(redis, layout, EXPIRY);
     }
 
-    /** Puts a short cut for the common case in front of a script that also deals with shares. */
-    static ExpiringScript loadAfter(String shortCut, String name) {
-        return new ExpiringScript(RedisScript.load(LockScripts.class, shortCut, "layout.lua", "shares.lua", name));
+    /** The fast path comes before the shared functions too, since Redis makes them anew on every run. */
+    static ExpiringScript withFastPath(String fastPath, String name) {
+        return new ExpiringScript(RedisScript.load(LockScripts.class, "layout.lua", "shares.lua", name)
+                .withFastPath(RedisScript.load(LockScripts.class, fastPath)));
     }
 
     /** {@code doubtful} says that an acquire may still arrive. */
@@ -54,7 +56,7 @@ final class LockScripts {
         String lock = layout.lock(claim.key());
         String queue = layout.queue(claim.key());
         List<String> keys = doubtful ? List.of(lock, queue, layout.cancelled(claim)) : List.of(lock, queue);
-        return RELEASE.call(server, () -> layout.index(claim.key()), keys, List.of(claim.owner()), reply -> false);
+        return (doubtful ? CANCEL : RELEASE).call(server, () -> layout.index(claim.key()), keys, List.of(claim.owner()), reply -> false);
     }
 
     static CompletableFuture<LockState> inspect(ScriptRunner redis, KeyLayout layout, String key) {

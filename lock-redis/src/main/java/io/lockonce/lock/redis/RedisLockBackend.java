@@ -35,7 +35,7 @@ public final class RedisLockBackend implements LockBackend {
     /** How long nothing is granted after Redis has lost data, unless another time is given. */
     public static final Duration DEFAULT_GRACE_PERIOD = Duration.ofSeconds(3);
 
-    private static final ExpiringScript ACQUIRE = LockScripts.loadAfter("acquire-free.lua", "acquire.lua");
+    private static final ExpiringScript ACQUIRE = LockScripts.withFastPath("acquire-free.lua", "acquire.lua");
     private static final RedisScript RENEW =
             LockScripts.load("shares.lua", "renew.lua").withoutIndex();
     private static final Long OTHER_EPOCH = -1L;
@@ -134,12 +134,7 @@ public final class RedisLockBackend implements LockBackend {
     private CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue, boolean mayRepeat) {
         String key = claim.key();
         LockRecovery locks = recovery();
-        List<String> keys = List.of(
-                layout.lock(key),
-                layout.queue(key),
-                layout.fence(key),
-                layout.cancelled(claim),
-                layout.epoch(layout.groupOf(key)));
+        List<String> keys = layout.allWithEpoch(claim);
         AtomicReference<String> named = new AtomicReference<>();
         return redis.run(layout.fence(key), server -> {
                     String epoch = locks.epochFor(key, server);

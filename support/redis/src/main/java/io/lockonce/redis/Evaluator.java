@@ -84,7 +84,7 @@ final class Evaluator {
             RedisScript script = pending.call().script();
             List<Pending> group = open.get(script);
             boolean small = merging && isSmall(pending.call());
-            if (group == null || group.size() == MOST_MERGED || !small) {
+            if (group == null || group.size() == MOST_MERGED || !small || !isAlike(group.get(0), pending)) {
                 group = new ArrayList<>();
                 groups.add(group);
                 open.put(script, small ? group : null);
@@ -92,6 +92,11 @@ final class Evaluator {
             group.add(pending);
         }
         return groups;
+    }
+
+    private static boolean isAlike(Pending one, Pending other) {
+        return one.call().keys().size() == other.call().keys().size()
+                && one.call().arguments().size() == other.call().arguments().size();
     }
 
     private static boolean isSmall(ScriptCall call) {
@@ -104,14 +109,13 @@ final class Evaluator {
     }
 
     private ScriptCall merge(List<Pending> group) {
-        List<String> keys = new ArrayList<>(4 * group.size());
+        List<String> keys = new ArrayList<>(6 * group.size());
         List<String> arguments = new ArrayList<>(6 * group.size());
         for (Pending pending : group) {
             keys.addAll(pending.call().keys());
-            arguments.add(String.valueOf(pending.call().keys().size()));
-            arguments.add(String.valueOf(pending.call().arguments().size()));
             arguments.addAll(pending.call().arguments());
         }
+        arguments.add(String.valueOf(group.size()));
         return new ScriptCall(
                 mergedForms.computeIfAbsent(group.get(0).call().script(), RedisScript::merged), keys, arguments);
     }
