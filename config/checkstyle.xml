@@ -15,6 +15,11 @@
     <property name="files" value="[\\/]src[\\/]test[\\/]|[\\/]samples[\\/]"/>
     <property name="checks" value="MissingJavadoc.*"/>
   </module>
+  <!-- The engine's packages are no API, and their methods are public only to each other. -->
+  <module name="SuppressionSingleFilter">
+    <property name="files" value="[\\/]lock[\\/]internal[\\/]"/>
+    <property name="checks" value="MissingJavadocMethod"/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>

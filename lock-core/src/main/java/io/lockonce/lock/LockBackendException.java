@@ -1,5 +1,6 @@
 package io.lockonce.lock;
 
+import io.lockonce.lock.LockException.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** The store refused the request, or did not answer within the wait. The work has not run. */

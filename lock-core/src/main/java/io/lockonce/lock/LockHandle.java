@@ -1,6 +1,6 @@
 package io.lockonce.lock;
 
-import io.lockonce.lock.engine.CurrentLock;
+import io.lockonce.lock.internal.ownership.CurrentLock;
 import java.util.List;
 
 /**

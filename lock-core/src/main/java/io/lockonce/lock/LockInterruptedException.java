@@ -1,5 +1,7 @@
 package io.lockonce.lock;
 
+import io.lockonce.lock.LockException.Reason;
+
 /** The thread was interrupted before it had the lock. The work has not run, and the interrupt flag is still set. */
 public class LockInterruptedException extends LockException {
 

@@ -1,5 +1,6 @@
 package io.lockonce.lock;
 
+import io.lockonce.lock.LockException.Reason;
 import org.jspecify.annotations.Nullable;
 
 /**

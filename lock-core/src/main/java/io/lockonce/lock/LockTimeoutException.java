@@ -1,5 +1,7 @@
 package io.lockonce.lock;
 
+import io.lockonce.lock.LockException.Reason;
+
 /**
  * The lock stayed taken for the whole wait, or too many threads were waiting already. The work has not run. The
  * message names the key, the wait and the holder's application and host, so keep it from clients.

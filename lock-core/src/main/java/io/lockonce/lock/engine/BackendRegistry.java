@@ -4,7 +4,9 @@ import io.lockonce.internal.Keys;
 import io.lockonce.internal.StartUp;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockException.Reason;
+import io.lockonce.lock.internal.acquisition.BackendDriver;
 import io.lockonce.lock.spi.LockBackend;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -20,11 +22,15 @@ final class BackendRegistry {
     private final SortedMap<String, Supplier<LockBackend>> offers;
     private final Function<LockBackend, BackendDriver> driverFactory;
     private final Map<String, BackendDriver> made = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Duration shutdownGrace;
     private boolean draining;
     private boolean closing;
 
     BackendRegistry(
-            SortedMap<String, Supplier<LockBackend>> offers, Function<LockBackend, BackendDriver> driverFactory) {
+            SortedMap<String, Supplier<LockBackend>> offers,
+            Function<LockBackend, BackendDriver> driverFactory,
+            Duration shutdownGrace) {
+        this.shutdownGrace = shutdownGrace;
         this.offers = offers;
         this.driverFactory = driverFactory;
     }
@@ -56,14 +62,18 @@ final class BackendRegistry {
     }
 
     CompletionStage<Void> connections() {
-        return StartUp.all(made.values().stream().map(BackendDriver::connection).toList());
+        return StartUp.all(made.values().stream()
+                .map(driver -> driver.store().connection())
+                .toList());
     }
 
     void drain() {
         synchronized (this) {
             draining = true;
         }
-        CompletableFuture.allOf(made.values().stream().map(BackendDriver::drain).toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(made.values().stream()
+                        .map(driver -> driver.drain(shutdownGrace))
+                        .toArray(CompletableFuture<?>[]::new))
                 .join();
     }
 
@@ -85,8 +95,8 @@ final class BackendRegistry {
         synchronized (this) {
             closing = true;
         }
-        made.values().forEach(BackendDriver::refuseForGood);
+        made.values().forEach(BackendDriver::beginClosing);
         drain();
-        made.values().forEach(BackendDriver::close);
+        made.values().forEach(driver -> driver.store().close());
     }
 }

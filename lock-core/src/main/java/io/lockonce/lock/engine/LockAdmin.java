@@ -3,6 +3,9 @@ package io.lockonce.lock.engine;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Stages;
 import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.internal.acquisition.BackendDriver;
+import io.lockonce.lock.internal.request.OwnerIds;
+import io.lockonce.lock.internal.store.StoreClient;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.KeyPage;
 import java.time.Duration;
@@ -39,7 +42,7 @@ public final class LockAdmin {
 
     /** Returns the names of the default backend and then of the others that requests have named. */
     public List<String> backends() {
-        return Stream.concat(Stream.of(defaultDriver.backend.name()), drivers.inUse().stream())
+        return Stream.concat(Stream.of(defaultDriver.backend().name()), drivers.inUse().stream())
                 .distinct()
                 .toList();
     }
@@ -48,7 +51,7 @@ public final class LockAdmin {
     public KeyStatus inspect(String backend, String key) {
         BackendDriver driver = driver(backend);
         Keys.requireValid("lock key", key);
-        return await(driver, BackendDriver.STORE_TIMEOUT, () -> status(driver, key));
+        return await(driver, StoreClient.TIMEOUT, () -> status(driver, key));
     }
 
     /**
@@ -62,7 +65,7 @@ public final class LockAdmin {
             throw new IllegalArgumentException("The size of a page must be from 1 to 1,000, but is " + size + ".");
         }
         BackendDriver driver = administered(backend);
-        KeyPage page = await(driver, PAGE_TIMEOUT, () -> driver.backend.list(cursor == null ? "" : cursor, size));
+        KeyPage page = await(driver, PAGE_TIMEOUT, () -> driver.backend().list(cursor == null ? "" : cursor, size));
         List<KeyStatus> found = await(driver, PAGE_TIMEOUT, () -> Stages.each(page.keys(), key -> status(driver, key)));
         return new Page(
                 found.stream()
@@ -82,20 +85,20 @@ public final class LockAdmin {
     public boolean revoke(String backend, String key, String holder) {
         BackendDriver driver = administered(backend);
         Keys.requireValid("lock key", key);
-        if (OwnerIds.party(holder, null, false).host() == null) {
+        if (OwnerIds.originOf(holder).isEmpty()) {
             throw new IllegalArgumentException(
                     "Only a holder whose id names its application and host can be forced, not " + Keys.quote(holder)
                             + ".");
         }
         // Logged first, since a call that fails may still take effect.
         log.warn("Forcing the release of lock {} by {}", Keys.quote(key), OwnerIds.describe(holder));
-        return await(driver, BackendDriver.STORE_TIMEOUT, () -> driver.backend.revoke(key, holder));
+        return await(driver, StoreClient.TIMEOUT, () -> driver.backend().revoke(key, holder));
     }
 
     private static CompletionStage<KeyStatus> status(BackendDriver driver, String key) {
-        return driver.backend.inspect(key).thenApply(state -> {
-            Function<String, Party> party = owner -> OwnerIds.party(
-                    owner, state.since().get(owner), state.revoked().contains(owner));
+        return driver.backend().inspect(key).thenApply(state -> {
+            Function<String, Party> party = owner ->
+                    party(owner, state.since().get(owner), state.revoked().contains(owner));
             return new KeyStatus(
                     key,
                     state.holders().stream().map(party).toList(),
@@ -103,11 +106,17 @@ public final class LockAdmin {
         });
     }
 
+    static Party party(String owner, @Nullable Instant since, boolean revoked) {
+        return OwnerIds.originOf(owner)
+                .map(origin -> new Party(owner, origin.application(), origin.host(), since, revoked))
+                .orElseGet(() -> new Party(owner, null, null, since, revoked));
+    }
+
     private BackendDriver administered(String backend) {
         BackendDriver driver = driver(backend);
-        if (!driver.can(Ability.ADMINISTRATION)) {
+        if (!driver.backend().abilities().contains(Ability.ADMINISTRATION)) {
             throw new IllegalArgumentException(
-                    "Backend " + driver.backend.name() + " can neither list its locks nor force their release.");
+                    "Backend " + driver.backend().name() + " can neither list its locks nor force their release.");
         }
         return driver;
     }
@@ -118,7 +127,7 @@ public final class LockAdmin {
                     "No lock backend named " + Keys.quote(backend) + " is in use. These are: " + backends() + ".");
         }
         BackendDriver driver = drivers.named(backend);
-        driver.start();
+        driver.store().start();
         return driver;
     }
 
@@ -134,7 +143,7 @@ public final class LockAdmin {
             Throwable cause = Stages.unwrap(e);
             throw cause instanceof IllegalArgumentException wrong
                     ? wrong
-                    : new LockBackendException("Backend " + driver.backend.name() + " failed: " + cause, cause);
+                    : new LockBackendException("Backend " + driver.backend().name() + " failed: " + cause, cause);
         }
     }
 

@@ -8,6 +8,14 @@ import io.lockonce.lock.LockCallback;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.internal.acquisition.BackendDriver;
+import io.lockonce.lock.internal.acquisition.Observers;
+import io.lockonce.lock.internal.ownership.AsyncLocks;
+import io.lockonce.lock.internal.ownership.LockView;
+import io.lockonce.lock.internal.ownership.SegmentSearch;
+import io.lockonce.lock.internal.ownership.ThreadLocks;
+import io.lockonce.lock.internal.request.OwnerIds;
+import io.lockonce.lock.internal.request.ResolvedRequest;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spi.TransactionHook;
@@ -42,7 +50,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     private LockEngine(Builder builder) {
         EngineSettings settings = builder.settings;
-        threadLocks = new ThreadLocks(builder.transactions);
+        threadLocks = new ThreadLocks(builder.transactions, settings.interruptOnLoss());
         asyncLocks = new AsyncLocks(threadLocks);
         scheduler = builder.scheduler != null ? builder.scheduler : Scheduler.system("lockonce");
         // The JVM's name is "pid@host". Unlike InetAddress, it does not fail where the host cannot be resolved.
@@ -51,9 +59,11 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
                 builder.host != null
                         ? builder.host
                         : ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", ""));
+        var defaults = new ResolvedRequest.Defaults(settings.waitTime(), settings.leaseTime());
         drivers = new BackendRegistry(
                 new TreeMap<>(builder.offers),
-                backend -> new BackendDriver(backend, scheduler, settings, owners, observers));
+                backend -> new BackendDriver(backend, scheduler, defaults, settings.maxWaiters(), owners, observers),
+                settings.shutdownGrace());
         replacements = Map.copyOf(builder.replacements);
         builder.given.forEach(drivers::named);
         defaultDriver = drivers.named(builder.given.get(0));
@@ -66,10 +76,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     @Override
     public <T, E extends Throwable> T execute(LockRequest request, LockCallback<T, E> callback) throws E {
-        ThreadHandle handle = threadLocks.acquire(driverFor(request), request, true);
-        T result = ThreadLocks.run(handle, callback);
-        handle.close();
-        return result;
+        return threadLocks.execute(driverFor(request), request, callback);
     }
 
     @Override
@@ -94,7 +101,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     @Override
     public LockHandle acquire(LockRequest request) {
-        return threadLocks.acquire(driverFor(request), request, true);
+        return threadLocks.acquire(driverFor(request), request);
     }
 
     @Override
@@ -116,12 +123,12 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      */
     public CompletionStage<Void> prepare(LockRequest request) {
         BackendDriver driver = driverFor(request);
-        String missing = ResolvedRequest.missingAbility(driver, request);
+        String missing = ResolvedRequest.missingAbility(driver.backend(), request);
         if (missing != null) {
             throw new IllegalArgumentException(missing);
         }
-        observers.names.declare(request.name());
-        return driver.start();
+        observers.declare(request.name());
+        return driver.store().start();
     }
 
     /**
@@ -129,7 +136,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      * connected. It fails with an {@link IllegalArgumentException} if one of their stores is set up wrongly.
      */
     public CompletionStage<Void> connect() {
-        defaultDriver.start();
+        defaultDriver.store().start();
         return drivers.connections();
     }
 

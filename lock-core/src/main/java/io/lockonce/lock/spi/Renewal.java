@@ -1,27 +1,16 @@
 package io.lockonce.lock.spi;
 
+import io.lockonce.internal.Stages;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 
 /** A store's answer for one lease that it was asked to extend. */
 public sealed interface Renewal {
 
     /** Collects the answers to separate questions. One that failed is {@link Unknown}, unless they all did. */
     static CompletableFuture<List<Renewal>> all(List<CompletableFuture<Renewal>> answers) {
-        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                .handle((done, failure) -> {
-                    if (failure != null && answers.stream().allMatch(CompletableFuture::isCompletedExceptionally)) {
-                        throw failure instanceof CompletionException wrapped
-                                ? wrapped
-                                : new CompletionException(failure);
-                    }
-                    return answers.stream()
-                            .map(answer -> answer.exceptionally(failed -> new Unknown())
-                                    .join())
-                            .toList();
-                });
+        return Stages.eachOr(answers, new Unknown());
     }
 
     /**

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.internal.ownership.HeldLocks;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,11 +33,11 @@ abstract class EngineFixture {
     @AfterEach
     void leavesTheThreadClean() {
         boolean interrupted = Thread.interrupted();
-        List<ThreadOwnership> holds = ThreadLockState.all();
+        boolean holds = HeldLocks.any();
         finish.complete("done");
         calls.forEach(Call::interrupt);
         assertThat(interrupted).as("interrupt flag").isFalse();
-        assertThat(holds).isEmpty();
+        assertThat(holds).as("holds a lock").isFalse();
     }
 
     LockEngine.Builder builder() {

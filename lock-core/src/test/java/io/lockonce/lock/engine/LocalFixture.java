@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.internal.ownership.HeldLocks;
 import io.lockonce.lock.local.LocalLockBackend;
 import io.lockonce.lock.spi.TransactionHook;
 import java.time.Duration;
@@ -40,7 +41,7 @@ abstract class LocalFixture {
 
     @AfterEach
     void leavesNothingBehind() {
-        assertThat(ThreadLockState.all()).isEmpty();
+        assertThat(HeldLocks.any()).isFalse();
         await().pollDelay(Duration.ZERO).until(() -> store.size() == 0);
         engine.close();
         rival.close();

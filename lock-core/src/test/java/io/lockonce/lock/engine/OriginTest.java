@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.internal.request.OwnerIds;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +27,7 @@ class OriginTest extends LocalFixture {
     void anIdSaysWhereItComesFromAndFitsEveryStore(String application, String host, String name, String machine) {
         String id = new OwnerIds(application, host).next();
         assertThat(id + "12345678").matches("[A-Za-z0-9.-]{1,64}");
-        assertThat(OwnerIds.party(id, null, false)).isEqualTo(new LockAdmin.Party(id, name, machine, null, false));
+        assertThat(LockAdmin.party(id, null, false)).isEqualTo(new LockAdmin.Party(id, name, machine, null, false));
     }
 
     @Test

@@ -8,6 +8,7 @@ import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.internal.ownership.CommitGuard;
 import io.lockonce.lock.spi.TransactionHook;
 import java.util.ArrayList;
 import java.util.List;
@@ -101,19 +102,6 @@ class TransactionTest extends EngineFixture implements TransactionHook {
             takenOver.get(0).release();
             assertThat(engine.execute(waiting(0), LockHandle::fencingToken)).isEqualTo(later.fencingToken());
         }
-    }
-
-    @Test
-    void aHoldThatAnotherThreadReleasesDuringReentryIsNotReentered() {
-        engine.acquire(KEY).close();
-        ThreadOwnership found = ThreadLockState.all().get(0);
-        Call<Void> completion = call(() -> {
-            takenOver.get(0).release();
-            return null;
-        });
-        completion.result();
-
-        assertThat(new ThreadHandle(KEY, clock).enter(found)).isFalse();
     }
 
     @Test

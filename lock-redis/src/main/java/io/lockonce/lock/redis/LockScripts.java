@@ -56,7 +56,8 @@ final class LockScripts {
         String lock = layout.lock(claim.key());
         String queue = layout.queue(claim.key());
         List<String> keys = doubtful ? List.of(lock, queue, layout.cancelled(claim)) : List.of(lock, queue);
-        return (doubtful ? CANCEL : RELEASE).call(server, () -> layout.index(claim.key()), keys, List.of(claim.owner()), reply -> false);
+        return (doubtful ? CANCEL : RELEASE)
+                .call(server, () -> layout.index(claim.key()), keys, List.of(claim.owner()), reply -> false);
     }
 
     static CompletableFuture<LockState> inspect(ScriptRunner redis, KeyLayout layout, String key) {

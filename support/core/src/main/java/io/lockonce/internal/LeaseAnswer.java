@@ -3,25 +3,13 @@ package io.lockonce.internal;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 
 /** What the {@link Watchdog} is told about one lease that it asked a store to extend. */
 public sealed interface LeaseAnswer {
 
     /** Collects the answers to separate questions. One that failed is {@link Unknown}, unless they all did. */
     static CompletableFuture<List<LeaseAnswer>> all(List<CompletableFuture<LeaseAnswer>> answers) {
-        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
-                .handle((done, failure) -> {
-                    if (failure != null && answers.stream().allMatch(CompletableFuture::isCompletedExceptionally)) {
-                        throw failure instanceof CompletionException wrapped
-                                ? wrapped
-                                : new CompletionException(failure);
-                    }
-                    return answers.stream()
-                            .map(answer -> answer.exceptionally(failed -> new Unknown())
-                                    .join())
-                            .toList();
-                });
+        return Stages.eachOr(answers, new Unknown());
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.lockonce.internal;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -51,8 +52,27 @@ public final class Stages {
         List<CompletableFuture<R>> replies = items.stream()
                 .map(item -> request.apply(item).toCompletableFuture())
                 .toList();
-        return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
+        return allOf(replies, reply -> reply)
                 .thenApply(done -> replies.stream().map(CompletableFuture::join).toList());
+    }
+
+    /** Takes a step for each item at once, and completes when they all have. */
+    public static <T> CompletableFuture<Void> allOf(List<T> items, Function<T, CompletableFuture<?>> step) {
+        CompletableFuture<?>[] steps = new CompletableFuture<?>[items.size()];
+        Arrays.setAll(steps, i -> step.apply(items.get(i)));
+        return CompletableFuture.allOf(steps);
+    }
+
+    /** Returns the answers in order, with {@code unknown} for each that failed. It fails only if they all did. */
+    public static <T> CompletableFuture<List<T>> eachOr(List<CompletableFuture<T>> answers, T unknown) {
+        return allOf(answers, answer -> answer).handle((done, failure) -> {
+            if (failure != null && answers.stream().allMatch(CompletableFuture::isCompletedExceptionally)) {
+                throw new CompletionException(unwrap(failure));
+            }
+            return answers.stream()
+                    .map(answer -> answer.exceptionally(failed -> unknown).join())
+                    .toList();
+        });
     }
 
     /** Returns the failure of a call that a store has not answered in time. */

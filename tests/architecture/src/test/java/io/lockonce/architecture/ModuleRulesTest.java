@@ -31,7 +31,7 @@ class ModuleRulesTest {
     private static final List<String> REDIS_SUPPORT = List.of("io.lockonce.redis");
     private static final List<String> JDBC_SUPPORT = List.of("io.lockonce.jdbc");
     private static final List<String> CORE =
-            List.of("io.lockonce.lock", "io.lockonce.lock.spi", "io.lockonce.lock.engine", "io.lockonce.lock.local");
+            List.of("io.lockonce.lock", "io.lockonce.lock.spi", "io.lockonce.lock.engine", "io.lockonce.lock.internal..", "io.lockonce.lock.local");
     private static final List<String> REDIS = List.of("io.lockonce.lock.redis", "io.lockonce.lock.redisson");
     private static final List<String> REDIS_CLIENTS = List.of(
             "io.lettuce..",
@@ -65,6 +65,18 @@ class ModuleRulesTest {
     @Test
     void theCoreNeedsNoFramework() {
         mayUseOnly(CORE, List.of(CORE_SUPPORT));
+    }
+
+    @Test
+    void aPackageOfTheEngineUsesNoneAboveIt() {
+        List<String> bottomUp = Stream.of("request", "queue", "store", "lease", "acquisition", "keys", "ownership")
+                .map("io.lockonce.lock.internal."::concat)
+                .toList();
+        for (int i = 0; i < bottomUp.size(); i++) {
+            mayUseOnly(
+                    List.of(bottomUp.get(i)),
+                    List.of(CORE_SUPPORT, List.of("io.lockonce.lock", "io.lockonce.lock.spi"), bottomUp.subList(0, i)));
+        }
     }
 
     @Test

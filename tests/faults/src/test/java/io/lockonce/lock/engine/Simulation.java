@@ -5,6 +5,16 @@ import io.lockonce.faults.History;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.internal.acquisition.BackendDriver;
+import io.lockonce.lock.internal.acquisition.Observers;
+import io.lockonce.lock.internal.keys.AcquiredKeys;
+import io.lockonce.lock.internal.keys.AllKeys;
+import io.lockonce.lock.internal.keys.AnyKey;
+import io.lockonce.lock.internal.keys.PendingRequest;
+import io.lockonce.lock.internal.request.OwnerIds;
+import io.lockonce.lock.internal.request.ResolvedRequest;
+import io.lockonce.lock.internal.store.Grant;
+import io.lockonce.lock.internal.store.StoreClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +56,9 @@ final class Simulation {
             BackendDriver driver = new BackendDriver(
                     scenario.connect(name, jvm),
                     jvm,
-                    EngineSettings.DEFAULTS,
+                    new ResolvedRequest.Defaults(
+                            EngineSettings.DEFAULTS.waitTime(), EngineSettings.DEFAULTS.leaseTime()),
+                    EngineSettings.DEFAULTS.maxWaiters(),
                     new OwnerIds("simulation", name),
                     new Observers());
             drivers.add(driver);
@@ -60,9 +72,8 @@ final class Simulation {
         if (!world.runUntil(end + World.millis(60_000))) {
             history.surprises.add("timers were still running a minute after the last call");
         }
-        if (finished < 9
-                || !drivers.stream().allMatch(driver -> driver.waitQueues.isEmpty() && driver.releaser.isIdle())) {
-            history.surprises.add(finished + " of 9 callers finished, or a line is not empty");
+        if (finished < 9 || !drivers.stream().allMatch(BackendDriver::isIdle)) {
+            history.surprises.add(finished + " of 9 callers finished, or a queue is not empty");
         }
         history.leftovers.addAll(scenario.entries());
         return Checker.violations(history, scenario.recovery(), Set.of());
@@ -71,7 +82,7 @@ final class Simulation {
     /** A backend that keeps watch over its store never comes to rest by itself. */
     private void finishCaller() {
         if (++finished == 9) {
-            drivers.forEach(driver -> driver.backend.close());
+            drivers.forEach(driver -> driver.backend().close());
         }
     }
 
@@ -104,25 +115,25 @@ final class Simulation {
         }
 
         private void call(LockRequest request, boolean last) {
-            ResolvedRequest terms = ResolvedRequest.of(driver, request.leaseTime(scenario.lease()), null);
+            ResolvedRequest resolved = driver.resolve(request.leaseTime(scenario.lease()), null);
             long asked = world.now();
-            PendingRequest pursuit = !last && world.chance(0.15)
-                    ? AnyKey.begin(terms, request.keys())
-                    : AllKeys.begin(terms, request.keys());
+            PendingRequest pending = !last && world.chance(0.15)
+                    ? AnyKey.begin(driver, resolved, request.keys())
+                    : AllKeys.begin(driver, resolved, request.keys());
             AtomicBoolean over = new AtomicBoolean();
             if (!last && world.chance(0.1)) {
                 jvm.schedule(world.upToMillis(50), () -> {
                     if (!over.getAndSet(true)) {
-                        pursuit.abandon();
+                        pending.abandon();
                         next();
                     }
                 });
             }
-            pursuit.outcome()
+            pending.outcome()
                     .thenAccept(outcome -> jvm.dispatch(() -> {
                         if (!over.getAndSet(true)) {
-                            long bound = terms.waitTime()
-                                    .plus(BackendDriver.STORE_TIMEOUT)
+                            long bound = resolved.waitTime()
+                                    .plus(StoreClient.TIMEOUT)
                                     .plusMillis(1)
                                     .toNanos();
                             history.waits.add(new History.Wait(name, asked, world.now(), bound));
@@ -167,7 +178,7 @@ final class Simulation {
                 grant.keys().forEach(key -> {
                     long token = grant.of(key).token();
                     // The tokens of a store that can forget are the microsecond of the grant.
-                    long granted = token / StoreLease.TOKENS * 1_000;
+                    long granted = token / Grant.TOKENS * 1_000;
                     history.holds.add(new History.Hold(name, key, grant.limit(), token, granted, from, valid));
                 });
             }

@@ -1,6 +1,6 @@
 package io.lockonce.lock.spring.internal.transaction;
 
-import io.lockonce.lock.engine.CommitGuard;
+import io.lockonce.lock.internal.ownership.CommitGuard;
 import io.lockonce.lock.spring.internal.advice.LockedCall;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;

@@ -1,6 +1,6 @@
 package io.lockonce.lock.spring.internal.transaction;
 
-import io.lockonce.lock.engine.HeldLocks;
+import io.lockonce.lock.internal.ownership.HeldLocks;
 import io.lockonce.support.orm.SecondLevelCaches;
 import io.lockonce.support.transaction.TransactionTracker;
 import org.springframework.context.annotation.Bean;
