@@ -18,21 +18,23 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers many acquires and releases with a few statements. Any step can be repeated.
+ * Answers many acquires and releases with a few statements. Every step is safe to repeat.
  *
- * <p>A claim reserves a holder row, reads the key's rows, and enters only if all holder rows fit. Of any claims that
- * hold together, the last to read saw the holder rows of all the others, so no limit is exceeded. The queue is only
- * read beforehand, so a newcomer can now and then get past it. A reservation is brief, and is all that an insert can
- * make if it arrives after its claim was cancelled. The token is chosen from the read that lets the claim in, so it
- * follows that of every holder which had to leave.
+ * <p>An acquire has three steps. It inserts a holder row with no token, called a reservation. It reads all rows of the
+ * key. If the holder rows keep to their limits, it gives its row a token and a lease; otherwise it deletes the row,
+ * unless it ranks first. Of any claims that hold the lock together, the last to read saw the rows of all the others, so
+ * no limit is exceeded. The token comes from that same read, so it is above that of every earlier holder.
+ *
+ * <p>The queue is read only before reserving, so a newcomer can sometimes pass a waiter. A reservation expires soon, so
+ * an insert that arrives after its claim was cancelled blocks others only briefly.
  */
 final class AcquireBatch {
 
     private static final long RESERVATION_MILLIS = 3_000;
-    private static final long PLACE_MILLIS = 3_000;
-    private static final long PLACE_LEFT_MILLIS = 2_000;
+    private static final long WAITER_ROW_MILLIS = 3_000;
+    private static final long EXTEND_WAITER_ROW_BELOW_MILLIS = 2_000;
 
-    /** Between the reads of a race's winners. They are few, since the loser may be dead and other keys are waiting. */
+    /** Pauses while the winner of a race waits for the losers to withdraw. They are short, as a loser may be dead. */
     private static final long[] PAUSE_MILLIS = {0, 1, 2, 4, 8, 16, 32, 64, 128, 256};
 
     private static final BinaryOperator<Claim> LONGER = BinaryOperator.maxBy(Comparator.comparing(Claim::lease));
@@ -40,29 +42,29 @@ final class AcquireBatch {
     private final LockTable table;
     private final Connection connection;
     private final Map<String, Answer> answerByOwner = new HashMap<>();
-    private Snapshot seen;
+    private TableSnapshot seen;
 
-    private AcquireBatch(LockTable table, Connection connection, Snapshot seen) {
+    private AcquireBatch(LockTable table, Connection connection, TableSnapshot seen) {
         this.table = table;
         this.connection = connection;
         this.seen = seen;
     }
 
     /** Answers in the order asked. */
-    static List<Answer> play(LockTable table, Connection connection, List<Move> moves) throws SQLException {
-        Map<String, Claim> leaving = byOwner(moves, kind -> kind == Kind.LEAVE);
-        List<Claim> asking = byOwner(moves, kind -> kind != Kind.LEAVE).values().stream()
-                .filter(claim -> !leaving.containsKey(claim.owner()))
+    static List<Answer> execute(LockTable table, Connection connection, List<Request> requests) throws SQLException {
+        Map<String, Claim> releasing = byOwner(requests, kind -> kind == Kind.RELEASE);
+        List<Claim> asking = byOwner(requests, kind -> kind != Kind.RELEASE).values().stream()
+                .filter(claim -> !releasing.containsKey(claim.owner()))
                 .toList();
-        table.delete(connection, List.copyOf(leaving.values()));
+        table.delete(connection, List.copyOf(releasing.values()));
         Map<String, Answer> answers = asking.isEmpty()
                 ? Map.of()
                 : new AcquireBatch(table, connection, table.read(connection, LockTable.keys(asking)))
                         .answer(
                                 asking,
-                                byOwner(moves, kind -> kind == Kind.QUEUE).keySet());
-        return moves.stream()
-                .map(move -> answers.getOrDefault(move.claim().owner(), new Answer(0, 0, null)))
+                                byOwner(requests, kind -> kind == Kind.QUEUE).keySet());
+        return requests.stream()
+                .map(request -> answers.getOrDefault(request.claim().owner(), new Answer(0, 0, null)))
                 .toList();
     }
 
@@ -70,11 +72,11 @@ final class AcquireBatch {
         reserve(asking);
         settle(asking);
         Predicate<Claim> waits = claim -> !isAnswered(claim) && queueing.contains(claim.owner());
-        table.deletePlaces(
+        table.deleteWaiterRows(
                 connection,
-                those(asking, claim -> !waits.test(claim) && seen.placeOf(claim).isPresent()));
-        queue(those(asking, waits));
-        those(asking, claim -> !isAnswered(claim)).forEach(claim -> refuse(claim, 0));
+                filter(asking, claim -> !waits.test(claim) && seen.waiterRowOf(claim).isPresent()));
+        queue(filter(asking, waits));
+        filter(asking, claim -> !isAnswered(claim)).forEach(claim -> refuse(claim, 0));
         return answerByOwner;
     }
 
@@ -83,9 +85,9 @@ final class AcquireBatch {
         asking.stream()
                 .filter(claim -> seen.holderRowOf(claim).isEmpty())
                 .collect(Collectors.groupingBy(Claim::key))
-                .forEach((key, rivals) -> due.addAll(seen.of(key).due(rivals)));
+                .forEach((key, rivals) -> due.addAll(seen.of(key).nextToReserve(rivals)));
         if (!due.isEmpty()) {
-            vacateFor(due);
+            deleteExpiredHolders(due);
             table.insert(connection, due, false, seen.now(), seen.now() + RESERVATION_MILLIS);
             seen = table.read(connection, LockTable.keys(asking));
         }
@@ -94,25 +96,25 @@ final class AcquireBatch {
     /** Grants or withdraws every holder row that these claims have. */
     private void settle(List<Claim> asking) throws SQLException {
         List<Claim> open =
-                those(asking, claim -> seen.of(claim.key()).holderRowOf(claim).isPresent());
+                filter(asking, claim -> seen.of(claim.key()).holderRowOf(claim).isPresent());
         for (int pass = 0; ; pass++) {
-            grant(those(open, this::mayEnter));
-            boolean patient = pass < PAUSE_MILLIS.length;
+            grant(filter(open, this::mayEnter));
+            boolean mayRetry = pass < PAUSE_MILLIS.length;
             Map<Boolean, List<Claim>> stays = open.stream()
                     .filter(claim -> !isAnswered(claim))
-                    .collect(Collectors.partitioningBy(claim -> patient && awaitsLosers(claim)));
+                    .collect(Collectors.partitioningBy(claim -> mayRetry && waitsForLosersToWithdraw(claim)));
             table.withdraw(connection, stays.getOrDefault(false, List.of()));
             open = stays.getOrDefault(true, List.of());
             if (open.isEmpty()) {
                 return;
             }
-            vacateFor(open);
+            deleteExpiredHolders(open);
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PAUSE_MILLIS[pass]));
             seen = table.read(connection, LockTable.keys(asking));
         }
     }
 
-    /** A granted holder row has fitted before, and everyone who came later has counted it. */
+    /** A row that is already granted needs no new check of the limits: every later claim has counted it. */
     private boolean mayEnter(Claim claim) {
         return seen.holderRowOf(claim)
                 .filter(lockRow -> lockRow.isGranted()
@@ -121,7 +123,7 @@ final class AcquireBatch {
                 .isPresent();
     }
 
-    private boolean awaitsLosers(Claim claim) {
+    private boolean waitsForLosersToWithdraw(Claim claim) {
         return !mayEnter(claim)
                 && seen.holderRowOf(claim)
                         .filter(lockRow ->
@@ -129,10 +131,10 @@ final class AcquireBatch {
                         .isPresent();
     }
 
-    private void vacateFor(List<Claim> claims) throws SQLException {
-        table.vacate(
+    private void deleteExpiredHolders(List<Claim> claims) throws SQLException {
+        table.deleteExpiredHolders(
                 connection,
-                LockTable.keys(those(claims, claim -> seen.of(claim.key()).hasLapsedHolder())),
+                LockTable.keys(filter(claims, claim -> seen.of(claim.key()).hasExpiredHolder())),
                 seen.now());
     }
 
@@ -150,18 +152,18 @@ final class AcquireBatch {
     }
 
     private void queue(List<Claim> waiting) throws SQLException {
-        long until = seen.now() + PLACE_MILLIS;
-        table.insert(connection, those(waiting, claim -> seen.placeOf(claim).isEmpty()), true, seen.now(), until);
-        table.keepPlaces(
+        long until = seen.now() + WAITER_ROW_MILLIS;
+        table.insert(connection, filter(waiting, claim -> seen.waiterRowOf(claim).isEmpty()), true, seen.now(), until);
+        table.extendWaiterRows(
                 connection,
-                those(
+                filter(
                         waiting,
-                        claim -> seen.placeOf(claim)
-                                .filter(place -> place.expiresAt() - seen.now() < PLACE_LEFT_MILLIS)
+                        claim -> seen.waiterRowOf(claim)
+                                .filter(place -> place.expiresAt() - seen.now() < EXTEND_WAITER_ROW_BELOW_MILLIS)
                                 .isPresent()),
                 until);
         for (Claim claim : waiting) {
-            long arrivedAt = seen.placeOf(claim).map(LockRow::arrivedAt).orElse(seen.now());
+            long arrivedAt = seen.waiterRowOf(claim).map(LockRow::arrivedAt).orElse(seen.now());
             refuse(claim, seen.now() - arrivedAt);
         }
     }
@@ -179,25 +181,25 @@ final class AcquireBatch {
         return answerByOwner.containsKey(claim.owner());
     }
 
-    /** An owner that asks twice gets the longer lease, which makes both answers true. */
-    private static Map<String, Claim> byOwner(List<Move> moves, Predicate<Kind> wanted) {
-        return moves.stream()
-                .filter(move -> wanted.test(move.kind()))
-                .map(Move::claim)
+    /** If one owner asks twice, the longer lease is used, because that satisfies both requests. */
+    private static Map<String, Claim> byOwner(List<Request> requests, Predicate<Kind> wanted) {
+        return requests.stream()
+                .filter(request -> wanted.test(request.kind()))
+                .map(Request::claim)
                 .collect(Collectors.toMap(Claim::owner, claim -> claim, LONGER, LinkedHashMap::new));
     }
 
-    private static List<Claim> those(List<Claim> claims, Predicate<Claim> wanted) {
+    private static List<Claim> filter(List<Claim> claims, Predicate<Claim> wanted) {
         return claims.stream().filter(wanted).toList();
     }
 
     enum Kind {
         TRY,
         QUEUE,
-        LEAVE
+        RELEASE
     }
 
-    record Move(Claim claim, Kind kind) {}
+    record Request(Claim claim, Kind kind) {}
 
     /** The token if the lock was granted, or else 0 and how long the claim has waited. */
     record Answer(long token, long waitedMillis, @Nullable String holder) {}

@@ -8,7 +8,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Function;
 
-/** One thread that serves, in one go, all that has been asked of it while it was busy. */
+/** Runs requests in batches on one thread. A batch is whatever has arrived while the last one ran. */
 final class Batcher<T, R> {
 
     private static final int MAX_BATCH = 200;
@@ -41,7 +41,8 @@ final class Batcher<T, R> {
                 batch.get(i).answer().complete(answers.get(i));
             }
         } catch (RuntimeException | Error e) {
-            // The engine asks again, so a backlog would only grow while the database is down.
+            // Fail the queued requests too. The engine retries them, so a backlog would only grow while the database is
+            // down.
             queue.drainTo(batch);
             batch.forEach(request -> request.answer().completeExceptionally(e));
         }

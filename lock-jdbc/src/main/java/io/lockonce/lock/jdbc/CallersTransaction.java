@@ -34,10 +34,10 @@ final class CallersTransaction {
         this.unmanaged = unmanaged;
     }
 
-    /** Throws an {@link IllegalStateException} if there is none, and then no other transaction can commit either. */
+    /** Throws an {@link IllegalStateException} if there is none. Any other transaction of the thread then fails too. */
     static CallersTransaction on(DataSource source) {
-        // A transaction elsewhere also binds a connection that is used during it, but never commits that. Such a one
-        // is marked as synchronized, which a JPA manager's is not.
+        // A transaction on another resource also binds a connection of this data source, but never commits it. Such a
+        // connection is marked as synchronized. The connection of a JPA transaction is not.
         if (isInSpringTransaction()
                 && TransactionSynchronizationManager.getResource(source) instanceof ConnectionHolder holder
                 && (!holder.isSynchronizedWithTransaction() || new JdbcManager(source).hasTransaction())) {
@@ -55,7 +55,7 @@ final class CallersTransaction {
         throw refusal;
     }
 
-    /** Makes the commit throw this, whatever the caller does with it now. */
+    /** Makes the commit throw this exception, even if the caller catches it now. */
     void failCommitWith(RuntimeException failure) {
         register(new TransactionSynchronization() {
             @Override
@@ -102,7 +102,7 @@ final class CallersTransaction {
         });
     }
 
-    /** The mark also fails our transaction where the one that is ending is another manager's, opened inside it. */
+    /** Rolls back, and marks the transaction rollback-only in case only an inner one of another manager is ending. */
     private void discardWrites() {
         if (holder == null) {
             return;
@@ -132,7 +132,7 @@ final class CallersTransaction {
                 && TransactionSynchronizationManager.isSynchronizationActive();
     }
 
-    /** Spring tells only a subclass whether a bound connection is in a transaction. */
+    /** Gives access to Spring's protected check of whether a bound connection is in a transaction. */
     private static final class JdbcManager extends DataSourceTransactionManager {
 
         private static final long serialVersionUID = 1;

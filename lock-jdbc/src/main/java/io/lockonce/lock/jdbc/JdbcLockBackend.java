@@ -45,8 +45,8 @@ public final class JdbcLockBackend implements LockBackend {
     private static final Duration PURGE_INTERVAL = Duration.ofMinutes(1);
     private static final int MAX_TRIES = 5;
 
-    /** A database sends no wake-ups, so a waiter asks again after a share of the time that it has waited. */
-    private static final long PATIENCE = 5;
+    /** A database sends no wake-ups, so a waiter polls. Each pause is the time waited so far, divided by this. */
+    private static final long WAITED_TIME_PER_PAUSE = 5;
 
     private static final long MIN_PAUSE_MILLIS = 3;
     private static final long ENGINE_POLL_MILLIS = 300;
@@ -55,13 +55,13 @@ public final class JdbcLockBackend implements LockBackend {
     private final SchemaMode schema;
     private final String prefix;
 
-    // Renewals have a thread of their own, so that a crowd of waiters cannot cost a holder its lock.
-    private final ExecutorService moveThread = Daemons.pool("lockonce-jdbc", 1);
+    // Renewals have their own thread, so that many waiters cannot delay them until a lease expires.
+    private final ExecutorService requestThread = Daemons.pool("lockonce-jdbc", 1);
     private final ExecutorService renewalThread = Daemons.pool("lockonce-jdbc-renewal", 1);
     private final Scheduler timers = Scheduler.system("lockonce-jdbc");
-    private final Batcher<AcquireBatch.Move, AcquireBatch.Answer> moves = new Batcher<>(moveThread, this::play);
+    private final Batcher<AcquireBatch.Request, AcquireBatch.Answer> requests = new Batcher<>(requestThread, this::execute);
     private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
-    private final Batcher<String, LockState> inspections = new Batcher<>(moveThread, this::read);
+    private final Batcher<String, LockState> inspections = new Batcher<>(requestThread, this::read);
 
     private volatile Consumer<String> wake = key -> {};
     private final WakeUps wakeUps = new WakeUps(timers, key -> wake.accept(key));
@@ -93,17 +93,17 @@ public final class JdbcLockBackend implements LockBackend {
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
         wake = listener::wake;
-        return CompletableFuture.runAsync(() -> call(this::table), moveThread).whenComplete((done, failure) -> purge());
+        return CompletableFuture.runAsync(() -> call(this::table), requestThread).whenComplete((done, failure) -> purge());
     }
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
-        return moves.ask(new AcquireBatch.Move(claim, queue ? AcquireBatch.Kind.QUEUE : AcquireBatch.Kind.TRY))
+        return requests.ask(new AcquireBatch.Request(claim, queue ? AcquireBatch.Kind.QUEUE : AcquireBatch.Kind.TRY))
                 .thenApply(answer -> {
                     if (answer.token() > 0) {
                         return new AcquireOutcome.Granted(answer.token(), validity(claim));
                     } else if (queue) {
-                        wakeSoon(claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / PATIENCE));
+                        wakeSoon(claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / WAITED_TIME_PER_PAUSE));
                     }
                     return new AcquireOutcome.Taken(answer.holder());
                 });
@@ -122,7 +122,7 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        return moves.ask(new AcquireBatch.Move(claim, AcquireBatch.Kind.LEAVE)).thenAccept(answer -> {});
+        return requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.RELEASE)).thenAccept(answer -> {});
     }
 
     @Override
@@ -136,7 +136,7 @@ public final class JdbcLockBackend implements LockBackend {
             throw new IllegalArgumentException("No page of this backend gave the cursor " + Keys.quote(cursor) + ".");
         }
         return CompletableFuture.supplyAsync(
-                () -> call(connection -> table(connection).list(connection, cursor, size)), moveThread);
+                () -> call(connection -> table(connection).list(connection, cursor, size)), requestThread);
     }
 
     @Override
@@ -150,7 +150,7 @@ public final class JdbcLockBackend implements LockBackend {
                             .revoked()
                             .contains(owner);
                 }),
-                moveThread);
+                requestThread);
     }
 
     @Override
@@ -161,21 +161,21 @@ public final class JdbcLockBackend implements LockBackend {
     @Override
     public void close() {
         timers.close();
-        moveThread.shutdown();
+        requestThread.shutdown();
         renewalThread.shutdown();
         connections.close();
     }
 
-    private List<AcquireBatch.Answer> play(List<AcquireBatch.Move> batch) {
+    private List<AcquireBatch.Answer> execute(List<AcquireBatch.Request> batch) {
         try {
-            return call(connection -> AcquireBatch.play(table(connection), connection, batch));
+            return call(connection -> AcquireBatch.execute(table(connection), connection, batch));
         } catch (IllegalArgumentException e) {
             throw new LockBackendException(String.valueOf(e.getMessage()), e);
         }
     }
 
     private List<Renewal> extend(List<Claim> claims) {
-        // Of one owner's renewals the last counts, since it may be meant to shorten the lease.
+        // If one owner renews twice, the last request is used, because it may be meant to shorten the lease.
         Map<String, Claim> last = new HashMap<>();
         claims.forEach(claim -> last.put(claim.owner(), claim));
         Map<String, Renewal> extended = call(connection -> table(connection).renew(connection, last.values())).stream()
@@ -186,12 +186,12 @@ public final class JdbcLockBackend implements LockBackend {
     }
 
     private List<LockState> read(List<String> keys) {
-        Snapshot seen = call(connection -> table(connection).read(connection, keys));
+        TableSnapshot seen = call(connection -> table(connection).read(connection, keys));
         return keys.stream().map(seen::state).toList();
     }
 
     private void purge() {
-        CompletableFuture.supplyAsync(() -> call(connection -> table(connection).purge(connection)), moveThread)
+        CompletableFuture.supplyAsync(() -> call(connection -> table(connection).purge(connection)), requestThread)
                 .whenComplete((more, failure) -> {
                     if (failure != null) {
                         log.debug("Lapsed locks could not be deleted", failure);
@@ -200,7 +200,7 @@ public final class JdbcLockBackend implements LockBackend {
                 });
     }
 
-    /** Looked for until it is found, since the database may be down when the application starts. */
+    /** Opens the table at first use, and tries again after a failure: the database may be down at start-up. */
     private LockTable table(Connection connection) throws SQLException {
         LockTable known = table;
         if (known == null) {

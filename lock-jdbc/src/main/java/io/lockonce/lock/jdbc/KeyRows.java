@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The rows of one key at one moment, and who may enter by them. */
+/** The rows of one key at one moment, and which claims they allow to hold the lock. */
 final class KeyRows {
 
     /** Every JVM ranks rows alike, so the first reservation is never withdrawn in favour of another. */
@@ -19,22 +19,22 @@ final class KeyRows {
             .thenComparingLong(LockRow::arrivedAt)
             .thenComparing(LockRow::owner);
 
-    private final Map<String, LockRow> lockRows = new HashMap<>();
-    private final Map<String, LockRow> places = new HashMap<>();
+    private final Map<String, LockRow> holderRows = new HashMap<>();
+    private final Map<String, LockRow> waiterRows = new HashMap<>();
     private final List<LockRow> holders;
     private final List<LockRow> waiters;
     private final int winners;
     private final boolean fit;
-    private final boolean lapsed;
+    private final boolean expired;
 
     KeyRows(List<LockRow> rows, long now) {
-        rows.forEach(row -> (row.waits() ? places : lockRows).put(row.owner(), row));
+        rows.forEach(row -> (row.waits() ? waiterRows : holderRows).put(row.owner(), row));
         List<LockRow> reserved = rows.stream().filter(row -> !row.waits()).toList();
         holders = live(reserved.stream(), now);
-        waiters = live(places.values().stream(), now);
+        waiters = live(waiterRows.values().stream(), now);
         winners = Limits.fitting(limits(holders));
         fit = Limits.fitting(limits(reserved)) == reserved.size();
-        lapsed = holders.size() < reserved.size();
+        expired = holders.size() < reserved.size();
     }
 
     /** Returns the live rows that are granted, and then those that are reserved. */
@@ -42,29 +42,27 @@ final class KeyRows {
         return holders;
     }
 
-    /** Returns the live places, next in line first. */
+    /** Returns the live waiter rows, next in line first. */
     List<LockRow> waiters() {
         return waiters;
     }
 
-    /** Returns the claim's row among the holders, even if it has lapsed. */
+    /** Returns the claim's row among the holders, even if it has expired. */
     Optional<LockRow> holderRowOf(Claim claim) {
-        return Optional.ofNullable(lockRows.get(claim.owner()));
+        return Optional.ofNullable(holderRows.get(claim.owner()));
     }
 
-    Optional<LockRow> placeOf(Claim claim) {
-        return Optional.ofNullable(places.get(claim.owner()));
+    Optional<LockRow> waiterRowOf(Claim claim) {
+        return Optional.ofNullable(waiterRows.get(claim.owner()));
     }
 
-    /**
-     * Tells whether all holder rows keep to their limits. Lapsed ones count, as a renewal of theirs may be committing.
-     */
+    /** Tells whether all holder rows keep to their limits. Expired rows count, because a renewal may be in flight. */
     boolean fit() {
         return fit;
     }
 
-    boolean hasLapsedHolder() {
-        return lapsed;
+    boolean hasExpiredHolder() {
+        return expired;
     }
 
     /** Tells whether this live holder row stays when those that exceed a limit are withdrawn. */
@@ -72,11 +70,11 @@ final class KeyRows {
         return RANK.compare(lockRow, holders.get(winners - 1)) <= 0;
     }
 
-    /** Returns those of these claims, which have no live holder row, whose turn it is to reserve one. */
-    List<Claim> due(List<Claim> asking) {
+    /** Of these claims, which have no live holder row, returns the ones that may reserve one now. */
+    List<Claim> nextToReserve(List<Claim> asking) {
         Map<String, Integer> inside = new HashMap<>();
         holders.forEach(lockRow -> inside.put(lockRow.owner(), lockRow.limit()));
-        List<Claim> due = new ArrayList<>();
+        List<Claim> nextToReserve = new ArrayList<>();
         for (Claim claim : asking) {
             IntStream ahead = waiters.stream()
                     .takeWhile(place -> !place.owner().equals(claim.owner()))
@@ -88,10 +86,10 @@ final class KeyRows {
                     .toArray();
             if (Limits.fitting(IntStream.of(limits)) == limits.length) {
                 inside.put(claim.owner(), claim.limit());
-                due.add(claim);
+                nextToReserve.add(claim);
             }
         }
-        return due;
+        return nextToReserve;
     }
 
     private static List<LockRow> live(Stream<LockRow> rows, long now) {

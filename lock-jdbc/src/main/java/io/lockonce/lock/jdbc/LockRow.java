@@ -7,8 +7,8 @@ import java.nio.charset.StandardCharsets;
 /**
  * A row of the lock table.
  *
- * @param waits whether it is a place in the queue; any other row, of whatever kind, counts as a holder
- * @param limit that of its claim
+ * @param waits whether it is a waiter in the queue; any other row counts as a holder
+ * @param limit how many holders its claim allows at once
  * @param token 0 for a waiter, and for a holder's row that is only reserved so far; negated once it is revoked
  */
 record LockRow(String owner, boolean waits, int limit, long token, long arrivedAt, long expiresAt) {
@@ -16,7 +16,7 @@ record LockRow(String owner, boolean waits, int limit, long token, long arrivedA
     private static final String EXCLUSIVE = "*";
     private static final int DIGEST_CHARS = 48;
 
-    /** Makes sense of the columns. A row of an unknown kind shares with nobody. */
+    /** Decodes the columns. A row of an unknown kind is treated as an exclusive holder. */
     static LockRow read(String seat, String owner, long token, long arrivedAt, long expiresAt) {
         if (seat.equals(owner)) {
             return new LockRow(owner, true, (int) Math.max(Claim.EXCLUSIVE, token), 0, arrivedAt, expiresAt);

@@ -36,7 +36,7 @@ final class LockTable {
     private final Database database;
     private final String prefix;
 
-    /** The row that this JVM writes its tokens to. One for all JVMs would have them queue for its commit. */
+    /** The fence row that this JVM writes its tokens to. With one row for all JVMs, they would block each other. */
     private final int stripe = ThreadLocalRandom.current().nextInt(STRIPES);
 
     private LockTable(Database database, String prefix) {
@@ -57,17 +57,17 @@ final class LockTable {
         return new LockTable(database, prefix);
     }
 
-    Snapshot read(Connection connection, Collection<String> keys) throws SQLException {
+    TableSnapshot read(Connection connection, Collection<String> keys) throws SQLException {
         Map<String, String> keyById = new HashMap<>();
         keys.forEach(key -> keyById.put(id(key), key));
         Map<String, List<LockRow>> lockRows = new HashMap<>();
         Map<String, KeyRows> rows = new HashMap<>();
-        List<Snapshot> heads = Sql.query(
+        List<TableSnapshot> heads = Sql.query(
                 connection,
                 "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
                         + " FROM (SELECT "
                         + database.now() + " AS now_ms, MAX(token) AS fence FROM lockonce_lock_fence) h"
-                        + " LEFT JOIN lockonce_lock l ON l.id IN " + marks(keyById.size()),
+                        + " LEFT JOIN lockonce_lock l ON l.id IN " + placeholders(keyById.size()),
                 (row, i) -> {
                     String id = row.getString(3);
                     if (id != null) {
@@ -79,10 +79,10 @@ final class LockTable {
                                         row.getLong(7),
                                         row.getLong(8)));
                     }
-                    return new Snapshot(row.getLong(1), row.getLong(2), rows);
+                    return new TableSnapshot(row.getLong(1), row.getLong(2), rows);
                 },
                 keyById.keySet().toArray());
-        Snapshot seen = heads.get(0);
+        TableSnapshot seen = heads.get(0);
         lockRows.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));
         return seen;
     }
@@ -105,7 +105,7 @@ final class LockTable {
         insertAbsent(connection, "lockonce_lock (" + COLUMNS + ")", "id", rows);
     }
 
-    /** Writes down that this token may have been given. */
+    /** Records the token as the highest so far, before any holder gets it. */
     void raiseFence(Connection connection, long token) throws SQLException {
         String raise = "UPDATE lockonce_lock_fence SET token = GREATEST(token, ?) WHERE stripe = ?";
         if (Sql.update(connection, raise, token, stripe) == 0) {
@@ -115,10 +115,10 @@ final class LockTable {
     }
 
     /**
-     * Gives the claims' holder rows a fresh lease, and this token if they have none; returns the claims that got it. It
-     * finds only the very rows that were seen, so that if it arrives late it cannot grant a newer reservation.
+     * Gives the claims' holder rows a new lease, and this token if they have none. Returns the claims that got it. It
+     * matches only the rows that were read, so a delayed statement cannot grant a newer reservation.
      */
-    List<Claim> grant(Connection connection, List<Claim> claims, Snapshot seen, long token) throws SQLException {
+    List<Claim> grant(Connection connection, List<Claim> claims, TableSnapshot seen, long token) throws SQLException {
         List<Claim> granted = new ArrayList<>();
         for (Map.Entry<Long, List<Claim>> alike : claims.stream()
                 .collect(Collectors.groupingBy(
@@ -151,8 +151,8 @@ final class LockTable {
                     alike.get(0).lease().toMillis(),
                     token,
                     value);
-            // The count does not say which, and some drivers leave out rows that did not change.
-            Snapshot after = found == alike.size() ? null : read(connection, keys(alike));
+            // The count does not tell which rows were updated, and some drivers do not count unchanged rows.
+            TableSnapshot after = found == alike.size() ? null : read(connection, keys(alike));
             alike.stream()
                     .filter(claim -> after == null || after.hasGranted(claim))
                     .forEach(extended::add);
@@ -188,16 +188,16 @@ final class LockTable {
                 rows.size() < size ? null : rows.get(size - 1).getKey());
     }
 
-    /** Deletes the claims' reservations. If it arrives late, it leaves alone what has been granted since. */
+    /** Deletes the claims' reservations. A delayed statement does not touch rows that have been granted since. */
     void withdraw(Connection connection, List<Claim> claims) throws SQLException {
         update(connection, "DELETE FROM lockonce_lock WHERE seat <> owner_id AND token = 0 AND ", claims);
     }
 
-    void keepPlaces(Connection connection, List<Claim> claims, long expiresAt) throws SQLException {
+    void extendWaiterRows(Connection connection, List<Claim> claims, long expiresAt) throws SQLException {
         update(connection, "UPDATE lockonce_lock SET expires_at = ? WHERE seat = owner_id AND ", claims, expiresAt);
     }
 
-    void deletePlaces(Connection connection, List<Claim> claims) throws SQLException {
+    void deleteWaiterRows(Connection connection, List<Claim> claims) throws SQLException {
         update(connection, "DELETE FROM lockonce_lock WHERE seat = owner_id AND ", claims);
     }
 
@@ -205,35 +205,37 @@ final class LockTable {
         update(connection, "DELETE FROM lockonce_lock WHERE ", claims);
     }
 
-    /** Deletes the holders' rows of these keys that had lapsed by then. */
-    void vacate(Connection connection, List<String> keys, long now) throws SQLException {
-        deleteLapsed(
+    /** Deletes the holders' rows of these keys that had expired by then. */
+    void deleteExpiredHolders(Connection connection, List<String> keys, long now) throws SQLException {
+        deleteExpired(
                 connection, "seat <> owner_id AND ", keys.stream().map(this::id).toList(), now);
     }
 
-    /** Deletes some of what dead JVMs have left, and returns whether there may be more. */
+    /** Deletes one batch of expired rows, and returns whether there may be more. */
     boolean purge(Connection connection) throws SQLException {
-        List<Map.Entry<String, Long>> lapsed = Sql.query(
+        List<Map.Entry<String, Long>> expired = Sql.query(
                 connection,
                 "SELECT id, expires_at FROM lockonce_lock WHERE expires_at <= " + database.now() + " LIMIT "
                         + PURGE_BATCH,
                 (row, i) -> Map.entry(row.getString(1), row.getLong(2)));
-        long latest = lapsed.stream().mapToLong(Map.Entry::getValue).max().orElse(0);
-        deleteLapsed(connection, "", lapsed.stream().map(Map.Entry::getKey).toList(), latest);
-        return lapsed.size() == PURGE_BATCH;
+        long latest = expired.stream().mapToLong(Map.Entry::getValue).max().orElse(0);
+        deleteExpired(connection, "", expired.stream().map(Map.Entry::getKey).toList(), latest);
+        return expired.size() == PURGE_BATCH;
     }
 
-    private static void deleteLapsed(Connection connection, String filter, List<String> ids, long now)
+    private static void deleteExpired(Connection connection, String filter, List<String> ids, long now)
             throws SQLException {
         if (!ids.isEmpty()) {
             Sql.update(
                     connection,
-                    "DELETE FROM lockonce_lock WHERE " + filter + "expires_at <= ? AND id IN " + marks(ids.size()),
+                    "DELETE FROM lockonce_lock WHERE " + filter + "expires_at <= ? AND id IN " + placeholders(ids.size()),
                     Stream.concat(Stream.of(now), ids.stream()).toArray());
         }
     }
 
-    /** Ends the statement with the claims' rows. An owner has one key, so the two lists need no pairing. */
+    /**
+     * Appends a condition for the claims' rows, and runs the statement. Each owner has one key, so two lists suffice.
+     */
     private int update(Connection connection, String start, List<Claim> claims, Object... values) throws SQLException {
         if (claims.isEmpty()) {
             return 0;
@@ -244,7 +246,7 @@ final class LockTable {
         claims.forEach(claim -> all.add(claim.owner()));
         return Sql.update(
                 connection,
-                start + "id IN " + marks(keys.size()) + " AND owner_id IN " + marks(claims.size()),
+                start + "id IN " + placeholders(keys.size()) + " AND owner_id IN " + placeholders(claims.size()),
                 all.toArray());
     }
 
@@ -254,7 +256,7 @@ final class LockTable {
             return;
         }
         String insert = "INSERT INTO " + into + " VALUES ";
-        String row = marks(rows.get(0).size());
+        String row = placeholders(rows.get(0).size());
         if (database != Database.H2) {
             Sql.update(
                     connection,
@@ -286,7 +288,7 @@ final class LockTable {
         return (prefix + " " + key).getBytes(StandardCharsets.UTF_8);
     }
 
-    private static String marks(int count) {
+    private static String placeholders(int count) {
         return "(" + "?, ".repeat(count - 1) + "?)";
     }
 }

@@ -6,8 +6,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
- * At most one coming wake-up for each key. One makes all the key's readers ask again, so one for each of their answers
- * would multiply.
+ * Schedules at most one wake-up for each key. A wake-up makes all the key's readers ask again, so one wake-up for each
+ * answer would multiply the requests.
  */
 final class WakeUps {
 

@@ -1,4 +1,4 @@
-/** The lock backend on a lease table. */
+/** The lock backend on a database table, and the {@link Fence} that guards commits. */
 @NullMarked
 package io.lockonce.lock.jdbc;
 

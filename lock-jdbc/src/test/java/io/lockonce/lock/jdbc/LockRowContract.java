@@ -41,7 +41,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @CsvSource({"1, 2147483647", "2147483647, 1", "1, 2", "1, 1"})
     void ofTwoClaimsThatReserveAtOnceOneEntersAndTheOtherLeavesNothing(int first, int second) {
         Phaser both = new Phaser(2);
-        List<LockBackend> jvms = Stream.generate(() -> backendOn(new Statements(url())
+        List<LockBackend> jvms = Stream.generate(() -> backendOn(new InterceptingDataSource(url())
                         .before(INSERT, both::arriveAndAwaitAdvance)
                         .before(READ, both::arriveAndAwaitAdvance)))
                 .limit(2)
@@ -60,7 +60,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
 
     @Test
     void theWinnerOfARaceStaysOutWhileTheLoserHasNotWithdrawn() {
-        Statements statements = new Statements(url()).before(INSERT, () -> insertRival(0, NEVER));
+        InterceptingDataSource statements = new InterceptingDataSource(url()).before(INSERT, () -> insertRival(0, NEVER));
 
         assertThat(answer(backendOn(statements).acquire(claim(LONG_LEASE), false)))
                 .isInstanceOf(AcquireOutcome.Taken.class);
@@ -70,7 +70,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aHolderRowThatLooksLapsedCountsUntilItIsDeleted(boolean renewed) {
-        Statements statements = new Statements(url())
+        InterceptingDataSource statements = new InterceptingDataSource(url())
                 .before(INSERT, () -> insertRival(7, 1))
                 .before(
                         "DELETE FROM lockonce_lock WHERE seat <>",
@@ -97,7 +97,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @Test
     void aLateGrantLeavesANewerReservationOfItsClaimAlone() {
         Claim reader = claim(LONG_LEASE).withLimit(Claim.READER);
-        Statements statements = new Statements(url()).before(EXTEND, () -> set("arrived_at", NEVER, reader.owner()));
+        InterceptingDataSource statements = new InterceptingDataSource(url()).before(EXTEND, () -> set("arrived_at", NEVER, reader.owner()));
 
         assertThat(answer(backendOn(statements).acquire(reader, false))).isInstanceOf(AcquireOutcome.Taken.class);
         assertThat(owners()).isEmpty();
@@ -127,7 +127,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
 
     @Test
     void anUncontendedAcquireTakesFiveStatements() {
-        Statements statements = new Statements(url());
+        InterceptingDataSource statements = new InterceptingDataSource(url());
         LockBackend backend = backendOn(statements);
         Claim warmUp = claim(LONG_LEASE);
         answer(backend.acquire(warmUp, true));
@@ -143,7 +143,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     void ofAnOwnersRenewalsInOneBatchTheLastSetsTheLease() {
         CompletableFuture<Boolean> busy = new CompletableFuture<>();
         CompletableFuture<Boolean> asked = new CompletableFuture<>();
-        Statements statements = new Statements(url());
+        InterceptingDataSource statements = new InterceptingDataSource(url());
         LockBackend backend = backendOn(statements);
         Claim held = claim(Duration.ofDays(365));
         answer(backend.acquire(held, false));
@@ -195,7 +195,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
         assertThat(owners()).isEmpty();
     }
 
-    private LockBackend backendOn(Statements statements) {
+    private LockBackend backendOn(InterceptingDataSource statements) {
         LockBackend backend = JdbcLockBackend.using(statements, SchemaMode.ALWAYS, "lockonce");
         answer(closeLater(LockEngine.builder(backend).build()).connect());
         // The first purge is over by then, so it deletes no row that a test has set up.

@@ -32,7 +32,7 @@ public enum Database {
         return switch (product) {
             case "PostgreSQL" -> POSTGRESQL;
             case "H2" -> H2;
-            // Either one's driver can connect to the other.
+            // The MySQL driver can connect to MariaDB and the reverse, so the product name is not enough.
             case "MySQL", "MariaDB" ->
                 connection.getMetaData().getDatabaseProductVersion().contains("MariaDB") ? MARIADB : MYSQL;
             default ->

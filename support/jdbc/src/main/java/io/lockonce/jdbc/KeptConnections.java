@@ -68,7 +68,7 @@ final class KeptConnections implements ConnectionSource {
         }
     }
 
-    /** In the background, so that an exhausted pool does not hold up the connections that are here. */
+    /** Refills in the background, so that an exhausted pool does not block callers while idle connections remain. */
     private void refill() {
         if (!refilling.compareAndSet(false, true)) {
             return;

@@ -3,10 +3,7 @@ package io.lockonce.jdbc;
 import javax.sql.DataSource;
 import org.springframework.transaction.support.TransactionSynchronization;
 
-/**
- * What a fence cannot learn or do through Spring's JDBC support. The Spring Boot starter registers one as a service.
- * Not for use by applications.
- */
+/** What a fence needs beyond Spring's JDBC support. The Spring Boot starter registers one as a service. */
 public interface OtherTransactions {
 
     /** Tells whether the thread's writes to the data source are in a transaction that has no Spring manager. */

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * Connections that are outside any transaction. They come from a small twin of the application's Hikari pool, so that a
- * lease can be renewed while every connection of that pool is taken. Any other data source lends its own.
+ * Connections that are outside any transaction. With Hikari they come from a small copy of the application's pool, so
+ * that a lease can be renewed while that pool is exhausted. Otherwise they come from the application's data source.
  */
 public final class SideConnections implements AutoCloseable {
 
@@ -26,19 +26,19 @@ public final class SideConnections implements AutoCloseable {
 
     /** Returns connections to the same database, with the same settings. None is opened yet. */
     public static SideConnections beside(DataSource application) {
-        return twinOr(application, application::getConnection);
+        return copyOr(application, application::getConnection);
     }
 
-    /** As {@link #beside}, but any other data source gives up this many for good, from the first use on. */
+    /** As {@link #beside}, but without Hikari it takes this many connections at the first use, and keeps them. */
     public static SideConnections reservedFrom(DataSource application, int count) {
-        return twinOr(application, new KeptConnections(application, count));
+        return copyOr(application, new KeptConnections(application, count));
     }
 
-    private static SideConnections twinOr(DataSource application, ConnectionSource otherwise) {
-        return new SideConnections(Objects.requireNonNullElse(HIKARI ? Twin.of(application) : null, otherwise));
+    private static SideConnections copyOr(DataSource application, ConnectionSource otherwise) {
+        return new SideConnections(Objects.requireNonNullElse(HIKARI ? PoolCopy.of(application) : null, otherwise));
     }
 
-    /** Runs the work on a connection that commits each statement, and that gives up on a silent server. */
+    /** Runs the work on a connection in auto-commit mode, with a network timeout. */
     public <T> T use(Sql.Work<T> work) throws SQLException {
         Connection connection = source.take();
         boolean failed = false;
@@ -72,26 +72,26 @@ public final class SideConnections implements AutoCloseable {
         source.close();
     }
 
-    private record Twin(HikariDataSource pool) implements ConnectionSource {
+    private record PoolCopy(HikariDataSource pool) implements ConnectionSource {
 
-        /** Wrappers are not opened: one that routes by tenant would hand over whichever pool is current. */
+        /** Does not unwrap: a data source that routes by tenant would return the pool of the current tenant. */
         static @Nullable ConnectionSource of(DataSource application) {
             if (!(application instanceof HikariDataSource pool)) {
                 return null;
             }
-            HikariDataSource twin = new HikariDataSource();
-            pool.copyStateTo(twin);
-            twin.setPoolName("lockonce");
-            twin.setMaximumPoolSize(4);
-            twin.setMinimumIdle(0);
-            twin.setConnectionTimeout(TIMEOUT_MILLIS);
-            twin.setAutoCommit(true);
-            twin.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
-            twin.setRegisterMbeans(false);
-            twin.setMetricsTrackerFactory(null);
-            twin.setMetricRegistry(null);
-            twin.setHealthCheckRegistry(null);
-            return new Twin(twin);
+            HikariDataSource copy = new HikariDataSource();
+            pool.copyStateTo(copy);
+            copy.setPoolName("lockonce");
+            copy.setMaximumPoolSize(4);
+            copy.setMinimumIdle(0);
+            copy.setConnectionTimeout(TIMEOUT_MILLIS);
+            copy.setAutoCommit(true);
+            copy.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+            copy.setRegisterMbeans(false);
+            copy.setMetricsTrackerFactory(null);
+            copy.setMetricRegistry(null);
+            copy.setHealthCheckRegistry(null);
+            return new PoolCopy(copy);
         }
 
         @Override

@@ -1,4 +1,4 @@
-/** Speaks to SQL databases, for every Lockonce module that needs to. Not API: any release may change it. */
+/** Internal, except for {@link SchemaMode}. Connections, SQL dialects, error kinds and table checks. */
 @NullMarked
 package io.lockonce.jdbc;
 

@@ -24,7 +24,7 @@ public final class LockRegistryAutoConfiguration {
     LockRegistryAutoConfiguration() {}
 
     /**
-     * No default candidate, or a library that takes any registry it finds would move its locks here unasked, and
+     * It is not a default candidate. Otherwise a library that uses any registry it finds would move its locks here, and
      * during a rolling deployment its old and new instances would not exclude each other.
      */
     @Bean(defaultCandidate = false)

@@ -1,4 +1,4 @@
-/** What must be compiled against Spring Boot 3.5. Not for applications to use. */
+/** Internal. What must be compiled against Spring Boot 3.5. */
 @NullMarked
 package io.lockonce.support.boot3;
 

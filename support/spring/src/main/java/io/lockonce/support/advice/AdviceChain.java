@@ -95,7 +95,7 @@ public final class AdviceChain {
                 .orElseThrow();
     }
 
-    /** Having no order, it runs after the post-processors that make proxies. */
+    /** It has no order, so it runs after the post-processors that create proxies. */
     private record Editor(Consumer<AdviceChain> editor) implements SmartInstantiationAwareBeanPostProcessor {
 
         @Override
@@ -123,7 +123,7 @@ public final class AdviceChain {
             editor.accept(new AdviceChain(List.copyOf(proxies), ClassUtils.getUserClass(beanClass)));
         }
 
-        /** A repository or an HTTP client is such a proxy. To the advice around it, it is the bean itself. */
+        /** Tells whether the proxy has no real target, as for a repository or an HTTP client. It is then the bean. */
         private static boolean implementsByAdvice(Advised proxy) {
             Class<?>[] interfaces = proxy.getProxiedInterfaces();
             Class<?> target = proxy.getTargetClass();

@@ -1,5 +1,9 @@
 package io.lockonce.support.advice;
 
+import java.util.LinkedHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.ParameterNameDiscoverer;
 import io.lockonce.support.SetupException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
@@ -18,8 +22,10 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
 
-/** An annotated method of one bean class, as advice sees it when it reads the annotation. */
+/** An annotated method of one bean class, with access to its annotations and to the application. */
 public final class AdvisedMethod {
+
+    private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
     private final Class<?> beanClass;
     private final Method method;
@@ -107,8 +113,30 @@ public final class AdvisedMethod {
         return Optional.of(nearest.synthesize());
     }
 
+    /** Returns a new map from each variable of the annotation's expressions to its parameter's index. */
+    public Map<String, Integer> variables(Class<? extends Annotation> type) {
+        Map<String, Integer> variables = new LinkedHashMap<>();
+        // The names beside the annotation come first, because an overriding method may have changed them.
+        for (Method source : List.of(annotatedMethod(type), method)) {
+            @Nullable String[] names = NAMES.getParameterNames(source);
+            for (int i = 0; names != null && i < names.length; i++) {
+                variables.putIfAbsent(String.valueOf(names[i]), i);
+            }
+        }
+        for (int i = 0; i < method.getParameterCount(); i++) {
+            variables.putIfAbsent("p" + i, i);
+            variables.putIfAbsent("a" + i, i);
+        }
+        return variables;
+    }
+
+    /** Tells whether the compiler has kept the names of the parameters. */
+    public boolean hasParameterNames(Class<? extends Annotation> type) {
+        return NAMES.getParameterNames(annotatedMethod(type)) != null || NAMES.getParameterNames(method) != null;
+    }
+
     /** Returns the method that carries the annotation, which may be one that {@link #method} overrides. */
-    public Method annotatedMethod(Class<? extends Annotation> type) {
+    private Method annotatedMethod(Class<? extends Annotation> type) {
         return annotationsWith(type).get(type).getSource() instanceof Method source ? source : method;
     }
 
@@ -120,7 +148,7 @@ public final class AdvisedMethod {
                 .orElseGet(() -> MergedAnnotations.of(List.of()));
     }
 
-    /** Returns a name for the method that is the same in every JVM, which a lambda's or a proxy's class name is not. */
+    /** Returns a name for the method that is the same in every JVM. It avoids the names of generated classes. */
     public String stableName(Class<? extends Annotation> type) {
         Class<?> declaring = annotatedMethod(type).getDeclaringClass();
         boolean generated =

@@ -47,7 +47,7 @@ final class AnnotatedMethods {
         return new AdvisedMethod(beanClass, implementation(called), declarationsOf(called), beans);
     }
 
-    /** A JDK proxy's own methods have neither annotations nor generic types, so its interfaces' stand for them. */
+    /** For a JDK proxy, returns the interface's method, because the proxy's has no annotations or generic types. */
     private Method implementation(Method called) {
         return Proxy.isProxyClass(beanClass) ? called : AopUtils.getMostSpecificMethod(called, beanClass);
     }

@@ -7,7 +7,7 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 
-/** Recognises results that stand for work which goes on after the method has returned. */
+/** Recognises asynchronous results, whose work goes on after the method has returned. */
 public final class AsyncTypes {
 
     private static final Set<String> NAMES = Set.of(

@@ -16,9 +16,9 @@ import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 
 /**
- * Gives each subscription to a method's publisher an invocation of its own, where other advice puts off the rest of the
- * call. Reactive method security does so, and proceeds on the same invocation each time. A retry would therefore carry
- * on from where the last subscription had got to, past the lock and past idempotency.
+ * Gives each subscription to a method's publisher its own invocation, if other advice defers the rest of the call.
+ * Reactive method security does that, and reuses one invocation. A retry would then continue from where the last
+ * subscription stopped in the advice chain, and skip the lock and idempotency.
  */
 public final class Resubscription implements MethodInterceptor {
 
@@ -40,22 +40,22 @@ public final class Resubscription implements MethodInterceptor {
                         : MethodInvocation::proceed);
     }
 
-    /** Notes that the call has come this far. If it does so at once, nothing further out has put it off. */
+    /** Notes that the call has reached Lockonce's advice. If that happens at once, no outer advice has deferred it. */
     public static void reached(MethodInvocation call) {
         ((ProxyMethodInvocation) call).setUserAttribute(REACHED, true);
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        ProxyMethodInvocation pristine = (ProxyMethodInvocation) invocation;
-        Object first = pristine.invocableClone().proceed();
-        return first == null || pristine.getUserAttribute(REACHED) != null ? first : Publishers.anew(first, pristine);
+        ProxyMethodInvocation original = (ProxyMethodInvocation) invocation;
+        Object first = original.invocableClone().proceed();
+        return first == null || original.getUserAttribute(REACHED) != null ? first : Publishers.perSubscription(first, original);
     }
 
     /** Loaded only where Reactor is present. */
     private static final class Publishers {
 
-        static Object anew(Object first, ProxyMethodInvocation pristine) {
+        static Object perSubscription(Object first, ProxyMethodInvocation original) {
             ReactiveAdapter adapter =
                     ReactiveAdapterRegistry.getSharedInstance().getAdapter(first.getClass());
             if (adapter == null || !adapter.getDescriptor().isDeferred()) {
@@ -66,7 +66,7 @@ public final class Resubscription implements MethodInterceptor {
                 try {
                     return adapter.toPublisher(
                             used.getAndSet(true)
-                                    ? ExposeInvocationInterceptor.INSTANCE.invoke(pristine.invocableClone())
+                                    ? ExposeInvocationInterceptor.INSTANCE.invoke(original.invocableClone())
                                     : first);
                 } catch (Throwable failure) {
                     return Flux.error(failure);

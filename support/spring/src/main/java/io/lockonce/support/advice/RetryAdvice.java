@@ -34,8 +34,8 @@ public final class RetryAdvice {
     }
 
     /**
-     * Moves an advisor inside all such advice, as far as it can go without passing the transaction's. Those of Lockonce
-     * that it would pass go with it, so that they keep their order.
+     * Moves an advisor inside all retry advice, but not inside the transaction advice. Lockonce's other advisors on the
+     * way move with it, so that they keep their order.
      */
     public static void moveInside(AdviceChain chain, Advisor moved) {
         List<Advisor> range = chain.advisors().stream()

@@ -22,8 +22,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * Finds the members that a method's expressions can reach. SpEL has no types until it runs, so this starts from the
- * declared types, and follows every member whose name occurs in an attribute. A hint too many does no harm.
+ * Finds the members that a method's expressions can reach. SpEL knows no types until it runs, so this starts from the
+ * declared types, and follows every member whose name occurs in an attribute. An extra hint does no harm.
  */
 final class ExpressionHints {
 

@@ -79,13 +79,15 @@ public final class AdviceCheck
 
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
-        // This cannot wait, or the @Bean method would be advised first.
+        // Check now: later, the @Bean method would already have run with its advice.
         requireNoBeanMethod(bean.getClass());
         notice(name, bean.getClass(), created);
         return bean;
     }
 
-    /** A factory's product passes only through this step. A scoped proxy leaves the advice to the bean behind it. */
+    /**
+     * Spring calls only this callback for a FactoryBean's product. Scoped proxies are skipped: their target is advised.
+     */
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (!(bean instanceof FactoryBean || bean instanceof AopInfrastructureBean)
@@ -97,7 +99,7 @@ public final class AdviceCheck
         return bean;
     }
 
-    /** The first check to be called runs both starters', so that one failure names every call through this. */
+    /** Runs the checks of both starters together, so that one failure lists every call through {@code this}. */
     @Override
     public void afterSingletonsInstantiated() {
         SelfCallCheck selfCalls = new SelfCallCheck();
@@ -140,7 +142,7 @@ public final class AdviceCheck
         products.clear();
     }
 
-    /** The declared type stands in for a bean that is lazy, scoped or yet to be made by its factory. */
+    /** Uses the declared type for a bean that does not exist yet: a lazy or scoped one, or a factory's product. */
     private List<Class<?>> typesOf(String name) {
         Class<?> own = created.get(name);
         Class<?> other = products.get(name);

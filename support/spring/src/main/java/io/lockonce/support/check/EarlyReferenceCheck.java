@@ -6,8 +6,8 @@ import java.util.List;
 import org.springframework.util.ClassUtils;
 
 /**
- * Refuses a listener or job that is injected before it is finished, in a circular reference. Spring then shows later
- * post-processors the bean without its proxy, and that is what they give to their schedulers and containers.
+ * Refuses a listener or job that is injected early, in a circular reference. Spring then passes the bean without its
+ * proxy to later post-processors, so schedulers and listener containers would call it without advice.
  */
 final class EarlyReferenceCheck {
 

@@ -15,8 +15,8 @@ import org.springframework.expression.spel.ast.ValueRef;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Stands in for a part of a key expression that is about to become text. SpEL itself would turn a null into "null" and
- * any object into its identity, and the finished key would not show it.
+ * Wraps a part of a key expression that is about to become text, and checks its value. SpEL itself would turn a null
+ * into "null" and any object into its identity hash, and the finished key would look valid.
  */
 final class CheckedOperand extends SpelNodeImpl {
 

@@ -42,29 +42,21 @@ public final class MethodExpression {
 
     private static final int MAX_MESSAGE = 1_000;
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
-    private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
     private final AdvisedMethod method;
     private final Class<? extends Annotation> annotation;
     private final String subject;
-    private final Map<String, Integer> variables = new LinkedHashMap<>();
+    private final Map<String, Integer> variables;
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
     private final BeanResolver beans;
     private final SpelExpression expression;
-    private final boolean namesKnown;
 
     private MethodExpression(
             AdvisedMethod method, Class<? extends Annotation> annotation, String attribute, String source) {
         this.method = method;
         this.annotation = annotation;
         subject = "has " + attribute + " = \"" + source + "\"";
-        // The author of the annotation saw the names beside it, which an overriding method may have changed.
-        boolean named = addNames(method.annotatedMethod(annotation));
-        namesKnown = addNames(method.method()) || named;
-        for (int i = 0; i < method.method().getParameterCount(); i++) {
-            variables.putIfAbsent("p" + i, i);
-            variables.putIfAbsent("a" + i, i);
-        }
+        variables = method.variables(annotation);
         beans = new BeanFactoryResolver(method.beans());
         try {
             expression = PARSER.parseRaw(method.resolve(source));
@@ -165,14 +157,6 @@ public final class MethodExpression {
                 cause);
     }
 
-    private boolean addNames(Method source) {
-        @Nullable String[] names = NAMES.getParameterNames(source);
-        for (int i = 0; names != null && i < names.length; i++) {
-            variables.putIfAbsent(String.valueOf(names[i]), i);
-        }
-        return names != null;
-    }
-
     /** {@code onElement} tells whether a bare name here reads from an element, as in a projection. */
     private void check(SpelNode node, boolean onElement) {
         String text = node.toStringAST();
@@ -206,7 +190,7 @@ public final class MethodExpression {
     }
 
     private SetupException unknownVariable(String variable) {
-        return namesKnown
+        return method.hasParameterNames(annotation)
                 ? refuse(
                         "but the method has no parameter " + variable + ".",
                         variables.isEmpty()

@@ -1,4 +1,4 @@
-/** The health of the stores, for Actuator. Not for applications to use. */
+/** Internal. The health of the stores, for Actuator. */
 @NullMarked
 package io.lockonce.support.health;
 

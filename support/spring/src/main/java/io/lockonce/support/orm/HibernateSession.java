@@ -46,8 +46,8 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
             stale = loaded().filter(each -> owners.contains(each.entity)).toList();
         }
         boolean mayFlush = session.isJoinedToTransaction() && session.getHibernateFlushMode() != FlushMode.MANUAL;
-        // A refresh cascades, and discards what it meets. Flushed entities also need no check the next time, which
-        // keeps a loop of locked updates linear.
+        // Flush first, because a refresh cascades and would discard unwritten changes. Flushed entities also need no
+        // check the next time, which keeps a loop of locked updates linear.
         if (mayFlush && (!stale.isEmpty() || checked.stream().anyMatch(this::isChanged))) {
             session.flush();
         } else if (!stale.isEmpty() && session.isDirty()) {
@@ -143,7 +143,7 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
         }
 
         boolean mayBeStale() {
-            // Nobody else can change a row that this transaction has written whole.
+            // Nobody else can change a row whose columns this transaction has all written.
             boolean written = entry.getLockMode() == LockMode.WRITE
                     && AnnotationUtils.findAnnotation(entity.getClass(), DynamicUpdate.class) == null;
             return persister().isMutable() && !written;

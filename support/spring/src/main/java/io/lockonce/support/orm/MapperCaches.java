@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.beans.DirectFieldAccessor;
 
-/** MyBatis's part in {@link SecondLevelCaches}. It wraps each statement's cache: a plugin sees no nested query. */
+/** {@link SecondLevelCaches} for MyBatis. It wraps each statement's cache, because a plugin sees no nested query. */
 final class MapperCaches {
 
     private final BooleanSupplier bypassing;
@@ -46,7 +46,7 @@ final class MapperCaches {
         }
     }
 
-    /** Those of one cache are equal, which MyBatis needs to keep a transaction's changes to it together. */
+    /** Two wrappers of one cache must be equal, because MyBatis groups a transaction's changes by cache. */
     private record Bypassable(Cache cache, BooleanSupplier bypassing) implements Cache {
 
         @Override
@@ -55,7 +55,7 @@ final class MapperCaches {
             if (cached == null || !bypassing.getAsBoolean()) {
                 return cached;
             }
-            // A blocking cache takes the fresh rows only after a miss of its own, and can drop no single entry.
+            // A blocking cache accepts new rows only after it has had a miss, and cannot remove a single entry.
             cache.clear();
             cache.getObject(key);
             return null;

@@ -34,7 +34,7 @@ public final class OrmSessions {
         bound().forEach(session -> session.reload(table, column, id));
     }
 
-    /** Has the sessions read nothing more from a second-level cache. {@link SecondLevelCaches} sees to later ones. */
+    /** Stops the sessions from reading a second-level cache. {@link SecondLevelCaches} does that for later sessions. */
     public static void bypassSecondLevel() {
         bound().forEach(OrmSession::bypassSecondLevel);
     }
@@ -44,7 +44,7 @@ public final class OrmSessions {
         bound().forEach(OrmSession::markRollbackOnly);
     }
 
-    /** Tells whether a session has a connection, as one that is open for a whole web request keeps it. */
+    /** Tells whether a session has a connection. One that is open for a whole web request keeps its connection. */
     public static boolean holdConnection() {
         return bound().stream().anyMatch(OrmSession::holdsConnection);
     }
@@ -63,7 +63,7 @@ public final class OrmSessions {
         bound().forEach(session -> session.requireNoStaleWrite(table, column, id));
     }
 
-    /** Sends the statements that a MyBatis batch has kept back, which flushing Spring's transaction does not. */
+    /** Sends the statements that a MyBatis batch has buffered. Flushing Spring's transaction does not send them. */
     public static void flushBatches() {
         bound().forEach(OrmSession::flushBatches);
     }

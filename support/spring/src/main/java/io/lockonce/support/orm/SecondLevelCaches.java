@@ -16,8 +16,8 @@ import org.springframework.core.PriorityOrdered;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 
 /**
- * The bean that lets a thread read past the caches that JPA and MyBatis share between sessions. Such a cache does not
- * hear of what another JVM commits.
+ * Lets a thread bypass the caches that JPA and MyBatis share between sessions. Such a cache does not see what another
+ * JVM commits.
  */
 @ImportRuntimeHints(SecondLevelCaches.Hints.class)
 public final class SecondLevelCaches implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
@@ -58,7 +58,7 @@ public final class SecondLevelCaches implements BeanPostProcessor, PriorityOrder
         return bean;
     }
 
-    /** Until now, a mapper's statements may refer to those of one that is yet to come. */
+    /** Waits for all mappers, because a mapper's statements may refer to those of a later one. */
     @Override
     public void afterSingletonsInstantiated() {
         started = true;

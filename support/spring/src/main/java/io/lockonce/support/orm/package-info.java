@@ -1,4 +1,4 @@
-/** Keeps the caches of an ORM in step with the database. Not for use by applications. */
+/** Internal. Keeps the caches of an ORM in step with the database. */
 @NullMarked
 package io.lockonce.support.orm;
 

@@ -53,7 +53,7 @@ final class BeanFlow {
         }
     }
 
-    /** Returns null beyond the limits. Within a recursion, the result is not complete yet. */
+    /** Analyses a call, or returns null at a size limit. During a recursion, the result is still incomplete. */
     @Nullable
     MethodFlow flowOf(Invocation invocation) {
         MethodFlow flow = flows.get(invocation);
@@ -77,7 +77,7 @@ final class BeanFlow {
         return changed;
     }
 
-    /** A field that is also injected, or set to something else, is taken to end up with the proxy. */
+    /** Returns what a field holds. If it is also injected or assigned elsewhere, it is assumed to hold the proxy. */
     Value field(String name) {
         Value held = fields.get(name);
         if (held == null) {
@@ -123,7 +123,7 @@ final class BeanFlow {
         return homePackages.contains(topPackageOf(type));
     }
 
-    /** Returns the methods that code which knows the bean only as this interface or abstract class is there to call. */
+    /** Returns the abstract methods of the type, which code that gets the bean as this type is expected to call. */
     List<Member> abstractMethodsOf(String type, boolean orAnyInterface) {
         ClassFile declared = files.get(type);
         List<ClassFile> types = List.of();

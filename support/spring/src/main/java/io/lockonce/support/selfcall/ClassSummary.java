@@ -18,8 +18,8 @@ import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 
 /**
- * What one quick pass over a class file shows. Most beans use {@code this} only for their own fields, methods and
- * lambdas, and never name an advised method. They need no closer look.
+ * The quick filter before the full analysis, which is much slower. Most beans use {@code this} only for their own
+ * fields, methods and lambdas, and never call an advised method on it. One pass over the class file shows that.
  */
 final class ClassSummary extends ClassVisitor {
 
@@ -38,7 +38,7 @@ final class ClassSummary extends ClassVisitor {
         return summary;
     }
 
-    /** Tells whether the class could be a part of a way from the bean to one of these methods. */
+    /** Tells whether the class could be part of a chain of calls from the bean to one of these methods. */
     boolean mayLeadTo(Collection<Method> advised) {
         return passesThisOn || advised.stream().map(Method::getName).anyMatch(called::contains);
     }
@@ -69,21 +69,21 @@ final class ClassSummary extends ClassVisitor {
             this.bridge = bridge;
         }
 
-        private void move(int taken, int left) {
-            passesThisOn |= Long.numberOfTrailingZeros(stack) < Math.min(taken, Long.SIZE);
-            stack >>>= taken;
-            passesThisOn |= Long.numberOfLeadingZeros(stack) < left;
-            stack <<= left;
+        private void move(int pops, int pushes) {
+            passesThisOn |= Long.numberOfTrailingZeros(stack) < Math.min(pops, Long.SIZE);
+            stack >>>= pops;
+            passesThisOn |= Long.numberOfLeadingZeros(stack) < pushes;
+            stack <<= pushes;
         }
 
         private void move(int opcode) {
             move(Interpreter.POPS.charAt(opcode) - '0', Interpreter.PUSHES.charAt(opcode) - '0');
         }
 
-        /** Takes the object of a field or a call, for which {@code this} is harmless. */
-        private void receiver(int left) {
+        /** Pops the receiver of a field access or a call. Using {@code this} as a receiver does not pass it on. */
+        private void receiver(int pushes) {
             stack &= ~1L;
-            move(1, left);
+            move(1, pushes);
         }
 
         @Override
@@ -96,7 +96,7 @@ final class ClassSummary extends ClassVisitor {
                 }
 
                 case Opcodes.IRETURN, Opcodes.LRETURN, Opcodes.FRETURN, Opcodes.DRETURN, Opcodes.RETURN -> stack = 0;
-                // The interpreter's tables leave out what it treats itself.
+                // The interpreter handles these itself, so its tables have no entries for them.
                 case Opcodes.ACONST_NULL -> move(0, 1);
                 case Opcodes.IALOAD, Opcodes.AALOAD -> move(2, 1);
                 case Opcodes.LALOAD -> move(2, 2);
@@ -161,7 +161,7 @@ final class ClassSummary extends ClassVisitor {
             int sizes = Type.getArgumentsAndReturnSizes(descriptor);
             move((sizes >> 2) - 1, opcode == Opcodes.INVOKESTATIC ? sizes & 3 : 0);
             if (opcode != Opcodes.INVOKESTATIC) {
-                // Only a call on this matters, and a bridge is the method that it calls.
+                // Only calls on this matter. A bridge's call of its own target is not a self-call.
                 if ((stack & 1) != 0 && !(method.equals(bridge) && opcode != Opcodes.INVOKESPECIAL)) {
                     called.add(method);
                 }

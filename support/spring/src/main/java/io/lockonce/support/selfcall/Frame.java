@@ -33,7 +33,7 @@ final class Frame {
         return caught;
     }
 
-    /** Adds what another way to the same instruction brings, and tells whether that was anything new. */
+    /** Adds the values from another branch to the same instruction, and tells whether any was new. */
     boolean merge(Frame other) {
         boolean changed = false;
         for (int i = 0; i < top; i++) {

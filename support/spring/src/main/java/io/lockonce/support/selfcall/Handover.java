@@ -9,7 +9,7 @@ record Handover(Timing timing, String recipient) {
 
     static final Handover NONE = new Handover(Timing.NOW, "");
 
-    /** In order of distance from the caller. */
+    /** From the earliest to the latest. */
     enum Timing {
         /** On the caller's thread, before it returns. */
         NOW,

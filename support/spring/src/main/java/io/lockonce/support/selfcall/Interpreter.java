@@ -8,10 +8,10 @@ import org.springframework.asm.Label;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.Type;
 
-/** Moves values through one method's locals and stack, along every branch, until nothing new turns up. */
+/** Moves values through one method's locals and stack, along every branch, until no frame changes any more. */
 final class Interpreter {
 
-    /** By opcode, ten to a group: how many slots an instruction that needs no special care takes and leaves. */
+    /** How many stack slots each simple instruction pops and pushes: one digit for each opcode, in groups of ten. */
     static final String POPS = """
             0000000000 0000000000 0000000000 0000000000 0000002222 2222000000 0000000000 0000000003 4343333120
             0000002424 2424242424 2424241212 2323232424 2401112221 1122211142 2441111112 2222222000 1112121000

@@ -52,7 +52,7 @@ final class LibraryCalls {
         return LibraryRules.keepsElements(method) ? arguments.get(0) : Value.UNKNOWN;
     }
 
-    /** Runs whatever can be run of the lambdas and inner objects in a value. */
+    /** Simulates a call of every lambda in the value, and of every method of an object in it that holds the bean. */
     void callBack(Value value, Value firstArgument, Handover handover) {
         for (Origin origin : value.origins()) {
             if (origin instanceof Bean || !Value.of(origin).reachesBean() || !beingHandedOver.add(origin)) {
@@ -81,7 +81,7 @@ final class LibraryCalls {
                 .toList();
     }
 
-    /** Makes the calls that the recipient of the bean, as a {@code Runnable} or a listener, is going to make. */
+    /** Simulates the calls that a library makes when it gets the bean as a {@code Runnable}, a listener or the like. */
     void callInterface(Value value, boolean anyInterface, Handover handover) {
         for (Origin origin : value.origins()) {
             if (origin instanceof Bean handed && beingHandedOver.add(origin)) {

@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.springframework.asm.Opcodes;
 
-/** What the scan assumes of code that it does not read. A callback runs at any time unless it is known not to. */
+/** What the scan assumes about code that it does not read. Unless listed here, a callback may run at any time. */
 final class LibraryRules {
 
     private static final List<String> PLATFORM =
@@ -100,7 +100,7 @@ final class LibraryRules {
         return matches(CALLS_BY_NAME, method);
     }
 
-    /** Returns when the method, called at this position, runs a callback. */
+    /** Tells when the method, called at this position, runs a callback. */
     static Timing timingOf(Member method, MethodCode caller, int position) {
         if (method.owner().startsWith("java/util/stream/")) {
             boolean returned = method.descriptor().endsWith("Stream;")
@@ -114,7 +114,7 @@ final class LibraryRules {
         return matches(BUILDS_RESULT, method) ? timingOfResult(caller, position) : Timing.LATER;
     }
 
-    /** Returns when the work runs behind a future or publisher that is made at this position. */
+    /** Tells when the work of a future or publisher runs, if that is created at this position. */
     static Timing timingOfResult(MethodCode caller, int position) {
         boolean dropped = caller.instructions.get(position + 1).opcode() == Opcodes.POP;
         return dropped || caller.calls("subscribe") || caller.calls("launchIn") ? Timing.LATER : Timing.WITH_RESULT;

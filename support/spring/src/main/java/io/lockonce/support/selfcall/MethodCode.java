@@ -62,7 +62,7 @@ final class MethodCode extends MethodVisitor {
         return instructions.stream().anyMatch(each -> each.member().name().equals(name));
     }
 
-    /** Tells whether this only stands for a method with narrower types. */
+    /** Tells whether this is a compiler-generated bridge to a method with narrower types. */
     boolean isGenericBridge() {
         return is(Opcodes.ACC_BRIDGE)
                 && instructions.stream()

@@ -26,7 +26,7 @@ final class MethodFlow {
 
     sealed interface Step {}
 
-    /** A call of a method through which the bean travels on. */
+    /** A call that passes the bean on, so the called method is analysed too. */
     record Followed(Invocation target, Handover handover) implements Step {}
 
     /** A call of an advised method on the bean itself. */
@@ -34,7 +34,7 @@ final class MethodFlow {
 
     final MethodCode code;
 
-    /** By the position of the instruction. Its last run, which knows most, replaces the earlier ones. */
+    /** By instruction index. An instruction can be interpreted several times, and only the last time is kept. */
     final Map<Integer, List<Step>> steps = new TreeMap<>();
 
     private final BeanFlow bean;
@@ -48,7 +48,7 @@ final class MethodFlow {
     /** The index of the instruction that is being interpreted. */
     int position;
 
-    /** A Kotlin suspend lambda gives itself to whatever it calls, only to be resumed where it was. */
+    /** A Kotlin suspend lambda passes itself to every call, but only so that it can be resumed. That is ignored. */
     private Value continuation = Value.UNKNOWN;
 
     MethodFlow(BeanFlow bean, MethodCode code) {
@@ -88,7 +88,7 @@ final class MethodFlow {
         }
     }
 
-    /** Any code at all can now call the bean without its proxy. */
+    /** If the value is the bean, it has escaped: any code can now call it without its proxy. */
     private void publish(Value value, String place) {
         if (value.origins().stream().anyMatch(Bean.class::isInstance)) {
             bypassAll(new Handover(Timing.LATER, place));
@@ -158,7 +158,7 @@ final class MethodFlow {
                         .toList()
                 : arguments;
         Value returned = call(instruction.opcode(), instruction.member(), passed, Handover.NONE);
-        // An object of a class that the bean has been stored in, as with a setter or a builder, may hold it.
+        // If the bean was ever stored in an object of this class, as by a setter or builder, the result may hold it.
         String type = Type.getReturnType(instruction.member().descriptor()).getInternalName();
         return bean.fieldsOfOther(type).isEmpty() || returned.reachesBean()
                 ? returned
@@ -179,7 +179,7 @@ final class MethodFlow {
         }
     }
 
-    /** Inside a constructor, the new object is what its fields have made of it so far. */
+    /** Inside a constructor, replaces the new object by a {@link Holder} of the fields that are set so far. */
     private List<Value> finished(List<Value> values) {
         if (initialized.isEmpty()) {
             return values;
@@ -195,7 +195,7 @@ final class MethodFlow {
         return Value.anyReachesBean(fields.values()) ? bounded(new Holder(type, Map.copyOf(fields))) : Value.UNKNOWN;
     }
 
-    /** A loop can wrap callbacks in each other without end. */
+    /** Limits the nesting of callbacks, because a loop could otherwise nest them for ever. */
     private Value bounded(Origin callback) {
         Value value = Value.of(callback);
         if (value.nesting() <= MAX_NESTING) {
@@ -321,7 +321,7 @@ final class MethodFlow {
         return call(opcode, method, method.padded(arguments, opcode != Opcodes.INVOKESTATIC), handover);
     }
 
-    /** A static method, or one of an object that is neither the bean nor known to hold it. */
+    /** Handles a static call, or a call on an object that is neither the bean nor known to hold it. */
     private Value callOutside(Member method, List<Value> arguments, Handover handover) {
         MethodCode target = isWorthReading(method, arguments) ? bean.files.resolve(method) : null;
         return MethodCode.hasCode(target)
@@ -329,7 +329,7 @@ final class MethodFlow {
                 : libraries.call(method, arguments, handover);
     }
 
-    /** A third party's code is read only if it takes the bean as more than an object, unlike a logger. */
+    /** Library code is read only if it takes the bean as a specific type. A logger, which takes an Object, is not. */
     private boolean isWorthReading(Member method, List<Value> arguments) {
         if (LibraryRules.isPlatform(method.owner())) {
             return false;

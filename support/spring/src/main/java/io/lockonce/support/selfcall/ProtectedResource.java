@@ -16,8 +16,8 @@ import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ObjectUtils;
 
 /**
- * Which lock or record one annotation stands for. Both starters use the same attribute names for the same things. Those
- * that are not named here, such as a wait time, do not change which one it is.
+ * The lock or record that one annotation refers to. Both starters use the same attribute names. Attributes that are not
+ * listed here, such as a wait time, do not affect which lock or record it is.
  */
 final class ProtectedResource {
 
@@ -34,15 +34,17 @@ final class ProtectedResource {
     private final AdvisedMethod method;
     private final Class<? extends Annotation> type;
     private final Map<String, Object> attributes;
+    private final Map<String, Integer> variables;
 
     ProtectedResource(AdvisedMethod method, Annotation annotation) {
         this.method = method;
         type = annotation.annotationType();
         attributes = AnnotationUtils.getAnnotationAttributes(annotation);
+        variables = method.variables(type);
     }
 
     /**
-     * Tells whether code under this has all that the other would give it.
+     * Tells whether a caller with this annotation already has everything that the inner annotation would acquire.
      *
      * @param arguments the other method's arguments, as paths from this one's
      */
@@ -88,7 +90,7 @@ final class ProtectedResource {
                 ? source
                 : PART.matcher(source).replaceAll(part -> {
                     if (part.group(1) != null) {
-                        int index = indexOf(part.group(1));
+                        int index = variables.getOrDefault(part.group(1), -1);
                         String path = index >= 0 && index < arguments.size() ? arguments.get(index) : "";
                         return Matcher.quoteReplacement(index < 0 ? part.group() : path.isEmpty() ? UNKNOWN : path);
                     } else if (part.group(2) != null) {
@@ -96,17 +98,6 @@ final class ProtectedResource {
                     }
                     return Matcher.quoteReplacement(part.group().strip());
                 });
-    }
-
-    private int indexOf(String variable) {
-        for (Method source : List.of(method.annotatedMethod(type), method.method())) {
-            @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(source);
-            int index = names == null ? -1 : Arrays.asList(names).indexOf(variable);
-            if (index >= 0) {
-                return index;
-            }
-        }
-        return variable.matches("[pa]\\d{1,3}") ? Integer.parseInt(variable.substring(1)) : -1;
     }
 
     private boolean is(String attribute) {

@@ -25,7 +25,7 @@ public final class SelfCallCheck {
 
     private final SelfCallScan scan = new SelfCallScan();
 
-    /** One for each annotation, callee and line, however many ways lead there. */
+    /** One message for each annotation, callee and line, even if several chains of calls lead there. */
     private final Map<List<Object>, String> findings = new LinkedHashMap<>();
 
     /** Scans one class, given its annotated methods. A native image was scanned when it was built. */
@@ -69,7 +69,7 @@ public final class SelfCallCheck {
         }
     }
 
-    /** Returns nothing for a safe call, or else what there is to say about the caller's own annotation. */
+    /** Returns empty for a safe call. Otherwise returns why the caller's annotation is not enough, if it has one. */
     private static Optional<String> whyUncovered(
             SelfCall call, Optional<AdvisedMethod> caller, AdvisedMethod callee, Annotation needed) {
         Optional<? extends Annotation> held = caller.flatMap(method -> method.annotation(needed.annotationType()));

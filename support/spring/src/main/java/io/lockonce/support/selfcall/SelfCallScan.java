@@ -84,7 +84,7 @@ final class SelfCallScan {
         Set<MethodCode> reached = new HashSet<>();
         List<MethodCode> hidden = new ArrayList<>();
         for (ClassFile file : bean.hierarchy) {
-            // What the JDK's own methods call, as Function.andThen does, counts only where the bean uses them.
+            // Skip inherited JDK methods, such as Function.andThen. They are followed only if the bean calls them.
             for (MethodCode method : file.name.startsWith("java/") ? List.<MethodCode>of() : file.methods.values()) {
                 if (isCalledFromOutside(bean, method)) {
                     walk(bean, method, reached, calls);
@@ -93,7 +93,7 @@ final class SelfCallScan {
                 }
             }
         }
-        // A private method that nothing else leads to is called by reflection, as a fallback is.
+        // A private method that nothing calls is assumed to be called by reflection, as a fallback is.
         hidden.removeIf(method -> reached.contains(method) || method.is(Opcodes.ACC_STATIC));
         hidden.forEach(method -> walk(bean, method, reached, calls));
         return calls;
@@ -113,7 +113,7 @@ final class SelfCallScan {
                 || !method.equals(ClassFiles.resolve(bean.hierarchy, member.signature(), true))) {
             return false;
         }
-        // A final method runs on the generated subclass itself, so its calls are advised. A JDK proxy passes it on.
+        // A final method runs on the CGLIB proxy itself, so its calls are advised. A JDK proxy calls it on the bean.
         return !method.is(Opcodes.ACC_FINAL)
                 || method.isContainerCallback()
                 || bean.hierarchy.stream()
@@ -160,7 +160,7 @@ final class SelfCallScan {
         return arguments;
     }
 
-    /** A method that the compiler has added, other than a lambda's body, has no line that would help. */
+    /** Returns the file and line. For a compiler-generated method other than a lambda, returns the caller's. */
     private static String locate(CallPath path, int position) {
         MethodCode code = path.flow().code;
         String name = code.member.name();

@@ -10,7 +10,7 @@ import java.util.function.Function;
 import org.springframework.asm.Handle;
 import org.springframework.util.StringUtils;
 
-/** The things that a local, a stack slot or a field may be. */
+/** The set of possible contents of a local, a stack slot or a field. */
 record Value(Set<Origin> origins) {
 
     /** Null, or a path that has not been run yet. */
@@ -93,7 +93,7 @@ record Value(Set<Origin> origins) {
         return of(new Argument(path + step));
     }
 
-    /** Returns the value as another call sees it, whose arguments are not this one's. */
+    /** Returns the value with its method arguments made unknown, for use in another method. */
     Value withoutArguments() {
         return flatMap(origin -> {
             if (origin instanceof Lambda lambda) {

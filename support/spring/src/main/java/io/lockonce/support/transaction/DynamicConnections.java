@@ -24,9 +24,9 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * The connections of one {@link DynamicDataSource} transaction, by the name of their data source. The library goes
- * through {@link #values} to commit, to roll back and to set savepoints. The first that it meets there is a stand-in,
- * which tells the {@link TrackedTransaction}, and ends the real ones itself so that it can refuse their commit.
+ * The connections of one {@link DynamicDataSource} transaction, by the name of their data source. The library iterates
+ * over {@link #values} to commit, to roll back and to set savepoints. The first value is a stand-in connection. It
+ * informs the {@link TrackedTransaction}, and ends the real connections itself, so that it can refuse their commit.
  */
 @SuppressWarnings("serial")
 final class DynamicConnections extends HashMap<String, Connection> {
@@ -64,7 +64,7 @@ final class DynamicConnections extends HashMap<String, Connection> {
                 : null;
     }
 
-    /** The real ones are looked up only after the stand-in's turn, and are gone if that has ended them. */
+    /** The real connections are listed lazily, so there are none left if the stand-in has ended them. */
     @Override
     public Collection<Connection> values() {
         return new AbstractCollection<>() {
@@ -82,7 +82,7 @@ final class DynamicConnections extends HashMap<String, Connection> {
         };
     }
 
-    /** The library asks for this only after a rollback to a savepoint, which may be older than the stand-in. */
+    /** The library calls this only after a rollback to a savepoint. The stand-in misses one that was set before it. */
     @Override
     public Set<Map.Entry<String, Connection>> entrySet() {
         if (!heardOfRollback) {

@@ -20,11 +20,11 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Finds the transactions of dynamic-datasource, which no Spring manager knows of.
+ * Finds the transactions of the dynamic-datasource library, which no Spring manager knows of.
  *
- * <p>The library's own callbacks will not do. They run at the end of an inner transaction, never for one that is begun
- * by hand, and one that throws leaves the transaction open. But every commit goes through the map in which the library
- * keeps a thread's connections, so a thread that Lockonce has business with gets {@link DynamicConnections} in there.
+ * <p>The library's own callbacks cannot be used. They run at the end of an inner transaction, they never run for one
+ * that is begun by hand, and one that throws leaves the transaction open. But every commit goes through the library's
+ * map of the thread's connections, so Lockonce replaces that map with {@link DynamicConnections}.
  */
 final class DynamicDataSource {
 
@@ -32,7 +32,7 @@ final class DynamicDataSource {
     static final String FACTORY = "com.baomidou.dynamic.datasource.tx.ConnectionFactory";
     static final String PROXY = "com.baomidou.dynamic.datasource.tx.ConnectionProxy";
 
-    /** One of each class, for all applications in the JVM, as the library's state is. */
+    /** One listener of each class. They are shared by the whole JVM, because the library's state is too. */
     static final Map<Class<?>, TransactionExecutionListener> LISTENERS = new ConcurrentHashMap<>();
 
     private static final boolean PRESENT = ClassUtils.isPresent(CONTEXT, DynamicDataSource.class.getClassLoader());
@@ -88,11 +88,11 @@ final class DynamicDataSource {
         ReflectionUtils.invokeMethod(Library.REMOVE, null);
     }
 
-    /** After a commit that throws, the library would keep the application's callbacks, and never run any again. */
+    /** Runs and clears the application's callbacks. After a commit that throws, the library would never run them. */
     @SuppressWarnings("unchecked")
     static void reportRollback() {
         Method callbacks = ReflectionUtils.findMethod(type(CONTEXT), "getSynchronizations");
-        // If a transaction is suspended, they are for that one to run.
+        // If an outer transaction is suspended, the callbacks run when that one ends.
         if (callbacks != null && Library.ofThread().size() == 1) {
             TransactionSynchronizationUtils.invokeAfterCompletion(
                     (List<TransactionSynchronization>) ReflectionUtils.invokeMethod(callbacks, null),

@@ -10,8 +10,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.util.ClassUtils;
 
 /**
- * Lets a new transaction use the connection of one that has ended, in that one's callbacks. Spring returns the
- * connection only after them, so threads that each asked for a second one could use up the pool and wait for ever.
+ * Lets a transaction that begins in the callbacks of an ended one reuse its connection. Spring returns that connection
+ * only after the callbacks, so threads that each asked for a second one could exhaust the pool and wait for ever.
  */
 public final class EndedTransaction {
 
@@ -21,10 +21,10 @@ public final class EndedTransaction {
     private EndedTransaction() {}
 
     /**
-     * Binds the ended transaction's connection or session as if it had no transaction, which the manager then begins
-     * one on.
+     * Binds the ended transaction's connection or session as an idle one, so that the manager begins its next
+     * transaction on it.
      *
-     * @return what puts everything back afterwards, or null if there is nothing to lend
+     * @return the action that restores the old bindings, or null if there is nothing to lend
      */
     public static @Nullable Runnable lendTo(PlatformTransactionManager manager, DataSource source) {
         TrackedTransaction ended = TransactionTracker.innermost();
@@ -68,7 +68,7 @@ public final class EndedTransaction {
                 return null;
             }
             if (rolledBack) {
-                // Or the new transaction would write the changes that were given up.
+                // Otherwise the new transaction would write the changes that were rolled back.
                 session.getEntityManager().clear();
             }
             return new EntityManagerHolder(session.getEntityManager());

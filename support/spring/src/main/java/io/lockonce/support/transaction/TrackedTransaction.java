@@ -24,7 +24,10 @@ public final class TrackedTransaction {
     private final boolean onDatabase;
     private final Map<Class<?>, Object> attachments = new HashMap<>();
 
-    /** Those that Spring cannot call, because this transaction does not have the thread's synchronization. */
+    /**
+     * Callbacks that this class calls itself, because Spring's synchronization is off or belongs to another
+     * transaction.
+     */
     private final List<TransactionSynchronization> participants = new ArrayList<>();
 
     private final List<Runnable> atEnd = new ArrayList<>();
@@ -94,7 +97,7 @@ public final class TrackedTransaction {
         return execution != null && execution.isReadOnly();
     }
 
-    /** Has the participant told of the commit before it begins, of savepoints, and of the outcome. */
+    /** Registers a callback for the start of the commit, for savepoints, and for the outcome. */
     public void register(TransactionSynchronization participant) {
         if (part != null) {
             part.whole.register(participant);
@@ -118,8 +121,8 @@ public final class TrackedTransaction {
     }
 
     /**
-     * Keeps a value with the transaction, under its class. If this is only a part of dynamic-datasource's transaction,
-     * a participant is kept with the whole, and any other value makes the part's rollback a real one.
+     * Keeps a value with the transaction, under its class. If this is a {@link TransactionPart}, a synchronization is
+     * kept with the enclosing transaction instead, and any other value makes the part set a savepoint.
      */
     public void attach(Object value) {
         if (part != null && value instanceof TransactionSynchronization) {

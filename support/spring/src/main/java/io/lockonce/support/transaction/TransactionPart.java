@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 
 /**
- * What makes a Spring transaction a mere part of dynamic-datasource's: it is on that one's connection, which ignores
- * its commit and its rollback. Where Lockonce relies on the rollback, a savepoint does the work.
+ * A Spring transaction that runs on the connection of a dynamic-datasource transaction. That connection ignores
+ * Spring's commit and rollback, so a savepoint is used where Lockonce relies on the rollback.
  */
 final class TransactionPart {
 

@@ -26,10 +26,10 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class TransactionTracker implements TransactionExecutionListener {
 
-    /** What listeners are told is the name of any transaction of dynamic-datasource. */
+    /** The transaction name that listeners get for every transaction of dynamic-datasource. */
     public static final String DYNAMIC_NAME = "com.baomidou.dynamic.datasource.annotation.DSTransactional";
 
-    /** Outermost first. A JTA transaction may end on another thread. */
+    /** Outermost first. The list is thread-safe because a JTA transaction may end on another thread. */
     private static final ThreadLocal<List<TrackedTransaction>> BEGUN =
             ThreadLocal.withInitial(CopyOnWriteArrayList::new);
 
@@ -67,7 +67,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
         return current == null ? List.of() : current.real();
     }
 
-    /** Has listeners hear of the transactions that this thread begins from now on through dynamic-datasource. */
+    /** Reports to the listeners the dynamic-datasource transactions that this thread begins from now on. */
     public static void followThread() {
         DynamicDataSource.followThread();
     }
@@ -94,9 +94,9 @@ public final class TransactionTracker implements TransactionExecutionListener {
     }
 
     /**
-     * Returns the innermost transaction, even if it has ended and only its callbacks are running. One that has neither
-     * synchronization nor a database, such as Kafka's, is passed over. Spring cannot join one of
-     * dynamic-datasource, so that counts only if there is no other and something is attached to it.
+     * Returns the innermost transaction, even if it has ended and only its callbacks are running. It skips one that has
+     * neither synchronization nor a database, such as Kafka's. Spring cannot join a dynamic-datasource transaction, so
+     * that is returned only if there is no other and it has an attachment.
      */
     public static @Nullable TrackedTransaction innermost() {
         List<TrackedTransaction> active = activeInSpring();
@@ -189,7 +189,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
         return active().stream().filter(each -> manager.equals(each.manager())).reduce((outer, inner) -> inner);
     }
 
-    /** Listeners hear nothing when a synchronization fails a commit with a {@code TransactionException}. */
+    /** Drops completed ones: no listener is called if a synchronization throws a {@code TransactionException}. */
     private static List<TrackedTransaction> begun() {
         List<TrackedTransaction> begun = BEGUN.get();
         if (!begun.isEmpty()) {
@@ -198,7 +198,7 @@ public final class TransactionTracker implements TransactionExecutionListener {
         return begun;
     }
 
-    /** The bean that gives each manager its tracker. It comes first, to see one that a post-processor depends on. */
+    /** Gives each manager its tracker. It runs first, so it also sees a manager that a post-processor depends on. */
     public static final class Installer implements BeanPostProcessor, PriorityOrdered {
 
         private final List<TransactionExecutionListener> further;

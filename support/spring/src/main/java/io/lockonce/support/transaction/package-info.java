@@ -1,4 +1,4 @@
-/** What both starters know about the calling thread's transactions. Not for use by applications. */
+/** Internal. What both starters know about the calling thread's transactions. */
 @NullMarked
 package io.lockonce.support.transaction;
 

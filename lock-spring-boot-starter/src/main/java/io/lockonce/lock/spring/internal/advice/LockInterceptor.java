@@ -52,7 +52,7 @@ final class LockInterceptor implements MethodInterceptor {
                 });
             }
         } catch (LockTimeoutException timeout) {
-            // A timeout from inside the method is another lock's, and part of the work has been done.
+            // A timeout from inside the method belongs to another lock. The work has begun, so it must not be skipped.
             if (call.hasThrown()) {
                 throw timeout;
             }

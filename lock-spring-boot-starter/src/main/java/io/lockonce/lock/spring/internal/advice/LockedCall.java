@@ -3,7 +3,7 @@ package io.lockonce.lock.spring.internal.advice;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
-/** One call of a locked method, and how far it has got. */
+/** The progress of one call of a locked method. */
 public final class LockedCall {
 
     private static final ThreadLocal<@Nullable LockedCall> CURRENT = new ThreadLocal<>();
@@ -14,7 +14,7 @@ public final class LockedCall {
     private boolean returned;
     private @Nullable Object result;
 
-    /** {@code transactionName} is what Spring calls the transaction that it opens around this very method. */
+    /** {@code transactionName} is the name that Spring gives to this method's own transaction. */
     LockedCall(String transactionName) {
         this.transactionName = transactionName;
     }
@@ -27,7 +27,7 @@ public final class LockedCall {
         }
     }
 
-    /** Runs the method, once for each segment that it is offered. */
+    /** Runs the method. With {@code anySegment}, this is called once for each segment that is tried. */
     boolean run(MethodInvocation invocation) throws Throwable {
         started = true;
         committed = false;
@@ -47,7 +47,7 @@ public final class LockedCall {
         return started && !returned;
     }
 
-    /** Tells whether the method's last act was to commit a transaction of its own. */
+    /** Tells whether the method has returned, and the last commit during the call was of its own transaction. */
     boolean hasCommittedAndReturned() {
         return committed && returned;
     }

@@ -10,7 +10,7 @@ import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.util.ClassUtils;
 
-/** How a locked method tells that its work has ended. */
+/** The kind of result that a locked method has, which decides when its lock is released. */
 enum ResultKind {
     VALUE,
     STAGE,

@@ -24,8 +24,8 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
- * One call of a method with {@code minHold}, through all the tries that retry advice makes of it. The lock is kept from
- * the first try to the last, since a later try would find it taken by the first one's {@code minHold}, and be skipped.
+ * One call of a method with {@code minHold}, across all its retries. The lock is kept from the first try to the last.
+ * Otherwise a retry would find the lock still taken for the first try's {@code minHold}, and be skipped.
  */
 final class RetriedJob {
 
@@ -39,7 +39,7 @@ final class RetriedJob {
         this.method = method;
     }
 
-    /** Returns what puts the lock of each bean inside its retry advice, and this class's advice outside. */
+    /** Returns the editor that moves the lock advice inside a bean's retry advice, and adds this advice outside it. */
     static Consumer<AdviceChain> editor(AnnotationAdvisor lock, ConfigurableListableBeanFactory beans) {
         AnnotationAdvisor jobs =
                 new AnnotationAdvisor(List.of(DistributedLock.class), Position.RETRIED_JOB, beans, RetriedJob::around);
@@ -55,7 +55,7 @@ final class RetriedJob {
         };
     }
 
-    /** The tries of an asynchronous method have no thread in common, which could keep the lock. */
+    /** Refuses an asynchronous job with retries. Its tries run on different threads, so none can keep the lock. */
     static void refuseIfRetried(AdvisedMethod asynchronous, DistributedLock lock) {
         if (!lock.minHold().isEmpty()
                 && !Durations.parse("minHold", asynchronous.resolve(lock.minHold()))
@@ -68,7 +68,7 @@ final class RetriedJob {
         }
     }
 
-    /** Returns the job that this thread is making a try of, if that is the method's. */
+    /** Returns the thread's current job if it is a call of this method, or else null. */
     static @Nullable RetriedJob of(AdvisedMethod method) {
         RetriedJob job = CURRENT.get();
         return job != null && job.method.method().equals(method.method()) ? job : null;

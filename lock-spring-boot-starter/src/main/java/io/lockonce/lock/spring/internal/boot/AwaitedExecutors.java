@@ -30,7 +30,7 @@ final class AwaitedExecutors {
 
     private AwaitedExecutors() {}
 
-    /** Returns when each is idle or has had its own time limit, or the grace if it has none. */
+    /** Waits until each executor is idle or its own time limit has passed. {@code grace} is the default limit. */
     static void await(ConfigurableListableBeanFactory beans, Duration grace) {
         long start = System.nanoTime();
         List<Object> singletons = Stream.of(beans.getSingletonNames())

@@ -15,7 +15,7 @@ import org.springframework.context.event.ContextClosedEvent;
 /** Connects the engine before the application takes work, and stops it before the stores' clients stop. */
 final class EngineLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
 
-    /** Above connection factories (0), and below executors, listener containers and the web server. */
+    /** Starts after connection factories (phase 0), and before executors, listener containers and the web server. */
     private static final int PHASE = 1024;
 
     private final List<LockEngine> engines;
@@ -24,7 +24,7 @@ final class EngineLifecycle implements SmartLifecycle, ApplicationListener<Conte
     private volatile boolean running;
     private volatile boolean closing;
 
-    /** A parent context's engine is left to that context. */
+    /** Ignores the engines of a parent context, which that context starts and stops. */
     EngineLifecycle(Map<String, LockTemplate> templates, ConfigurableApplicationContext context, Duration grace) {
         engines = templates.keySet().stream()
                 .filter(context::containsLocalBean)

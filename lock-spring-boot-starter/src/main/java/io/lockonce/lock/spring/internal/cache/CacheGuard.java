@@ -17,8 +17,8 @@ import org.springframework.core.PriorityOrdered;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Puts a {@link GuardedCache} before the caches of {@code @Cacheable(sync = true)} methods. It replaces Spring's
- * interceptor, which sees every cache whatever resolves it, and leaves the types of the application's beans alone.
+ * Wraps the caches of {@code @Cacheable(sync = true)} methods in a {@link GuardedCache}. It does so by replacing
+ * Spring's interceptor, because every cache passes through that, and because no application bean then changes its type.
  */
 final class CacheGuard implements BeanPostProcessor, PriorityOrdered {
 

@@ -32,7 +32,7 @@ final class GuardedCache implements Cache {
         this.settings = settings;
     }
 
-    /** The lock is no thread's, since the entry is written at once and the caller's transaction need not keep it. */
+    /** Takes a lock that is not tied to the thread, so the caller's transaction does not keep it after the load. */
     @Override
     @SuppressWarnings("unchecked") // As in every cache.
     public <T> @Nullable T get(Object key, Callable<T> loader) {

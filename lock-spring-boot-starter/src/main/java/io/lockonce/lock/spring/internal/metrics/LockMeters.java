@@ -14,11 +14,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Counts waiters, holds, losses and renewals. Counters start at zero with the first wait, so that a rise shows. */
+/** Counts waiters, holds, losses and renewals. Counters are registered at zero, so the first increase is visible. */
 final class LockMeters implements LockObserver {
 
     private final MeterRegistry registry;
-    private final Map<List<String>, Kind> kinds = new ConcurrentHashMap<>();
+    private final Map<List<String>, NamedMeters> byName = new ConcurrentHashMap<>();
 
     LockMeters(MeterRegistry registry) {
         this.registry = registry;
@@ -26,7 +26,7 @@ final class LockMeters implements LockObserver {
 
     @Override
     public Attempt begin(String name, String backend, String key) {
-        return new Request(kinds.computeIfAbsent(List.of(name, backend), absent -> new Kind(name, backend)));
+        return new Request(byName.computeIfAbsent(List.of(name, backend), absent -> new NamedMeters(name, backend)));
     }
 
     @Override
@@ -41,14 +41,14 @@ final class LockMeters implements LockObserver {
     }
 
     /** The meters of one name on one backend. */
-    private final class Kind {
+    private final class NamedMeters {
 
         final AtomicLong waiting = new AtomicLong();
         final AtomicLong held = new AtomicLong();
         final Timer holds;
         final Counter losses;
 
-        Kind(String name, String backend) {
+        NamedMeters(String name, String backend) {
             Tags tags = Tags.of("name", name, "backend", backend);
             Gauge.builder("lockonce.lock.waiting", waiting::get).tags(tags).register(registry);
             Gauge.builder("lockonce.lock.held", held::get).tags(tags).register(registry);
@@ -61,34 +61,34 @@ final class LockMeters implements LockObserver {
 
     private final class Request implements Attempt {
 
-        private final Kind kind;
+        private final NamedMeters meters;
         private Timer.@Nullable Sample hold;
 
-        Request(Kind kind) {
-            this.kind = kind;
-            kind.waiting.incrementAndGet();
+        Request(NamedMeters meters) {
+            this.meters = meters;
+            meters.waiting.incrementAndGet();
         }
 
         @Override
         public void refused(@Nullable LockException failure) {
-            kind.waiting.decrementAndGet();
+            meters.waiting.decrementAndGet();
         }
 
         @Override
         public void acquired() {
-            kind.waiting.decrementAndGet();
-            kind.held.incrementAndGet();
+            meters.waiting.decrementAndGet();
+            meters.held.incrementAndGet();
             hold = Timer.start(registry);
         }
 
         @Override
         public void ended(boolean lost) {
-            kind.held.decrementAndGet();
+            meters.held.decrementAndGet();
             if (lost) {
-                kind.losses.increment();
+                meters.losses.increment();
             }
             if (hold != null) {
-                hold.stop(kind.holds);
+                hold.stop(meters.holds);
             }
         }
     }

@@ -36,7 +36,7 @@ final class LockObservations implements LockObserver {
 
             @Override
             public void refused(@Nullable LockException failure) {
-                // A taken lock is an answer, and for a scheduled job the usual one.
+                // A timeout is not an error: for a scheduled job it is the usual outcome.
                 if (failure != null && !(failure instanceof LockTimeoutException)) {
                     wait.error(failure);
                 }

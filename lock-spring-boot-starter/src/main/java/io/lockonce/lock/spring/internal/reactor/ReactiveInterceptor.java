@@ -24,7 +24,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/** Runs a {@link DistributedLock} method once for each subscription, when the lock has come. It never blocks. */
+/** Runs a {@link DistributedLock} method once for each subscription, after acquiring the lock. It never blocks. */
 final class ReactiveInterceptor implements MethodInterceptor {
 
     private final LockedMethod locked;
@@ -80,7 +80,7 @@ final class ReactiveInterceptor implements MethodInterceptor {
     private Flux<Object> locking(ProxyMethodInvocation invocation) {
         LockRequest request;
         try {
-            // Now, since a bean in the expression may read the caller's thread.
+            // Evaluate the key before subscribing, because a bean in the expression may read a thread-local value.
             request = locked.request(invocation.getArguments());
         } catch (IllegalArgumentException e) {
             return Flux.error(e);
@@ -95,7 +95,7 @@ final class ReactiveInterceptor implements MethodInterceptor {
                 ReactiveScope::end,
                 (scope, failure) -> scope.endEarly(),
                 ReactiveScope::endEarly));
-        // The method's own transaction then runs in a context that the scope can see.
+        // Create the transaction context here, so that ReactiveScope can see the method's own transaction.
         return transactional
                 ? call.contextWrite(TransactionContextManager.getOrCreateContext())
                         .contextWrite(TransactionContextManager.getOrCreateContextHolder())

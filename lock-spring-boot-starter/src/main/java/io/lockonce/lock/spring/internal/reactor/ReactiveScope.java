@@ -34,12 +34,12 @@ final class ReactiveScope implements LockScope {
     private final CompletableFuture<RuntimeException> anyLost = new CompletableFuture<>();
     private final CompletableFuture<Void> released = new CompletableFuture<>();
 
-    /** Whichever comes first decides: a loss cancels the work, or the method's commit begins and is seen through. */
+    /** Set by whichever comes first: a loss, which cancels the work, or the commit, which is then left to finish. */
     private final AtomicBoolean decided = new AtomicBoolean();
 
     private volatile boolean committing;
 
-    /** The subscription is one. The lock goes with the last. */
+    /** How many need the lock, starting with the subscription. It is released when this reaches zero. */
     private final AtomicInteger users = new AtomicInteger(1);
 
     private volatile @Nullable AsyncLockHandle handle;
@@ -70,12 +70,12 @@ final class ReactiveScope implements LockScope {
         handle = lock;
         lock.whenLost().thenAccept(anyLost::complete);
         if (outer != null) {
-            // One of two, so that a lock which is held for long does not gather the calls that have ended under it.
+            // Also ends at the release, so that a long-held outer lock does not collect a callback for each inner call.
             outer.anyLost.acceptEither(
                     released.thenApply(done -> null),
                     lost -> Optional.ofNullable(lost).ifPresent(anyLost::complete));
         }
-        // A value, because an error from the other side would not cancel the work.
+        // The loss is emitted as a value, because takeUntilOther does not cancel the work on an error.
         Mono<LockLostException> loss = Mono.fromCompletionStage(lock::whenLost);
         return Flux.<Object>from(subscriber -> start(lock, work, subscriber))
                 .takeUntilOther(loss.flatMap(lost -> decided.getAndSet(true) ? Mono.never() : Mono.just(lost)))
@@ -83,7 +83,7 @@ final class ReactiveScope implements LockScope {
                 .contextWrite(Context.of(ReactiveScope.class, this, LockScope.class, this, LockHandle.class, lock));
     }
 
-    /** A cancel cannot stop what runs during the subscribing, the method's body included, so that keeps the lock. */
+    /** Keeps the lock during {@code subscribe}, which runs the method's body and cannot be stopped by a cancel. */
     private void start(AsyncLockHandle lock, Flux<Object> work, Subscriber<? super Object> subscriber) {
         if (!addUser()) {
             Flux.never().subscribe(subscriber);
@@ -140,7 +140,7 @@ final class ReactiveScope implements LockScope {
         return users.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
     }
 
-    /** A loss that the work did not live to see is no failure of the work's. */
+    /** Ignores a failure of the release: a loss that is found after the work has ended does not fail the call. */
     private void removeUser() {
         if (users.decrementAndGet() == 0) {
             acquiring.cancel(false);

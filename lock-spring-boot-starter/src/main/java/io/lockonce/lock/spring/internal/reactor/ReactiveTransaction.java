@@ -113,7 +113,7 @@ final class ReactiveTransaction {
         }
     }
 
-    /** Completes when the method's own transaction has ended. A cancel does not stop its commit, and hides its end. */
+    /** Polls until the method's own transaction has ended. After a cancel, its commit goes on but sends no signal. */
     Mono<Void> whenOwnTransactionEnds() {
         TransactionContext own = context;
         if (callersLocks != null || own == null || !own.isActualTransactionActive()) {
@@ -167,7 +167,7 @@ final class ReactiveTransaction {
             }
         }
 
-        /** A second call would either overlap the first, or wait for a lock that its own transaction keeps. */
+        /** Refuses a concurrent call for a key. It would overlap the first, or wait for its own transaction to end. */
         synchronized void use(List<String> keys) {
             for (String key : keys) {
                 if (inUse.contains(key)) {

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
-/** Checks the committing thread's locks, whenever they were taken. */
+/** Checks before each commit that the thread still holds its locks, including those taken before the transaction. */
 final class CommitListener implements TransactionExecutionListener {
 
     @Override

@@ -9,7 +9,7 @@ import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.transaction.support.TransactionSynchronization;
 
-/** Lets a fence guard dynamic-datasource's transactions. It is found as a service, so there is no need to use it. */
+/** Lets a fence guard dynamic-datasource's transactions. It is public only so that {@code ServiceLoader} finds it. */
 public final class FenceTransactions implements OtherTransactions {
 
     /** Creates the service, which has no state. */

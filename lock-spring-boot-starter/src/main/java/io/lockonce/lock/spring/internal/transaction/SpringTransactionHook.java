@@ -21,7 +21,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.util.ClassUtils;
 
 /**
- * Ties locks to Spring's transactions. Every engine finds it as a service, so there is no need to use it directly.
+ * Ties locks to Spring's transactions. It is public only so that every engine finds it as a service.
  *
  * <p>A lock that is closed inside a transaction stays held until that completes. A lock is refused inside a transaction
  * that reads from a snapshot, which could be older than the last holder's commit. For the same reason, what an ORM has

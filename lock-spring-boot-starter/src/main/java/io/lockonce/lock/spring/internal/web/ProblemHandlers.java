@@ -16,8 +16,8 @@ import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 
 /**
- * Answers lock errors with problem details. Their messages name keys, hosts and holders, and so go only to the log. It
- * comes last, so that any handler of the application's wins.
+ * Answers lock errors with problem details. Their messages name keys, hosts and holders, so they go only to the log. It
+ * has the lowest precedence, so that the application's own handlers win.
  */
 @ControllerAdvice
 @Order(Ordered.LOWEST_PRECEDENCE)
@@ -31,7 +31,7 @@ final class ProblemHandlers {
             log.info("Refused: {}", e.getMessage());
             return problem(409, "The resource is busy", "Another request is using it. Try again shortly.", true);
         } else if (!(e instanceof LockException)) {
-            // Spring matches causes too, but whoever wrapped this one has chosen how it is answered.
+            // Spring also matches causes. Leave a wrapped lock error to the handler of the outer exception.
             throw e;
         }
         log.error("A request failed because of a lock", e);

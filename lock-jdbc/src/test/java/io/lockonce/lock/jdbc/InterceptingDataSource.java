@@ -12,17 +12,17 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** A data source that lets a test act between two statements of a backend. */
-final class Statements extends DriverManagerDataSource {
+final class InterceptingDataSource extends DriverManagerDataSource {
 
     final List<String> sent = new CopyOnWriteArrayList<>();
     private final Queue<Map.Entry<String, Runnable>> steps = new ConcurrentLinkedQueue<>();
 
-    Statements(String url) {
+    InterceptingDataSource(String url) {
         super(url);
     }
 
     /** Runs the action before the first statement that starts so, once the earlier actions have run. */
-    Statements before(String start, Runnable action) {
+    InterceptingDataSource before(String start, Runnable action) {
         steps.add(Map.entry(start, action));
         return this;
     }

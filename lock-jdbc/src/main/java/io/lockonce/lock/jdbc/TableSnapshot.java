@@ -11,27 +11,27 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What one query saw.
+ * The result of one query of the lock table.
  *
  * @param now the database's time in milliseconds
  * @param fence the last token given, for any key
  * @param rows for each key that has any
  */
-record Snapshot(long now, long fence, Map<String, KeyRows> rows) {
+record TableSnapshot(long now, long fence, Map<String, KeyRows> rows) {
 
     KeyRows of(String key) {
         KeyRows found = rows.get(key);
         return found != null ? found : new KeyRows(List.of(), now);
     }
 
-    /** Returns the claim's row among the holders, granted or reserved, unless it has lapsed. */
+    /** Returns the claim's row among the holders, granted or reserved, unless it has expired. */
     Optional<LockRow> holderRowOf(Claim claim) {
         return of(claim.key()).holderRowOf(claim).filter(lockRow -> lockRow.expiresAt() > now);
     }
 
-    /** Returns the claim's place in the queue, even if it has lapsed. */
-    Optional<LockRow> placeOf(Claim claim) {
-        return of(claim.key()).placeOf(claim);
+    /** Returns the claim's waiter row, even if it has expired. */
+    Optional<LockRow> waiterRowOf(Claim claim) {
+        return of(claim.key()).waiterRowOf(claim);
     }
 
     /** Tells whether the claim may go on holding. */
