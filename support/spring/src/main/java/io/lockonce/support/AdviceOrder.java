@@ -19,7 +19,7 @@ public final class AdviceOrder {
     /**
      * Every advisor of both starters, outermost first. This is not API: any release may change it.
      *
-     * <p>Some places cannot be reached by a number. An {@code AdviceChain} editor therefore changes each finished proxy:
+     * <p>Some places cannot be reached by a number. So an {@code AdviceChain} editor changes each finished proxy:
      *
      * <ul>
      *   <li>{@code RetryAdvice} moves the lock and idempotency inside any retry and fallback advice.

@@ -49,7 +49,9 @@ public final class Resubscription implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         ProxyMethodInvocation original = (ProxyMethodInvocation) invocation;
         Object first = original.invocableClone().proceed();
-        return first == null || original.getUserAttribute(REACHED) != null ? first : Publishers.perSubscription(first, original);
+        return first == null || original.getUserAttribute(REACHED) != null
+                ? first
+                : Publishers.perSubscription(first, original);
     }
 
     /** Loaded only where Reactor is present. */
