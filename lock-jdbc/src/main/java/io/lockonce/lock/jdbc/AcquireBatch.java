@@ -74,7 +74,9 @@ final class AcquireBatch {
         Predicate<Claim> waits = claim -> !isAnswered(claim) && queueing.contains(claim.owner());
         table.deleteWaiterRows(
                 connection,
-                filter(asking, claim -> !waits.test(claim) && seen.waiterRowOf(claim).isPresent()));
+                filter(
+                        asking,
+                        claim -> !waits.test(claim) && seen.waiterRowOf(claim).isPresent()));
         queue(filter(asking, waits));
         filter(asking, claim -> !isAnswered(claim)).forEach(claim -> refuse(claim, 0));
         return answerByOwner;
@@ -153,7 +155,8 @@ final class AcquireBatch {
 
     private void queue(List<Claim> waiting) throws SQLException {
         long until = seen.now() + WAITER_ROW_MILLIS;
-        table.insert(connection, filter(waiting, claim -> seen.waiterRowOf(claim).isEmpty()), true, seen.now(), until);
+        table.insert(
+                connection, filter(waiting, claim -> seen.waiterRowOf(claim).isEmpty()), true, seen.now(), until);
         table.extendWaiterRows(
                 connection,
                 filter(

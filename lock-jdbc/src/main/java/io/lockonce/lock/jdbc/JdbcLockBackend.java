@@ -59,7 +59,8 @@ public final class JdbcLockBackend implements LockBackend {
     private final ExecutorService requestThread = Daemons.pool("lockonce-jdbc", 1);
     private final ExecutorService renewalThread = Daemons.pool("lockonce-jdbc-renewal", 1);
     private final Scheduler timers = Scheduler.system("lockonce-jdbc");
-    private final Batcher<AcquireBatch.Request, AcquireBatch.Answer> requests = new Batcher<>(requestThread, this::execute);
+    private final Batcher<AcquireBatch.Request, AcquireBatch.Answer> requests =
+            new Batcher<>(requestThread, this::execute);
     private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
     private final Batcher<String, LockState> inspections = new Batcher<>(requestThread, this::read);
 
@@ -93,7 +94,8 @@ public final class JdbcLockBackend implements LockBackend {
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
         wake = listener::wake;
-        return CompletableFuture.runAsync(() -> call(this::table), requestThread).whenComplete((done, failure) -> purge());
+        return CompletableFuture.runAsync(() -> call(this::table), requestThread)
+                .whenComplete((done, failure) -> purge());
     }
 
     @Override
@@ -103,7 +105,8 @@ public final class JdbcLockBackend implements LockBackend {
                     if (answer.token() > 0) {
                         return new AcquireOutcome.Granted(answer.token(), validity(claim));
                     } else if (queue) {
-                        wakeSoon(claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / WAITED_TIME_PER_PAUSE));
+                        wakeSoon(
+                                claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / WAITED_TIME_PER_PAUSE));
                     }
                     return new AcquireOutcome.Taken(answer.holder());
                 });
@@ -122,7 +125,8 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        return requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.RELEASE)).thenAccept(answer -> {});
+        return requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.RELEASE))
+                .thenAccept(answer -> {});
     }
 
     @Override

@@ -228,7 +228,8 @@ final class LockTable {
         if (!ids.isEmpty()) {
             Sql.update(
                     connection,
-                    "DELETE FROM lockonce_lock WHERE " + filter + "expires_at <= ? AND id IN " + placeholders(ids.size()),
+                    "DELETE FROM lockonce_lock WHERE " + filter + "expires_at <= ? AND id IN "
+                            + placeholders(ids.size()),
                     Stream.concat(Stream.of(now), ids.stream()).toArray());
         }
     }

@@ -60,7 +60,8 @@ abstract class LockRowContract extends RemoteLockBackendContract {
 
     @Test
     void theWinnerOfARaceStaysOutWhileTheLoserHasNotWithdrawn() {
-        InterceptingDataSource statements = new InterceptingDataSource(url()).before(INSERT, () -> insertRival(0, NEVER));
+        InterceptingDataSource statements =
+                new InterceptingDataSource(url()).before(INSERT, () -> insertRival(0, NEVER));
 
         assertThat(answer(backendOn(statements).acquire(claim(LONG_LEASE), false)))
                 .isInstanceOf(AcquireOutcome.Taken.class);
@@ -97,7 +98,8 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @Test
     void aLateGrantLeavesANewerReservationOfItsClaimAlone() {
         Claim reader = claim(LONG_LEASE).withLimit(Claim.READER);
-        InterceptingDataSource statements = new InterceptingDataSource(url()).before(EXTEND, () -> set("arrived_at", NEVER, reader.owner()));
+        InterceptingDataSource statements =
+                new InterceptingDataSource(url()).before(EXTEND, () -> set("arrived_at", NEVER, reader.owner()));
 
         assertThat(answer(backendOn(statements).acquire(reader, false))).isInstanceOf(AcquireOutcome.Taken.class);
         assertThat(owners()).isEmpty();
