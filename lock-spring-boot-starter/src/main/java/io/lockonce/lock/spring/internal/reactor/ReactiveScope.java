@@ -83,7 +83,7 @@ final class ReactiveScope implements LockScope {
                 .contextWrite(Context.of(ReactiveScope.class, this, LockScope.class, this, LockHandle.class, lock));
     }
 
-    /** Keeps the lock during {@code subscribe}, which runs the method's body and cannot be stopped by a cancel. */
+    /** Keeps the lock while subscribing, because that runs the method's body and a cancel cannot stop it. */
     private void start(AsyncLockHandle lock, Flux<Object> work, Subscriber<? super Object> subscriber) {
         if (!addUser()) {
             Flux.never().subscribe(subscriber);
