@@ -30,8 +30,12 @@ class ModuleRulesTest {
     private static final List<String> CORE_SUPPORT = List.of("io.lockonce.internal");
     private static final List<String> REDIS_SUPPORT = List.of("io.lockonce.redis");
     private static final List<String> JDBC_SUPPORT = List.of("io.lockonce.jdbc");
-    private static final List<String> CORE =
-            List.of("io.lockonce.lock", "io.lockonce.lock.spi", "io.lockonce.lock.engine", "io.lockonce.lock.internal..", "io.lockonce.lock.local");
+    private static final List<String> CORE = List.of(
+            "io.lockonce.lock",
+            "io.lockonce.lock.spi",
+            "io.lockonce.lock.engine",
+            "io.lockonce.lock.internal..",
+            "io.lockonce.lock.local");
     private static final List<String> REDIS = List.of("io.lockonce.lock.redis", "io.lockonce.lock.redisson");
     private static final List<String> REDIS_CLIENTS = List.of(
             "io.lettuce..",
