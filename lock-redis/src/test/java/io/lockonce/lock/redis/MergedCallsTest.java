@@ -1,0 +1,144 @@
+package io.lockonce.lock.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.BackendListener;
+import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.test.server.Loopback;
+import io.lockonce.test.server.RedisServer;
+import io.lockonce.test.server.Relay;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Calls that share one script must each get the answer that they would have got alone. */
+@ParameterizedClass
+@ValueSource(strings = {"noeviction", "volatile-lru"})
+class MergedCallsTest {
+
+    private static final Duration LEASE = Duration.ofSeconds(30);
+    private static final KeyLayout LAYOUT = new KeyLayout("lockonce");
+
+    @Parameter
+    String policy;
+
+    private final Relay network = new Relay();
+    private RedisServer server;
+    private LockBackend backend;
+    private int owners;
+
+    @BeforeEach
+    void start() {
+        server = RedisServer.start("--maxmemory", "32mb", "--maxmemory-policy", policy);
+        backend = RedisLockBackend.connectingTo(
+                "redis://" + Loopback.HOST + ":" + network.route(server.port()), "lockonce");
+        join(backend.start(new BackendListener() {
+            @Override
+            public void wake(String key) {}
+
+            @Override
+            public void lost(Claim claim, String reason) {}
+        }));
+    }
+
+    @AfterEach
+    void stop() {
+        backend.close();
+        network.close();
+        server.close();
+    }
+
+    @Test
+    void onlyTheFirstClaimOnAFreeKeyIsGranted() {
+        List<Claim> claims = List.of(claim("a"), claim("b"), claim("a"), reader("c"), claim("c"), claim("b"));
+
+        assertThat(acquireTogether(claims))
+                .map(AcquireOutcome.Granted.class::isInstance)
+                .containsExactly(true, true, false, true, false, false);
+    }
+
+    @Test
+    void aTakenSharedOrCancelledKeyIsNotGrantedBesideFreeOnes() {
+        Claim cancelled = claim("cancelled");
+        join(backend.acquire(claim("taken"), false));
+        join(backend.acquire(reader("shared"), false));
+        join(backend.cancel(cancelled));
+
+        assertThat(acquireTogether(List.of(claim("a"), claim("taken"), claim("shared"), cancelled, claim("b"))))
+                .map(AcquireOutcome.Granted.class::isInstance)
+                .containsExactly(true, false, false, false, true);
+    }
+
+    @Test
+    void eachTokenIsAboveTheLastOfItsOwnGroup() {
+        long ahead = 4_000_000_000_000_000L;
+        server.call("SET " + LAYOUT.fence("a") + " " + ahead);
+
+        List<Long> tokens = acquireTogether(List.of(claim("a"), claim("b"))).stream()
+                .map(outcome -> ((AcquireOutcome.Granted) outcome).token())
+                .toList();
+
+        assertThat(tokens.get(0)).isEqualTo(ahead + 1);
+        assertThat(tokens.get(1)).isLessThan(ahead);
+        assertThat(server.call("GET " + LAYOUT.fence("a"))).containsExactly(String.valueOf(ahead + 1));
+        assertThat(server.call("GET " + LAYOUT.fence("b"))).containsExactly(String.valueOf(tokens.get(1)));
+    }
+
+    @Test
+    void aReleaseFreesOnlyItsOwnLockAndKeepsItForAWaiter() {
+        Claim free = claim("free");
+        Claim awaited = claim("awaited");
+        Claim waiter = claim("awaited");
+        Claim rival = claim("rival");
+        List.of(free, awaited, waiter, rival).forEach(claim -> join(backend.acquire(claim, true)));
+
+        together(List.of(free, awaited, claim("rival")), backend::release);
+
+        assertThat(join(backend.inspect("free")).holders()).isEmpty();
+        assertThat(join(backend.inspect("rival")).holders()).containsExactly(rival.owner());
+        assertThat(join(backend.acquire(claim("awaited"), false))).isInstanceOf(AcquireOutcome.Taken.class);
+        assertThat(join(backend.acquire(waiter, true))).isInstanceOf(AcquireOutcome.Granted.class);
+    }
+
+    private List<AcquireOutcome> acquireTogether(List<Claim> claims) {
+        return together(claims, claim -> backend.acquire(claim, false));
+    }
+
+    /** Unanswered calls fill the connection, so that these wait and then leave in one batch. */
+    private <T> List<T> together(List<Claim> claims, Function<Claim, CompletionStage<T>> call) {
+        network.stallReplies();
+        for (int i = 0; i < 32; i++) {
+            backend.inspect("filler");
+        }
+        List<CompletableFuture<T>> replies = new ArrayList<>();
+        claims.forEach(claim -> replies.add(call.apply(claim).toCompletableFuture()));
+        server.call("CONFIG RESETSTAT");
+        network.heal();
+        List<T> answers = replies.stream().map(CompletableFuture::join).toList();
+        assertThat(server.call("INFO commandstats").get(0)).as("one script").contains("cmdstat_mget:calls=1,");
+        return answers;
+    }
+
+    private Claim claim(String key) {
+        return new Claim(key, "owner-" + ++owners, LEASE);
+    }
+
+    private Claim reader(String key) {
+        return claim(key).withLimit(Claim.READER);
+    }
+
+    private static <T> T join(CompletionStage<T> stage) {
+        return stage.toCompletableFuture().join();
+    }
+}
