@@ -101,7 +101,7 @@ class AnnotationTest {
     }
 
     @AutoClose
-    private static final Instance APP = new Instance(List.of(), Service.class);
+    private static final RunningApplication APP = new RunningApplication(List.of(), Service.class);
 
     private final Service service = APP.context.getBean(Service.class);
     private final String key = UUID.randomUUID().toString();

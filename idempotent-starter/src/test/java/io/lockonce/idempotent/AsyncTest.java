@@ -118,8 +118,8 @@ class AsyncTest extends StoreFixture {
     }
 
     @Override
-    Instance start(IntUnaryOperator ports, String... more) {
-        return new Instance(settings(ports), Payments.class);
+    RunningApplication start(IntUnaryOperator ports, String... more) {
+        return new RunningApplication(settings(ports), Payments.class);
     }
 
     @BeforeEach
@@ -133,7 +133,7 @@ class AsyncTest extends StoreFixture {
         work.complete("over");
     }
 
-    private static Payments payments(Instance on) {
+    private static Payments payments(RunningApplication on) {
         return on.context.getBean(Payments.class);
     }
 
@@ -142,11 +142,11 @@ class AsyncTest extends StoreFixture {
         return result;
     }
 
-    private Mono<Object> mono(Instance on) {
+    private Mono<Object> mono(RunningApplication on) {
         return payments(on).mono(key, 1, () -> counted(Mono.fromFuture(work)));
     }
 
-    private CompletableFuture<Object> call(Kind kind, Instance on, int amount) {
+    private CompletableFuture<Object> call(Kind kind, RunningApplication on, int amount) {
         return kind == Kind.STAGE
                 ? payments(on).stage(key, amount, () -> counted(work)).toCompletableFuture()
                 : payments(on)
@@ -255,7 +255,7 @@ class AsyncTest extends StoreFixture {
     void theLeaseIsRenewedWhileDuplicatesGiveUp() {
         CompletableFuture<Object> result = begin(Kind.STAGE);
 
-        for (Instance on : List.of(first, second)) {
+        for (RunningApplication on : List.of(first, second)) {
             assertThatThrownBy(payments(on).impatient(key, 1, () -> counted(Mono.empty()))::block)
                     .isInstanceOf(IdempotencyInProgressException.class);
         }

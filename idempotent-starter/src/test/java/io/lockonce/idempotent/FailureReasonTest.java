@@ -14,7 +14,7 @@ class FailureReasonTest {
     private static final IdempotencyRequest PAY = IdempotencyRequest.ofKey("pay", "1");
 
     @AutoClose
-    private final Instance app = new Instance(List.of("lockonce.idempotent.store=local"));
+    private final RunningApplication app = new RunningApplication(List.of("lockonce.idempotent.store=local"));
 
     @Test
     void aConflictNamesItsOperation() {

@@ -22,7 +22,7 @@ import org.springframework.jdbc.support.JdbcUtils;
 abstract class LeaseContract extends RemoteStoreContract {
 
     private Relay relay;
-    private Instance remote;
+    private RunningApplication remote;
 
     @Override
     boolean transactional() {

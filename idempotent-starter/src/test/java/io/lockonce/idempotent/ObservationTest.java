@@ -126,7 +126,7 @@ class ObservationTest extends StoreFixture {
     @Override
     @BeforeAll
     void startInstances() {
-        first = new Instance(settings(port -> port), Watcher.class, Service.class);
+        first = new RunningApplication(settings(port -> port), Watcher.class, Service.class);
         second = first;
         watcher = first.context.getBean(Watcher.class);
         registry = first.context.getBean(ObservationRegistry.class);
@@ -270,7 +270,8 @@ class ObservationTest extends StoreFixture {
 
     @Test
     void namesBuiltAtRunTimeAreCappedAndCrowdOutNoAnnotation() {
-        try (Instance own = new Instance(List.of("lockonce.idempotent.store=local"), Watcher.class, Service.class)) {
+        try (RunningApplication own =
+                new RunningApplication(List.of("lockonce.idempotent.store=local"), Watcher.class, Service.class)) {
             for (int i = 0; i < 510; i++) {
                 own.template.execute(IdempotencyRequest.ofKey("n" + i, key), String.class, () -> "done");
             }
@@ -287,7 +288,7 @@ class ObservationTest extends StoreFixture {
     void anOutageShowsInTheOutcomesTheCountersAndTheHealthCheck() {
         try (RedisServer redis = RedisServer.start();
                 Relay relay = new Relay();
-                Instance remote = new Instance(
+                RunningApplication remote = new RunningApplication(
                         List.of(
                                 "lockonce.idempotent.store=redis",
                                 "lockonce.idempotent.lease-time=1s",
@@ -350,14 +351,14 @@ class ObservationTest extends StoreFixture {
         return seen(first);
     }
 
-    private static List<String> seen(Instance on) {
+    private static List<String> seen(RunningApplication on) {
         return on.context.getBean(Watcher.class).stopped.stream()
                 .map(each -> each.getLowCardinalityKeyValue("name").getValue() + " "
                         + each.getLowCardinalityKeyValue("outcome").getValue())
                 .toList();
     }
 
-    private static Map<String, Runnable> checks(Instance on) {
+    private static Map<String, Runnable> checks(RunningApplication on) {
         return on.context.getBean("lockonceIdempotencyProbe", StoreProbe.class).checks();
     }
 }

@@ -3,8 +3,8 @@ package io.lockonce.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
-import io.lockonce.idempotent.internal.web.IdempotencyWebConfiguration;
-import io.lockonce.idempotent.internal.web.IdempotencyWebFluxConfiguration;
+import io.lockonce.idempotent.internal.web.flux.IdempotencyWebFluxConfiguration;
+import io.lockonce.idempotent.internal.web.mvc.IdempotencyWebConfiguration;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;

@@ -24,7 +24,8 @@ class PostgresStoreTest extends DatabaseContract {
 
     @Test
     void oneTransactionCanHoldMoreCallsThanTheServerHasLocks() {
-        try (Instance instance = new Instance(List.of("spring.datasource.url=" + SERVER.newDatabase()))) {
+        try (RunningApplication instance =
+                new RunningApplication(List.of("spring.datasource.url=" + SERVER.newDatabase()))) {
             Long locks = instance.transaction().execute(transaction -> {
                 IntStream.range(0, 600)
                         .forEach(i -> instance.template.execute(
@@ -39,7 +40,8 @@ class PostgresStoreTest extends DatabaseContract {
 
     @Test
     void aStatementThatFailedAndWasCaughtIsNotTakenForAnOutage() {
-        try (Instance instance = new Instance(List.of("spring.datasource.url=" + SERVER.newDatabase()))) {
+        try (RunningApplication instance =
+                new RunningApplication(List.of("spring.datasource.url=" + SERVER.newDatabase()))) {
             assertThatThrownBy(() -> instance.template.execute(
                             IdempotencyRequest.ofKey("pay", "1"),
                             Boolean.class,
@@ -52,7 +54,7 @@ class PostgresStoreTest extends DatabaseContract {
     @Test
     void aFirstCallAndAReplayEachAddTwoStatementsToTheCallersTransaction() {
         try (Relay relay = new Relay();
-                Instance instance = new Instance(List.of("spring.datasource.url="
+                RunningApplication instance = new RunningApplication(List.of("spring.datasource.url="
                         + SERVER.newDatabase().replace(":" + SERVER.port(), ":" + relay.route(SERVER.port()))))) {
             List<Integer> statements = instance.transaction().execute(transaction -> instance.roundTrips(relay));
             assertThat(statements).containsExactly(2, 2);

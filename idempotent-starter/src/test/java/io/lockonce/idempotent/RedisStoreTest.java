@@ -55,7 +55,7 @@ class RedisStoreTest extends LeaseContract {
                     .isInstanceOf(SetupException.class)
                     .hasMessageContaining("allkeys-lfu");
 
-            try (Instance accepting = start(port -> cache.port(), "lockonce.redis.accept-eviction=true")) {
+            try (RunningApplication accepting = start(port -> cache.port(), "lockonce.redis.accept-eviction=true")) {
                 assertThat(run(accepting)).isEqualTo(run(accepting));
             }
         }
@@ -84,7 +84,7 @@ class RedisStoreTest extends LeaseContract {
     @Test
     void worksWhereSlotsAreEnforced() {
         try (RedisServer node = RedisCluster.singleNode();
-                Instance instance = start(port -> node.port(), "lockonce.idempotent.lease-time=1s")) {
+                RunningApplication instance = start(port -> node.port(), "lockonce.idempotent.lease-time=1s")) {
             List<Held> held = Stream.of("a", "{b}", "c")
                     .map(each -> hold(instance, IdempotencyRequest.ofKey("pay", each)))
                     .toList();
@@ -101,7 +101,7 @@ class RedisStoreTest extends LeaseContract {
     @Test
     void aFirstCallTakesTwoRoundTripsAndAReplayOne() {
         try (Relay relay = new Relay();
-                Instance instance = start(relay::route)) {
+                RunningApplication instance = start(relay::route)) {
             assertThat(instance.roundTrips(relay)).containsExactly(2, 1);
         }
     }

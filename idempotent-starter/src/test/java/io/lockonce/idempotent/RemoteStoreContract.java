@@ -16,7 +16,7 @@ abstract class RemoteStoreContract extends StoreContract {
     @Test
     void whileTheStoreIsDownTheCallDoesNotRun() {
         try (Relay relay = new Relay();
-                Instance cutOff = start(relay::route)) {
+                RunningApplication cutOff = start(relay::route)) {
             AtomicBoolean ran = new AtomicBoolean();
             relay.cut();
 
@@ -32,7 +32,7 @@ abstract class RemoteStoreContract extends StoreContract {
     @Test
     void aCallThatDiesDoesNotKeepItsKey() {
         try (Relay relay = new Relay();
-                Instance dying = start(relay::route, "lockonce.idempotent.lease-time=1s")) {
+                RunningApplication dying = start(relay::route, "lockonce.idempotent.lease-time=1s")) {
             Held stalled = hold(dying, request());
             relay.cut();
 

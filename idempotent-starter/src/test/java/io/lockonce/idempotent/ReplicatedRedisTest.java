@@ -80,8 +80,8 @@ class ReplicatedRedisTest {
         }
 
         @Override
-        Instance start(IntUnaryOperator ports, String... more) {
-            return new Instance(
+        RunningApplication start(IntUnaryOperator ports, String... more) {
+            return new RunningApplication(
                     Stream.concat(settings(ports).stream(), Stream.of(more)).toList(), Client.class);
         }
 

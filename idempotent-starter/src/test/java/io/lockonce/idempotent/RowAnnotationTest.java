@@ -25,17 +25,17 @@ class RowAnnotationTest {
     private static final AtomicLong IDS = new AtomicLong();
 
     @AutoClose
-    private static final Instance APP = start(Orders.class);
+    private static final RunningApplication APP = start(Orders.class);
 
     private final Orders orders = APP.context.getBean(Orders.class);
     private final long id = IDS.incrementAndGet();
 
-    private static Instance start(Class<?> bean) {
+    private static RunningApplication start(Class<?> bean) {
         new JdbcTemplate(new DriverManagerDataSource("jdbc:h2:mem:rows;DB_CLOSE_DELAY=-1", "sa", ""))
                 .execute("CREATE TABLE IF NOT EXISTS orders (id BIGINT PRIMARY KEY, tenant VARCHAR(9) DEFAULT 'a',"
                         + " status VARCHAR(20) DEFAULT 'CREATED', version INT DEFAULT 0);"
                         + " CREATE TABLE IF NOT EXISTS heap (id INT, version INT)");
-        return new Instance(DATABASE, Definitions.class, bean);
+        return new RunningApplication(DATABASE, Definitions.class, bean);
     }
 
     static class Definitions {

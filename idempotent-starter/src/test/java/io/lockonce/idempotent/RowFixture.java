@@ -19,7 +19,7 @@ abstract class RowFixture extends StoreFixture {
     }
 
     /** Runs the task on eight threads, half of them in each instance. */
-    <T> List<T> atOnce(BiFunction<Instance, Integer, T> task) {
+    <T> List<T> atOnce(BiFunction<RunningApplication, Integer, T> task) {
         CyclicBarrier start = new CyclicBarrier(8);
         return IntStream.range(0, 8)
                 .mapToObj(i -> inBackground(() -> {

@@ -75,7 +75,7 @@ abstract class StoreContract extends StoreFixture {
     @Test
     void aDuplicateWaitsForTheRunningCallAndOneThatGivesUpLeavesItAlone() {
         Held held = hold(first, request());
-        for (Instance instance : List.of(first, second)) {
+        for (RunningApplication instance : List.of(first, second)) {
             assertThatThrownBy(() -> run(instance, request().waitTime(Duration.ofMillis(50))))
                     .isInstanceOf(IdempotencyInProgressException.class);
         }
@@ -293,7 +293,7 @@ abstract class StoreContract extends StoreFixture {
 
     @Test
     void anExpiredTokenIsRefusedButOneThatWasUsedStillReplays() {
-        try (Instance brief = start(port -> port, "lockonce.idempotent.token.time-to-live=1s")) {
+        try (RunningApplication brief = start(port -> port, "lockonce.idempotent.token.time-to-live=1s")) {
             IdempotencyRequest used =
                     with(IdempotencyRequest.ofToken("checkout", brief.template.issueToken("checkout")));
             String result = run(brief, used);

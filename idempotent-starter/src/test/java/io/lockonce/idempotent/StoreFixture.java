@@ -29,8 +29,8 @@ abstract class StoreFixture {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final List<CompletableFuture<Boolean>> gates = new CopyOnWriteArrayList<>();
 
-    Instance first;
-    Instance second;
+    RunningApplication first;
+    RunningApplication second;
     String key;
 
     /** Returns the settings for the store, reached through these ports. */
@@ -41,8 +41,8 @@ abstract class StoreFixture {
         return true;
     }
 
-    Instance start(IntUnaryOperator ports, String... more) {
-        return new Instance(
+    RunningApplication start(IntUnaryOperator ports, String... more) {
+        return new RunningApplication(
                 Stream.concat(settings(ports).stream(), Stream.of(more)).toList());
     }
 
@@ -66,7 +66,7 @@ abstract class StoreFixture {
 
     @AfterEach
     void finishCalls() {
-        Instance.CALLER.remove();
+        RunningApplication.CALLER.remove();
         gates.forEach(gate -> gate.complete(false));
     }
 
@@ -78,11 +78,11 @@ abstract class StoreFixture {
         return request.transactional(transactional());
     }
 
-    String run(Instance on, IdempotencyRequest request) {
+    String run(RunningApplication on, IdempotencyRequest request) {
         return on.template.execute(request, String.class, () -> on.act(key));
     }
 
-    String run(Instance on) {
+    String run(RunningApplication on) {
         return run(on, request());
     }
 
@@ -91,7 +91,7 @@ abstract class StoreFixture {
     }
 
     /** Starts a call, and returns once it is inside its work, where it stays until told to end. */
-    Held hold(Instance on, IdempotencyRequest request) {
+    Held hold(RunningApplication on, IdempotencyRequest request) {
         CompletableFuture<Boolean> entered = new CompletableFuture<>();
         CompletableFuture<Boolean> succeeds = new CompletableFuture<>();
         gates.add(succeeds);

@@ -134,7 +134,7 @@ abstract class TransactionContract extends RemoteStoreContract {
     void aReadBeforeTheLockDoesNotOversell() {
         first.jdbc.execute("CREATE TABLE stock (units INT)");
         first.jdbc.update("INSERT INTO stock VALUES (20)");
-        try (Instance shop = new Instance(
+        try (RunningApplication shop = new RunningApplication(
                 Stream.concat(
                                 settings(port -> port).stream(),
                                 Stream.of("spring.datasource.hikari.maximum-pool-size=40"))
@@ -184,8 +184,8 @@ abstract class TransactionContract extends RemoteStoreContract {
         assertThat(first.jdbc.queryForObject(count, Long.class, (Object) stored))
                 .isEqualTo(1_200);
 
-        try (Instance one = start(port -> port, "lockonce.idempotent.jdbc.purge-interval=100ms");
-                Instance other = start(port -> port, "lockonce.idempotent.jdbc.purge-interval=100ms")) {
+        try (RunningApplication one = start(port -> port, "lockonce.idempotent.jdbc.purge-interval=100ms");
+                RunningApplication other = start(port -> port, "lockonce.idempotent.jdbc.purge-interval=100ms")) {
             eventually().until(() -> first.jdbc.queryForObject(count, Long.class, (Object) stored) == 1);
         }
 

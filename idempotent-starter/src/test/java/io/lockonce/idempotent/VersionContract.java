@@ -25,7 +25,7 @@ abstract class VersionContract extends RowFixture {
     }
 
     /** An upsert as applications write it, which is only right if nobody comes between its two statements. */
-    private int save(Instance on, int amount) {
+    private int save(RunningApplication on, int amount) {
         int rows = on.jdbc.update("UPDATE price SET amount = ? WHERE id = ?", amount, key);
         return rows == 1 ? 1 : on.jdbc.update("INSERT INTO price (id, amount) VALUES (?, ?)", key, amount);
     }
@@ -139,7 +139,7 @@ abstract class VersionContract extends RowFixture {
 
     @Test
     void itWorksWhereRecordsAreKeptElsewhereAndItsGuardsArePurged() {
-        try (Instance local = start(
+        try (RunningApplication local = start(
                 port -> port, "lockonce.idempotent.store=local", "lockonce.idempotent.jdbc.purge-interval=100ms")) {
             local.template.change(VersionRequest.newer("price", key, 4), () -> save(local, 4));
 

@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.advice;
 
-import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
@@ -52,14 +52,16 @@ final class AsyncRules {
                     "is a suspending function, which Spring cannot advise on this class path.",
                     "Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
         }
-        if (method.beans().getBean(RecordStoreRegistry.class).joinsTransactions(settings(method), false)) {
+        RecordStoreRegistry stores = method.beans().getBean(RecordStoreRegistry.class);
+        if (stores.joinsTransactions(
+                Strategy.KEY, method.annotation(Idempotent.class).orElseThrow().transactional(), false)) {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its record cannot be written in a JDBC transaction.",
                     "Set transactional = false to keep the record under a lease, which a crash can make run twice.");
         }
         method.beans().getBean(TransactionPlans.class).requireNone(method);
-        if (method.beans().getBean(RecordStoreRegistry.class).isRouted()) {
+        if (stores.isRouted()) {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its thread cannot tell a routing DataSource where its record belongs.",
@@ -78,13 +80,5 @@ final class AsyncRules {
                             + " before its work has ended.",
                     "Do the work before the listener returns.");
         }
-    }
-
-    private static IdempotencyRequest.Settings settings(AdvisedMethod method) {
-        boolean transactional =
-                method.annotation(Idempotent.class).orElseThrow().transactional();
-        return IdempotencyRequest.ofKey("name", "key")
-                .transactional(transactional)
-                .settings();
     }
 }

@@ -2,6 +2,10 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.payload.DetailedPayload;
+import io.lockonce.support.SetupException;
+import io.lockonce.support.advice.AdvisedMethod;
+import java.lang.annotation.Annotation;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
@@ -75,5 +79,16 @@ public interface EntryPoint {
         /** Runs, replays or skips the call. */
         @Nullable
         Object run(ProxyMethodInvocation call, Exchange exchange) throws Throwable;
+    }
+
+    /** A bean that recognises the methods which one kind of framework calls, such as HTTP handlers. */
+    interface Finder {
+
+        /**
+         * Returns the method's entry point, if it is of this kind.
+         *
+         * @throws SetupException if it is, but cannot be made idempotent
+         */
+        Optional<EntryPoint> recognise(AdvisedMethod method, Class<? extends Annotation> annotation);
     }
 }

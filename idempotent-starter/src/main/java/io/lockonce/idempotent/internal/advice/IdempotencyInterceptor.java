@@ -22,10 +22,10 @@ import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.annotation.AnnotationUtils;
 
 /** Runs one method through the steps that its annotations ask for. */
-public final class IdempotencyInterceptor implements MethodInterceptor {
+final class IdempotencyInterceptor implements MethodInterceptor {
 
     /** The annotations that this advice reads, outermost first. */
-    public static final List<Class<? extends Annotation>> ANNOTATIONS = List.of(
+    static final List<Class<? extends Annotation>> ANNOTATIONS = List.of(
             Idempotent.class,
             IdempotentToken.class,
             IdempotentSubmit.class,
@@ -43,24 +43,23 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
      *
      * @throws SetupException if they cannot work
      */
-    public IdempotencyInterceptor(AdvisedMethod method) {
+    IdempotencyInterceptor(AdvisedMethod method) {
         List<Annotation> present = ANNOTATIONS.stream()
                 .<Annotation>flatMap(type -> method.annotation(type).stream())
                 .toList();
         Class<? extends Annotation> first = present.get(0).annotationType();
         description = method.describe(first);
         AsyncResult async = AsyncRules.resultOf(method, present);
-        entry = method.beans().getBeanProvider(EntryPoints.class).stream()
+        entry = method.beans().getBeanProvider(EntryPoint.Finder.class).stream()
                 .flatMap(kind -> kind.recognise(method, first).stream())
                 .findFirst()
                 .orElse(EntryPoint.PLAIN);
         if (async != null) {
             AsyncRules.requireNoListener(method, entry);
         }
-        boolean deduplicated = present.stream()
-                .anyMatch(each -> !(each instanceof IdempotentSubmit || each instanceof IdempotentTransition));
+
         for (Annotation declared : present) {
-            steps.add(step(method, declared, deduplicated));
+            steps.add(step(method, declared));
             String condition = String.valueOf(AnnotationUtils.getValue(declared, "failureWhen"));
             if (!condition.isEmpty()) {
                 failureConditions.add(
@@ -82,14 +81,12 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
                 method.beans().getBeanProvider(ThreadContext.class).stream().toList());
     }
 
-    private Step step(AdvisedMethod method, Annotation declared, boolean deduplicated) {
+    private Step step(AdvisedMethod method, Annotation declared) {
         try {
-            if (declared instanceof IdempotentTransition transition) {
-                return new TransitionStep(method, transition, deduplicated);
-            }
-            return declared instanceof IdempotentVersion version
-                    ? new VersionStep(method, version)
-                    : new RecordStep(method, Declaration.of(declared), entry);
+            return method.beans().getBeanProvider(Step.Factory.class).stream()
+                    .flatMap(factory -> factory.stepFor(method, declared).stream())
+                    .findFirst()
+                    .orElseGet(() -> new RecordStep(method, RecordAnnotation.of(declared), entry));
         } catch (IllegalArgumentException | IdempotencyKeyException e) {
             throw method.refuse(declared.annotationType(), "has a wrong attribute.", String.valueOf(e.getMessage()));
         }
@@ -123,7 +120,7 @@ public final class IdempotencyInterceptor implements MethodInterceptor {
 
     private @Nullable Object run(Step.Context call, int step) throws Throwable {
         if (step < steps.size()) {
-            return steps.get(step).run(call, step == 0, Work.of(() -> run(call, step + 1), call.method()::hasBegun));
+            return steps.get(step).run(call, step == 0, new Work(() -> run(call, step + 1), call.method()::hasBegun));
         }
         call.exchange().beforeWork();
         Object result = call.proceed();

@@ -21,12 +21,9 @@ import reactor.core.publisher.Mono;
  * <p>It also notices a method that marks its own transaction rollback-only and returns. Further out, that looks just
  * like a swallowed failure of something it called, which must end in an exception instead.
  */
-public final class MethodProbe implements MethodInterceptor {
+final class MethodProbe implements MethodInterceptor {
 
     private static final String RUN = MethodProbe.class.getName();
-
-    /** Creates the probe, which has no state. */
-    public MethodProbe() {}
 
     /** What is known of one call's method. */
     static final class Run {

@@ -2,9 +2,8 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.internal.engine.AsyncCall;
-import io.lockonce.idempotent.internal.engine.AsyncWork;
+import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.CallResult;
-import io.lockonce.idempotent.internal.engine.ObservedCall;
 import io.lockonce.support.advice.LockScope;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.HashMap;
@@ -67,13 +66,13 @@ final class MonoAdvice implements MethodInterceptor {
         private final MonoSink<Object> sink;
         private final OriginProbe.Origin origin;
         private final Context context;
-        private final ObservedCall observed;
+        private final CallObservation observed;
 
         /** Why work that has not begun must not begin. */
         private final CompletableFuture<RuntimeException> stop = new CompletableFuture<>();
 
         /** Why work that has begun must be cancelled. */
-        private final CompletableFuture<AsyncWork.CutShort> cut = new CompletableFuture<>();
+        private final CompletableFuture<AsyncCall.Aborted> cut = new CompletableFuture<>();
 
         private volatile boolean begun;
         private volatile boolean cancelled;
@@ -132,7 +131,7 @@ final class MonoAdvice implements MethodInterceptor {
             over.acceptEither(locks.whenLost(), lost -> {
                 if (lost != null) {
                     stop.complete(lost);
-                    cut.complete(new AsyncWork.CutShort(lost));
+                    cut.complete(new AsyncCall.Aborted(lost));
                 }
             });
             Runnable letGo = locks.keep();

@@ -21,7 +21,7 @@ import org.springframework.aop.ProxyMethodInvocation;
  * Advice outside the lock's, which notes what the thread that calls an asynchronous method knows. The lock may go on
  * with the call on another thread.
  */
-public final class OriginProbe implements MethodInterceptor {
+final class OriginProbe implements MethodInterceptor {
 
     private static final String ORIGIN = OriginProbe.class.getName();
 
@@ -41,7 +41,7 @@ public final class OriginProbe implements MethodInterceptor {
     }
 
     /** Returns the probe for a method, which does nothing unless it is asynchronous. */
-    public static MethodInterceptor of(AdvisedMethod method) {
+    static MethodInterceptor of(AdvisedMethod method) {
         AsyncResult result = AsyncResult.of(method);
         return result == null ? MethodInvocation::proceed : new OriginProbe(method, result.reactive());
     }

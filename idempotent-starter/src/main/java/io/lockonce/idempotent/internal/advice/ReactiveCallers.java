@@ -4,9 +4,8 @@ import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.ReactiveCallerResolver;
-import io.lockonce.idempotent.internal.caller.Callers;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
-import io.lockonce.idempotent.internal.caller.SecurityUser;
+import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
 import java.security.Principal;
@@ -49,8 +48,9 @@ final class ReactiveCallers {
                             + " its tenant and user.",
                     "Declare a ReactiveCallerResolver bean as well.");
         }
+        CallerResolver threadResolver = new DefaultCallerResolver();
         return () -> {
-            Caller ofThread = SecurityUser.current();
+            Caller ofThread = threadResolver.resolve();
             return Mono.deferContextual(context -> resolve(context, ofThread));
         };
     }
@@ -87,7 +87,7 @@ final class ReactiveCallers {
                             .filter(WebSession::isStarted)
                             .map(WebSession::getId)
                             .filter(id -> mentions(exchange.getRequest(), id)))
-                    .map(id -> Callers.SESSION_USER + id);
+                    .map(id -> IdentityResolver.SESSION_USER + id);
         }
 
         /** A session that the client has not joined, such as one that a filter has just made, will not come again. */

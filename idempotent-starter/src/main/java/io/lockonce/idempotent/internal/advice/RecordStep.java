@@ -7,9 +7,10 @@ import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
 import io.lockonce.idempotent.internal.engine.AsyncCall;
+import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.engine.IssuedTokens;
 import io.lockonce.idempotent.internal.engine.Observations;
-import io.lockonce.idempotent.internal.engine.ObservedCall;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.engine.Recorder;
 import io.lockonce.idempotent.internal.engine.Work;
@@ -40,13 +41,13 @@ final class RecordStep implements Step {
     private final Strategy strategy;
     private final String name;
     private final @Nullable MethodExpression key;
-    private final Payload payload;
+    private final PayloadSelector payload;
     private final UnaryOperator<IdempotencyRequest> settings;
     private final Recorder recorder;
     private final ResultFormat format;
     private final boolean asynchronous;
 
-    RecordStep(AdvisedMethod method, Declaration declared, EntryPoint entry) {
+    RecordStep(AdvisedMethod method, RecordAnnotation declared, EntryPoint entry) {
         ConfigurableListableBeanFactory beans = method.beans();
         engine = beans.getBean(IdempotencyEngine.class);
         strategy = declared.strategy();
@@ -59,7 +60,7 @@ final class RecordStep implements Step {
                     "has no " + declared.keyAttribute() + ", and is not an HTTP handler that could read one.",
                     "Set " + declared.keyAttribute() + " to an expression such as \"#request.id\".");
         }
-        payload = new Payload(method, declared, entry);
+        payload = new PayloadSelector(method, declared, entry);
         AsyncResult async = AsyncResult.of(method);
         asynchronous = async != null;
         if ((async == null || !async.reactive()) && DefaultCallerResolver.standsAlone(beans)) {
@@ -81,14 +82,17 @@ final class RecordStep implements Step {
         TransactionPlan plan = async != null
                 ? null
                 : beans.getBean(TransactionPlans.class)
-                        .declared(method, declared.type(), stores.joinsTransactions(sample, true));
+                        .declared(
+                                method,
+                                declared.type(),
+                                stores.joinsTransactions(strategy, sample.transactional(), true));
         recorder = stores.recorder(sample, plan, TransactionPlans.name(method));
         if (strategy == Strategy.TOKEN) {
-            beans.getBean(TokenOperations.class).declare(name, sample.anonymous());
+            beans.getBean(IssuedTokens.class).declare(name, sample.anonymous());
         }
     }
 
-    private static UnaryOperator<IdempotencyRequest> settings(AdvisedMethod method, Declaration declared) {
+    private static UnaryOperator<IdempotencyRequest> settings(AdvisedMethod method, RecordAnnotation declared) {
         AnnotationAttributes common = declared.common();
         Duration retention = duration(method, "The retention", declared.retention());
         Duration wait = duration(method, "waitTime", common.getString("waitTime"));
@@ -126,7 +130,7 @@ final class RecordStep implements Step {
     }
 
     /** Begins to observe an asynchronous call, whose parent observation may be in this context. */
-    ObservedCall observe(Function<Object, @Nullable Object> context) {
+    CallObservation observe(Function<Object, @Nullable Object> context) {
         return observations.start(name, context);
     }
 

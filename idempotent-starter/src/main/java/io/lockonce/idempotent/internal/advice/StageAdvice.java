@@ -1,8 +1,8 @@
 package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.CallResult;
-import io.lockonce.idempotent.internal.engine.ObservedCall;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +26,7 @@ final class StageAdvice implements MethodInterceptor {
         CompletableFuture<@Nullable Object> result = new Unstoppable();
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         OriginProbe.Origin origin = OriginProbe.originOf(call);
-        ObservedCall observed = method.step().observe(origin.context()::get);
+        CallObservation observed = method.step().observe(origin.context()::get);
         CompletableFuture<CallResult> ended;
         try {
             ended = observed.inScope(() -> start(call, origin));

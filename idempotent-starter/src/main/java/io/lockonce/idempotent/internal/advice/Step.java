@@ -1,16 +1,27 @@
 package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.internal.engine.Work;
+import io.lockonce.support.advice.AdvisedMethod;
+import java.lang.annotation.Annotation;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /** One annotation's part in a call. */
-interface Step {
+public interface Step {
 
+    /** Runs, replays or skips {@code next}, which is the steps further in and then the method. */
     @Nullable
     Object run(Context call, boolean outermost, Work next) throws Throwable;
+
+    /** A bean that makes the steps of annotations that keep no record. */
+    interface Factory {
+
+        /** Returns the annotation's step, if it knows the annotation. */
+        Optional<Step> stepFor(AdvisedMethod method, Annotation annotation);
+    }
 
     /** What the steps of one call share. A result that is a failure for one is a failure for all. */
     record Context(
@@ -19,8 +30,8 @@ interface Step {
             MethodProbe.Run method,
             Predicate<@Nullable Object> isFailure) {
 
-        @Nullable
-        Object[] arguments() {
+        /** Returns the method's arguments. */
+        public @Nullable Object[] arguments() {
             return invocation.getArguments();
         }
 

@@ -3,7 +3,6 @@ package io.lockonce.idempotent.internal.caller;
 import io.lockonce.support.advice.AdviceChain;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -56,10 +55,8 @@ public final class AsyncCredentials {
 
     private @Nullable Credentials current() {
         try {
-            return sources.get().stream()
-                    .flatMap(source -> Stream.ofNullable(source.find(key -> null)))
-                    .findFirst()
-                    .orElseGet(INHERITED::get);
+            Credentials own = Credentials.find(sources.get(), key -> null);
+            return own != null ? own : INHERITED.get();
         } catch (RuntimeException requestHasEnded) {
             // An application can hand a request on to threads that outlive it. Its call must not fail for that.
             return INHERITED.get();

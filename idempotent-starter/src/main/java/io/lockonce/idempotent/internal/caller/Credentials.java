@@ -1,8 +1,10 @@
 package io.lockonce.idempotent.internal.caller;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,14 @@ public record Credentials(Map<String, ?> tokens, Map<String, ?> cookies) {
 
     /** No cookie has this name. */
     public static final String SESSION = "\0session";
+
+    /** Returns those of the first source that finds a request. */
+    static @Nullable Credentials find(List<Source> sources, Function<Object, @Nullable Object> context) {
+        return sources.stream()
+                .flatMap(source -> Stream.ofNullable(source.find(context)))
+                .findFirst()
+                .orElse(null);
+    }
 
     Credentials withoutSession() {
         Map<String, ?> others = new HashMap<>(cookies);

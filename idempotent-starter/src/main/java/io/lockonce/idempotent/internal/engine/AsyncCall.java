@@ -1,11 +1,14 @@
 package io.lockonce.idempotent.internal.engine;
 
+import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.lease.LeasedCall;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.internal.Daemons;
 import io.lockonce.support.advice.AsyncTypes;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -28,7 +31,7 @@ public final class AsyncCall {
     private static final Executor CALLBACKS =
             Executors.newCachedThreadPool(Daemons.named("lockonce-idempotent-result"));
 
-    private final Call call;
+    private final PreparedCall call;
     private final LeaseRecorder recorder;
     private final DuplicateWaiter duplicateWaiter;
     private final Duration wait;
@@ -36,12 +39,23 @@ public final class AsyncCall {
     private final CompletableFuture<CallResult> worked = new CompletableFuture<>();
     private final CompletableFuture<CallResult> ended = new CompletableFuture<>();
 
+    /** Fails work that was cancelled part of the way, so that nobody knows what it has done. */
+    public static final class Aborted extends RuntimeException {
+
+        private static final long serialVersionUID = 1;
+
+        /** Creates the signal. The caller gets its cause. */
+        public Aborted(Throwable cause) {
+            super(null, cause, false, false);
+        }
+    }
+
     AsyncCall(
-            Function<Work, Call> call,
+            Function<CallTransaction.Body, PreparedCall> call,
             LeaseRecorder recorder,
             DuplicateWaiter duplicateWaiter,
             Duration wait,
-            BiFunction<Call, Attempt.Taken, CallResult> replay) {
+            BiFunction<PreparedCall, Attempt.Taken, CallResult> replay) {
         // To the recorder, which gets it only after the end, the work is as good as synchronous.
         this.call = call.apply(this::value);
         this.recorder = recorder;
@@ -63,7 +77,7 @@ public final class AsyncCall {
     }
 
     /** Claims the key, waiting if need be, and starts the work, all on this thread. */
-    public CompletableFuture<CallResult> runHere(AsyncWork work) {
+    public CompletableFuture<CallResult> runHere(IdempotentWork<CompletionStage<?>, Throwable> work) {
         Attempt attempt = duplicateWaiter.await(
                 call,
                 (same, contended) -> {
@@ -86,7 +100,9 @@ public final class AsyncCall {
      * @param stop ends the call with its value, unless the work has begun
      */
     public CompletableFuture<CallResult> runOn(
-            Executor given, CompletableFuture<RuntimeException> stop, AsyncWork work) {
+            Executor given,
+            CompletableFuture<RuntimeException> stop,
+            IdempotentWork<CompletionStage<?>, Throwable> work) {
         // A step that was dropped would leave a lease renewed for ever, or the line of duplicates stuck.
         Executor executor = task -> {
             try {
@@ -116,21 +132,25 @@ public final class AsyncCall {
         return ended;
     }
 
-    private void start(AsyncWork work, LeasedCall running, Executor recording, Executor callbacks) {
+    private void start(
+            IdempotentWork<CompletionStage<?>, Throwable> work,
+            LeasedCall running,
+            Executor recording,
+            Executor callbacks) {
         worked.thenApplyAsync(how -> callResult(() -> settle(how, running)), recording)
                 .thenAcceptAsync(ended::complete, callbacks);
         try {
-            work.start().whenComplete((result, thrown) -> worked.complete(new CallResult(result, thrown)));
+            work.run().whenComplete((result, thrown) -> worked.complete(new CallResult(result, thrown)));
         } catch (Throwable thrown) {
             worked.complete(new CallResult(null, thrown));
         }
     }
 
     private CallResult settle(CallResult how, LeasedCall running) {
-        if (how.thrown() instanceof AsyncWork.CutShort cut) {
+        if (how.thrown() instanceof Aborted cut) {
             // As after a crash. Cancelled work may not even have stopped yet.
             running.abandon();
-            return new CallResult(null, cut.getCause(), CallOutcome.UNKNOWN);
+            return new CallResult(null, cut.getCause(), OutcomeTag.UNKNOWN);
         }
         return recorder.settle(call, running);
     }

@@ -2,40 +2,28 @@ package io.lockonce.idempotent.internal.engine;
 
 import org.jspecify.annotations.Nullable;
 
-/** How work or a whole call ended: with a result, or by throwing. */
-public final class CallResult {
+/**
+ * How work or a whole call ended: with a result, or by throwing.
+ *
+ * @param result null if something was thrown
+ * @param outcome how the call is counted in metrics
+ */
+public record CallResult(@Nullable Object result, @Nullable Throwable thrown, OutcomeTag outcome) {
 
-    private final @Nullable Object result;
-    private final @Nullable Throwable thrown;
-    private final CallOutcome callOutcome;
+    /** The result of a change to a row that was a repeat or came late. */
+    public static final CallResult SKIPPED = new CallResult(null, null, OutcomeTag.SKIPPED);
 
     /** Creates the result of work that has run. */
     public CallResult(@Nullable Object result, @Nullable Throwable thrown) {
-        this(result, thrown, thrown == null ? CallOutcome.EXECUTED : CallOutcome.FAILED);
-    }
-
-    CallResult(@Nullable Object result, @Nullable Throwable thrown, CallOutcome callOutcome) {
-        this.result = result;
-        this.thrown = thrown;
-        this.callOutcome = callOutcome;
+        this(result, thrown, thrown == null ? OutcomeTag.EXECUTED : OutcomeTag.FAILED);
     }
 
     /** Returns the result of a call that was stopped by something other than its work. */
     public static CallResult stoppedBy(Throwable thrown) {
-        return new CallResult(null, thrown, CallOutcome.of(thrown));
+        return new CallResult(null, thrown, OutcomeTag.of(thrown));
     }
 
-    /** Returns the result, which is null if something was thrown. */
-    public @Nullable Object result() {
-        return result;
-    }
-
-    /** Returns what was thrown, if anything. */
-    public @Nullable Throwable thrown() {
-        return thrown;
-    }
-
-    /** Returns the result, or throws what the work threw. */
+    /** Returns the result, or throws what was thrown. */
     public @Nullable Object get() throws Throwable {
         if (thrown != null) {
             throw thrown;
@@ -43,11 +31,7 @@ public final class CallResult {
         return result;
     }
 
-    CallOutcome callOutcome() {
-        return callOutcome;
-    }
-
     CallResult asFailure() {
-        return new CallResult(result, thrown, CallOutcome.FAILED);
+        return new CallResult(result, thrown, OutcomeTag.FAILED);
     }
 }

@@ -32,11 +32,11 @@ final class DuplicateWaiter {
     /** One try for the key. {@code contended} says that another call had it a moment ago. */
     @FunctionalInterface
     interface Try {
-        Attempt attempt(Call call, boolean contended);
+        Attempt attempt(PreparedCall call, boolean contended);
     }
 
     /** Tries until the call has the key or its record has stopped running; the result is never a busy key. */
-    Attempt await(Call call, Try once, Duration wait) {
+    Attempt await(PreparedCall call, Try once, Duration wait) {
         String id = call.claim().id();
         if (!enclosing.get().add(id)) {
             throw insideItself(call);
@@ -74,7 +74,7 @@ final class DuplicateWaiter {
      */
     void awaitOn(
             Executor executor,
-            Call call,
+            PreparedCall call,
             Supplier<Attempt> once,
             Duration wait,
             CompletableFuture<RuntimeException> stop,
@@ -120,7 +120,7 @@ final class DuplicateWaiter {
         return new IdempotencyInProgressException(request + " is still running. Try again later.");
     }
 
-    static IdempotencyException insideItself(Call call) {
+    static IdempotencyException insideItself(PreparedCall call) {
         return new IdempotencyException(
                 Reason.CALLED_INSIDE_ITSELF, call.request() + " was called from inside itself.", null);
     }
@@ -141,11 +141,11 @@ final class DuplicateWaiter {
     /** The growing pauses between one call's tries. */
     private static final class Pauses {
 
-        private final Call call;
+        private final PreparedCall call;
         private final long deadline;
         private long longest = FIRST_PAUSE;
 
-        Pauses(Call call, Duration wait) {
+        Pauses(PreparedCall call, Duration wait) {
             this.call = call;
             deadline = System.nanoTime() + wait.toNanos();
         }

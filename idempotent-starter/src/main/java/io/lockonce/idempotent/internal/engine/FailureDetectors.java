@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record FailureDetectors(List<FailureDetector> detectors) {
 
     /** Returns the whole test for a call that has a condition of its own. */
-    Predicate<@Nullable Object> or(Predicate<@Nullable Object> own) {
+    public Predicate<@Nullable Object> or(Predicate<@Nullable Object> own) {
         return result -> HttpResults.isFailure(HttpResults.status(result))
                 || detects(result)
                 || detects(HttpResults.unwrap(result))

@@ -2,21 +2,13 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyConflictException;
-import io.lockonce.idempotent.IdempotencyException;
-import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyRequest.Settings;
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
-import io.lockonce.idempotent.IdempotencyTemplate;
-import io.lockonce.idempotent.IdempotentWork;
-import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.Outcome;
-import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.UnknownOutcome;
-import io.lockonce.idempotent.VersionRequest;
-import io.lockonce.idempotent.internal.caller.Callers;
 import io.lockonce.idempotent.internal.caller.Identity;
+import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.idempotent.internal.payload.Fingerprint;
 import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.idempotent.internal.result.ResultFormats;
@@ -32,26 +24,21 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.ParameterizedTypeReference;
-import org.springframework.core.ResolvableType;
 
-/** The {@link IdempotencyTemplate}, and what the annotations run on. */
-public final class IdempotencyEngine implements IdempotencyTemplate {
+/** Runs a call once for its key, or replays it. The annotations and the template both call it. */
+public final class IdempotencyEngine {
 
     private static final Logger log = LoggerFactory.getLogger(IdempotencyEngine.class);
 
     private final IdempotencySettings defaults;
     private final RecordStoreRegistry stores;
-    private final Callers callers;
+    private final IdentityResolver callers;
     private final RecordIds ids;
     private final ResultFormats results;
     private final FailureDetectors failures;
-    private final RowChangeExecutor changes;
-    private final Observations observations;
     private final IssuedTokens tokens;
     private final DuplicateWaiter duplicateWaiter = new DuplicateWaiter();
     private final String ownerPrefix = UUID.randomUUID() + ".";
@@ -61,44 +48,24 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     public IdempotencyEngine(
             IdempotencySettings defaults,
             RecordStoreRegistry stores,
-            Callers callers,
+            IdentityResolver callers,
             ResultFormats results,
             FailureDetectors failures,
-            RowChangeExecutor changes,
-            Observations observations) {
+            IssuedTokens tokens) {
         this.defaults = defaults;
         this.stores = stores;
         this.callers = callers;
         this.results = results;
         this.failures = failures;
-        this.changes = changes;
-        this.observations = observations;
+        this.tokens = tokens;
         ids = new RecordIds(defaults.application(), results.json());
-        tokens = new IssuedTokens(stores.main(), defaults);
     }
 
-    @Override
-    @SuppressWarnings({"unchecked", "NullAway"}) // A replay has the declared type, and is null where the work's was.
-    public <T, E extends Throwable> T execute(
-            IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
-        Recorder recorder = stores.recorder(request.settings(), null, null);
-        ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
-        CallResult callResult =
-                observations.observe(request.settings().name(), () -> execute(request, recorder, format, work::run));
-        if (callResult.thrown() != null) {
-            throw (E) callResult.thrown();
-        }
-        return (T) callResult.result();
-    }
-
-    /**
-     * As the template's method, with the recorder and format that a method's declaration asks for. The caller
-     * observes it.
-     */
+    /** Claims the record and runs the work, or else waits for the first call and replays it. It observes nothing. */
     public CallResult execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
         Settings asked = request.settings();
         Identity user = callers.admit(request);
-        Duration retention = defaults.retentionOf(asked);
+        Duration retention = retentionOf(request);
         if (asked.strategy() == Strategy.TOKEN) {
             Optional<Duration> lifetime = tokens.lifetime(request, user.scope());
             if (lifetime.isEmpty()
@@ -111,7 +78,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                 lifetime = tokens.lifetime(request, user.scope());
             }
             if (lifetime.isEmpty()) {
-                Call call = call(request, ids.of(asked, user.scope()), user, retention, format, work);
+                PreparedCall call = call(request, ids.of(asked, user.scope()), user, retention, format, work);
                 return replay(
                         call,
                         recorder.store()
@@ -124,7 +91,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
         }
         boolean submit = asked.strategy() == Strategy.SUBMIT;
         String id = submit ? ids.ofSubmit(asked, user, recorder.store()) : ids.of(asked, user.scope());
-        Call call = call(request, id, user, retention, format, work);
+        PreparedCall call = call(request, id, user, retention, format, work);
         SubmitHistory history = submit ? SubmitHistory.arrive(call, recorder, ids.ofLastSubmit(asked, user)) : null;
         DuplicateWaiter.Try once =
                 history == null ? recorder::attempt : (same, contended) -> history.attempt(contended);
@@ -139,7 +106,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
      *
      * @param context looks up what is known of the call's request
      * @param recorder one for a lease, with no transaction
-     * @param begun as {@link Work#hasBegun}
+     * @param begun as in {@link Work}
      */
     public AsyncCall prepare(
             IdempotencyRequest request,
@@ -155,16 +122,16 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                         request,
                         ids.of(request.settings(), user.scope()),
                         user,
-                        defaults.retentionOf(request.settings()),
+                        retentionOf(request),
                         format,
-                        Work.of(work, begun)),
+                        new Work(work, begun)),
                 (LeaseRecorder) recorder,
                 duplicateWaiter,
                 waitTime(request),
                 (call, taken) -> replay(call, Objects.requireNonNull(taken.record()), format));
     }
 
-    private Call call(
+    private PreparedCall call(
             IdempotencyRequest request, String id, Identity user, Duration retention, ResultFormat format, Work work) {
         Settings asked = request.settings();
         String fingerprint = Fingerprint.of(asked.payload(), results.json());
@@ -175,7 +142,7 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
                 user.digest(),
                 defaults.leaseTime(),
                 asked.onUnknownOutcome() == UnknownOutcome.RETRY);
-        return new Call(
+        return new PreparedCall(
                 request,
                 claim,
                 record -> user.mayRead().test(record)
@@ -208,91 +175,24 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
         return Objects.requireNonNullElse(request.settings().waitTime(), defaults.waitTime());
     }
 
-    @Override
-    public <T, E extends Throwable> Outcome<T> transition(TransitionRequest<?> request, IdempotentWork<T, E> work)
-            throws E {
-        return IdempotencyEngine.<T, E>typed(() -> changes.at(null, null).run(request, work::run));
-    }
-
-    @Override
-    public <T, E extends Throwable> Outcome<T> change(VersionRequest request, IdempotentWork<T, E> work) throws E {
-        return IdempotencyEngine.<T, E>typed(() -> changes.at(null, null).run(request, work::run));
-    }
-
-    @SuppressWarnings("unchecked") // The result and any checked exception are the work's own.
-    private static <T, E extends Throwable> Outcome<T> typed(IdempotentWork<Outcome<?>, Throwable> change) throws E {
-        try {
-            return (Outcome<T>) change.run();
-        } catch (Throwable thrown) {
-            throw (E) thrown;
-        }
-    }
-
-    @Override
+    /** Returns a new token for the current caller. */
     public String issueToken(String name) {
-        return named(name, () -> tokens.issue(name, callers.current()));
+        return tokens.issue(name, callers.current());
     }
 
-    @Override
-    public KeyState lookUp(IdempotencyRequest request) {
-        return named(request, () -> locate(request).map(LocatedRecord::state).orElse(KeyState.ABSENT));
+    /** Returns how long the request's record is kept once it is complete. */
+    public Duration retentionOf(IdempotencyRequest request) {
+        return defaults.retentionOf(request.settings());
     }
 
-    @Override
-    public boolean forget(IdempotencyRequest request) {
-        return named(request, () -> deleteUnlessRunning(request));
-    }
-
-    private boolean deleteUnlessRunning(IdempotencyRequest request) {
-        LocatedRecord found = locate(request).orElse(null);
-        if (found != null && found.state() == KeyState.RUNNING) {
-            throw new IdempotencyInProgressException(request + " is running, and cannot be forgotten yet.");
-        }
-        return found != null && found.delete();
-    }
-
-    @Override
-    public boolean abort(IdempotencyRequest request) {
-        return named(request, () -> locate(request).filter(LocatedRecord::abort).isPresent());
-    }
-
-    @Override
-    public void resolve(IdempotencyRequest request, @Nullable Object result) {
-        String text = results.resolved(request, result);
-        boolean resolved = named(
-                request,
-                () -> locate(request)
-                        .filter(found -> found.state() == KeyState.OUTCOME_UNKNOWN
-                                && found.complete(text, defaults.retentionOf(request.settings())))
-                        .isPresent());
-        if (!resolved) {
-            throw new IllegalStateException(
-                    request + " has no unknown outcome to resolve: it is " + lookUp(request) + ".");
-        }
-    }
-
-    private static <T> T named(IdempotencyRequest request, Supplier<T> action) {
-        return named(request.settings().name(), action);
-    }
-
-    /** Names the operation in an exception of an action that is not observed. */
-    private static <T> T named(String operation, Supplier<T> action) {
-        try {
-            return action.get();
-        } catch (IdempotencyException e) {
-            e.initOperation(operation);
-            throw e;
-        }
-    }
-
-    private CallResult replay(Call call, StoredRecord record, ResultFormat format) {
+    private CallResult replay(PreparedCall call, StoredRecord record, ResultFormat format) {
         IdempotencyRequest request = call.request();
         if (!call.isSameRequest().test(record)) {
             throw new IdempotencyConflictException(request + " has been used with another payload or by another user.");
         }
         return switch (record.state()) {
             case COMPLETED ->
-                new CallResult(results.decode(request, format, record.result()), null, CallOutcome.REPLAYED);
+                new CallResult(results.decode(request, format, record.result()), null, OutcomeTag.REPLAYED);
             case OUTCOME_UNKNOWN ->
                 throw new IdempotencyOutcomeUnknownException(request
                         + " began earlier, and may or may not have taken effect. It is refused until"
@@ -302,10 +202,10 @@ public final class IdempotencyEngine implements IdempotencyTemplate {
     }
 
     /** Finds the request's record, in whichever store has it. */
-    public Optional<LocatedRecord> locate(IdempotencyRequest request) {
+    public Optional<RecordHandle> locate(IdempotencyRequest request) {
         String id = ids.of(request.settings(), callers.scopeOf(request));
         return stores.all().stream()
-                .flatMap(leases -> LocatedRecord.in(leases, id).stream())
+                .flatMap(leases -> RecordHandle.in(leases, id).stream())
                 .findFirst();
     }
 

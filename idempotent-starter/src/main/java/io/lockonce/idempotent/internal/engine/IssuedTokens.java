@@ -10,11 +10,13 @@ import io.lockonce.idempotent.internal.store.RecordStore;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /** Issued tokens. Each is a record of its own, apart from the record of its use, so a failed use does not touch it. */
-final class IssuedTokens {
+public final class IssuedTokens {
 
     private static final Pattern FORM = Pattern.compile("[A-Za-z0-9_-]{43}");
 
@@ -22,12 +24,27 @@ final class IssuedTokens {
     private final RecordStore store;
     private final IdempotencySettings settings;
 
-    IssuedTokens(RecordStore store, IdempotencySettings settings) {
-        this.store = store;
+    /** For each operation that a method declares with {@code @IdempotentToken}, whether it serves unknown users. */
+    private final Map<String, Boolean> anonymous = new ConcurrentHashMap<>();
+
+    /** Keeps tokens in the main store. */
+    public IssuedTokens(RecordStoreRegistry stores, IdempotencySettings settings) {
+        store = stores.main();
         this.settings = settings;
     }
 
-    String issue(String name, Caller caller) {
+    /** Notes an operation that takes tokens. */
+    public void declare(String name, boolean servesUnknownUsers) {
+        anonymous.merge(name, servesUnknownUsers, Boolean::logicalOr);
+    }
+
+    /** Tells whether the operation serves unknown users, if it has been declared. */
+    public Optional<Boolean> isAnonymous(String name) {
+        return Optional.ofNullable(anonymous.get(name));
+    }
+
+    /** Returns a new token for one operation and caller. */
+    public String issue(String name, Caller caller) {
         byte[] bytes = new byte[32];
         random.nextBytes(bytes);
         String token = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);

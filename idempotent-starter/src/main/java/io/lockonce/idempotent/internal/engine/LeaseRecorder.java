@@ -9,6 +9,8 @@ import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.internal.Stages;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,12 +27,12 @@ final class LeaseRecorder extends Recorder {
     }
 
     @Override
-    Attempt attempt(Call call, boolean contended) {
+    Attempt attempt(PreparedCall call, boolean contended) {
         Attempt attempt = claim(call);
         return attempt instanceof Attempt.Claimed claimed ? new Attempt.Ran(settle(call, claimed.running())) : attempt;
     }
 
-    Attempt claim(Call call) {
+    Attempt claim(PreparedCall call) {
         StoredRecord own = PendingCompletions.find(call.claim().id());
         if (own != null) {
             return new Attempt.Taken(own);
@@ -40,7 +42,7 @@ final class LeaseRecorder extends Recorder {
     }
 
     /** Runs the call's work, and tells the lease how that has ended. */
-    CallResult settle(Call call, LeasedCall lease) {
+    CallResult settle(PreparedCall call, LeasedCall lease) {
         CallTransaction transaction;
         try {
             transaction = plan == null ? CallTransaction.NONE : plan.begin();
@@ -48,22 +50,29 @@ final class LeaseRecorder extends Recorder {
             lease.failed(true);
             throw e;
         }
-        Result result = new Result(call, lease);
+        // Whether the result has been noted, and whether an open transaction will complete the record.
+        AtomicBoolean noted = new AtomicBoolean();
+        AtomicBoolean deferred = new AtomicBoolean();
+        Consumer<CallResult> record = result -> {
+            lease.returned(call.encode().apply(result, lease.store()), call.retention());
+            noted.set(true);
+            deferred.set(PendingCompletions.defer(lease));
+        };
         CallResult callResult;
         try {
-            callResult = WorkRunner.run(transaction, call.work(), call.isFailure(), result);
+            callResult = WorkRunner.run(transaction, call.work(), call.isFailure(), record, () -> {});
         } catch (RuntimeException | Error e) {
-            if (!result.deferred) {
+            if (!deferred.get()) {
                 lease.failed(!call.work().hasBegun());
             }
             throw e;
         }
-        if (!result.noted) {
+        if (!noted.get()) {
             if (!transaction.exists() && call.work().hasBegun()) {
                 PendingCompletions.forbidCommit(call.request());
             }
             lease.failed(!call.work().hasBegun() || isListedAsSafe(call.request(), callResult.thrown()));
-        } else if (!result.deferred && !lease.committed()) {
+        } else if (!deferred.get() && !lease.committed()) {
             throw lease.lost();
         }
         return callResult;
@@ -78,27 +87,5 @@ final class LeaseRecorder extends Recorder {
     private static boolean isListedAsSafe(IdempotencyRequest request, @Nullable Throwable thrown) {
         Throwable own = thrown == null ? null : Stages.unwrap(thrown);
         return request.settings().retryFor().stream().anyMatch(type -> type.isInstance(own));
-    }
-
-    private static final class Result implements WorkRunner.Recording {
-
-        private final Call call;
-        private final LeasedCall lease;
-        private boolean noted;
-
-        /** Whether an open transaction has taken the call over. */
-        private boolean deferred;
-
-        Result(Call call, LeasedCall lease) {
-            this.call = call;
-            this.lease = lease;
-        }
-
-        @Override
-        public void record(CallResult callResult) {
-            lease.returned(call.encode().apply(callResult, lease.store()), call.retention());
-            noted = true;
-            deferred = PendingCompletions.defer(lease);
-        }
     }
 }

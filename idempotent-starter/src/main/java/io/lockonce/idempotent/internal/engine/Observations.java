@@ -52,8 +52,9 @@ public final class Observations implements SmartInitializingSingleton {
         return observe(name, call, callResult -> callResult);
     }
 
-    <T> T observe(String name, Supplier<T> call, Function<T, CallResult> callResult) {
-        ObservedCall observed = start(name, key -> null);
+    /** As the other {@code observe}, for a call whose value holds its result. */
+    public <T> T observe(String name, Supplier<T> call, Function<T, CallResult> callResult) {
+        CallObservation observed = start(name, key -> null);
         T value;
         try {
             value = observed.inScope(call::get);
@@ -70,10 +71,13 @@ public final class Observations implements SmartInitializingSingleton {
      *
      * @param context has the parent observation, unless that is the thread's
      */
-    public ObservedCall start(String name, Function<Object, @Nullable Object> context) {
-        return registry.isNoop()
-                ? ObservedCall.unobserved(name)
-                : ObservedCall.start(name, registry, names.tag(name), context.apply(CONTEXT_KEY), this::handlerFailed);
+    public CallObservation start(String name, Function<Object, @Nullable Object> context) {
+        ObservationRegistry current = registry;
+        CallObservation observed = new CallObservation(name, current, this::handlerFailed);
+        if (!current.isNoop()) {
+            observed.start(names.tag(name), context.apply(CONTEXT_KEY));
+        }
+        return observed;
     }
 
     private void handlerFailed(Throwable thrown) {

@@ -5,28 +5,30 @@ import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.lease.LeaseManager;
 import io.lockonce.idempotent.internal.result.ResultFormats;
-import io.lockonce.idempotent.internal.store.Disconnectable;
-import io.lockonce.idempotent.internal.store.JdbcRecordStore;
 import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.RecordStoreProvider;
+import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
+import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
 import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.internal.Scheduler;
+import io.lockonce.support.SetupException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The application's record stores: one, or on JDBC one for each data source that an idempotent method writes to. */
@@ -38,11 +40,11 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     private static final Duration GRACE = Duration.ofSeconds(30);
     private static final String NO_RECORD = "0".repeat(64);
 
+    private final String name;
     private final LeaseManager main;
     private final @Nullable ManagedDatabase mainDatabase;
-    private final Supplier<PlatformTransactionManager> manager;
+    private final JdbcStoreProvider jdbc;
     private final TransactionPlans plans;
-    private final Function<DataSource, JdbcRecordStore> factory;
     private final String refusedResult;
 
     /** The template's. */
@@ -59,27 +61,40 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     /**
      * Opens the main store.
      *
-     * @param apart a store that takes no part in transactions, or null to keep records in the database
-     * @param manager finds the manager for methods that name none, when it is first needed
+     * @param named the value of {@code lockonce.idempotent.store}, if it is set
+     * @throws SetupException if the application does not have that store
      */
     public RecordStoreRegistry(
-            @Nullable RecordStore apart,
-            Supplier<PlatformTransactionManager> manager,
-            Function<DataSource, JdbcRecordStore> factory,
+            @Nullable String named,
+            List<RecordStoreProvider> providers,
+            JdbcStoreProvider jdbc,
             TransactionPlans plans,
             ResultFormats results) {
-        this.manager = SingletonSupplier.of(manager);
-        this.factory = factory;
+        this.jdbc = jdbc;
         this.plans = plans;
         refusedResult = results.none("the store refused its result");
-        mainDatabase = apart == null ? plans.database(this.manager.get()) : null;
-        main = apart == null
-                ? open(databases, Objects.requireNonNull(mainDatabase).source())
-                : leasesOn(apart);
-        unnamedPlan = SingletonSupplier.of(() -> plans.implied(this.manager.get(), null));
-        if (apart == null) {
-            var unused = unnamedPlan.get();
+        unnamedPlan = SingletonSupplier.of(() -> plans.implied(jdbc.manager(), null));
+        String wanted = Objects.requireNonNullElse(named, "").strip();
+        RecordStoreProvider chosen = providers.stream()
+                .filter(each ->
+                        wanted.isEmpty() ? each.isDefault() : each.name().equalsIgnoreCase(wanted))
+                .findFirst()
+                .orElseThrow(() -> noStore(wanted, providers));
+        RecordStore store = chosen.open();
+        if (store == null) {
+            throw noStore(wanted, providers);
         }
+        name = chosen.name();
+        main = leasesOn(store);
+        mainDatabase = chosen.equals(jdbc) ? unnamedPlan.get().database() : null;
+        if (mainDatabase != null) {
+            databases.put(mainDatabase.source(), main);
+        }
+    }
+
+    /** Returns the main store's name, such as {@code redis}. */
+    public String name() {
+        return name;
     }
 
     /**
@@ -96,7 +111,7 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
             throw new IllegalArgumentException(
                     "retryFor needs onUnknownOutcome = REJECT. Otherwise every failure can" + " be retried.");
         }
-        if (!joinsTransactions(settings, declared != null)) {
+        if (!joinsTransactions(settings.strategy(), settings.transactional(), declared != null)) {
             return new LeaseRecorder(this::leases, declared);
         }
         if (settings.onUnknownOutcome() == UnknownOutcome.REJECT) {
@@ -112,13 +127,13 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
      *
      * @param declared whether the method has one of its own, which the double-submit guard joins but never opens
      */
-    public boolean joinsTransactions(IdempotencyRequest.Settings settings, boolean declared) {
-        return mainDatabase != null && settings.transactional() && (declared || settings.strategy() != Strategy.SUBMIT);
+    public boolean joinsTransactions(Strategy strategy, boolean transactional, boolean declared) {
+        return mainDatabase != null && transactional && (declared || strategy != Strategy.SUBMIT);
     }
 
     /** Tells whether the calling thread decides which database a record goes to. */
     public boolean isRouted() {
-        return mainDatabase != null && mainDatabase.router() != null;
+        return mainDatabase != null && mainDatabase.isRouted();
     }
 
     /** Reads from every store, and throws unless all of them answer. */
@@ -136,11 +151,13 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
         return opened().mapToLong(LeaseManager::retried).sum();
     }
 
-    TransactionPlan impliedPlan(@Nullable String name) {
-        return name == null ? unnamedPlan.get() : plans.implied(manager.get(), name);
+    /** Returns the plan for work that declares no transaction. {@code name} names the one that Lockonce opens. */
+    public TransactionPlan impliedPlan(@Nullable String name) {
+        return name == null ? unnamedPlan.get() : plans.implied(jdbc.manager(), name);
     }
 
-    JdbcRecordStore database(ManagedDatabase of) {
+    /** Returns the store in this database, and opens it on first use. */
+    public JdbcRecordStore database(ManagedDatabase of) {
         return (JdbcRecordStore) open(databases, of.source()).store();
     }
 
@@ -155,7 +172,7 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
 
     @Override
     public void start() {
-        disconnectable().forEach(Disconnectable::reconnect);
+        opened().forEach(leases -> leases.store().reconnect());
         running = true;
     }
 
@@ -166,7 +183,7 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
         while (!opened().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
-        disconnectable().forEach(Disconnectable::disconnect);
+        opened().forEach(leases -> leases.store().disconnect());
         running = false;
     }
 
@@ -189,10 +206,11 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
         return mainDatabase != null && isRouted() ? open(targets, mainDatabase.target()) : main;
     }
 
-    private Stream<Disconnectable> disconnectable() {
-        return opened().map(LeaseManager::store)
-                .filter(Disconnectable.class::isInstance)
-                .map(Disconnectable.class::cast);
+    private static SetupException noStore(String wanted, List<RecordStoreProvider> providers) {
+        String kind = wanted.isEmpty() ? "" : wanted.toUpperCase(Locale.ROOT) + " ";
+        return new SetupException(
+                "Lockonce has no " + kind + "store for its records.",
+                providers.stream().map(RecordStoreProvider::instructions).collect(Collectors.joining(" ")));
     }
 
     private Stream<LeaseManager> opened() {
@@ -202,7 +220,7 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     }
 
     private LeaseManager open(Map<DataSource, LeaseManager> known, DataSource source) {
-        return known.computeIfAbsent(source, first -> leasesOn(factory.apply(first)));
+        return known.computeIfAbsent(source, first -> leasesOn(jdbc.open(first)));
     }
 
     private LeaseManager leasesOn(RecordStore store) {

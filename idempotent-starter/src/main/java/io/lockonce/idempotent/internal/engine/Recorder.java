@@ -8,7 +8,7 @@ public abstract sealed class Recorder permits TransactionRecorder, LeaseRecorder
     Recorder() {}
 
     /** Claims the key and runs the work. {@code contended} says that another call had the key a moment ago. */
-    abstract Attempt attempt(Call call, boolean contended);
+    abstract Attempt attempt(PreparedCall call, boolean contended);
 
     abstract RecordStore store();
 }

@@ -11,20 +11,20 @@ import java.util.function.Predicate;
  */
 final class SubmitHistory {
 
-    private final Call call;
+    private final PreparedCall call;
     private final Recorder recorder;
 
     /** Tells the record of an equal request that another has followed. It may have been running when this arrived. */
     private Predicate<StoredRecord> superseded;
 
-    private SubmitHistory(Call call, Recorder recorder, Predicate<StoredRecord> superseded) {
+    private SubmitHistory(PreparedCall call, Recorder recorder, Predicate<StoredRecord> superseded) {
         this.call = call;
         this.recorder = recorder;
         this.superseded = superseded;
     }
 
     /** Makes the call its user's last. */
-    static SubmitHistory arrive(Call call, Recorder recorder, String noteId) {
+    static SubmitHistory arrive(PreparedCall call, Recorder recorder, String noteId) {
         RecordStore store = recorder.store();
         String id = call.claim().id();
         boolean inTransaction = recorder instanceof TransactionRecorder;

@@ -3,8 +3,8 @@ package io.lockonce.idempotent.internal.engine;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
-import io.lockonce.idempotent.internal.store.JdbcRecordStore;
 import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.support.transaction.TransactionTracker;
@@ -22,7 +22,7 @@ final class TransactionRecorder extends Recorder {
     }
 
     @Override
-    Attempt attempt(Call call, boolean contended) {
+    Attempt attempt(PreparedCall call, boolean contended) {
         if (contended
                 && !TransactionTracker.inTransaction()
                 && store.isBusy(call.claim().id())) {
@@ -50,22 +50,19 @@ final class TransactionRecorder extends Recorder {
             transaction.abandon();
             return Attempt.Taken.from(outcome);
         }
-        return new Attempt.Ran(WorkRunner.run(transaction, call.work(), call.isFailure(), new WorkRunner.Recording() {
-            @Override
-            public void record(CallResult callResult) {
-                if (!store.completeInTransaction(
-                        call.claim(), call.encode().apply(callResult, store), call.retention())) {
-                    throw new IdempotencyStoreException(
-                            call.request() + " lost its record before the commit. Did it catch a deadlock and go on?",
-                            null);
-                }
-            }
+        return new Attempt.Ran(WorkRunner.run(
+                transaction,
+                call.work(),
+                call.isFailure(),
+                result -> complete(call, result),
+                () -> store.releaseInTransaction(call.claim())));
+    }
 
-            @Override
-            public void withdraw() {
-                store.releaseInTransaction(call.claim());
-            }
-        }));
+    private void complete(PreparedCall call, CallResult result) {
+        if (!store.completeInTransaction(call.claim(), call.encode().apply(result, store), call.retention())) {
+            throw new IdempotencyStoreException(
+                    call.request() + " lost its record before the commit. Did it catch a deadlock and go on?", null);
+        }
     }
 
     @Override

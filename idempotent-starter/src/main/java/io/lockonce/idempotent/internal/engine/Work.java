@@ -1,33 +1,22 @@
 package io.lockonce.idempotent.internal.engine;
 
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 
-/** The work of one call, whatever it returns or throws. */
-@FunctionalInterface
-public interface Work {
+/**
+ * The work of one call: the method, with any advice between Lockonce's and it.
+ *
+ * @param begun tells afterwards whether the method itself was reached. Advice such as a circuit breaker may answer in
+ *     its place.
+ */
+public record Work(CallTransaction.Body body, BooleanSupplier begun) {
 
-    /** Returns work that advice may keep from the method, which alone has effects. */
-    static Work of(Work work, BooleanSupplier begun) {
-        return new Work() {
-            @Override
-            public @Nullable Object run() throws Throwable {
-                return work.run();
-            }
-
-            @Override
-            public boolean hasBegun() {
-                return begun.getAsBoolean();
-            }
-        };
+    /** Creates work with no advice around it, as the template is given. */
+    public Work(CallTransaction.Body body) {
+        this(body, () -> true);
     }
 
-    /** Does the work. */
-    @Nullable
-    Object run() throws Throwable;
-
-    /** After {@link #run}, tells whether the application's own code has been reached. */
-    default boolean hasBegun() {
-        return true;
+    boolean hasBegun() {
+        return begun.getAsBoolean();
     }
 }

@@ -2,8 +2,8 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.ChangeRefusedException;
 import io.lockonce.idempotent.internal.http.HttpResults;
-import io.lockonce.idempotent.internal.result.FailedResult;
-import io.lockonce.idempotent.internal.store.AbortedTransactionException;
+import io.lockonce.idempotent.internal.result.FailedResultException;
+import io.lockonce.idempotent.internal.store.jdbc.AbortedTransactionException;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -11,25 +11,26 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.UnexpectedRollbackException;
 
 /** Runs a call's work, and ends its transaction by how the work has ended. */
-final class WorkRunner {
+public final class WorkRunner {
 
     private WorkRunner() {}
 
-    /** What is written just before the commit. If that throws, the transaction is rolled back. */
-    interface Recording {
-
-        void record(CallResult callResult);
-
-        /** Takes back what was written before the work, which has not begun. */
-        default void withdraw() {}
-    }
-
-    static CallResult run(
-            CallTransaction transaction, Work work, Predicate<@Nullable Object> isFailure, Recording recording) {
+    /**
+     * Runs the work, and then commits or rolls back.
+     *
+     * @param record writes the result just before the commit. If it throws, the transaction is rolled back.
+     * @param withdraw runs in its place if the method was never reached, and deletes what was written before the work
+     */
+    public static CallResult run(
+            CallTransaction transaction,
+            Work work,
+            Predicate<@Nullable Object> isFailure,
+            Consumer<CallResult> record,
+            Runnable withdraw) {
         CallResult callResult;
         boolean stands;
         try {
-            callResult = new CallResult(transaction.run(work::run), null);
+            callResult = new CallResult(transaction.run(work.body()), null);
             stands = true;
         } catch (Throwable thrown) {
             callResult = new CallResult(null, thrown);
@@ -46,11 +47,11 @@ final class WorkRunner {
             stands = !transaction.exists();
         }
         if (stands) {
-            return commit(transaction, callResult, recording::record);
+            return commit(transaction, callResult, record);
         }
         if (callResult.thrown() == null && !work.hasBegun()) {
             // Other advice has answered in the method's place. What that wrote is none of Lockonce's to undo.
-            return commit(transaction, callResult.asFailure(), unrecorded -> recording.withdraw());
+            return commit(transaction, callResult.asFailure(), unrecorded -> withdraw.run());
         }
         transaction.rollBack(callResult.thrown());
         return callResult.asFailure();
@@ -69,7 +70,7 @@ final class WorkRunner {
             boolean answered = (e instanceof UnexpectedRollbackException || e instanceof AbortedTransactionException)
                     && HttpResults.isError(callResult.result())
                     && transaction.isImplied();
-            if (!answered && !(e instanceof FailedResult)) {
+            if (!answered && !(e instanceof FailedResultException)) {
                 transaction.rollBack(e);
                 throw e;
             }

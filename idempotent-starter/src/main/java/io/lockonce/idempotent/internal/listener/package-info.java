@@ -1,4 +1,4 @@
-/** What Kafka and RocketMQ listeners add to the annotations. Not API. */
+/** What message listeners have in common. Each broker has a subpackage. Not API. */
 @NullMarked
 package io.lockonce.idempotent.internal.listener;
 

@@ -81,7 +81,7 @@ public final class Fingerprint {
             return;
         }
         PayloadClass type = PayloadClass.of(value.getClass());
-        if (type.fields().isEmpty() && Scalars.add(to, value, type)) {
+        if (type.fields().isEmpty() && ScalarValues.add(to, value, type)) {
             return;
         }
         Object plainer = type.isOpaque() ? LibraryValues.contentOf(value, json) : value;
@@ -148,7 +148,7 @@ public final class Fingerprint {
             for (int i = 0; i < Array.getLength(value); i++) {
                 add(to, Array.get(value, i), Object.class);
             }
-        } else if (type.hasHiddenState() && !Scalars.add(to, value, type)) {
+        } else if (type.hasHiddenState() && !ScalarValues.add(to, value, type)) {
             add(to, LibraryValues.partsOfJdkValue(value), Object.class);
         }
     }

@@ -98,7 +98,7 @@ final class FormatOneFingerprint {
             parts.add("[");
             return parts;
         }
-        if (PayloadClass.isJdk(value.getClass()) || value.getClass().isSynthetic()) {
+        if (PayloadClass.isInJdkModule(value.getClass()) || value.getClass().isSynthetic()) {
             throw new IllegalArgumentException("a " + value.getClass().getName() + " is not data");
         }
         addFields(parts, value);
@@ -117,7 +117,7 @@ final class FormatOneFingerprint {
     private static boolean isData(Class<?> type, Field field) {
         int modifiers = field.getModifiers();
         Class<?> owner = field.getDeclaringClass();
-        if (PayloadClass.isJdk(owner) || field.isSynthetic() || Modifier.isStatic(modifiers)) {
+        if (PayloadClass.isInJdkModule(owner) || field.isSynthetic() || Modifier.isStatic(modifiers)) {
             return false;
         }
         boolean container = Map.class.isAssignableFrom(type) || Collection.class.isAssignableFrom(type);

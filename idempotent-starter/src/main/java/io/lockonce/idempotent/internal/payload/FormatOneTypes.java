@@ -96,7 +96,7 @@ final class FormatOneTypes {
         if (value instanceof Number number) {
             boolean finite = value instanceof BigDecimal || Double.isFinite(number.doubleValue());
             return "n"
-                    + (finite && PayloadClass.isJdk(value.getClass())
+                    + (finite && PayloadClass.isInJdkModule(value.getClass())
                             ? new BigDecimal(value.toString()).stripTrailingZeros()
                             : value);
         }
@@ -131,7 +131,7 @@ final class FormatOneTypes {
      */
     static String distinguishingName(Class<?> type) {
         boolean hasSiblings = Stream.concat(Stream.of(type.getSuperclass()), Stream.of(type.getInterfaces()))
-                .anyMatch(parent -> !PayloadClass.isJdk(parent));
+                .anyMatch(parent -> !PayloadClass.isInJdkModule(parent));
         return hasSiblings ? type.getSimpleName() : "";
     }
 

@@ -36,7 +36,8 @@ record PayloadClass(String name, SortedMap<String, Field> fields, boolean hasHid
         return CLASSES.get(type);
     }
 
-    static boolean isJdk(Class<?> type) {
+    /** Asks the module, not the class loader, so dynamic proxies count too. Stored fingerprints depend on that. */
+    static boolean isInJdkModule(Class<?> type) {
         String module = String.valueOf(type.getModule().getName());
         return module.startsWith("java.") || module.startsWith("jdk.");
     }
@@ -52,7 +53,7 @@ record PayloadClass(String name, SortedMap<String, Field> fields, boolean hasHid
         if (type.isArray() || Enum.class.isAssignableFrom(type) || LibraryValues.isOpaque(type)) {
             return new PayloadClass("", new TreeMap<>(), true, LibraryValues.isOpaque(type));
         }
-        List<Class<?>> own = Stream.<Class<?>>iterate(type, each -> !isJdk(each), Class::getSuperclass)
+        List<Class<?>> own = Stream.<Class<?>>iterate(type, each -> !isInJdkModule(each), Class::getSuperclass)
                 .toList();
         Class<?> base = own.isEmpty() ? type : own.get(own.size() - 1).getSuperclass();
         boolean container = Map.class.isAssignableFrom(type) || Collection.class.isAssignableFrom(type);

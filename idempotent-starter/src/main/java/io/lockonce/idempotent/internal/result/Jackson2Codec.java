@@ -12,7 +12,7 @@ import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /** The default codec on Spring Boot 3.5. It writes what {@link Jackson3Codec} reads, and the reverse. */
-public final class Jackson2Codec implements DefaultCodec {
+final class Jackson2Codec implements DefaultCodec {
 
     private final JsonMapper mapper = JsonMapper.builder()
             .findAndAddModules()
@@ -25,9 +25,6 @@ public final class Jackson2Codec implements DefaultCodec {
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
             .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
             .build();
-
-    /** Creates the codec. */
-    public Jackson2Codec() {}
 
     @Override
     public String write(@Nullable Object result, Type declaredType) throws IOException {

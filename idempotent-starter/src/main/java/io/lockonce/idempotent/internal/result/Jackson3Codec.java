@@ -24,9 +24,6 @@ public final class Jackson3Codec implements DefaultCodec {
             .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
             .build();
 
-    /** Creates the codec. */
-    public Jackson3Codec() {}
-
     @Override
     public String write(@Nullable Object result, Type declaredType) {
         JavaType declared = mapper.constructType(declaredType);

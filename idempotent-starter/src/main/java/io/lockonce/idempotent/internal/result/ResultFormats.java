@@ -8,7 +8,7 @@ import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
 import io.lockonce.idempotent.internal.result.graph.ResultTooLargeException;
-import io.lockonce.idempotent.internal.result.graph.UnkeepableException;
+import io.lockonce.idempotent.internal.result.graph.UnstorableResultException;
 import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.concurrent.Callable;
@@ -70,10 +70,18 @@ public final class ResultFormats {
             throw method.refuse(
                     annotation, "returns a stream, which cannot be replayed.", "Return the data, or where to get it.");
         }
-        UnkeepableException refusal = rendered ? null : format.refusal();
+        UnstorableResultException refusal = rendered ? null : format.refusal();
         if (refusal != null) {
             throw method.refuse(
                     annotation, "has a result that cannot be replayed: it " + refusal.problem() + ".", refusal.cure());
+        }
+    }
+
+    /** Throws if the result holds a stream that its declared type did not show. */
+    public static void requireNoStream(@Nullable Object result) {
+        Object value = HttpResults.unwrap(result);
+        if (value != null && ValueFormat.isStream(value.getClass())) {
+            throw new IllegalArgumentException("A " + value.getClass().getName() + " can be read only once");
         }
     }
 
@@ -108,7 +116,7 @@ public final class ResultFormats {
     /**
      * Returns the text to store, which says why if the result cannot be kept.
      *
-     * @throws FailedResult if the result turns out to be a failure; nothing else is thrown
+     * @throws FailedResultException if the result turns out to be a failure; nothing else is thrown
      */
     public String encode(IdempotencyRequest request, ResultFormat format, @Nullable Object result) {
         return encode(request, () -> format.write(result));
@@ -121,7 +129,7 @@ public final class ResultFormats {
                 throw new ResultTooLargeException();
             }
             return text;
-        } catch (FailedResult failed) {
+        } catch (FailedResultException failed) {
             throw failed;
         } catch (ResultTooLargeException e) {
             log.error(
@@ -130,7 +138,7 @@ public final class ResultFormats {
         } catch (Exception | StackOverflowError | LinkageError | OutOfMemoryError e) {
             log.error("{} has a result that cannot be stored; duplicates will get an error", request, e);
             return none("its result could not be stored"
-                    + (e instanceof UnkeepableException known ? ": " + known.finding() : ""));
+                    + (e instanceof UnstorableResultException known ? ": " + known.finding() : ""));
         }
     }
 

@@ -4,7 +4,7 @@ import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.result.graph.GraphCodec;
 import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
-import io.lockonce.idempotent.internal.result.graph.UnkeepableException;
+import io.lockonce.idempotent.internal.result.graph.UnstorableResultException;
 import java.io.InputStream;
 import java.io.Reader;
 import java.lang.reflect.GenericArrayType;
@@ -29,7 +29,7 @@ import org.springframework.util.function.SingletonSupplier;
  * Stores a result as a Java value, or as JSON if the application has a codec of its own. JSON is also what format 1 and
  * operators leave, and is read as the declared type.
  */
-public final class ValueFormat implements ResultFormat {
+final class ValueFormat implements ResultFormat {
 
     /** Writing one of these would use it up. */
     private static final List<Class<?>> STREAMS =
@@ -58,7 +58,7 @@ public final class ValueFormat implements ResultFormat {
 
     /** Returns why no result of the declared type could be kept, or else null. */
     @Nullable
-    UnkeepableException refusal() {
+    UnstorableResultException refusal() {
         return codec instanceof DefaultCodec ? graph.refusal() : null;
     }
 
@@ -67,20 +67,12 @@ public final class ValueFormat implements ResultFormat {
         return isStream(body.toClass());
     }
 
-    /** Throws if the result holds a stream that its declared type did not show. */
-    public static void requireNoStream(@Nullable Object result) {
-        Object value = HttpResults.unwrap(result);
-        if (value != null && isStream(value.getClass())) {
-            throw new IllegalArgumentException("A " + value.getClass().getName() + " can be read only once");
-        }
-    }
-
     @Override
     public StoredResult write(@Nullable Object result) throws Exception {
         if (codec instanceof DefaultCodec) {
             return StoredResult.of(StoredResult.Kind.OBJECT, graph.write(result));
         }
-        requireNoStream(result);
+        ResultFormats.requireNoStream(result);
         return withHeadOf(result, StoredResult.Kind.VALUE, codec.write(HttpResults.unwrap(result), bodyType));
     }
 
@@ -118,7 +110,7 @@ public final class ValueFormat implements ResultFormat {
         return wantsEntity ? Entities.restore(stored, value) : value;
     }
 
-    private static boolean isStream(Class<?> type) {
+    static boolean isStream(Class<?> type) {
         return type != ByteArrayResource.class && STREAMS.stream().anyMatch(stream -> stream.isAssignableFrom(type));
     }
 

@@ -14,7 +14,7 @@ final class NewerVersion extends RowChange {
     }
 
     @Override
-    public Optional<String> guard() {
+    Optional<String> guard() {
         return Optional.of(rowValue.identity());
     }
 

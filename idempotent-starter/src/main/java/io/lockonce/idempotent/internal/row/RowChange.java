@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 
 /** One call's change to one row: judged before the work, and written after it, in the same transaction. */
-public abstract class RowChange {
+abstract class RowChange {
     final RowValue rowValue;
     private RowValue.@Nullable Row before;
 
@@ -20,7 +20,7 @@ public abstract class RowChange {
     }
 
     /** Returns a name to lock first, if the row may not exist yet and so cannot be locked itself. */
-    public Optional<String> guard() {
+    Optional<String> guard() {
         return Optional.empty();
     }
 
@@ -31,7 +31,7 @@ public abstract class RowChange {
      * @param flush writes what the ORMs have kept back
      * @throws ChangeRefusedException unless the change is to be applied or skipped
      */
-    public final Verdict begin(Connection connection, boolean mayHaveSnapshot, Runnable flush) throws SQLException {
+    final Verdict begin(Connection connection, boolean mayHaveSnapshot, Runnable flush) throws SQLException {
         RowValue.Row unflushed = OrmSessions.haveChangedEntities() ? rowValue.lock(connection) : null;
         if (unflushed != null) {
             // The flush could put an old state back, and the change would then be applied a second time.
@@ -54,7 +54,7 @@ public abstract class RowChange {
     }
 
     /** Writes the new state or version, unless the work has. */
-    public final void finish(Connection connection) throws SQLException {
+    final void finish(Connection connection) throws SQLException {
         RowValue.Row row = before == null ? rowValue.lock(connection) : rowValue.reread(connection, before);
         if (row == null) {
             noRowIsLeft();

@@ -1,4 +1,4 @@
-/** Reads, judges and writes the state or version in a row of the application's own table. Not API. */
+/** State machines and versions: they lock and judge a row in the application's own table, with no record. Not API. */
 @NullMarked
 package io.lockonce.idempotent.internal.row;
 

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.store;
 
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.internal.LeaseAnswer;
 import java.time.Duration;
 
 /**
@@ -36,11 +37,17 @@ public record RecordClaim(
     }
 
     /** Returns how long the unfinished record is kept: long enough for a stalled owner to complete it. */
-    Duration keep() {
+    public Duration keep() {
         return rerun ? lease.plusDays(1) : NEVER;
     }
 
-    boolean takesOver(StoredRecord record) {
+    /** Returns what to tell the watchdog after an attempt to renew this claim's lease. */
+    public LeaseAnswer renewal(boolean renewed) {
+        return renewed ? new LeaseAnswer.Extended(lease) : new LeaseAnswer.Gone();
+    }
+
+    /** Tells whether this claim replaces the record. */
+    public boolean takesOver(StoredRecord record) {
         return record.state() == KeyState.OUTCOME_UNKNOWN && record.owner().equals(replaces);
     }
 }

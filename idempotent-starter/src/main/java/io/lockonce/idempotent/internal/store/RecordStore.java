@@ -62,6 +62,12 @@ public interface RecordStore extends AutoCloseable {
         return true;
     }
 
+    /** Closes the connections and pauses background work while the application is stopped. A call still reconnects. */
+    default void disconnect() {}
+
+    /** Undoes {@link #disconnect}. */
+    default void reconnect() {}
+
     @Override
     void close();
 }

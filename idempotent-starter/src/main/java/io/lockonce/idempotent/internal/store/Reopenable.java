@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Something with connections, which is closed only between uses, and made anew by the next one. */
-final class Reopenable<T> {
+public final class Reopenable<T> {
 
     private final Supplier<T> factory;
     private final Consumer<T> closer;
@@ -15,18 +15,23 @@ final class Reopenable<T> {
     private boolean open = true;
     private boolean closedForGood;
 
+    /** One use of the resource. */
     @FunctionalInterface
-    interface Use<T, R, E extends Exception> {
+    public interface Use<T, R, E extends Exception> {
+
+        /** Uses it. */
         R of(T resource) throws E;
     }
 
-    Reopenable(Supplier<T> factory, Consumer<T> closer) {
+    /** Opens the resource. */
+    public Reopenable(Supplier<T> factory, Consumer<T> closer) {
         this.factory = factory;
         this.closer = closer;
         current = factory.get();
     }
 
-    <R, E extends Exception> R use(Use<T, R, E> use) throws E {
+    /** Uses the resource, after opening it again if it is closed. */
+    public <R, E extends Exception> R use(Use<T, R, E> use) throws E {
         while (true) {
             lock.readLock().lock();
             try {
@@ -40,7 +45,8 @@ final class Reopenable<T> {
         }
     }
 
-    void reopen() {
+    /** Opens the resource again, unless it is open or closed for good. */
+    public void reopen() {
         lock.writeLock().lock();
         try {
             if (!open && !closedForGood) {
@@ -52,7 +58,8 @@ final class Reopenable<T> {
         }
     }
 
-    void close(boolean forGood) {
+    /** Waits for the uses in progress, and closes the resource. */
+    public void close(boolean forGood) {
         lock.writeLock().lock();
         try {
             closedForGood |= forGood;

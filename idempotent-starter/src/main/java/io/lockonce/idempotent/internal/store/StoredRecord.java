@@ -12,13 +12,13 @@ import io.lockonce.idempotent.KeyState;
 public record StoredRecord(int format, KeyState state, String owner, String fingerprint, String user, String result) {
 
     /** The format in which calls are recorded. */
-    static final int FORMAT = 2;
+    public static final int FORMAT = 2;
 
     /** The format of a {@linkplain RecordStore#put note}, so that every release can read an issued token. */
-    static final int NOTE_FORMAT = 1;
+    public static final int NOTE_FORMAT = 1;
 
     /** What a note has for an owner, a fingerprint and a user. */
-    static final String NOTE = "note";
+    public static final String NOTE = "note";
 
     /** Returns the record of a claim in this state. */
     public static StoredRecord of(RecordClaim claim, KeyState state, String result) {
@@ -26,7 +26,7 @@ public record StoredRecord(int format, KeyState state, String owner, String fing
     }
 
     /** A record from a later release must be neither misread nor replaced. */
-    static int requireKnownFormat(long format) {
+    public static int requireKnownFormat(long format) {
         if (format < 1 || format > FORMAT) {
             throw new IdempotencyStoreException(
                     "The idempotency record has format " + format + ", which needs a later release of Lockonce.", null);

@@ -1,4 +1,4 @@
-/** Where idempotency records are kept. Not API: any release may change it. */
+/** What a store of idempotency records must do. Each subpackage is one store. Not API. */
 @NullMarked
 package io.lockonce.idempotent.internal.store;
 

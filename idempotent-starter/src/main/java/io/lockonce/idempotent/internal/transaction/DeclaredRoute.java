@@ -12,13 +12,13 @@ import org.springframework.util.ClassUtils;
  */
 final class DeclaredRoute {
 
-    private final Router router;
-    private final Router.Route route;
+    private final DataSourceRouter router;
+    private final DataSourceRouter.Route route;
 
     /** Inside the method's own transaction advice, Spring would ignore a switch without Lockonce too. */
     private boolean joined;
 
-    DeclaredRoute(Router router) {
+    DeclaredRoute(DataSourceRouter router) {
         this.router = router;
         route = router.current();
     }

@@ -33,7 +33,7 @@ final class ImpliedTransaction {
     private final TrackedTransaction tracked;
     private final ManagedDatabase database;
     private final IsolationRequests requests;
-    private final Router.@Nullable Route route;
+    private final DataSourceRouter.@Nullable Route route;
     private final int isolation;
     private boolean working;
 
@@ -49,7 +49,7 @@ final class ImpliedTransaction {
         this.tracked = tracked;
         this.database = database;
         this.requests = requests;
-        Router router = database.router();
+        DataSourceRouter router = database.router();
         route = router == null ? null : router.current();
         isolation = database.pool().impliedIsolation();
     }
@@ -93,7 +93,7 @@ final class ImpliedTransaction {
 
     /** Tells whether the work has chosen another database than the one that this transaction is on. */
     boolean isRerouted() {
-        Router router = database.router();
+        DataSourceRouter router = database.router();
         return standsInForNone() && router != null && route != null && router.hasLeft(route);
     }
 

@@ -15,13 +15,13 @@ public final class ManagedDatabase {
 
     private final PlatformTransactionManager manager;
     private final @Nullable DataSource source;
-    private final @Nullable Router router;
+    private final @Nullable DataSourceRouter router;
     private final Map<DataSource, ConnectionPool> pools = new ConcurrentHashMap<>();
 
     ManagedDatabase(PlatformTransactionManager manager) {
         this.manager = manager;
         source = TransactionTracker.dataSourceOf(manager);
-        router = source == null ? null : Router.of(source);
+        router = source == null ? null : DataSourceRouter.of(source);
     }
 
     /**
@@ -41,8 +41,14 @@ public final class ManagedDatabase {
     }
 
     /** Returns what chooses among several databases, or null if there is only one. */
-    public @Nullable Router router() {
+    @Nullable
+    DataSourceRouter router() {
         return router;
+    }
+
+    /** Tells whether the calling thread chooses among several databases. */
+    public boolean isRouted() {
+        return router != null;
     }
 
     /** Returns the data source that the calling thread is routed to. */

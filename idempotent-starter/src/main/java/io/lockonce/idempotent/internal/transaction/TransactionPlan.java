@@ -101,7 +101,7 @@ public final class TransactionPlan {
             TrackedTransaction tracked = TransactionTracker.current();
             if (tracked != null) {
                 tracked.attach(transaction);
-                Router router = database.hasSource() ? database.router() : null;
+                DataSourceRouter router = database.router();
                 if (implied != null) {
                     ImpliedTransaction.attachTo(tracked, database, implied);
                 } else if (router != null) {

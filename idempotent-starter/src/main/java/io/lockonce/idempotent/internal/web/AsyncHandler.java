@@ -21,7 +21,7 @@ import org.springframework.web.method.HandlerMethod;
  * A Spring MVC or WebFlux handler that completes later. Its value is stored, and Spring renders it for each
  * request.
  */
-final class AsyncHandler extends MappedHandler {
+public final class AsyncHandler extends MappedHandler {
 
     /** Through these a handler could read what is not compared, or write what is not replayed. */
     private static final Set<String> DIRECT = Set.of(
@@ -36,17 +36,14 @@ final class AsyncHandler extends MappedHandler {
             OutputStream.class.getName(),
             Writer.class.getName());
 
-    private final Requests requests;
+    private final Function<Function<Object, @Nullable Object>, @Nullable RequestSnapshot> requests;
 
-    /** Finds a call's request, if it has one, in its context. */
-    @FunctionalInterface
-    interface Requests {
-        @Nullable
-        RequestSnapshot find(Function<Object, @Nullable Object> context);
-    }
-
-    AsyncHandler(AdvisedMethod method, AsyncResult result, Requests requests) {
-        super(new Mapping(method, result.value().toClass()));
+    /** Checks the handler. {@code requests} finds a call's request, if it has one, in the call's context. */
+    public AsyncHandler(
+            AdvisedMethod method,
+            AsyncResult result,
+            Function<Function<Object, @Nullable Object>, @Nullable RequestSnapshot> requests) {
+        super(method, result.value().toClass());
         this.requests = requests;
         for (MethodParameter parameter : method.parameters()) {
             ResolvableType type = ResolvableType.forMethodParameter(
@@ -59,13 +56,13 @@ final class AsyncHandler extends MappedHandler {
                         "Take plain values, as with @RequestBody and @RequestHeader, and return a ResponseEntity.");
             }
         }
-        if (!mapping.writesBody) {
+        if (!writesBody) {
             throw method.refuse(
                     Idempotent.class,
                     "is an asynchronous handler that renders a view, which cannot be replayed.",
                     "Return a body, or a ResponseEntity that redirects.");
         }
-        mapping.requireNoLateSecurity(Idempotent.class);
+        requireNoLateSecurity(Idempotent.class);
     }
 
     @Override
@@ -76,13 +73,13 @@ final class AsyncHandler extends MappedHandler {
     /** A call from other code, even during a request, is a plain call. */
     @Override
     public Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
-        RequestSnapshot request = requests.find(context);
-        return request != null && request.handler() instanceof HandlerMethod chosen && mapping.is(chosen)
-                ? new AsyncExchange(mapping, request, Arrays.asList(call.getArguments()))
+        RequestSnapshot request = requests.apply(context);
+        return request != null && request.handler() instanceof HandlerMethod chosen && is(chosen)
+                ? new AsyncExchange(this, request, Arrays.asList(call.getArguments()))
                 : super.openAsync(call, context);
     }
 
-    private record AsyncExchange(Mapping mapping, RequestSnapshot request, List<@Nullable Object> arguments)
+    private record AsyncExchange(AsyncHandler handler, RequestSnapshot request, List<@Nullable Object> arguments)
             implements Exchange {
 
         @Override
@@ -97,7 +94,7 @@ final class AsyncHandler extends MappedHandler {
 
         @Override
         public boolean hasFailed(@Nullable Object result) {
-            return mapping.hasFailed(arguments);
+            return handler.hasFailed(arguments);
         }
 
         @Override

@@ -6,11 +6,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the key or token that a client has sent. */
-final class KeyHeader {
+public final class KeyHeader {
 
-    static final String KEY = "Idempotency-Key";
-    static final String TOKEN = "Idempotency-Token";
-    static final String TOKEN_FIELD = "_idempotencyToken";
+    public static final String KEY = "Idempotency-Key";
+    public static final String TOKEN = "Idempotency-Token";
+    public static final String TOKEN_FIELD = "_idempotencyToken";
 
     private static final int MAX_LENGTH = 255;
 
@@ -22,11 +22,13 @@ final class KeyHeader {
 
     private KeyHeader() {}
 
-    static String key(List<String> values) {
+    /** Returns the key among the header's values, or throws an {@link IdempotencyKeyException}. */
+    public static String key(List<String> values) {
         return read(KEY + " header", values);
     }
 
-    static String token(List<String> values) {
+    /** As {@link #key}, for a token. */
+    public static String token(List<String> values) {
         return read(TOKEN + " header or " + TOKEN_FIELD + " field", values);
     }
 

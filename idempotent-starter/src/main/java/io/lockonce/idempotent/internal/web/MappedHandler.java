@@ -2,6 +2,9 @@ package io.lockonce.idempotent.internal.web;
 
 import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.http.HeaderNames;
+import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.support.advice.AdvisedMethod;
+import java.lang.annotation.Annotation;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
@@ -12,20 +15,33 @@ import java.util.TimeZone;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.MethodParameter;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.ProblemDetail;
+import org.springframework.stereotype.Controller;
+import org.springframework.util.ClassUtils;
+import org.springframework.validation.Errors;
+import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.CookieValue;
 import org.springframework.web.bind.annotation.RequestAttribute;
 import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.ResponseBody;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.SessionAttribute;
 import org.springframework.web.bind.support.SessionStatus;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.service.annotation.HttpExchange;
 import org.springframework.web.util.UriBuilder;
 
 /** What synchronous and asynchronous HTTP handlers have in common. */
-abstract class MappedHandler implements EntryPoint {
+public abstract class MappedHandler implements EntryPoint {
 
     /** What is not among the values of a payload. All but Spring Security's are among its details. */
     private static final Set<String> CIRCUMSTANCES = Set.of(
@@ -46,10 +62,66 @@ abstract class MappedHandler implements EntryPoint {
             UriBuilder.class,
             SessionStatus.class);
 
-    final Mapping mapping;
+    /** They judge or change a response after it has been recorded. */
+    private static final List<String> LATE_SECURITY = List.of(
+            "org.springframework.security.access.prepost.PostAuthorize",
+            "org.springframework.security.access.prepost.PostFilter");
 
-    MappedHandler(Mapping mapping) {
-        this.mapping = mapping;
+    private static final List<Class<?>> BODY_RESULTS =
+            List.of(HttpEntity.class, ProblemDetail.class, ErrorResponse.class, HttpHeaders.class);
+
+    public final AdvisedMethod method;
+    public final @Nullable ResponseStatus status;
+    public final boolean writesBody;
+
+    /** The result is the class that the handler returns, or completes with. */
+    protected MappedHandler(AdvisedMethod method, Class<?> result) {
+        this.method = method;
+        status = onMethodOrClass(ResponseStatus.class);
+        writesBody = onMethodOrClass(ResponseBody.class) != null
+                || BODY_RESULTS.stream().anyMatch(type -> type.isAssignableFrom(result))
+                || (status != null && ClassUtils.isVoidType(result));
+    }
+
+    /** Tells whether the method is a request mapping of a controller. */
+    public static boolean isHandler(AdvisedMethod method) {
+        return Stream.of(RequestMapping.class, HttpExchange.class)
+                        .anyMatch(type -> AnnotatedElementUtils.hasAnnotation(method.method(), type))
+                && AnnotatedElementUtils.hasAnnotation(method.beanClass(), Controller.class);
+    }
+
+    /** Returns the name of the header or attribute that an annotation binds a parameter to. */
+    static String boundName(MethodParameter parameter, MergedAnnotation<?> annotation) {
+        String name = annotation.getString("name");
+        return name.isEmpty() ? parameter.getParameter().getName() : name;
+    }
+
+    /** Refuses a handler whose response Spring Security would judge only after it has been recorded. */
+    public void requireNoLateSecurity(Class<? extends Annotation> annotation) {
+        if (Stream.of(method.method(), method.beanClass())
+                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
+                .anyMatch(annotations -> LATE_SECURITY.stream().anyMatch(annotations::isPresent))) {
+            throw method.refuse(
+                    annotation,
+                    "has @PostAuthorize or @PostFilter, which would run only after the response has been recorded.",
+                    "Use @PreAuthorize, or move it to a service that the handler calls.");
+        }
+    }
+
+    /** Tells whether this is the handler that Spring has chosen for a request. */
+    public boolean is(HandlerMethod chosen) {
+        return BridgeMethodResolver.findBridgedMethod(chosen.getMethod()).equals(method.method());
+    }
+
+    /** Tells whether a call with these arguments has failed, whatever it has returned. */
+    public boolean hasFailed(List<@Nullable Object> arguments) {
+        return (status != null && HttpResults.isFailure(status.code().value()))
+                || arguments.stream().anyMatch(argument -> argument instanceof Errors errors && errors.hasErrors());
+    }
+
+    private <A extends Annotation> @Nullable A onMethodOrClass(Class<A> type) {
+        A onMethod = AnnotatedElementUtils.findMergedAnnotation(method.method(), type);
+        return onMethod != null ? onMethod : AnnotatedElementUtils.findMergedAnnotation(method.beanClass(), type);
     }
 
     @Override
@@ -65,7 +137,7 @@ abstract class MappedHandler implements EntryPoint {
             if (type == HttpHeaders.class || Map.class.isAssignableFrom(type)) {
                 return MappedHandler::comparedHeaders;
             }
-            String name = mapping.method.resolve(Mapping.boundName(parameter, annotations.get(RequestHeader.class)));
+            String name = method.resolve(boundName(parameter, annotations.get(RequestHeader.class)));
             return HeaderNames.isCompared(name) ? UnaryOperator.identity() : null;
         }
         if (HttpEntity.class.isAssignableFrom(type)) {
@@ -78,7 +150,7 @@ abstract class MappedHandler implements EntryPoint {
     }
 
     /** On Boot 4, {@code HttpHeaders} is no map. */
-    static Map<String, List<String>> asMap(HttpHeaders headers) {
+    public static Map<String, List<String>> asMap(HttpHeaders headers) {
         Map<String, List<String>> map = new HashMap<>();
         headers.forEach(map::put);
         return map;

@@ -25,7 +25,7 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 /** Answers idempotency errors with problem details. It comes last, so that any handler of the application's wins. */
 @ControllerAdvice
 @Order(Ordered.LOWEST_PRECEDENCE)
-final class ProblemHandlers {
+public final class ProblemHandlers {
 
     private static final Logger log = LoggerFactory.getLogger(ProblemHandlers.class);
 

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
@@ -16,7 +17,7 @@ import org.springframework.web.bind.annotation.SessionAttribute;
 import org.springframework.web.method.HandlerMethod;
 
 /** Picks the credentials from a request, on either web stack. */
-final class RequestCredentials {
+public final class RequestCredentials {
 
     /** Those of analytics and load balancers, which change by themselves and name no user. */
     private static final Pattern PASSING_COOKIES =
@@ -24,25 +25,19 @@ final class RequestCredentials {
 
     private RequestCredentials() {}
 
-    /** Looks up what a handler's parameters can be bound to. */
-    interface Attributes {
-
-        @Nullable
-        Object get(String name, boolean ofSession);
-    }
-
     /**
      * Returns them.
      *
      * @param cookies as in {@link Credentials}
      * @param handler the one that Spring has chosen
      */
-    static Credentials of(
+    public static Credentials of(
             Map<String, List<String>> headers,
             RequestTarget target,
             Map<String, List<String>> cookies,
             @Nullable Object handler,
-            Attributes attributes) {
+            Function<String, @Nullable Object> requestAttributes,
+            Function<String, @Nullable Object> sessionAttributes) {
         Map<String, Object> tokens = new HashMap<>(HeaderNames.identifying(headers));
         HeaderNames.identifying(target.parameters()).forEach((name, values) -> tokens.put("?" + name, values));
         if (handler instanceof HandlerMethod method) {
@@ -50,8 +45,9 @@ final class RequestCredentials {
                 MergedAnnotations annotations = MergedAnnotations.from(parameter.getParameterAnnotations());
                 for (Class<? extends Annotation> type : List.of(RequestAttribute.class, SessionAttribute.class)) {
                     if (annotations.isPresent(type)) {
-                        String name = Mapping.boundName(parameter, annotations.get(type));
-                        Object value = attributes.get(name, type == SessionAttribute.class);
+                        String name = MappedHandler.boundName(parameter, annotations.get(type));
+                        Object value =
+                                (type == SessionAttribute.class ? sessionAttributes : requestAttributes).apply(name);
                         tokens.put("@" + parameter.getParameterIndex(), Optional.ofNullable(value));
                     }
                 }

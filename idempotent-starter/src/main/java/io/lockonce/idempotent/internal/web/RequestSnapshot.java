@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param keys the values of the key's header
  * @param replayed set if the response is to be marked as a replay
  */
-record RequestSnapshot(@Nullable Object handler, List<String> keys, RequestTarget target, AtomicBoolean replayed) {
+public record RequestSnapshot(
+        @Nullable Object handler, List<String> keys, RequestTarget target, AtomicBoolean replayed) {
 
-    static final String REPLAYED_HEADER = "Idempotent-Replayed";
+    public static final String REPLAYED_HEADER = "Idempotent-Replayed";
 }

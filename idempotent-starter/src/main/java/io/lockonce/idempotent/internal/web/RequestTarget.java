@@ -12,13 +12,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /** The method, the path within the application, and the raw query of a request. */
-record RequestTarget(String method, String path, @Nullable String query) {
+public record RequestTarget(
+        String method, String path, @Nullable String query) {
 
     /** They differ between two renderings of one form. */
-    static final Set<String> GUARD_FIELDS = Set.of("_csrf", KeyHeader.TOKEN_FIELD);
+    public static final Set<String> GUARD_FIELDS = Set.of("_csrf", KeyHeader.TOKEN_FIELD);
 
     /** Returns what a duplicate must repeat, in a list that can be added to. */
-    List<@Nullable Object> with(@Nullable Object payload, boolean narrowed) {
+    public List<@Nullable Object> with(@Nullable Object payload, boolean narrowed) {
         // A container adds the session's id to the path until it knows that the client keeps cookies.
         List<@Nullable Object> parts =
                 new ArrayList<>(Arrays.asList(method, path.replaceAll(";jsessionid=[^/;]*", ""), payload));

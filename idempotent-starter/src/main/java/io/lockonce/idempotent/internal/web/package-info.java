@@ -1,4 +1,4 @@
-/** Idempotency for Spring MVC and WebFlux handlers. Not API: any release may change it. */
+/** What Spring MVC and WebFlux handlers have in common. Each has a subpackage. Not API. */
 @NullMarked
 package io.lockonce.idempotent.internal.web;
 

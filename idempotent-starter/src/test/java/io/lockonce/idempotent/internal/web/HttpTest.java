@@ -22,7 +22,7 @@ class HttpTest {
     private static final String FORM = "application/x-www-form-urlencoded";
 
     @AutoClose
-    private static final RunningShop SHOP = new RunningShop(List.of(LaterApi.class));
+    private static final RunningShop SHOP = new RunningShop(List.of(AsyncApi.class));
 
     private final String user = UUID.randomUUID().toString();
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
+import io.lockonce.idempotent.internal.web.flux.IdempotencyWebFluxConfiguration;
 import io.lockonce.support.SetupException;
 import java.security.Principal;
 import java.time.Duration;

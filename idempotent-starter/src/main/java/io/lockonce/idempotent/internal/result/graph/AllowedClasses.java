@@ -24,7 +24,7 @@ final class AllowedClasses {
     AllowedClasses(DeclaredType declared, AllowedPackages packages, ClassLoader loader) {
         this.packages = packages;
         this.loader = loader;
-        reachable = SingletonSupplier.of(() -> ReachableClasses.from(declared));
+        reachable = SingletonSupplier.of(() -> ReachableClasses.from(declared.classes()));
     }
 
     /** Returns the classes that the declared type leads to. */
@@ -52,7 +52,7 @@ final class AllowedClasses {
             return known;
         }
         if (!CLASS_NAME.matcher(name).matches() || !(LibraryShapes.isKnown(name) || packages.include(name))) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     "is a " + Keys.quote(name) + ", which is outside the application's packages",
                     "If it is plain data, add " + Keys.quote(ClassUtils.getPackageName(name))
                             + " to lockonce.idempotent.result-packages.");

@@ -26,7 +26,7 @@ record AllowedPackages(List<String> own, List<String> others) {
     AllowedPackages with(Class<?> owner, DeclaredType declared) {
         Set<String> found = new LinkedHashSet<>(own);
         Stream.concat(Stream.of(owner), declared.classes())
-                .filter(type -> !Shapes.isJdk(type) && !LibraryShapes.isKnown(type.getName()))
+                .filter(type -> !ShapeRegistry.isJdk(type) && !LibraryShapes.isKnown(type.getName()))
                 .forEach(type -> found.add(type.getPackageName()));
         List<String> all = new ArrayList<>(found);
         for (String anchor :

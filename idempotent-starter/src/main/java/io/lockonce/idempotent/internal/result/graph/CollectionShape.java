@@ -111,7 +111,7 @@ final class CollectionShape extends Shape {
             out.add(comparatorOf(value));
         }
         if (value instanceof Properties settings && !settings.keySet().containsAll(settings.stringPropertyNames())) {
-            throw new UnkeepableException("has default properties, which are out of reach", "Copy them into it.");
+            throw new UnstorableResultException("has default properties, which are out of reach", "Copy them into it.");
         }
         if (value instanceof Map<?, ?> map) {
             out.addEntries(map.entrySet());

@@ -65,7 +65,7 @@ final class ConstantShape extends Shape {
         if (hasEquals(type)) {
             return copy;
         }
-        throw new UnkeepableException(
+        throw new UnstorableResultException(
                 "is the constant " + name + ", which has changed since it was stored", "Return a new object instead.");
     }
 }

@@ -45,8 +45,8 @@ final class DeclaredType {
         }
     }
 
-    static UnkeepableException misfit(String actual, Class<?> declared) {
-        return new UnkeepableException(
+    static UnstorableResultException misfit(String actual, Class<?> declared) {
+        return new UnstorableResultException(
                 "is " + actual + ", but is declared as " + declared.getTypeName(),
                 "Declare a type that includes it, such as Object.");
     }

@@ -16,9 +16,9 @@ public final class GraphCodec {
     private static final int MAX_CHECKED = 1_000;
     private static final String ENTITY = "org.springframework.http.HttpEntity";
 
-    final Shapes shapes;
+    final ShapeRegistry shapes;
     final AllowedClasses allowed;
-    final Constants constants;
+    final ConstantFinder constants;
     final int maxBytes;
 
     private final DeclaredTypes declaredTypes = new DeclaredTypes();
@@ -30,14 +30,14 @@ public final class GraphCodec {
         maxBytes = settings.maxBytes;
         declared = declaredTypes.of(type);
         allowed = new AllowedClasses(declared, settings.packages.with(owner, declared), settings.loader);
-        constants = new Constants(owner, declared, allowed);
+        constants = new ConstantFinder(owner, declared, allowed);
     }
 
     /**
      * Returns the text of a result. The first result with each set of classes is also read back, so that it is the
      * first caller's log that shows a problem, and not a duplicate's.
      *
-     * @throws UnkeepableException if a duplicate could not be given the same
+     * @throws UnstorableResultException if a duplicate could not be given the same
      * @throws ResultTooLargeException as soon as the text is over the limit
      */
     public String write(@Nullable Object result) {
@@ -59,7 +59,7 @@ public final class GraphCodec {
     }
 
     /** Returns why no result of the declared type, unless it is empty, could be kept, or else null. */
-    public @Nullable UnkeepableException refusal() {
+    public @Nullable UnstorableResultException refusal() {
         DeclaredType declaredType = declared;
         while (declaredType.arguments.size() == 1 && isContainer(declaredType.type)) {
             declaredType = declaredType.arguments.get(0);
@@ -70,7 +70,7 @@ public final class GraphCodec {
     private static boolean isContainer(Class<?> type) {
         return type.isArray()
                 || type == Optional.class
-                || (Shapes.isJdk(type) && Collection.class.isAssignableFrom(type))
+                || (ShapeRegistry.isJdk(type) && Collection.class.isAssignableFrom(type))
                 || Supertypes.of(type).contains(ENTITY);
     }
 
@@ -91,7 +91,7 @@ public final class GraphCodec {
             return constants.named(
                     name, constant == 0 ? null : shapeNamed(name.substring(0, constant), declaredType), declaredType);
         }
-        Shape builtIn = Shapes.builtIn(name);
+        Shape builtIn = ShapeRegistry.builtIn(name);
         return builtIn != null
                 ? builtIn
                 : shapes.named(
@@ -122,9 +122,9 @@ public final class GraphCodec {
                 throw new ClassNotFoundException(shape.name);
             }
         } catch (ClassNotFoundException e) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     "is a " + shape.type.getName() + " that the application's class loader does not have",
-                    Shapes.RETURN_DATA);
+                    ShapeRegistry.RETURN_DATA);
         }
     }
 

@@ -24,7 +24,7 @@ final class GraphReader {
         for (int i = 0; i < reader.reached.size(); i++) {
             reader.admitParts(reader.reached.get(i));
         }
-        return parsed instanceof Node root ? Assembler.assemble(root) : parsed;
+        return parsed instanceof Node root ? GraphAssembler.assemble(root) : parsed;
     }
 
     private void admit(@Nullable Object part, DeclaredType declaredType, @Nullable Node holder, int index) {
@@ -42,7 +42,7 @@ final class GraphReader {
         } catch (Exception | LinkageError e) {
             String path =
                     holder == null ? "result" : holder.path() + holder.shape().step(index);
-            throw UnkeepableException.at(path, "read", e);
+            throw UnstorableResultException.at(path, "read", e);
         }
     }
 
@@ -53,7 +53,7 @@ final class GraphReader {
         }
         Assert.isTrue(node.parts.size() >= shape.fields.size(), "The stored result lacks a field");
         if (node.parts.size() > shape.fields.size() && shape.partTypes.size() == shape.fields.size()) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     node.path(),
                     "was stored with items, which its class no longer has",
                     DeclaredType.TYPE_CHANGED,
@@ -79,7 +79,7 @@ final class GraphReader {
         node.parts = parts;
         // That is how a renamed field looks, whose value would be lost in silence.
         if (!fields.containsAll(stored) && !stored.containsAll(fields)) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     node.path(),
                     "has both lost and gained fields since it was stored",
                     DeclaredType.TYPE_CHANGED,

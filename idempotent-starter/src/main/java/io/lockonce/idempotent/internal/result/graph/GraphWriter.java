@@ -53,7 +53,7 @@ final class GraphWriter {
         } catch (ResultTooLargeException | OutOfMemoryError e) {
             throw e;
         } catch (Throwable e) {
-            throw UnkeepableException.at(path(), "written", e);
+            throw UnstorableResultException.at(path(), "written", e);
         }
         return text.toString();
     }

@@ -79,7 +79,7 @@ final class HashOrder {
 
     static void requireSize(int actual, int stored) {
         if (actual != stored) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     "has keys that have become equal since they were added", "Use a List, or keys that do not change.");
         }
     }
@@ -88,7 +88,7 @@ final class HashOrder {
     static void requireFindsItsKeys(Object value) {
         if ((value instanceof Map<?, ?> || value instanceof Set<?>)
                 && !keysOf(value).stream().allMatch(keysOf(value)::contains)) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     "is a " + value.getClass().getName() + " that cannot find its keys once they are copied",
                     "Use a List, or a JDK set or map whose keys have hash codes of their own.");
         }

@@ -71,7 +71,7 @@ final class HibernateShapes {
                     .filter(each ->
                             each.getMetamodel().getEntities().stream().anyMatch(entity -> entity.getJavaType() == type))
                     .findFirst()
-                    .orElseThrow(() -> new UnkeepableException(
+                    .orElseThrow(() -> new UnstorableResultException(
                             "is an unloaded " + type.getName() + ", which no EntityManagerFactory bean knows",
                             "Load it before the method returns."));
             return Hibernate.createDetachedProxy(

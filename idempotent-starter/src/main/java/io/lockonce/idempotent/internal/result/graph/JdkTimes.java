@@ -78,7 +78,7 @@ final class JdkTimes {
 
     private static String idOf(TimeZone zone) {
         if (!TimeZone.getTimeZone(zone.getID()).equals(zone)) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     "has a time zone with rules of its own", "Use an OffsetDateTime or a ZoneId.");
         }
         return zone.getID();

@@ -147,7 +147,7 @@ final class JdkValues {
     }
 
     static @Nullable Class<?> classNamed(String name) {
-        Shape shape = Shapes.builtIn(name);
+        Shape shape = ShapeRegistry.builtIn(name);
         return shape != null && shape.type.getName().equals(name) ? shape.type : OTHERS.get(name);
     }
 
@@ -337,7 +337,7 @@ final class JdkValues {
         Class<?> type =
                 some.isEmpty() ? out.declaredClass(1) : some.iterator().next().getDeclaringClass();
         if (!type.isEnum()) {
-            throw new UnkeepableException(
+            throw new UnstorableResultException(
                     "is empty, and so hides which enum it is for", "Declare the type of its keys.");
         }
         return type;

@@ -57,7 +57,7 @@ final class LibraryShapes {
     }
 
     /** Returns the shape of a class whose fields are not the way to store it, or else null. */
-    static @Nullable Shape of(Class<?> type, Shapes shapes) {
+    static @Nullable Shape of(Class<?> type, ShapeRegistry shapes) {
         Set<String> kinds = Supertypes.of(type);
         if (type == JdkValues.Monitor.class) {
             return JdkValues.of(type);
@@ -108,7 +108,8 @@ final class LibraryShapes {
                     out.reserve((Integer) size.invoke(value));
                     Object bytes = toBytes.invoke(value);
                     if (extendable && !value.equals(factory.invoke(null, bytes))) {
-                        throw new UnkeepableException("is a message with extensions", "Return its bytes instead.");
+                        throw new UnstorableResultException(
+                                "is a message with extensions", "Return its bytes instead.");
                     }
                     out.addBytes((byte[]) bytes);
                 },

@@ -77,7 +77,8 @@ final class MyBatisLazyShape extends ObjectShape {
                 return (Set<?>) loaders.getType().getMethod("getPropertyNames").invoke(read(loaders, handler));
             }
         }
-        throw new UnkeepableException("is a MyBatis proxy that does not tell what it has loaded", Shapes.RETURN_DATA);
+        throw new UnstorableResultException(
+                "is a MyBatis proxy that does not tell what it has loaded", ShapeRegistry.RETURN_DATA);
     }
 
     private static @Nullable Object read(Field field, Object target) throws IllegalAccessException {

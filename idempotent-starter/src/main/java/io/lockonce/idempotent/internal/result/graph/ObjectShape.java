@@ -55,10 +55,10 @@ class ObjectShape extends Shape {
 
     /** Returns the fields that hold an object's state, a superclass's first. Transient ones can, too. */
     static List<Field> storedFields(Class<?> type) {
-        List<Field> fields = Shapes.isJdk(type) || type.getSuperclass() == null
+        List<Field> fields = ShapeRegistry.isJdk(type) || type.getSuperclass() == null
                 ? new ArrayList<>()
                 : storedFields(type.getSuperclass());
-        if (!Shapes.isJdk(type)) {
+        if (!ShapeRegistry.isJdk(type)) {
             Stream.of(type.getDeclaredFields()).filter(ObjectShape::holdsState).forEach(fields::add);
         }
         return fields;
@@ -134,7 +134,8 @@ class ObjectShape extends Shape {
         // A class that keeps one object for each value says so with this method.
         Object canonical = readResolve == null ? value : readResolve.invoke(value);
         if (canonical != value && (node.inCycle || !node.codec.isSame(canonical, value, node.declaredType()))) {
-            throw new UnkeepableException("is replaced by its readResolve() with another value", Shapes.RETURN_DATA);
+            throw new UnstorableResultException(
+                    "is replaced by its readResolve() with another value", ShapeRegistry.RETURN_DATA);
         }
         return canonical;
     }

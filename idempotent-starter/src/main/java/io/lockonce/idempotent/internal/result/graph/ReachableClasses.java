@@ -28,9 +28,9 @@ final class ReachableClasses {
     private ReachableClasses() {}
 
     /** Returns the classes by their names. */
-    static Map<String, Class<?>> from(DeclaredType declared) {
+    static Map<String, Class<?>> from(Stream<? extends Type> roots) {
         ReachableClasses search = new ReachableClasses();
-        declared.classes().forEach(search::add);
+        roots.forEach(search::add);
         while (!search.waiting.isEmpty()) {
             Type type = search.waiting.pop();
             try {
@@ -67,7 +67,7 @@ final class ReachableClasses {
             return;
         }
         found.put(type.getName(), type);
-        if (Shapes.isJdk(type)) {
+        if (ShapeRegistry.isJdk(type)) {
             return;
         }
         Stream.ofNullable(type.getGenericSuperclass()).forEach(this::add);

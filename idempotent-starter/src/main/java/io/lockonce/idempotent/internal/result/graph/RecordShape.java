@@ -68,7 +68,7 @@ final class RecordShape extends Shape {
         for (int i = 0; i < stored.size(); i++) {
             Object kept = stored.get(i).get(node.value());
             if (node.has(i) && !Objects.equals(kept, node.part(i)) && !isCopy(kept, node, i)) {
-                throw new UnkeepableException(
+                throw new UnstorableResultException(
                         "is a " + name + ", whose constructor changes " + fields.get(i) + " each time it runs",
                         "Move that change to a static factory method.");
             }

@@ -15,8 +15,8 @@ final class RefusedShape extends Shape {
         this.cure = cure;
     }
 
-    UnkeepableException refusal() {
-        return new UnkeepableException("is a " + type.getName() + ", " + what, cure);
+    UnstorableResultException refusal() {
+        return new UnstorableResultException("is a " + type.getName() + ", " + what, cure);
     }
 
     @Override

@@ -5,7 +5,7 @@
  * shared objects and cycles need nothing special, no depth can overflow the stack, and writing can stop anywhere.
  *
  * <p>A {@code Shape} knows how one class is taken apart and put together, and a {@code DeclaredType} is the type
- * that a value must fit. {@code GraphWriter} writes; {@code GraphParser}, {@code GraphReader} and {@code Assembler}
+ * that a value must fit. {@code GraphWriter} writes; {@code GraphParser}, {@code GraphReader} and {@code GraphAssembler}
  * read. Both sides ask {@code GraphCodec} which shape a name stands for there, so what is written can be read.
  *
  * <p>It is not a library because those that keep classes, such as Kryo, Fory and XStream, reach into the JDK's own

@@ -93,7 +93,8 @@ class GraphPropertyTest {
             Generator generator = new Generator(seed);
             Object result = generator.any(4);
             if (generator.unkeepable) {
-                assertThatThrownBy(() -> writer.write(result), "seed %d", seed).isInstanceOf(UnkeepableException.class);
+                assertThatThrownBy(() -> writer.write(result), "seed %d", seed)
+                        .isInstanceOf(UnstorableResultException.class);
                 refused++;
             } else {
                 assertThat(describe(reader.read(writer.write(result))))

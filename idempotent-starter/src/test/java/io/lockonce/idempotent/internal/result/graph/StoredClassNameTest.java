@@ -54,7 +54,7 @@ class StoredClassNameTest {
                 "#1\njava.util.ArrayList() #2\ncom.zaxxer.hikari.HikariDataSource()\n"
             })
     void aForeignClassIsNotLoaded(String stored) {
-        assertThatThrownBy(() -> codec(Object.class).read(stored)).isInstanceOf(UnkeepableException.class);
+        assertThatThrownBy(() -> codec(Object.class).read(stored)).isInstanceOf(UnstorableResultException.class);
         assertThat(loaded).isEmpty();
     }
 

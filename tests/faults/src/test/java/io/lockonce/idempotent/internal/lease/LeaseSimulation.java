@@ -3,7 +3,7 @@ package io.lockonce.idempotent.internal.lease;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
-import io.lockonce.idempotent.internal.store.LocalRecordStore;
+import io.lockonce.idempotent.internal.store.local.LocalRecordStore;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.lock.engine.World;

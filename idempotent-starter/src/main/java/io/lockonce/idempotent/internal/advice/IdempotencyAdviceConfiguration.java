@@ -1,0 +1,99 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.internal.caller.AsyncCredentials;
+import io.lockonce.idempotent.internal.transaction.TransactionAdviceEditor;
+import io.lockonce.idempotent.internal.transaction.TransactionPlans;
+import io.lockonce.support.AdviceOrder.Position;
+import io.lockonce.support.advice.AdviceChain;
+import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.advice.Resubscription;
+import io.lockonce.support.advice.RetryAdvice;
+import io.lockonce.support.check.AdviceCheck;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.util.List;
+import org.springframework.aop.Advisor;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
+
+/** Sets up the advice behind the idempotency annotations. */
+@Configuration(proxyBeanMethods = false)
+public final class IdempotencyAdviceConfiguration {
+
+    private static final String ADVISOR = "lockonceIdempotencyAdvisor";
+    private static final String PROBE = "lockonceMethodProbeAdvisor";
+
+    IdempotencyAdviceConfiguration() {}
+
+    @Bean(ADVISOR)
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(
+                IdempotencyInterceptor.ANNOTATIONS, Position.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceOriginAdvisor(ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(List.of(Idempotent.class), Position.CALLING_THREAD, beans, OriginProbe::of);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceIdempotencyResubscriptionAdvisor(ConfigurableListableBeanFactory beans) {
+        return Resubscription.advisor(Idempotent.class, beans);
+    }
+
+    @Bean(PROBE)
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceMethodProbeAdvisor(ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(
+                IdempotencyInterceptor.ANNOTATIONS, Position.METHOD_RESULT, beans, method -> new MethodProbe());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TransactionPlans lockonceTransactionPlans(ConfigurableListableBeanFactory beans) {
+        return new TransactionPlans(beans);
+    }
+
+    /** Moves advice to places on each proxy that no {@code Ordered} value could give it. */
+    @Bean
+    static SmartInstantiationAwareBeanPostProcessor lockonceIdempotencyProxyEditor(
+            ConfigurableListableBeanFactory beans, TransactionPlans plans) {
+        AnnotationAdvisor idempotency = beans.getBean(ADVISOR, AnnotationAdvisor.class);
+        AnnotationAdvisor probe = beans.getBean(PROBE, AnnotationAdvisor.class);
+        TransactionAdviceEditor transactions = new TransactionAdviceEditor(plans, beans);
+        AsyncCredentials credentials = new AsyncCredentials(beans);
+        return AdviceChain.editor(chain -> {
+            List<Advisor> advisors = chain.advisors();
+            if (advisors.contains(idempotency)) {
+                Advisor innermost = advisors.get(advisors.size() - 1);
+                if (!innermost.equals(probe)) {
+                    chain.moveAfter(innermost, probe);
+                }
+                RetryAdvice.moveInside(chain, idempotency);
+                transactions.placeInside(chain, idempotency);
+            }
+            if (!chain.isFrozen()) {
+                credentials.addTo(chain);
+                transactions.guard(chain);
+            }
+        });
+    }
+
+    @Bean
+    static TransactionTracker.Installer lockonceIdempotencyTransactionTracker() {
+        return new TransactionTracker.Installer();
+    }
+
+    @Bean
+    static AdviceCheck lockonceIdempotencyAdviceCheck(ConfigurableListableBeanFactory beans) {
+        return new AdviceCheck(beans.getBean(ADVISOR, AnnotationAdvisor.class), beans);
+    }
+}

@@ -1,0 +1,142 @@
+package io.lockonce.idempotent.internal.boot;
+
+import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.IdempotentWork;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.Outcome;
+import io.lockonce.idempotent.TransitionRequest;
+import io.lockonce.idempotent.VersionRequest;
+import io.lockonce.idempotent.internal.engine.CallResult;
+import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.engine.Observations;
+import io.lockonce.idempotent.internal.engine.RecordHandle;
+import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.internal.engine.Recorder;
+import io.lockonce.idempotent.internal.engine.Work;
+import io.lockonce.idempotent.internal.result.ResultFormat;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.row.RowChangeExecutor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.core.ResolvableType;
+
+/** The template. It hands keys to the {@link IdempotencyEngine}, and rows to the {@link RowChangeExecutor}. */
+final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
+
+    private final IdempotencyEngine engine;
+    private final RowChangeExecutor rows;
+    private final RecordStoreRegistry stores;
+    private final ResultFormats results;
+    private final Observations observations;
+
+    DefaultIdempotencyTemplate(
+            IdempotencyEngine engine,
+            RowChangeExecutor rows,
+            RecordStoreRegistry stores,
+            ResultFormats results,
+            Observations observations) {
+        this.engine = engine;
+        this.rows = rows;
+        this.stores = stores;
+        this.results = results;
+        this.observations = observations;
+    }
+
+    @Override
+    @SuppressWarnings({"unchecked", "NullAway"}) // A replay has the declared type, and is null where the work's was.
+    public <T, E extends Throwable> T execute(
+            IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
+        Recorder recorder = stores.recorder(request.settings(), null, null);
+        ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
+        CallResult callResult = observations.observe(
+                request.settings().name(), () -> engine.execute(request, recorder, format, new Work(work::run)));
+        if (callResult.thrown() != null) {
+            throw (E) callResult.thrown();
+        }
+        return (T) callResult.result();
+    }
+
+    @Override
+    public <T, E extends Throwable> Outcome<T> transition(TransitionRequest<?> request, IdempotentWork<T, E> work)
+            throws E {
+        return DefaultIdempotencyTemplate.<T, E>typed(() -> rows.run(request, null, new Work(work::run)));
+    }
+
+    @Override
+    public <T, E extends Throwable> Outcome<T> change(VersionRequest request, IdempotentWork<T, E> work) throws E {
+        return DefaultIdempotencyTemplate.<T, E>typed(() -> rows.run(request, null, new Work(work::run)));
+    }
+
+    @SuppressWarnings("unchecked") // The result and any checked exception are the work's own.
+    private static <T, E extends Throwable> Outcome<T> typed(IdempotentWork<Outcome<?>, Throwable> change) throws E {
+        try {
+            return (Outcome<T>) change.run();
+        } catch (Throwable thrown) {
+            throw (E) thrown;
+        }
+    }
+
+    @Override
+    public String issueToken(String name) {
+        return named(name, () -> engine.issueToken(name));
+    }
+
+    @Override
+    public KeyState lookUp(IdempotencyRequest request) {
+        return named(
+                request, () -> engine.locate(request).map(RecordHandle::state).orElse(KeyState.ABSENT));
+    }
+
+    @Override
+    public boolean forget(IdempotencyRequest request) {
+        return named(request, () -> deleteUnlessRunning(request));
+    }
+
+    private boolean deleteUnlessRunning(IdempotencyRequest request) {
+        RecordHandle found = engine.locate(request).orElse(null);
+        if (found != null && found.state() == KeyState.RUNNING) {
+            throw new IdempotencyInProgressException(request + " is running, and cannot be forgotten yet.");
+        }
+        return found != null && found.delete();
+    }
+
+    @Override
+    public boolean abort(IdempotencyRequest request) {
+        return named(
+                request,
+                () -> engine.locate(request).filter(RecordHandle::abort).isPresent());
+    }
+
+    @Override
+    public void resolve(IdempotencyRequest request, @Nullable Object result) {
+        String text = results.resolved(request, result);
+        boolean resolved = named(
+                request,
+                () -> engine.locate(request)
+                        .filter(found -> found.state() == KeyState.OUTCOME_UNKNOWN
+                                && found.complete(text, engine.retentionOf(request)))
+                        .isPresent());
+        if (!resolved) {
+            throw new IllegalStateException(
+                    request + " has no unknown outcome to resolve: it is " + lookUp(request) + ".");
+        }
+    }
+
+    private static <T> T named(IdempotencyRequest request, Supplier<T> action) {
+        return named(request.settings().name(), action);
+    }
+
+    /** Names the operation in an exception of an action that is not observed. */
+    private static <T> T named(String operation, Supplier<T> action) {
+        try {
+            return action.get();
+        } catch (IdempotencyException e) {
+            e.initOperation(operation);
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.ConflictingTransitionException;
+import io.lockonce.idempotent.IdempotencyConflictException;
+import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
+import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.VersionConflictException;
+import java.util.Locale;
+import java.util.concurrent.CancellationException;
+
+/** What became of a call. In lower case, these are the values of the {@code outcome} tag. */
+enum OutcomeTag {
+    EXECUTED,
+    FAILED,
+    REPLAYED,
+    SKIPPED,
+    CONFLICT,
+    IN_PROGRESS,
+    UNKNOWN,
+    REFUSED,
+    STORE_ERROR,
+    CANCELLED;
+
+    final String tag = name().toLowerCase(Locale.ROOT);
+
+    /**
+     * Judges what was thrown around the work. What the work itself throws, a nested call's refusal too, is a
+     * failure.
+     */
+    static OutcomeTag of(Throwable thrown) {
+        if (thrown instanceof IdempotencyConflictException
+                || thrown instanceof ConflictingTransitionException
+                || thrown instanceof VersionConflictException) {
+            return CONFLICT;
+        } else if (thrown instanceof IdempotencyInProgressException) {
+            return IN_PROGRESS;
+        } else if (thrown instanceof IdempotencyOutcomeUnknownException) {
+            return UNKNOWN;
+        } else if (thrown instanceof IdempotencyStoreException) {
+            return STORE_ERROR;
+        } else if (thrown instanceof CancellationException) {
+            return CANCELLED;
+        }
+        return thrown instanceof IdempotencyException ? REFUSED : FAILED;
+    }
+}

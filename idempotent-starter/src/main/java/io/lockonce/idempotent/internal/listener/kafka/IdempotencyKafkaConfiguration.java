@@ -1,0 +1,33 @@
+package io.lockonce.idempotent.internal.listener.kafka;
+
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.context.annotation.Bean;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+
+/** Sets up what Kafka listeners need. */
+@AutoConfiguration
+@ConditionalOnClass(KafkaListener.class)
+@EnableConfigurationProperties(IdempotencyKafkaConfiguration.ListenerProperties.class)
+final class IdempotencyKafkaConfiguration {
+
+    /**
+     * Kafka listeners.
+     *
+     * @param requireDeadLetters Whether a listener with a state machine must have a retry or dead-letter topic. Turn it
+     *     off only if your own error handler keeps the records that fail.
+     */
+    @ConfigurationProperties("lockonce.idempotent.kafka")
+    record ListenerProperties(@DefaultValue("true") boolean requireDeadLetters) {}
+
+    @Bean
+    KafkaMethods lockonceKafkaListeners(
+            ObjectProvider<KafkaListenerEndpointRegistry> registries, ListenerProperties properties) {
+        return new KafkaMethods(registries, properties.requireDeadLetters());
+    }
+}

@@ -1,0 +1,158 @@
+package io.lockonce.idempotent.internal.listener.kafka;
+
+import io.lockonce.idempotent.EarlyTransitionException;
+import io.lockonce.idempotent.IdempotencyInProgressException;
+import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.MissingRowException;
+import io.lockonce.idempotent.VersionConflictException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.AfterRollbackProcessor;
+import org.springframework.kafka.listener.BatchListenerFailedException;
+import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.DefaultAfterRollbackProcessor;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.util.backoff.ExponentialBackOff;
+
+/**
+ * Stands before a container's error handler, and waits out the errors that say nothing against the record. By default
+ * Spring Kafka would try it ten times without a pause, log it, and move on. It is a proxy because the handlers'
+ * interfaces differ between the supported versions.
+ */
+final class TransientErrorRetrier implements MethodInterceptor {
+    static final String HOW_TO_KEEP =
+            "Add @RetryableTopic to the listener, or declare the bean new DefaultErrorHandler(new"
+                    + " DeadLetterPublishingRecoverer(kafkaTemplate)). If your own error handler keeps such events, set"
+                    + " lockonce.idempotent.kafka.require-dead-letters=false.";
+
+    private static final Logger log = LoggerFactory.getLogger(TransientErrorRetrier.class);
+
+    private final Object retryingHandler;
+    private final boolean holdsEarlyEvents;
+
+    private TransientErrorRetrier(Object retryingHandler, boolean holdsEarlyEvents) {
+        this.retryingHandler = retryingHandler;
+        this.holdsEarlyEvents = holdsEarlyEvents;
+    }
+
+    @SuppressWarnings("unchecked") // The processor never looks into a record.
+    static void install(KafkaContainer into, boolean requireDeadLetters) {
+        if (!(into.container() instanceof AbstractMessageListenerContainer<?, ?> container)) {
+            return;
+        }
+        boolean holds = requireDeadLetters && !into.keepsFailedRecords();
+        ExponentialBackOff endless = new ExponentialBackOff(100, 2);
+        endless.setMaxInterval(5_000);
+        CommonErrorHandler usual = container.getCommonErrorHandler();
+        Object afterRollback = into.afterRollback();
+        if (afterRollback != null) {
+            container.setAfterRollbackProcessor(
+                    new TransientErrorRetrier(new DefaultAfterRollbackProcessor<>(endless), holds)
+                            .before(afterRollback, AfterRollbackProcessor.class));
+        }
+        if (usual != null || afterRollback == null) {
+            usual = usual == null ? new DefaultErrorHandler() : usual;
+            DefaultErrorHandler retryingHandler = new DefaultErrorHandler(endless);
+            retryingHandler.setSeekAfterError(usual.seeksAfterHandling());
+            container.setCommonErrorHandler(
+                    new TransientErrorRetrier(retryingHandler, holds).before(usual, CommonErrorHandler.class));
+        }
+    }
+
+    private <T> T before(Object usual, Class<T> type) {
+        ProxyFactory proxy = new ProxyFactory(type, this);
+        proxy.setTarget(usual);
+        return type.cast(proxy.getProxy());
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        @Nullable Object[] arguments = call.getArguments();
+        if (call.getMethod().getName().startsWith("clearThreadState")) {
+            AopUtils.invokeJoinpointUsingReflection(retryingHandler, call.getMethod(), arguments);
+        }
+        List<Class<?>> types = List.of(call.getMethod().getParameterTypes());
+        int error = types.indexOf(Exception.class);
+        if (error < 0 || !(arguments[error] instanceof Exception thrown)) {
+            return call.proceed();
+        }
+        int retry = types.indexOf(Runnable.class);
+        Exception passing = thrown;
+        if (!passes(thrown)) {
+            if (retry >= 0 && arguments[retry] instanceof Runnable listener) {
+                arguments[retry] = escapingOnceItPasses(listener);
+            }
+            try {
+                return call.proceed();
+            } catch (Escape escape) {
+                passing = escape.thrown;
+            }
+        }
+        // With a record to blame, the batch is read again, and each new error is judged anew.
+        boolean blames = causes(passing).anyMatch(BatchListenerFailedException.class::isInstance);
+        arguments[error] =
+                retry < 0 || blames ? passing : new BatchListenerFailedException("The batch failed", passing, 0);
+        return AopUtils.invokeJoinpointUsingReflection(retryingHandler, call.getMethod(), arguments);
+    }
+
+    /** A handler retries a whole batch in a loop of its own, and an outage that began meanwhile would use that up. */
+    private Runnable escapingOnceItPasses(Runnable listener) {
+        return () -> {
+            try {
+                listener.run();
+            } catch (RuntimeException e) {
+                if (passes(e)) {
+                    throw new Escape(e);
+                }
+                throw e;
+            }
+        };
+    }
+
+    private boolean passes(Exception thrown) {
+        Throwable early = causes(thrown)
+                .filter(TransientErrorRetrier::mayBeEarly)
+                .findFirst()
+                .orElse(null);
+        if (holdsEarlyEvents && early != null) {
+            log.error(
+                    "{} The event has no retry or dead-letter topic to go to, so it holds up its partition. {}",
+                    early.getMessage(),
+                    HOW_TO_KEEP);
+            return true;
+        }
+        return causes(thrown)
+                .anyMatch(cause ->
+                        cause instanceof IdempotencyInProgressException || cause instanceof IdempotencyStoreException);
+    }
+
+    private static boolean mayBeEarly(Throwable thrown) {
+        return thrown instanceof EarlyTransitionException
+                || thrown instanceof MissingRowException
+                || (thrown instanceof VersionConflictException conflict && conflict.expected() > conflict.actual());
+    }
+
+    private static Stream<Throwable> causes(Throwable thrown) {
+        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause);
+    }
+
+    /** An error, because that loop catches every exception. */
+    private static final class Escape extends Error {
+        private static final long serialVersionUID = 1;
+
+        final Exception thrown;
+
+        Escape(Exception thrown) {
+            this.thrown = thrown;
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package io.lockonce.idempotent.internal.operations;
+
+import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.IdempotencyKeyException;
+import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.engine.RecordHandle;
+import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.internal.Keys;
+import java.security.Principal;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.lang.Nullable;
+
+/**
+ * Lets an operator look a key up and resolve it. It never shows what a record holds.
+ *
+ * <p>Every parameter is optional to Actuator, whose own refusal would not tell the client which one is missing.
+ */
+@WebEndpoint(id = "idempotency")
+@SuppressWarnings("deprecation") // Spring's Nullable is the only mark of an optional parameter that Boot 3.5 reads too.
+final class IdempotencyEndpoint {
+
+    private static final Logger log = LoggerFactory.getLogger(IdempotencyEndpoint.class);
+
+    private final IdempotencyEngine engine;
+    private final ResultFormats results;
+    private final EndpointProperties properties;
+
+    /**
+     * The Actuator endpoint.
+     *
+     * @param resolveEnabled Whether the idempotency endpoint may forget keys and mark them completed.
+     */
+    @ConfigurationProperties("lockonce.idempotent.endpoint")
+    record EndpointProperties(@DefaultValue("false") boolean resolveEnabled) {}
+
+    IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, EndpointProperties properties) {
+        this.engine = engine;
+        this.results = results;
+        this.properties = properties;
+    }
+
+    @ReadOperation
+    WebEndpointResponse<Map<String, Object>> lookUp(
+            @Nullable String name,
+            @Nullable String key,
+            @Nullable String strategy,
+            @Nullable String tenant,
+            @Nullable String user,
+            @Nullable String consumerGroup) {
+        return answer(() -> {
+            KeyAddress address = KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup);
+            KeyState state =
+                    engine.locate(address.request()).map(RecordHandle::state).orElse(KeyState.ABSENT);
+            return new WebEndpointResponse<>(address.describe(state));
+        });
+    }
+
+    @WriteOperation
+    WebEndpointResponse<Map<String, Object>> resolve(
+            SecurityContext security,
+            @Nullable String action,
+            @Nullable String name,
+            @Nullable String key,
+            @Nullable String strategy,
+            @Nullable String tenant,
+            @Nullable String user,
+            @Nullable String consumerGroup,
+            @Nullable String result,
+            @Nullable String retention) {
+        if (!properties.resolveEnabled()) {
+            return error(403, "Resolving keys is off. Set lockonce.idempotent.endpoint.resolve-enabled=true.");
+        }
+        return answer(() -> apply(
+                OperatorAction.parse(action, result, retention, results),
+                KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup),
+                security.getPrincipal()));
+    }
+
+    private WebEndpointResponse<Map<String, Object>> apply(
+            OperatorAction resolution, KeyAddress address, @Nullable Principal operator) {
+        RecordHandle found = engine.locate(address.request()).orElse(null);
+        if (found == null) {
+            return error(404, address + " has no record.");
+        }
+        if (found.state() != resolution.from()) {
+            return error(
+                    409,
+                    address + " is " + found.state() + ", but " + resolution.action() + " needs a key that is "
+                            + resolution.from() + ".");
+        }
+        String by = operator == null ? "an unknown operator" : Keys.quote(String.valueOf(operator.getName()));
+        // Before the write, which can take effect though it seems to fail.
+        log.warn("{} is {}, and is being resolved with {} by {}", address, found.state(), resolution.action(), by);
+        if (!resolution.write().test(found)) {
+            log.warn("{} has changed meanwhile", address);
+            return error(409, address + " has changed meanwhile. Look it up again.");
+        }
+        return new WebEndpointResponse<>(address.describe(resolution.to()));
+    }
+
+    private static WebEndpointResponse<Map<String, Object>> answer(
+            Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+        try {
+            return operation.get();
+        } catch (IllegalArgumentException | IdempotencyKeyException e) {
+            return error(400, String.valueOf(e.getMessage()));
+        } catch (IdempotencyStoreException | ConcurrencyFailureException e) {
+            log.error("The idempotency endpoint could not use the store", e);
+            return error(503, "The idempotency store failed; the log says how. Look the key up again later.");
+        }
+    }
+
+    private static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
+        return new WebEndpointResponse<>(Map.of("error", message), status);
+    }
+}

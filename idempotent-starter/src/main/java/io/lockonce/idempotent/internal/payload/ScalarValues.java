@@ -1,0 +1,112 @@
+package io.lockonce.idempotent.internal.payload;
+
+import java.io.File;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.net.InetAddress;
+import java.net.URI;
+import java.net.URL;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.sql.Timestamp;
+import java.time.ZoneId;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalAmount;
+import java.util.BitSet;
+import java.util.Calendar;
+import java.util.Currency;
+import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.TimeZone;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** The JDK's values that have no parts. */
+final class ScalarValues {
+
+    /** Each is told in full by its text. */
+    private static final List<Class<?>> TEXTUAL = List.of(
+            Boolean.class,
+            Character.class,
+            UUID.class,
+            TemporalAccessor.class,
+            TemporalAmount.class,
+            ZoneId.class,
+            URI.class,
+            URL.class,
+            InetAddress.class,
+            Locale.class,
+            Currency.class,
+            Charset.class,
+            File.class,
+            Path.class,
+            Class.class,
+            OptionalInt.class,
+            OptionalLong.class,
+            OptionalDouble.class,
+            AtomicBoolean.class,
+            BitSet.class);
+
+    private ScalarValues() {}
+
+    /** Adds the value if it is one of them, or extends one, and tells whether it is. */
+    static boolean add(Hasher to, Object value, PayloadClass type) {
+        if (!type.hasHiddenState() || type.isOpaque()) {
+            return false;
+        } else if (value instanceof CharSequence text) {
+            to.add('s', text);
+        } else if (value instanceof Number number) {
+            to.add('n', canonical(number));
+        } else if (value instanceof Enum<?> constant) {
+            to.add('e', constant.getDeclaringClass().getName()).add('s', constant.name());
+        } else if (value instanceof byte[] bytes) {
+            to.add('x', ByteBuffer.wrap(bytes));
+        } else if (value instanceof ByteBuffer bytes) {
+            to.add('x', bytes);
+        } else {
+            String text = textOf(value);
+            if (text == null) {
+                return false;
+            }
+            to.add('c', type.name()).add('s', text);
+        }
+        return true;
+    }
+
+    @SuppressWarnings("JavaUtilDate") // The payload's choice.
+    private static @Nullable String textOf(Object value) {
+        if (value instanceof Date date) {
+            return date.getTime() + " " + (date instanceof Timestamp precise ? precise.getNanos() : 0);
+        } else if (value instanceof Calendar calendar) {
+            return calendar.getTimeInMillis() + " " + calendar.getTimeZone().getID();
+        } else if (value instanceof TimeZone zone) {
+            return zone.getID() + " " + zone.getRawOffset();
+        }
+        return TEXTUAL.stream().anyMatch(type -> type.isInstance(value)) ? value.toString() : null;
+    }
+
+    /** Gives 10.5 and 10.50 one text. {@code stripTrailingZeros} would take quadratic time. */
+    private static String canonical(Number number) {
+        if (!(number instanceof BigDecimal || number instanceof BigInteger) && !Double.isFinite(number.doubleValue())) {
+            return number.toString();
+        }
+        BigDecimal decimal = number instanceof BigDecimal exact
+                ? exact
+                : number instanceof BigInteger whole ? new BigDecimal(whole) : new BigDecimal(number.toString());
+        if (decimal.signum() == 0) {
+            return "0";
+        }
+        String digits = decimal.unscaledValue().toString();
+        int end = digits.length();
+        while (digits.charAt(end - 1) == '0') {
+            end--;
+        }
+        return digits.substring(0, end) + "e" + ((long) digits.length() - end - decimal.scale());
+    }
+}

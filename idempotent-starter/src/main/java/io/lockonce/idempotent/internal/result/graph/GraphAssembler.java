@@ -1,0 +1,122 @@
+package io.lockonce.idempotent.internal.result.graph;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Makes the objects, each after all that it refers to, since constructors and hash codes look at their parts. Objects
+ * that refer to each other are found with Tarjan's algorithm, and made together.
+ */
+final class GraphAssembler {
+
+    private final Deque<Node> path = new ArrayDeque<>(4);
+    private final Deque<Node> unbuilt = new ArrayDeque<>(4);
+    private int visits;
+    private Node current;
+
+    private GraphAssembler(Node root) {
+        current = root;
+    }
+
+    static Object assemble(Node root) {
+        GraphAssembler assembler = new GraphAssembler(root);
+        try {
+            assembler.walk(root);
+        } catch (OutOfMemoryError e) {
+            throw e;
+        } catch (Throwable e) {
+            throw UnstorableResultException.at(assembler.current.path(), "built again", e);
+        }
+        return root.value();
+    }
+
+    private void walk(Node root) throws Throwable {
+        enter(root);
+        while (!path.isEmpty()) {
+            Node node = path.element();
+            if (node.nextPart == node.parts.size()) {
+                leave(path.pop());
+            } else if (node.parts.get(node.nextPart++) instanceof Node part && !part.built) {
+                if (part.visit == 0) {
+                    enter(part);
+                } else {
+                    node.lowestVisit = Math.min(node.lowestVisit, part.visit);
+                    part.inCycle = true;
+                }
+            }
+        }
+    }
+
+    private void enter(Node node) {
+        node.visit = ++visits;
+        node.lowestVisit = node.visit;
+        path.push(node);
+        unbuilt.push(node);
+    }
+
+    private void leave(Node node) throws Throwable {
+        if (node.lowestVisit < node.visit) {
+            path.element().lowestVisit = Math.min(path.element().lowestVisit, node.lowestVisit);
+        } else if (node.inCycle) {
+            List<Node> cycle = new ArrayList<>();
+            while (!unbuilt.isEmpty() && unbuilt.element().visit >= node.visit) {
+                cycle.add(unbuilt.pop());
+            }
+            buildCycle(cycle);
+        } else {
+            build(unbuilt.pop());
+            node.shape().verify(node);
+        }
+    }
+
+    /** The nodes come innermost first, so that two or three rounds build them all. */
+    private void buildCycle(List<Node> cycle) throws Throwable {
+        cycle.forEach(node -> node.inCycle = true);
+        // Collections are better made whole, and so are allocated only if the ordinary objects do not break the cycle.
+        allocate(cycle.stream().filter(node -> node.shape().hasIdentity()).toList());
+        List<Node> rest = new ArrayList<>(cycle);
+        while (!rest.isEmpty()) {
+            for (Node node : rest) {
+                if (node.value != null) {
+                    node.shape().assignFields(node);
+                }
+            }
+            for (Node node : rest) {
+                if (IntStream.range(0, node.parts.size()).allMatch(node::exists)) {
+                    build(node);
+                }
+            }
+            if (!rest.removeIf(node -> node.built) && !allocate(rest)) {
+                throw new UnstorableResultException(
+                        "is in a cycle of records and unmodifiable collections, none of which can be made first",
+                        "Use a class or a modifiable collection for one of them.");
+            }
+        }
+        for (Node node : cycle) {
+            current = node;
+            node.shape().verify(node);
+        }
+    }
+
+    /** Tells whether it has allocated any. */
+    private boolean allocate(List<Node> nodes) throws Throwable {
+        boolean any = false;
+        for (Node node : nodes) {
+            if (node.value == null) {
+                current = node;
+                node.value = node.shape().allocate(node);
+                any |= node.value != null;
+            }
+        }
+        return any;
+    }
+
+    private void build(Node node) throws Throwable {
+        current = node;
+        node.value = node.shape().build(node);
+        node.built = true;
+    }
+}

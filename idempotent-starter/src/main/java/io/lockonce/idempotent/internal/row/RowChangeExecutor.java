@@ -1,0 +1,169 @@
+package io.lockonce.idempotent.internal.row;
+
+import io.lockonce.idempotent.ChangeRefusedException;
+import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.Outcome;
+import io.lockonce.idempotent.StateMachine;
+import io.lockonce.idempotent.TransitionRequest;
+import io.lockonce.idempotent.Verdict;
+import io.lockonce.idempotent.VersionRequest;
+import io.lockonce.idempotent.internal.engine.CallResult;
+import io.lockonce.idempotent.internal.engine.FailureDetectors;
+import io.lockonce.idempotent.internal.engine.Observations;
+import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.internal.engine.Work;
+import io.lockonce.idempotent.internal.engine.WorkRunner;
+import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
+import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.TransactionPlan;
+import io.lockonce.support.SetupException;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.dao.ConcurrencyFailureException;
+
+/** Runs transitions and versioned changes, each in one transaction with its work. */
+public final class RowChangeExecutor {
+    /** MySQL can pick a waiter as a deadlock's victim when the holder rolls back. One of them wins each time. */
+    private static final int LOCK_TRIES = 10;
+
+    private final RecordStoreRegistry stores;
+    private final FailureDetectors failures;
+    private final Observations observations;
+    private final Map<DataSource, TableCatalog> databases = new ConcurrentHashMap<>();
+
+    private record Judged(Verdict verdict, CallResult callResult) {}
+
+    RowChangeExecutor(RecordStoreRegistry stores, FailureDetectors failures, Observations observations) {
+        this.stores = stores;
+        this.failures = failures;
+        this.observations = observations;
+    }
+
+    /** As {@link IdempotencyTemplate#transition}. The plan is a method's, or null for the template's. */
+    public Outcome<Object> run(TransitionRequest<?> request, @Nullable TransactionPlan plan, Work work)
+            throws Throwable {
+        return observed(
+                nameOf(request.settings().machine()),
+                plan,
+                tables -> tables.change(request),
+                request.settings().failureWhen(),
+                work);
+    }
+
+    /** As {@link IdempotencyTemplate#change}. The plan is a method's, or null for the template's. */
+    public Outcome<Object> run(VersionRequest request, @Nullable TransactionPlan plan, Work work) throws Throwable {
+        return observed(
+                nameOf(request),
+                plan,
+                tables -> tables.change(request),
+                request.settings().failureWhen(),
+                work);
+    }
+
+    /**
+     * Returns the transaction that a change runs in.
+     *
+     * @param declared the method's own transaction, if it has one
+     * @param name what to call a transaction that Lockonce has to open itself
+     * @throws SetupException if the application has no database
+     */
+    TransactionPlan plan(@Nullable TransactionPlan declared, @Nullable String name) {
+        return declared != null ? declared.strict() : stores.impliedPlan(name);
+    }
+
+    /** Checks a machine against its table, together with the columns of further conditions. */
+    void check(StateMachine<?> machine, TransactionPlan plan, Collection<String> conditionColumns) {
+        tables(plan).check(machine, conditionColumns);
+        observations.declare(nameOf(machine));
+    }
+
+    /** Checks the request's table and columns, and that Lockonce's own table exists if it is needed. */
+    void check(VersionRequest request, TransactionPlan plan) {
+        tables(plan).check(request.settings());
+        observations.declare(nameOf(request));
+        if (request.settings().newer()) {
+            stores.database(plan.database());
+        }
+    }
+
+    private Outcome<Object> observed(
+            String name,
+            @Nullable TransactionPlan given,
+            Function<TableCatalog, RowChange> change,
+            Predicate<@Nullable Object> failureWhen,
+            Work work)
+            throws Throwable {
+        TransactionPlan plan = given != null ? given : plan(null, null);
+        TableCatalog tables = tables(plan);
+        Judged judged = observations.observe(
+                name, () -> apply(change.apply(tables), plan, tables, failureWhen, work), Judged::callResult);
+        return new Outcome<>(judged.verdict(), judged.callResult().get());
+    }
+
+    private Judged apply(
+            RowChange change,
+            TransactionPlan plan,
+            TableCatalog tables,
+            Predicate<@Nullable Object> failureWhen,
+            Work work) {
+        // Opening the store takes a connection, so it comes before the transaction does.
+        Optional<Runnable> guard = change.guard().map(name -> {
+            JdbcRecordStore store = stores.database(plan.database());
+            return () -> store.guardInTransaction(name);
+        });
+        for (int tries = 1; ; tries++) {
+            CallTransaction transaction = plan.begin();
+            Verdict verdict;
+            try {
+                guard.ifPresent(Runnable::run);
+                verdict = tables.inTransaction(
+                        connection -> change.begin(connection, !transaction.isNew(), transaction::flush));
+            } catch (ChangeRefusedException refused) {
+                transaction.abandon();
+                throw refused;
+            } catch (RuntimeException | Error e) {
+                transaction.rollBack(e);
+                if (e instanceof ConcurrencyFailureException
+                        && e.getCause() instanceof SQLException
+                        && transaction.isNew()
+                        && tries < LOCK_TRIES) {
+                    continue;
+                }
+                throw e;
+            }
+            if (verdict != Verdict.APPLY) {
+                transaction.abandon();
+                return new Judged(verdict, CallResult.SKIPPED);
+            }
+            CallResult callResult = WorkRunner.run(
+                    transaction,
+                    work,
+                    failures.or(failureWhen),
+                    done -> tables.inTransaction(connection -> {
+                        change.finish(connection);
+                        return true;
+                    }),
+                    () -> {});
+            return new Judged(verdict, callResult);
+        }
+    }
+
+    private TableCatalog tables(TransactionPlan plan) {
+        return databases.computeIfAbsent(plan.database().source(), TableCatalog::new);
+    }
+
+    private static String nameOf(StateMachine<?> machine) {
+        return "transition:" + machine.name();
+    }
+
+    private static String nameOf(VersionRequest request) {
+        return "version:" + request.settings().table();
+    }
+}

@@ -1,0 +1,50 @@
+package io.lockonce.idempotent.internal.row;
+
+import io.lockonce.idempotent.IdempotencyKeyException;
+import io.lockonce.idempotent.StateMachine;
+import io.lockonce.internal.Keys;
+import io.lockonce.support.SetupException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextRefreshedEvent;
+
+/** The application's state machines. Those that no annotation names are checked on the default database. */
+final class StateMachineRegistry implements ApplicationListener<ContextRefreshedEvent> {
+    private final ObjectProvider<StateMachine<?>> beans;
+    private final RowChangeExecutor executor;
+    private final Set<String> named = ConcurrentHashMap.newKeySet();
+
+    StateMachineRegistry(ObjectProvider<StateMachine<?>> beans, RowChangeExecutor executor) {
+        this.beans = beans;
+        this.executor = executor;
+    }
+
+    /** Returns the machine, which the caller has to check, or throws an {@link IllegalArgumentException}. */
+    StateMachine<?> named(String name) {
+        List<StateMachine<?>> found =
+                beans.stream().filter(each -> each.name().equals(name)).toList();
+        if (found.size() != 1) {
+            throw new IllegalArgumentException(
+                    "There must be one StateMachine bean named " + Keys.quote(name) + ". The machines are "
+                            + beans.stream().map(StateMachine::name).toList() + ".");
+        }
+        named.add(name);
+        return found.get(0);
+    }
+
+    @Override
+    public void onApplicationEvent(ContextRefreshedEvent event) {
+        for (StateMachine<?> machine : beans) {
+            try {
+                if (!named.contains(machine.name())) {
+                    executor.check(machine, executor.plan(null, null), List.of());
+                }
+            } catch (IllegalArgumentException | IdempotencyKeyException e) {
+                throw new SetupException(machine + " does not fit its table.", String.valueOf(e.getMessage()));
+            }
+        }
+    }
+}

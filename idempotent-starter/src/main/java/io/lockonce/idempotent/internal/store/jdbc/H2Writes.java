@@ -1,0 +1,48 @@
+package io.lockonce.idempotent.internal.store.jdbc;
+
+import io.lockonce.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Set;
+
+/** Shortens the session's lock timeout for the one statement. H2 undoes only the statement that fails. */
+final class H2Writes implements NoWaitWrites {
+
+    /** A duplicate key, a lock timeout, and a concurrent update. */
+    private static final Set<Integer> ROW_IS_TAKEN = Set.of(23505, 50200, 90131);
+
+    @Override
+    public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
+            throws SQLException {
+        return update(connection, id, "INSERT INTO " + tableAndColumns + " VALUES (" + row + ")", values);
+    }
+
+    /** No query sees an uncommitted row, so this tries to write it. */
+    @Override
+    public boolean isBeingWritten(Connection connection, String id) throws SQLException {
+        String table = RecordTable.NAME;
+        String columns = " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
+        connection.setAutoCommit(false);
+        try {
+            return !insert(connection, id, table + columns, "?, 1, '-', '-', '-', 0", id)
+                    && !update(connection, id, "UPDATE " + table + " SET expires_at = expires_at WHERE id = ?", id);
+        } finally {
+            connection.rollback();
+        }
+    }
+
+    @Override
+    public boolean update(Connection connection, String id, String sql, Object... values) throws SQLException {
+        Sql.update(connection, "SET @lockonce_wait = LOCK_TIMEOUT(); SET LOCK_TIMEOUT 1");
+        try {
+            return Sql.update(connection, sql, values) == 1;
+        } catch (SQLException e) {
+            if (!ROW_IS_TAKEN.contains(e.getErrorCode())) {
+                throw e;
+            }
+            return false;
+        } finally {
+            Sql.update(connection, "SET LOCK_TIMEOUT @lockonce_wait");
+        }
+    }
+}

@@ -1,0 +1,250 @@
+package io.lockonce.idempotent.internal.store.jdbc;
+
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.ClaimOutcome;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.Reopenable;
+import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.internal.Daemons;
+import io.lockonce.internal.LeaseAnswer;
+import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Schema;
+import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.jdbc.SideConnections;
+import io.lockonce.jdbc.Sql;
+import io.lockonce.support.SetupException;
+import io.lockonce.support.transaction.TransactionTracker;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Records as rows, written either under a lease or in the current transaction. It purges expired rows itself. */
+public final class JdbcRecordStore implements RecordStore {
+
+    private static final Logger log = LoggerFactory.getLogger(JdbcRecordStore.class);
+
+    private final DataSource dataSource;
+    private final NoWaitWrites writes;
+    private final RecordTable table;
+    private final Reopenable<SideConnections> side;
+    private volatile boolean paused;
+    private final ScheduledExecutorService background =
+            Executors.newScheduledThreadPool(2, Daemons.named("lockonce-idempotent-jdbc"));
+
+    /**
+     * Connects, and checks the table.
+     *
+     * @throws SetupException if the database is not supported or the table is missing
+     */
+    JdbcRecordStore(DataSource dataSource, SchemaMode schemaMode, Duration purgeInterval) {
+        this.dataSource = dataSource;
+        try (Connection connection = dataSource.getConnection()) {
+            Database database = Database.of(connection);
+            writes = NoWaitWrites.of(database, connection);
+            table = new RecordTable(database, writes);
+            String ddl = "io/lockonce/idempotent/" + database.schemaFile();
+            new Schema(ddl, schemaMode, "lockonce.idempotent.jdbc", each -> table.read(each, "")).require(connection);
+        } catch (SQLException e) {
+            throw JdbcAccess.failure(e);
+        } catch (IllegalArgumentException e) {
+            throw new SetupException(String.valueOf(e.getMessage()), "See lockonce.idempotent in the settings.");
+        }
+        side = new Reopenable<>(() -> SideConnections.beside(dataSource), SideConnections::close);
+        long interval = purgeInterval.toMillis();
+        background.scheduleWithFixedDelay(this::purge, interval, interval, TimeUnit.MILLISECONDS);
+    }
+
+    /**
+     * As {@link #claim}, as a part of the current transaction.
+     *
+     * @param callersTransaction whether the transaction began earlier, and cannot be begun again
+     * @throws ConcurrencyFailureException if the database has rolled the transaction back
+     */
+    public ClaimOutcome claimInTransaction(RecordClaim claim, boolean callersTransaction) {
+        return inTransaction(connection -> table.claim(connection, claim, same -> {
+            Optional<RecordTable.Row> seen = table.read(same, claim.id());
+            boolean settled = seen.map(RecordTable.Row::live)
+                    .filter(live -> live.state() == KeyState.COMPLETED)
+                    .isPresent();
+            // A snapshot would never show what a rival has committed since.
+            return !settled
+                            && callersTransaction
+                            && same.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED
+                    ? onSide(fresh -> table.read(fresh, claim.id()))
+                    : seen;
+        }));
+    }
+
+    /** As {@link #complete}, as a part of the current transaction. */
+    public boolean completeInTransaction(RecordClaim claim, String result, Duration retention) {
+        return inTransaction(connection -> table.complete(connection, claim.id(), claim.owner(), result, retention));
+    }
+
+    /** As {@link #release}, as a part of the current transaction. */
+    public void releaseInTransaction(RecordClaim claim) {
+        inTransaction(connection -> table.release(connection, claim.id(), claim.owner()));
+    }
+
+    /** Tells whether a claim is sure to be busy, on a database where finding out by claiming would mean a wait. */
+    public boolean isBusy(String id) {
+        return writes.waits() && isClaimedInTransaction(id);
+    }
+
+    /** Locks a digest until the thread's transaction ends, waiting for whoever has it. */
+    public void guardInTransaction(String id) {
+        inTransaction(connection -> table.guard(connection, id));
+    }
+
+    @Override
+    public ClaimOutcome claim(RecordClaim claim) {
+        try {
+            return aside(connection -> table.claim(connection, claim, same -> table.read(same, claim.id())));
+        } catch (ConcurrencyFailureException e) {
+            return new ClaimOutcome.Busy();
+        }
+    }
+
+    @Override
+    public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
+        return CompletableFuture.supplyAsync(
+                () -> aside(connection -> {
+                    List<LeaseAnswer> answers = new ArrayList<>();
+                    for (RecordClaim claim : claims) {
+                        answers.add(claim.renewal(table.renew(connection, claim)));
+                    }
+                    return answers;
+                }),
+                background);
+    }
+
+    @Override
+    public boolean complete(String id, String owner, String result, Duration retention) {
+        return aside(connection -> table.complete(connection, id, owner, result, retention)
+                || table.read(connection, id)
+                        .filter(row -> row.owner().equals(owner))
+                        .isPresent());
+    }
+
+    @Override
+    public void release(String id, String owner) {
+        aside(connection -> table.release(connection, id, owner));
+    }
+
+    @Override
+    public boolean setLease(RecordClaim claim) {
+        return aside(connection -> table.renew(connection, claim));
+    }
+
+    @Override
+    public void put(String id, String text, Duration retention) {
+        aside(connection -> table.put(connection, id, text, retention));
+    }
+
+    @Override
+    public Optional<StoredRecord> find(String id) {
+        return aside(connection -> table.read(connection, id)).map(RecordTable.Row::live);
+    }
+
+    @Override
+    public boolean delete(String id, String owner) {
+        return aside(connection -> table.delete(connection, id, owner));
+    }
+
+    @Override
+    public Optional<StoredRecord> findAsCaller(String id) {
+        return wherever(connection -> table.read(connection, id)).map(RecordTable.Row::live);
+    }
+
+    @Override
+    public boolean deleteAsCaller(String id, String owner) {
+        return wherever(connection -> table.delete(connection, id, owner));
+    }
+
+    @Override
+    public boolean isClaimedInTransaction(String id) {
+        return aside(connection -> writes.isBeingWritten(connection, id));
+    }
+
+    @Override
+    public boolean abortTransaction(String id) {
+        return aside(connection -> writes.abort(connection, id));
+    }
+
+    @Override
+    public boolean fits(String result) {
+        return writes.fits(result);
+    }
+
+    @Override
+    public void disconnect() {
+        paused = true;
+        side.close(false);
+    }
+
+    @Override
+    public void reconnect() {
+        paused = false;
+    }
+
+    @Override
+    public void close() {
+        background.shutdownNow();
+        side.close(true);
+    }
+
+    private <T> T onSide(Sql.Work<T> work) throws SQLException {
+        return side.use(connections -> connections.use(work));
+    }
+
+    private void purge() {
+        try {
+            boolean more = true;
+            while (more && !paused && !background.isShutdown()) {
+                more = onSide(table::purge);
+            }
+        } catch (SQLException | RuntimeException e) {
+            if (!background.isShutdown()) {
+                log.warn("Expired idempotency records could not be purged; trying again later", e);
+            }
+        }
+    }
+
+    /** From the side, a transaction would neither see its own records nor get past its own row locks. */
+    private <T> T wherever(Sql.Work<T> work) {
+        boolean joined =
+                TransactionTracker.inTransaction() && TransactionSynchronizationManager.hasResource(dataSource);
+        return joined ? inTransaction(work) : aside(work);
+    }
+
+    private <T> T inTransaction(Sql.Work<T> work) {
+        return JdbcAccess.inTransaction(dataSource, work);
+    }
+
+    private <T> T aside(Sql.Work<T> work) {
+        // A pool refuses an interrupted thread, whose work has to be recorded all the same.
+        boolean interrupted = Thread.interrupted();
+        try {
+            return onSide(work);
+        } catch (SQLException e) {
+            throw JdbcAccess.failure(e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.lockonce.idempotent.internal.store.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
+
+/** Shortens the wait for a row lock: to nothing on MariaDB, and to its minimum of one second on MySQL. */
+final class MySqlWrites implements NoWaitWrites {
+
+    private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int LOCK_NOWAIT = 3572;
+    private static final int STATEMENT_BYTES = 512;
+
+    private final boolean mariaDb;
+    private final boolean timeoutRollsBack;
+    private final long maxPacket;
+    private final boolean sendsHex;
+
+    MySqlWrites(Database database, Connection connection) throws SQLException {
+        mariaDb = database == Database.MARIADB;
+        timeoutRollsBack = Sql.query(connection, "SELECT @@innodb_rollback_on_timeout", (row, n) -> row.getBoolean(1))
+                .get(0);
+        maxPacket = Sql.query(connection, "SELECT @@max_allowed_packet", (row, n) -> row.getLong(1))
+                .get(0);
+        sendsHex = !connection.getMetaData().getDriverName().contains("MariaDB");
+    }
+
+    /** IGNORE would also hide values that do not fit, but these are digests and numbers. */
+    @Override
+    public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
+            throws SQLException {
+        return update(connection, id, "INSERT IGNORE INTO " + tableAndColumns + " VALUES (" + row + ")", values);
+    }
+
+    @Override
+    public boolean update(Connection connection, String id, String sql, Object... values) throws SQLException {
+        try {
+            if (mariaDb) {
+                return Sql.update(connection, "SET STATEMENT innodb_lock_wait_timeout = 0 FOR " + sql, values) == 1;
+            }
+            Sql.update(connection, "SET @lockonce_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1");
+            try {
+                return Sql.update(connection, sql, values) == 1;
+            } finally {
+                Sql.update(connection, "SET innodb_lock_wait_timeout = @lockonce_wait");
+            }
+        } catch (SQLException e) {
+            if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
+                throw e;
+            }
+            if (timeoutRollsBack) {
+                throw new SQLTransactionRollbackException(
+                        "innodb_rollback_on_timeout ended the transaction", "40001", e);
+            }
+            return false;
+        }
+    }
+
+    @Override
+    public boolean waits() {
+        return !mariaDb;
+    }
+
+    /** The server answers a larger statement by closing the connection, which would undo the work. */
+    @Override
+    public boolean fits(String result) {
+        long room = maxPacket - STATEMENT_BYTES;
+        if (result.length() <= room / 6) {
+            return true;
+        }
+        long bytes = result.getBytes(UTF_8).length;
+        return bytes
+                        + (sendsHex
+                                ? bytes
+                                : result.chars()
+                                        .filter(c -> "\0'\"\\".indexOf(c) >= 0)
+                                        .count())
+                <= room;
+    }
+
+    @Override
+    public boolean isBeingWritten(Connection connection, String id) throws SQLException {
+        String lock = mariaDb ? "LOCK IN SHARE MODE NOWAIT" : "FOR SHARE NOWAIT";
+        try {
+            Sql.query(connection, "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ? " + lock, (row, n) -> 1, id);
+            return false;
+        } catch (SQLException e) {
+            if (e.getErrorCode() != LOCK_NOWAIT && e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
+                throw e;
+            }
+            return true;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package io.lockonce.idempotent.internal.store.jdbc;
+
+import io.lockonce.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.util.HexFormat;
+import java.util.Optional;
+import org.springframework.util.ObjectUtils;
+
+/** Every writer first tries an advisory lock on the id, which lasts as long as its transaction. */
+final class PostgresWrites implements NoWaitWrites {
+
+    private static final String SERIALIZATION_FAILURE = "40001";
+    private static final String READ_COMMITTED = "current_setting('transaction_isolation') = 'read committed'";
+    private static final String COUNT =
+            "CAST(COALESCE(NULLIF(current_setting('lockonce.locks', true), ''), '0') AS INT)";
+
+    /**
+     * Advisory locks fill a table of a few thousand entries that the whole server shares. So a transaction counts its
+     * own, and beyond 256 goes without; a duplicate of one of its later calls then waits inside the database.
+     */
+    private static final String GUARD = "(SELECT CASE WHEN " + COUNT + " >= 256 THEN true"
+            + " WHEN pg_try_advisory_xact_lock(?) THEN set_config('lockonce.locks', CAST(" + COUNT
+            + " + 1 AS TEXT), true) <> '' ELSE false END)";
+
+    @Override
+    public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
+            throws SQLException {
+        String insert = "INSERT INTO " + tableAndColumns + " SELECT " + row + " WHERE ";
+        String end = GUARD + " ON CONFLICT DO NOTHING";
+        Object[] all = withLockKey(values, id);
+        // Only an insert from a snapshot can fail, so the common case spares itself the savepoint.
+        Boolean inserted = Sql.query(
+                        connection,
+                        "WITH inserted AS (" + insert + READ_COMMITTED + " AND " + end + " RETURNING 1)"
+                                + " SELECT CASE WHEN " + READ_COMMITTED + " THEN EXISTS (SELECT FROM inserted) END",
+                        (result, number) -> Optional.ofNullable((Boolean) result.getObject(1)),
+                        all)
+                .get(0)
+                .orElse(null);
+        return inserted != null ? inserted : recoverably(connection, insert + end, all);
+    }
+
+    @Override
+    public boolean update(Connection connection, String id, String sql, Object... values) throws SQLException {
+        return recoverably(connection, sql + " AND " + GUARD, withLockKey(values, id));
+    }
+
+    @Override
+    public boolean isBeingWritten(Connection connection, String id) throws SQLException {
+        return ofWriter(connection, "true", id);
+    }
+
+    @Override
+    public boolean abort(Connection connection, String id) throws SQLException {
+        return ofWriter(connection, "pg_terminate_backend(pid)", id);
+    }
+
+    /** Evaluates a condition on the holder of the id's advisory lock, which is false if there is none. */
+    private static boolean ofWriter(Connection connection, String condition, String id) throws SQLException {
+        String sql = "SELECT " + condition + " FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1"
+                + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+                + " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = ?";
+        return Sql.query(connection, sql, (row, number) -> row.getBoolean(1), withLockKey(new Object[0], id))
+                .contains(true);
+    }
+
+    private static boolean recoverably(Connection connection, String sql, Object[] values) throws SQLException {
+        if (connection.getAutoCommit()) {
+            return Sql.update(connection, sql, values) == 1;
+        }
+        Savepoint before = connection.setSavepoint();
+        boolean written = false;
+        try {
+            written = Sql.update(connection, sql, values) == 1;
+        } catch (SQLException e) {
+            if (!SERIALIZATION_FAILURE.equals(e.getSQLState())) {
+                throw e;
+            }
+            connection.rollback(before);
+        }
+        connection.releaseSavepoint(before);
+        return written;
+    }
+
+    private static Object[] withLockKey(Object[] values, String id) {
+        return ObjectUtils.addObjectToArray(values, HexFormat.fromHexDigitsToLong(id, 0, 16));
+    }
+}

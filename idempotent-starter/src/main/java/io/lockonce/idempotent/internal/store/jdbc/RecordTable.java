@@ -1,0 +1,196 @@
+package io.lockonce.idempotent.internal.store.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.ClaimOutcome;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The statements on the table of records, on whichever connection they are given. */
+final class RecordTable {
+
+    static final String NAME = "lockonce_idempotency";
+
+    private static final String UNFINISHED = " WHERE id = ? AND owner_id = ? AND lease_end IS NOT NULL";
+    private static final int PURGE_BATCH = 500;
+
+    private final Database database;
+    private final String now;
+    private final NoWaitWrites writes;
+
+    RecordTable(Database database, NoWaitWrites writes) {
+        this.database = database;
+        now = database.now();
+        this.writes = writes;
+    }
+
+    /**
+     * Inserts or takes over the row without waiting for a rival's transaction.
+     *
+     * @param read finds the row that was in the way
+     */
+    ClaimOutcome claim(Connection connection, RecordClaim claim, Sql.Work<Optional<Row>> read) throws SQLException {
+        long lease = claim.lease().toMillis();
+        long keep = claim.keep().toMillis();
+        if (writes.insert(
+                connection,
+                claim.id(),
+                NAME + " (id, format_version, owner_id, fingerprint, user_digest, lease_end, expires_at)",
+                "?, " + StoredRecord.FORMAT + ", ?, ?, ?, " + now + " + ?, " + now + " + ?",
+                claim.id(),
+                claim.owner(),
+                claim.fingerprint(),
+                claim.user(),
+                lease,
+                keep)) {
+            return new ClaimOutcome.Claimed();
+        }
+        Row row = read.on(connection).orElse(null);
+        if (row == null) {
+            return new ClaimOutcome.Busy();
+        }
+        StoredRecord live = row.live();
+        if (live != null && !claim.takesOver(live)) {
+            boolean own = live.owner().equals(claim.owner()) && live.state() == KeyState.RUNNING;
+            return own ? new ClaimOutcome.Claimed() : new ClaimOutcome.Found(live);
+        }
+        boolean taken = writes.update(
+                connection,
+                claim.id(),
+                "UPDATE " + NAME + " SET format_version = " + StoredRecord.FORMAT + ", owner_id = ?, fingerprint = ?,"
+                        + " user_digest = ?, result = NULL, lease_end = " + now + " + ?, expires_at = " + now + " + ?"
+                        + " WHERE id = ? AND owner_id = ? AND (expires_at <= " + now + " OR lease_end <= " + now + ")",
+                claim.owner(),
+                claim.fingerprint(),
+                claim.user(),
+                lease,
+                keep,
+                claim.id(),
+                row.owner());
+        return taken ? new ClaimOutcome.Claimed() : new ClaimOutcome.Busy();
+    }
+
+    int put(Connection connection, String id, String text, Duration retention) throws SQLException {
+        String update = "UPDATE " + NAME + " SET format_version = ?, result = ?, lease_end = NULL, expires_at = " + now
+                + " + ? WHERE id = ?";
+        String insert =
+                "INSERT INTO " + NAME + " (format_version, result, expires_at, id, owner_id, fingerprint, user_digest)"
+                        + " VALUES (?, ?, " + now + " + ?, ?" + (", '" + StoredRecord.NOTE + "'").repeat(3) + ")";
+        Object[] values = {StoredRecord.NOTE_FORMAT, text.getBytes(UTF_8), retention.toMillis(), id};
+        if (Sql.update(connection, update, values) == 1) {
+            return 1;
+        }
+        try {
+            return Sql.update(connection, insert, values);
+        } catch (SQLException e) {
+            // A duplicate key: somebody else has just inserted it.
+            if (!String.valueOf(e.getSQLState()).startsWith("23")) {
+                throw e;
+            }
+            return Sql.update(connection, update, values);
+        }
+    }
+
+    /** Locks a name until the transaction ends, through a row that has expired already and so gets purged. */
+    int guard(Connection connection, String id) throws SQLException {
+        String into = " INTO " + NAME + " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
+        String values = " VALUES (?, " + StoredRecord.FORMAT + ", '-', '-', '-', 0)";
+        String sql = switch (database) {
+            case POSTGRESQL -> "INSERT" + into + values + " ON CONFLICT (id) DO UPDATE SET expires_at = 0";
+            case MYSQL, MARIADB -> "INSERT" + into + values + " ON DUPLICATE KEY UPDATE expires_at = 0";
+            case H2 -> "MERGE" + into + " KEY (id)" + values;
+        };
+        return Sql.update(connection, sql, id);
+    }
+
+    boolean renew(Connection connection, RecordClaim claim) throws SQLException {
+        String sql = "UPDATE " + NAME + " SET lease_end = " + now + " + ?, expires_at = " + now + " + ?" + UNFINISHED;
+        return Sql.update(
+                        connection, sql, claim.lease().toMillis(), claim.keep().toMillis(), claim.id(), claim.owner())
+                == 1;
+    }
+
+    boolean complete(Connection connection, String id, String owner, String result, Duration retention)
+            throws SQLException {
+        String sql = "UPDATE " + NAME + " SET result = ?, lease_end = NULL, expires_at = " + now + " + ?" + UNFINISHED;
+        return Sql.update(connection, sql, result.getBytes(UTF_8), retention.toMillis(), id, owner) == 1;
+    }
+
+    int release(Connection connection, String id, String owner) throws SQLException {
+        return Sql.update(connection, "DELETE FROM " + NAME + UNFINISHED, id, owner);
+    }
+
+    boolean delete(Connection connection, String id, String owner) throws SQLException {
+        return Sql.update(connection, "DELETE FROM " + NAME + " WHERE id = ? AND owner_id = ?", id, owner) == 1;
+    }
+
+    Optional<Row> read(Connection connection, String id) throws SQLException {
+        String sql = "SELECT format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result, " + now
+                + " AS now_ms FROM " + NAME + " WHERE id = ?";
+        return Sql.query(connection, sql, (row, number) -> toRow(row), id).stream()
+                .findFirst();
+    }
+
+    /** Deletes one batch of expired rows, passing over any that are locked, and tells whether there may be more. */
+    boolean purge(Connection connection) throws SQLException {
+        // Read first, since a clock that moves during the query would keep it from using the index.
+        long time = Sql.query(connection, "SELECT " + now, (row, number) -> row.getLong(1))
+                .get(0);
+        connection.setAutoCommit(false);
+        try {
+            List<String> ids = Sql.query(
+                    connection,
+                    "SELECT id FROM " + NAME + " WHERE expires_at <= ? ORDER BY expires_at LIMIT " + PURGE_BATCH
+                            + " FOR UPDATE SKIP LOCKED",
+                    (row, number) -> row.getString(1),
+                    time);
+            // One by one: given a list, MySQL may scan the table and wait for rows that are none of its business.
+            try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + NAME + " WHERE id = ?")) {
+                for (String id : ids) {
+                    delete.setString(1, id);
+                    delete.addBatch();
+                }
+                delete.executeBatch();
+            }
+            connection.commit();
+            return ids.size() == PURGE_BATCH;
+        } finally {
+            connection.rollback();
+        }
+    }
+
+    private static Row toRow(ResultSet row) throws SQLException {
+        long time = row.getLong("now_ms");
+        String owner = row.getString("owner_id");
+        if (row.getLong("expires_at") <= time) {
+            return new Row(owner, null);
+        }
+        int format = StoredRecord.requireKnownFormat(row.getInt("format_version"));
+        byte[] result = row.getBytes("result");
+        KeyState unfinished = row.getLong("lease_end") > time ? KeyState.RUNNING : KeyState.OUTCOME_UNKNOWN;
+        KeyState state = row.wasNull() ? KeyState.COMPLETED : unfinished;
+        return new Row(
+                owner,
+                new StoredRecord(
+                        format,
+                        state,
+                        owner,
+                        row.getString("fingerprint"),
+                        row.getString("user_digest"),
+                        result == null ? "" : new String(result, UTF_8)));
+    }
+
+    /** A row; {@code live} is null if it has expired. */
+    record Row(String owner, @Nullable StoredRecord live) {}
+}

@@ -1,0 +1,201 @@
+package io.lockonce.idempotent.internal.store.redis;
+
+import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.ClaimOutcome;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
+import io.lockonce.idempotent.internal.store.Reopenable;
+import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.internal.Keys;
+import io.lockonce.internal.LeaseAnswer;
+import io.lockonce.internal.Stages;
+import io.lockonce.internal.StartUp;
+import io.lockonce.redis.ExpiringScript;
+import io.lockonce.redis.RedisErrors;
+import io.lockonce.redis.RedisScript;
+import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.SlotIndexes;
+import io.lockonce.redis.Sweeper;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Records in Redis. Each operation is one Lua script on one key. */
+final class RedisRecordStore implements RecordStore {
+
+    private static final ExpiringScript CLAIM = script("claim.lua");
+    private static final ExpiringScript RENEW = script("renew.lua");
+    private static final ExpiringScript COMPLETE = script("complete.lua");
+    private static final ExpiringScript DELETE = script("delete.lua");
+    private static final ExpiringScript PUT = script("put.lua");
+    private static final ExpiringScript FIND = script("find.lua");
+
+    private final String prefix;
+    private final SlotIndexes indexes;
+    private final Reopenable<Client> client;
+
+    /** A connection, with the sweeper that deletes expired records through it. */
+    private record Client(ScriptRunner redis, Sweeper sweeper) {
+
+        void close() {
+            sweeper.close();
+            redis.close();
+        }
+    }
+
+    /** Connects. {@code runners} is asked for a new runner after each {@link #disconnect}. */
+    RedisRecordStore(Supplier<ScriptRunner> runners, String prefix) {
+        this.prefix = Keys.requireValidPrefix(prefix) + ":idempotent:";
+        indexes = new SlotIndexes(prefix + ":idempotent-expiry:");
+        client = new Reopenable<>(() -> connect(runners.get()), Client::close);
+    }
+
+    @Override
+    public ClaimOutcome claim(RecordClaim claim) {
+        return record(run(
+                        CLAIM,
+                        List::isEmpty,
+                        claim.id(),
+                        claim.owner(),
+                        millis(claim.lease()),
+                        millis(claim.keep()),
+                        claim.fingerprint(),
+                        claim.user(),
+                        claim.replaces()))
+                .<ClaimOutcome>map(ClaimOutcome.Found::new)
+                .orElseGet(ClaimOutcome.Claimed::new);
+    }
+
+    @Override
+    public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
+        return client.use(open -> LeaseAnswer.all(claims.stream()
+                .map(claim -> sendLease(open, claim).thenApply(reply -> claim.renewal(isYes(reply))))
+                .toList()));
+    }
+
+    @Override
+    public boolean setLease(RecordClaim claim) {
+        return isYes(client.use(open -> await(sendLease(open, claim))));
+    }
+
+    @Override
+    public void put(String id, String text, Duration retention) {
+        write(PUT, id, StoredRecord.NOTE, text, millis(retention));
+    }
+
+    @Override
+    public boolean complete(String id, String owner, String result, Duration retention) {
+        return write(COMPLETE, id, owner, result, millis(retention));
+    }
+
+    @Override
+    public void release(String id, String owner) {
+        write(DELETE, id, owner, "unfinished");
+    }
+
+    @Override
+    public Optional<StoredRecord> find(String id) {
+        return record(run(FIND, reply -> false, id));
+    }
+
+    @Override
+    public boolean delete(String id, String owner) {
+        return write(DELETE, id, owner, "any");
+    }
+
+    @Override
+    public void disconnect() {
+        client.close(false);
+    }
+
+    @Override
+    public void reconnect() {
+        client.reopen();
+    }
+
+    @Override
+    public void close() {
+        client.close(true);
+    }
+
+    private Client connect(ScriptRunner redis) {
+        try {
+            StartUp.await("idempotency store", redis.connect());
+        } catch (IllegalArgumentException e) {
+            redis.close();
+            throw e;
+        }
+        Sweeper sweeper = new Sweeper(redis, indexes, RedisScript.load(RedisRecordStore.class, "expiry.lua"));
+        sweeper.start();
+        return new Client(redis, sweeper);
+    }
+
+    /** Runs a script that replies whether it has written. */
+    private boolean write(ExpiringScript script, String id, String... arguments) {
+        return isYes(run(script, RedisRecordStore::isYes, id, arguments));
+    }
+
+    private List<Object> run(ExpiringScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
+        return client.use(open -> await(send(open, script, wrote, id, arguments)));
+    }
+
+    private CompletableFuture<List<Object>> sendLease(Client open, RecordClaim claim) {
+        return send(
+                open,
+                RENEW,
+                RedisRecordStore::isYes,
+                claim.id(),
+                claim.owner(),
+                millis(claim.lease()),
+                millis(claim.keep()));
+    }
+
+    private CompletableFuture<List<Object>> send(
+            Client open, ExpiringScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
+        String key = prefix + id;
+        return Stages.call(() -> open.redis().run(key, server -> {
+                    open.sweeper().notice(server);
+                    return script.call(server, () -> indexes.of(key, server), List.of(key), List.of(arguments), wrote);
+                }))
+                .toCompletableFuture();
+    }
+
+    private static List<Object> await(CompletableFuture<List<Object>> reply) {
+        try {
+            return reply.join();
+        } catch (CompletionException e) {
+            throw new IdempotencyStoreException("The idempotency store on Redis failed: " + RedisErrors.reply(e), e);
+        }
+    }
+
+    private static Optional<StoredRecord> record(List<Object> reply) {
+        if (reply.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of(new StoredRecord(
+                StoredRecord.requireKnownFormat((Long) reply.get(0)),
+                KeyState.valueOf((String) reply.get(1)),
+                (String) reply.get(2),
+                (String) reply.get(3),
+                (String) reply.get(4),
+                (String) reply.get(5)));
+    }
+
+    private static boolean isYes(List<Object> reply) {
+        return reply.get(0).equals(1L);
+    }
+
+    private static String millis(Duration duration) {
+        return duration.equals(RecordClaim.NEVER) ? "never" : String.valueOf(duration.toMillis());
+    }
+
+    private static ExpiringScript script(String name) {
+        return new ExpiringScript(RedisScript.load(RedisRecordStore.class, "record.lua", name));
+    }
+}

@@ -1,0 +1,35 @@
+package io.lockonce.idempotent.internal.web.flux;
+
+import io.lockonce.idempotent.internal.web.ProblemHandlers;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
+import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.server.WebFilter;
+
+/** Sets up what a WebFlux application needs. */
+@AutoConfiguration
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+@ConditionalOnClass(DispatcherHandler.class)
+public final class IdempotencyWebFluxConfiguration {
+
+    IdempotencyWebFluxConfiguration() {}
+
+    /** Having no order it comes last, and so sees the principal and the headers that other filters have set. */
+    @Bean
+    WebFilter lockonceExchangeFilter() {
+        return new ServerWebExchangeContextFilter();
+    }
+
+    @Bean
+    WebFluxHandlers lockonceFluxHandlers() {
+        return new WebFluxHandlers();
+    }
+
+    @Bean
+    ProblemHandlers lockonceIdempotencyProblems() {
+        return new ProblemHandlers();
+    }
+}

@@ -1,0 +1,73 @@
+package io.lockonce.idempotent.internal.web.mvc;
+
+import io.lockonce.idempotent.CallerResolver;
+import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.internal.advice.EntryPoint;
+import io.lockonce.idempotent.internal.engine.IssuedTokens;
+import io.lockonce.idempotent.internal.web.ProblemHandlers;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
+import org.springframework.web.servlet.function.RouterFunction;
+import org.springframework.web.servlet.function.ServerResponse;
+import org.springframework.web.servlet.handler.MappedInterceptor;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+
+/** Sets up what a servlet application needs. */
+@AutoConfiguration(beforeName = "io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration")
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+@ConditionalOnClass(RequestMappingHandlerAdapter.class)
+public final class IdempotencyWebConfiguration {
+
+    IdempotencyWebConfiguration() {}
+
+    @Bean
+    @ConditionalOnMissingBean
+    CallerResolver lockonceCallerResolver() {
+        return new RequestCallerResolver();
+    }
+
+    @Bean
+    static ResponseRenderer lockonceResponseRenderer() {
+        return new ResponseRenderer();
+    }
+
+    @Bean
+    @ConditionalOnClass(name = "reactor.core.publisher.Mono")
+    static BeanPostProcessor lockonceReactiveReturns() {
+        return new ReactiveReturnPostProcessor();
+    }
+
+    @Bean
+    ServletRequests lockonceServletRequests() {
+        return new ServletRequests();
+    }
+
+    @Bean
+    MappedInterceptor lockonceReplayMarker(ServletRequests requests) {
+        return new MappedInterceptor(null, requests);
+    }
+
+    @Bean
+    EntryPoint.Finder lockonceHandlers(ResponseRenderer renderer) {
+        return (method, annotation) -> MvcHandler.recognise(method, annotation, renderer);
+    }
+
+    @Bean
+    ProblemHandlers lockonceIdempotencyProblems() {
+        return new ProblemHandlers();
+    }
+
+    @Bean
+    @ConditionalOnProperty("lockonce.idempotent.token.endpoint")
+    RouterFunction<ServerResponse> lockonceTokenEndpoint(
+            Environment settings, IdempotencyTemplate idempotency, IssuedTokens tokens, CallerResolver callers) {
+        return TokenEndpoint.at(
+                settings.getRequiredProperty("lockonce.idempotent.token.endpoint"), idempotency, tokens, callers);
+    }
+}

@@ -1,0 +1,5 @@
+/** Idempotency for Spring MVC handlers. Not API. */
+@NullMarked
+package io.lockonce.idempotent.internal.web.mvc;
+
+import org.jspecify.annotations.NullMarked;

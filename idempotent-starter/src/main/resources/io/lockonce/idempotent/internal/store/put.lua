@@ -1,9 +1,0 @@
--- ARGV: what stands for the owner, the text, retention
--- Reply: {1}
--- Not always: after any write, a server that is out of memory would take the note.
-if redis.call('TYPE', key).ok == 'string' then
-  redis.call('DEL', key)
-end
-redis.call('HSET', key, 'format', 1, 'owner', ARGV[1], 'fingerprint', ARGV[1], 'user', ARGV[1], 'result', ARGV[2])
-keep_hash_for(ARGV[3])
-return {1}
