@@ -1,6 +1,6 @@
 package io.lockonce.idempotent;
 
-/** The row has taken another way, as when a cancelled order is paid. Trying again will not help. */
+/** The row can no longer reach the state, as when a cancelled order is paid. Trying again will not help. */
 public class ConflictingTransitionException extends ChangeRefusedException {
     private static final long serialVersionUID = 1;
 

@@ -1,8 +1,6 @@
 package io.lockonce.idempotent;
 
-/**
- * The key has been used with another payload, or by another user. The call has not run.
- */
+/** The key has been used with another payload, or by another user. The call has not run. */
 public class IdempotencyConflictException extends IdempotencyException {
 
     private static final long serialVersionUID = 1;

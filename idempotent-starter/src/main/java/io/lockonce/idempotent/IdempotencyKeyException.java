@@ -2,9 +2,7 @@ package io.lockonce.idempotent;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * The key or token is missing, malformed, unknown or expired. The call has not run.
- */
+/** The key or token is missing, malformed, unknown or expired. The call has not run. */
 public class IdempotencyKeyException extends IdempotencyException {
 
     private static final long serialVersionUID = 1;
@@ -14,7 +12,7 @@ public class IdempotencyKeyException extends IdempotencyException {
         super(Reason.INVALID_KEY, message, cause);
     }
 
-    /** Creates the exception with a closer reason. */
+    /** Creates the exception with a more specific reason. */
     public IdempotencyKeyException(Reason reason, String message) {
         super(reason, message, null);
     }

@@ -13,7 +13,7 @@ public class IdempotencyOutcomeUnknownException extends IdempotencyException {
         super(Reason.OUTCOME_UNKNOWN, message, null);
     }
 
-    /** Creates the exception with a closer reason. */
+    /** Creates the exception with a more specific reason. */
     public IdempotencyOutcomeUnknownException(Reason reason, String message) {
         super(reason, message, null);
     }

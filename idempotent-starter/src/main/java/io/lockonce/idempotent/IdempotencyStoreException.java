@@ -2,9 +2,7 @@ package io.lockonce.idempotent;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * The store failed. The call has not run, or has been rolled back, and can be tried again.
- */
+/** The store failed. The call has not run, or has been rolled back, and can be tried again. */
 public class IdempotencyStoreException extends IdempotencyException {
 
     private static final long serialVersionUID = 1;

@@ -6,7 +6,9 @@ public enum KeyState {
     ABSENT,
     /** A call is running, under a lease or in a transaction that has yet to commit. */
     RUNNING,
-    /** A call began under a lease, and was never heard of again, or under {@link UnknownOutcome#REJECT} has failed. */
+    /**
+     * A call under a lease has crashed, or has failed under {@link UnknownOutcome#REJECT}. It may have taken effect.
+     */
     OUTCOME_UNKNOWN,
     /** A call has completed. */
     COMPLETED

@@ -4,8 +4,8 @@ import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns results into JSON and back. Results need none: by default they are stored as Java values, with their classes.
- * Declaring a bean of this type has them stored as its JSON, and makes it the bean's task to read back the same value.
+ * Turns results into JSON and back. It is optional: by default, results are stored as Java values with their classes.
+ * If you declare a bean of this type, results are stored as its JSON, and it must read back the same value.
  */
 public interface ResultCodec {
 

@@ -13,7 +13,7 @@ record StateGraph<S>(Map<S, Set<S>> next, Set<S> initial) {
         if (successors(current).contains(target)) {
             return Verdict.APPLY;
         }
-        // Before REPEAT: on a cycle, an event for the present state belongs to the next round.
+        // Checked before REPEAT: on a cycle, an event for the current state belongs to the next round.
         if (leadsTo(current, target)) {
             return Verdict.EARLY;
         }

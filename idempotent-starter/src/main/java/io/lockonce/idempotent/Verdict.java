@@ -1,10 +1,10 @@
 package io.lockonce.idempotent;
 
-/** What is made of a change, given the row as it is. */
+/** What happens to a change, given the row's current state or version. */
 public enum Verdict {
     /** It is the next step, and is applied. */
     APPLY,
-    /** The row is just there already. It is skipped. */
+    /** The row already has that state or version. The change is skipped. */
     REPEAT,
     /** The row has been there and has moved on, or has a higher version. It is skipped. */
     LATE,

@@ -16,7 +16,7 @@ record AsyncMethod(
         RecordStep step,
         BiFunction<ProxyMethodInvocation, Exchange, Step.Context> contexts) {
 
-    /** Begins a call. Its subscriber context, or what its thread knew, is looked up through {@code context}. */
+    /** Begins a call. {@code context} looks up entries of the subscriber context, or of a {@link ThreadContext}. */
     Step.Context open(ProxyMethodInvocation call, Function<Object, @Nullable Object> context) {
         return contexts.apply(call, entry.openAsync(call, context));
     }

@@ -15,7 +15,7 @@ import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 
 /**
- * What a method gives that completes later with one value.
+ * The return type of an asynchronous method that completes with one value.
  *
  * @param reactive whether advice sees it as a {@code Mono}, rather than a {@code CompletionStage}
  * @param value the declared type of that value

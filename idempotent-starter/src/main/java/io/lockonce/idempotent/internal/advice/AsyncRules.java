@@ -15,10 +15,10 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
-/** Which asynchronous methods can be made idempotent. */
+/** The start-up checks of asynchronous methods. */
 final class AsyncRules {
 
-    /** Spring's listener annotations all carry it. */
+    /** A meta-annotation of all of Spring's listener annotations. */
     private static final String LISTENER = "org.springframework.messaging.handler.annotation.MessageMapping";
 
     private AsyncRules() {}
@@ -43,7 +43,7 @@ final class AsyncRules {
                     "returns a kind of future, publisher or stream of events whose outcome cannot be recorded.",
                     "Return a CompletionStage, a CompletableFuture or a Mono of a plain value, or the value itself.");
         }
-        // Without it, Spring gives advice no way to see the function's end.
+        // Without this library, advice cannot see when the function ends.
         if (KotlinDetector.isSuspendingFunction(method.method())
                 && !ClassUtils.isPresent(
                         "kotlinx.coroutines.reactor.MonoKt", method.beans().getBeanClassLoader())) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.MethodParameter;
 
-/** What a framework adds to one annotated method. The defaults are those of a plain method. */
+/** Adapts one annotated method to the framework that calls it, such as Kafka. The defaults fit a plain method. */
 public interface EntryPoint {
 
     /** A method that no framework calls. */
@@ -29,7 +29,7 @@ public interface EntryPoint {
         }
     };
 
-    /** Tells whether whoever calls the method waits for the end of an {@link AsyncResult}. */
+    /** Tells whether the framework waits for an {@link AsyncResult} to complete. */
     default boolean mayBeAsync() {
         return false;
     }
@@ -39,7 +39,7 @@ public interface EntryPoint {
         return false;
     }
 
-    /** Tells whether this argument is a part of what the caller asks for. */
+    /** Tells whether this argument is a part of the payload, which a duplicate must repeat. */
     default boolean isPayload(MethodParameter parameter) {
         return true;
     }

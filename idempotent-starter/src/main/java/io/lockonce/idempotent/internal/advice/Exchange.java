@@ -5,7 +5,7 @@ import io.lockonce.idempotent.internal.result.ResultFormat;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** What a framework adds to one call. The defaults are those of a plain method. */
+/** One call through an {@link EntryPoint}, such as one HTTP request or one message. The defaults fit a plain call. */
 public interface Exchange {
 
     /** Returns the key that the client sent, or throws an {@link IdempotencyKeyException}. */
@@ -27,7 +27,9 @@ public interface Exchange {
         return payload;
     }
 
-    /** Returns what else the method can read of its request, which counts unless the payload is narrowed. */
+    /**
+     * Returns the rest of the request that the method can read. It is compared unless the annotation sets a payload.
+     */
     default @Nullable Object details() {
         return null;
     }
@@ -45,7 +47,7 @@ public interface Exchange {
     /** Called just before the method itself runs, which for a duplicate it does not. */
     default void beforeWork() {}
 
-    /** Tells whether the framework takes the method, which has returned this, to have failed. */
+    /** Tells whether the framework treats this result as a failure. */
     default boolean hasFailed(@Nullable Object result) {
         return false;
     }

@@ -74,7 +74,7 @@ final class IdempotencyInterceptor implements MethodInterceptor {
         if (!reactive) {
             return new StageAdvice(shared);
         }
-        // The probe that uses it is made only at the first call, too late to fail start-up.
+        // Only a check. OriginProbe does the same, but at the first call, which is too late to fail start-up.
         ReactiveCallers.of(method);
         return new MonoAdvice(
                 shared,

@@ -18,14 +18,14 @@ import reactor.core.publisher.Mono;
  * The innermost advice, which sees what the method itself does. Advice between it and Lockonce's can answer in the
  * method's place, as a fallback does, and such an answer must not be recorded.
  *
- * <p>It also notices a method that marks its own transaction rollback-only and returns. Further out, that looks just
- * like a swallowed failure of something it called, which must end in an exception instead.
+ * <p>It also notices a method that marks its own transaction rollback-only and then returns normally. Outer advice
+ * cannot tell that from a method that has caught an inner transaction's failure, which must end in an exception.
  */
 final class MethodProbe implements MethodInterceptor {
 
     private static final String RUN = MethodProbe.class.getName();
 
-    /** What is known of one call's method. */
+    /** What the probe has seen of the method during one call. */
     static final class Run {
 
         private volatile boolean begun;
@@ -48,7 +48,10 @@ final class MethodProbe implements MethodInterceptor {
         }
     }
 
-    /** Has the invocation's method report to the run. Its clones share that, so call this just before proceeding. */
+    /**
+     * Makes the probe report to this run. Clones of an invocation share its attributes, so call this just before
+     * proceeding.
+     */
     static void watch(ProxyMethodInvocation call, Run run) {
         run.reached = true;
         call.setUserAttribute(RUN, run);

@@ -34,7 +34,7 @@ final class MonoAdvice implements MethodInterceptor {
     private final AsyncMethod method;
     private final List<ThreadContext> threadContexts;
 
-    /** The context key of the call, with this id, whose work a subscriber is a part of. */
+    /** A key in the subscriber context. It is present inside the work of the call with this id. */
     private record Enclosing(String id) {}
 
     MonoAdvice(AsyncMethod method, List<ThreadContext> threadContexts) {
@@ -59,7 +59,7 @@ final class MonoAdvice implements MethodInterceptor {
         return Mono.fromFuture(cause, true).flatMap(Mono::error);
     }
 
-    /** One call. Its subscriber's cancellation is only noted, and never passed on. */
+    /** One subscription, which is one call. If the subscriber cancels, work that has begun goes on. */
     private final class Subscription {
 
         private final ProxyMethodInvocation call;
@@ -126,7 +126,8 @@ final class MonoAdvice implements MethodInterceptor {
             if (locks == null) {
                 return () -> {};
             }
-            // One of two, so that a lock which is held for long does not gather the calls that have ended under it.
+            // A future of this call's own, so that a long-held lock does not keep a callback for every call that has
+            // ended.
             CompletableFuture<@Nullable RuntimeException> over = new CompletableFuture<>();
             over.acceptEither(locks.whenLost(), lost -> {
                 if (lost != null) {

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /**
- * Advice outside the lock's, which notes what the thread that calls an asynchronous method knows. The lock may go on
- * with the call on another thread.
+ * Captures the caller, the key and the context on the thread that calls an asynchronous method. It runs before the
+ * lock's advice, which may continue the call on another thread.
  */
 final class OriginProbe implements MethodInterceptor {
 
@@ -30,7 +30,7 @@ final class OriginProbe implements MethodInterceptor {
 
     private final @Nullable MethodExpression key;
 
-    /** The caller and the key are what the resolver and the expression returned or threw. */
+    /** What was captured. If the resolver or the key expression threw, the exception is kept for later. */
     record Origin(boolean inTransaction, Map<Object, Object> context, CallResult caller, Supplier<String> key) {}
 
     private OriginProbe(AdvisedMethod method, boolean reactive) {
@@ -66,7 +66,7 @@ final class OriginProbe implements MethodInterceptor {
         return call.proceed();
     }
 
-    /** A bean in the expression may read the caller's thread. */
+    /** Evaluated now, since a bean in the expression may read thread-local state. */
     private Supplier<String> keyOf(MethodInvocation call) {
         try {
             String text = key == null ? "" : key.text(call.getArguments());

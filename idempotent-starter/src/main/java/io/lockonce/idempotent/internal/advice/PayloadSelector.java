@@ -14,7 +14,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 
-/** Picks from a call what its duplicates must repeat. */
+/** Picks the payload from a call's arguments: the values that a duplicate must repeat. */
 final class PayloadSelector {
 
     private static final Set<String> INFRASTRUCTURE = Set.of(
@@ -66,7 +66,7 @@ final class PayloadSelector {
         List<@Nullable Object> further = new ArrayList<>();
         details.forEach((position, detail) -> further.add(detail.apply(call.arguments()[position])));
         further.add(call.exchange().details());
-        // A lone argument stands for itself, as it would in a call of the template.
+        // A single argument is not wrapped in a list, so that it matches the same payload given to the template.
         Object arguments = values.size() > 1 ? values : values.isEmpty() ? null : values.get(0);
         return DetailedPayload.of(call.exchange().payload(arguments, false), further);
     }

@@ -90,7 +90,9 @@ final class ReactiveCallers {
                     .map(id -> IdentityResolver.SESSION_USER + id);
         }
 
-        /** A session that the client has not joined, such as one that a filter has just made, will not come again. */
+        /**
+         * Tells whether the client has sent this session's id. It may never send back one that a filter has just made.
+         */
         private static boolean mentions(ServerHttpRequest request, String id) {
             List<String> values = new ArrayList<>();
             request.getHeaders().forEach((name, each) -> values.addAll(each));

@@ -60,7 +60,7 @@ final class StageAdvice implements MethodInterceptor {
                 });
     }
 
-    /** Seeming cancelled while its work goes on would have an enclosing lock released too soon. */
+    /** Ignores {@code cancel}. Otherwise an enclosing lock would be released while the work still runs. */
     private static final class Unstoppable extends CompletableFuture<@Nullable Object> {
 
         @Override

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
-/** One annotation's part in a call. */
+/** Carries out one annotation. A method with several annotations has several steps, one inside the other. */
 public interface Step {
 
     /** Runs, replays or skips {@code next}, which is the steps further in and then the method. */
@@ -23,7 +23,7 @@ public interface Step {
         Optional<Step> stepFor(AdvisedMethod method, Annotation annotation);
     }
 
-    /** What the steps of one call share. A result that is a failure for one is a failure for all. */
+    /** What the steps of one call share. If one step counts a result as a failure, all of them do. */
     record Context(
             ProxyMethodInvocation invocation,
             Exchange exchange,

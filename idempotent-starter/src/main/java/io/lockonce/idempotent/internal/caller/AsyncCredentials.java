@@ -15,8 +15,8 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Carries a request's credentials to the thread of an {@code @Async} method. Without them, the calls that different
- * users' requests have started would all belong to nobody, and so share their results.
+ * Carries a request's credentials to the thread of an {@code @Async} method. Without them, calls started by different
+ * users would all have no user, and could get each other's results.
  */
 public final class AsyncCredentials {
 
@@ -31,7 +31,7 @@ public final class AsyncCredentials {
                 () -> beans.getBeanProvider(Credentials.Source.class).stream().toList());
     }
 
-    /** Returns those of the request that has led to this thread's {@code @Async} call, if there is one. */
+    /** Returns the credentials of the request that started this thread's {@code @Async} call, if there is one. */
     static @Nullable Credentials inherited() {
         return INHERITED.get();
     }

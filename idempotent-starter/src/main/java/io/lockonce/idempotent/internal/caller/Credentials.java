@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What in an HTTP request could identify its user.
  *
  * @param tokens headers, query parameters and bound attributes
- * @param cookies with that of a session which the server knows under {@link #SESSION}, unless the session is the user
+ * @param cookies by name. A valid session's cookie is under {@link #SESSION}, or left out if the session is the user.
  */
 public record Credentials(Map<String, ?> tokens, Map<String, ?> cookies) {
 

@@ -9,7 +9,7 @@ import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.util.ClassUtils;
 
-/** A resolver of Lockonce's own, as opposed to the application's, which reactive methods could not stand in for. */
+/** The resolver if the application has none: the user is the one that Spring Security has for the thread, if any. */
 public class DefaultCallerResolver implements CallerResolver {
 
     /** What an application must do that has only a reactive resolver. */
@@ -23,13 +23,15 @@ public class DefaultCallerResolver implements CallerResolver {
         return SECURITY ? Security.user() : Caller.UNKNOWN;
     }
 
-    /** Tells whether the application names its callers for reactive methods alone, so others would mix them up. */
+    /**
+     * Tells whether the application has only a reactive resolver. Blocking calls could then not tell its users apart.
+     */
     public static boolean standsAlone(ListableBeanFactory beans) {
         return beans.getBean(CallerResolver.class) instanceof DefaultCallerResolver
                 && beans.getBeanProvider(ReactiveCallerResolver.class).getIfAvailable() != null;
     }
 
-    /** Returns the resolver for calls that are not reactive, which refuses them if it would mix up their callers. */
+    /** Returns the resolver for blocking calls. It throws if the application has only a reactive resolver. */
     static CallerResolver forBlockingCalls(ListableBeanFactory beans) {
         return !standsAlone(beans)
                 ? beans.getBean(CallerResolver.class)

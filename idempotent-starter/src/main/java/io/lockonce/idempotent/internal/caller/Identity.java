@@ -8,7 +8,7 @@ import java.util.function.Predicate;
  * Whose records a call may write and see.
  *
  * @param scope what goes into the record's id
- * @param digest what a new record says of its user
- * @param mayRead tells from a record's user whether it is this caller's
+ * @param digest the user's digest, which a new record stores
+ * @param mayRead tells whether a record belongs to this caller
  */
 public record Identity(Caller scope, String digest, Predicate<StoredRecord> mayRead) {}

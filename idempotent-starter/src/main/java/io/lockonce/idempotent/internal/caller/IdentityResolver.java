@@ -21,7 +21,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 /** Decides whom a record belongs to. Where a request has no known user, it belongs to the request's credentials. */
 public final class IdentityResolver {
 
-    /** How the name of a user begins who is known by an HTTP session alone. No principal's name can. */
+    /** The prefix of a user who is known only by an HTTP session. No principal's name can begin with it. */
     public static final String SESSION_USER = "\0session ";
 
     private static final String NOBODY = Sha256.of((String) null);
@@ -98,7 +98,7 @@ public final class IdentityResolver {
         return Credentials.find(sources, context);
     }
 
-    /** That format has no credentials, no session of a guest's, and by default no user outside a request. */
+    /** Format 1 stored no credentials, no guest's session, and by default no user outside a request. */
     private boolean ownsInFormatOne(
             StoredRecord record, Caller scope, Settings asked, Supplier<@Nullable Credentials> credentials) {
         boolean hadNoUser = (asked.anonymous() && asked.strategy() == Strategy.TOKEN && isSession(scope.user()))
@@ -108,7 +108,7 @@ public final class IdentityResolver {
     }
 
     private String digest(@Nullable String user, @Nullable Credentials shown) {
-        // A session tells its user from others, so cookies that come and go need not.
+        // If the user or session is known, cookies are left out, since they change between tries.
         Map<String, ?> cookies = shown == null || user != null ? Map.of() : shown.cookies();
         if (shown == null || (shown.tokens().isEmpty() && cookies.isEmpty())) {
             return user == null ? NOBODY : Sha256.of(user);

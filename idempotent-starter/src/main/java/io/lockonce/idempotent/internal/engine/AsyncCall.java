@@ -19,8 +19,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call whose work goes on after it has been started, under a lease. It is run once, in one of two ways. Either
- * gives a future that completes, never exceptionally, when the record has been settled.
+ * One call of an asynchronous method, under a lease. Run it once, with {@link #runHere} or {@link #runOn}. Both return
+ * a future that completes, never exceptionally, once the record is completed or released.
  */
 public final class AsyncCall {
 
@@ -56,7 +56,7 @@ public final class AsyncCall {
             DuplicateWaiter duplicateWaiter,
             Duration wait,
             BiFunction<PreparedCall, Attempt.Taken, CallResult> replay) {
-        // To the recorder, which gets it only after the end, the work is as good as synchronous.
+        // The recorder runs this work only after the real work has ended, so it never waits.
         this.call = call.apply(this::value);
         this.recorder = recorder;
         this.duplicateWaiter = duplicateWaiter;
@@ -64,7 +64,7 @@ public final class AsyncCall {
         this.replay = taken -> replay.apply(this.call, taken);
     }
 
-    /** Returns what this call has in common with its duplicates. */
+    /** Returns the record's id, which this call shares with its duplicates. */
     public String id() {
         return call.claim().id();
     }
@@ -103,7 +103,7 @@ public final class AsyncCall {
             Executor given,
             CompletableFuture<RuntimeException> stop,
             IdempotentWork<CompletionStage<?>, Throwable> work) {
-        // A step that was dropped would leave a lease renewed for ever, or the line of duplicates stuck.
+        // A rejected task would leave a lease renewed for ever, or the queue of duplicates stuck.
         Executor executor = task -> {
             try {
                 given.execute(task);
@@ -148,7 +148,7 @@ public final class AsyncCall {
 
     private CallResult settle(CallResult how, LeasedCall running) {
         if (how.thrown() instanceof Aborted cut) {
-            // As after a crash. Cancelled work may not even have stopped yet.
+            // Treated like a crash, since cancelled work may still be running.
             running.abandon();
             return new CallResult(null, cut.getCause(), OutcomeTag.UNKNOWN);
         }

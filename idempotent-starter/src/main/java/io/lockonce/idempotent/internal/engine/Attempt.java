@@ -5,15 +5,15 @@ import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
-/** What came of one try: the work ran or may now begin, or another call has the key. */
+/** The result of one try to claim a record. */
 sealed interface Attempt {
 
     record Ran(CallResult callResult) implements Attempt {}
 
-    /** The call holds the record, and must settle it. */
+    /** The call holds the record under a lease. It must now run its work, and complete or release the record. */
     record Claimed(LeasedCall running) implements Attempt {}
 
-    /** The record is null while its transaction is open. */
+    /** Another call has the record. It is null if it cannot be read yet, as while that call's transaction is open. */
     record Taken(@Nullable StoredRecord record) implements Attempt {
 
         static Taken from(ClaimOutcome outcome) {

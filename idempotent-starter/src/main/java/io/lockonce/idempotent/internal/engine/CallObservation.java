@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One call's observation. Handlers are the application's code, and nothing that they throw gets out of here. */
+/** One call's observation. The application's handlers may throw, and that never reaches the call. */
 public final class CallObservation {
 
     private final String operation;
@@ -16,7 +16,7 @@ public final class CallObservation {
     private final Consumer<Throwable> onHandlerFailure;
     private volatile @Nullable Observation observation;
 
-    /** After a handler has failed, the work is kept from meeting the observation, and so from failing on it. */
+    /** Set once a handler has thrown. The work then runs outside the observation, so that it cannot fail too. */
     private volatile boolean broken;
 
     CallObservation(String operation, ObservationRegistry registry, Consumer<Throwable> onHandlerFailure) {
@@ -47,7 +47,7 @@ public final class CallObservation {
         }
         Observation.Scope outer = registry.getCurrentObservationScope();
         quietly(current::openScope);
-        // Also if a handler threw: the scope is then half open.
+        // Read even if a handler threw, since the scope may have been opened before that.
         Observation.Scope own = registry.getCurrentObservationScope();
         if (broken) {
             close(own, outer);
@@ -89,7 +89,7 @@ public final class CallObservation {
     private void close(Observation.@Nullable Scope own, Observation.@Nullable Scope outer) {
         if (own != null && own != outer) {
             quietly(own::close);
-            // A handler that throws keeps Micrometer from doing this.
+            // Micrometer does not restore the outer scope if a handler throws.
             registry.setCurrentObservationScope(outer);
         }
     }

@@ -18,13 +18,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Makes duplicates wait. Those in this JVM stand in line, so that only one of them asks the store. */
+/**
+ * Makes a duplicate wait for the first call. Duplicates in this JVM form a queue, and only its head polls the store.
+ */
 final class DuplicateWaiter {
 
     private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** A member is what tells its call that its turn has come. */
+    /** Each member is a callback, which tells its call that it is now the head of the queue. */
     private final LocalQueue<Runnable> lines = new LocalQueue<>();
 
     private final ThreadLocal<Set<String>> enclosing = ThreadLocal.withInitial(HashSet::new);
@@ -35,7 +37,7 @@ final class DuplicateWaiter {
         Attempt attempt(PreparedCall call, boolean contended);
     }
 
-    /** Tries until the call has the key or its record has stopped running; the result is never a busy key. */
+    /** Tries until the call has the key, or the other call has ended. Throws if the wait is over first. */
     Attempt await(PreparedCall call, Try once, Duration wait) {
         String id = call.claim().id();
         if (!enclosing.get().add(id)) {
@@ -45,7 +47,7 @@ final class DuplicateWaiter {
         CountDownLatch turn = new CountDownLatch(1);
         Runnable member = turn::countDown;
         try {
-            // The head of the line may be waiting for this very transaction.
+            // A call in a transaction skips the queue, whose head may be waiting for that same transaction.
             boolean behind = !TransactionTracker.inTransaction() && standsBehind(id, member);
             if (behind) {
                 var unused = turn.await(wait.toNanos(), TimeUnit.NANOSECONDS);
@@ -156,7 +158,7 @@ final class DuplicateWaiter {
             if (left <= 0) {
                 throw stillRunning(call.request());
             }
-            // At random, or two duplicates that block each other in the database would do so for ever.
+            // Random, or else two duplicates that block each other in the database would do so again at every try.
             long pause = ThreadLocalRandom.current().nextLong(longest / 2, longest);
             longest = Math.min(2 * longest, LONGEST_PAUSE);
             return Math.min(left, pause);

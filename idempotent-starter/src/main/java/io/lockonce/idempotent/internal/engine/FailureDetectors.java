@@ -7,13 +7,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Recognises results that are failures for every call.
+ * Decides which returned values count as failures.
  *
  * @param detectors the application's own
  */
 public record FailureDetectors(List<FailureDetector> detectors) {
 
-    /** Returns the whole test for a call that has a condition of its own. */
+    /** Returns a test that combines the HTTP status, the detectors, and a call's own condition. */
     public Predicate<@Nullable Object> or(Predicate<@Nullable Object> own) {
         return result -> HttpResults.isFailure(HttpResults.status(result))
                 || detects(result)

@@ -86,7 +86,7 @@ public final class IdempotencyEngine {
                                 .orElseThrow(() -> IssuedTokens.refusal(request)),
                         format);
             }
-            // A use that was forgotten sooner than its token could be repeated.
+            // The record must last as long as the token, or the token could be used again.
             retention = Collections.max(List.of(retention, lifetime.get()));
         }
         boolean submit = asked.strategy() == Strategy.SUBMIT;

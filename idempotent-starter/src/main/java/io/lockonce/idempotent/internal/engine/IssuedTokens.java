@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
-/** Issued tokens. Each is a record of its own, apart from the record of its use, so a failed use does not touch it. */
+/**
+ * Issues and checks the tokens of {@code @IdempotentToken}. A token's record is separate from the record of the call
+ * that uses it, so a failed call leaves the token valid.
+ */
 public final class IssuedTokens {
 
     private static final Pattern FORM = Pattern.compile("[A-Za-z0-9_-]{43}");

@@ -20,7 +20,7 @@ final class LeaseRecorder extends Recorder {
     private final Supplier<LeaseManager> leases;
     private final @Nullable TransactionPlan plan;
 
-    /** {@code leases} gives those of the database that the calling thread is routed to. */
+    /** {@code leases} returns the manager for the database that the calling thread is routed to. */
     LeaseRecorder(Supplier<LeaseManager> leases, @Nullable TransactionPlan plan) {
         this.leases = leases;
         this.plan = plan;
@@ -83,7 +83,7 @@ final class LeaseRecorder extends Recorder {
         return leases.get().store();
     }
 
-    /** Not by its causes: what wraps a harmless exception may have come after the effect. */
+    /** Ignores causes: an exception that wraps a safe one may have been thrown after the work took effect. */
     private static boolean isListedAsSafe(IdempotencyRequest request, @Nullable Throwable thrown) {
         Throwable own = thrown == null ? null : Stages.unwrap(thrown);
         return request.settings().retryFor().stream().anyMatch(type -> type.isInstance(own));

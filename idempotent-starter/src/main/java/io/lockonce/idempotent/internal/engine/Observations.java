@@ -26,7 +26,7 @@ public final class Observations implements SmartInitializingSingleton {
     private final AtomicBoolean warnedOfHandler = new AtomicBoolean();
     private volatile ObservationRegistry registry = ObservationRegistry.NOOP;
 
-    /** Creates it. The registry is asked for late, since advice is made before its handlers could be. */
+    /** The registry is looked up late, because advice is created before the observation handlers can be. */
     public Observations(ObjectProvider<ObservationRegistry> registries) {
         this.registries = registries;
     }

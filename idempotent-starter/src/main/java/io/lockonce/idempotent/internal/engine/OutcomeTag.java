@@ -10,7 +10,7 @@ import io.lockonce.idempotent.VersionConflictException;
 import java.util.Locale;
 import java.util.concurrent.CancellationException;
 
-/** What became of a call. In lower case, these are the values of the {@code outcome} tag. */
+/** How a call is counted in metrics. In lower case, these are the values of the {@code outcome} tag. */
 enum OutcomeTag {
     EXECUTED,
     FAILED,
@@ -26,8 +26,8 @@ enum OutcomeTag {
     final String tag = name().toLowerCase(Locale.ROOT);
 
     /**
-     * Judges what was thrown around the work. What the work itself throws, a nested call's refusal too, is a
-     * failure.
+     * Returns the tag for an exception that Lockonce or the store has thrown. Whatever the work itself throws counts as
+     * {@link #FAILED}, even a nested call's refusal.
      */
     static OutcomeTag of(Throwable thrown) {
         if (thrown instanceof IdempotencyConflictException

@@ -11,11 +11,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call, ready to be tried.
+ * All that the engine has worked out about one call before it asks the store.
  *
  * @param isSameRequest tells whether a record has this call's payload and user
- * @param encode gives the text to store for a call result, given what the store can take; it throws only a {@link
- *     FailedResultException}
+ * @param encode returns the text to store for a result, within the store's limits. It throws only a {@link
+ *     FailedResultException}.
  */
 record PreparedCall(
         IdempotencyRequest request,

@@ -8,8 +8,8 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * A key's record as it was a moment ago. Each change names the call that owned it then, and so leaves alone any call
- * that has taken the key since.
+ * A record that has been looked up, to forget or resolve it. Each change applies only if the record still has the same
+ * owner, so a call that has taken the key since is not affected.
  */
 public final class RecordHandle {
 
@@ -23,7 +23,7 @@ public final class RecordHandle {
         RecordStore store = leases.store();
         Optional<StoredRecord> record = store.findAsCaller(id);
         if (record.isEmpty()) {
-            // It may commit between the two questions, so the record is read again.
+            // The transaction may commit between the two queries, so the record is read again.
             record = store.isClaimedInTransaction(id) ? Optional.of(UNCOMMITTED) : store.findAsCaller(id);
         }
         return record.filter(found -> !leases.isWithdrawn(found)).map(found -> new RecordHandle(store, id, found));

@@ -9,7 +9,7 @@ import io.lockonce.idempotent.internal.payload.Fingerprint;
 import io.lockonce.idempotent.internal.payload.Sha256;
 import io.lockonce.idempotent.internal.store.RecordStore;
 
-/** Works out where a request's record is. Records that are already stored are found only while this stays the same. */
+/** Computes the ids of records. Never change how: records that are already stored would not be found. */
 record RecordIds(String application, ResultCodec json) {
 
     String of(Settings asked, Caller scope) {
@@ -24,8 +24,8 @@ record RecordIds(String application, ResultCodec json) {
     }
 
     /**
-     * Returns the id of a submit's record. Users who are known only by their credentials share one id for a payload, so
-     * whoever finds another's record there takes an id of their own.
+     * Returns the id of a submit's record. Unknown users share one id for a payload. If another user's record is there
+     * already, the id also includes this user's credentials.
      */
     String ofSubmit(Settings asked, Identity user, RecordStore store) {
         String shared = of(asked, user.scope());

@@ -34,7 +34,7 @@ import org.springframework.util.function.SingletonSupplier;
 /** The application's record stores: one, or on JDBC one for each data source that an idempotent method writes to. */
 public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable {
 
-    /** Above connection factories (0), and below the lock engine, executors, listener containers and the web server. */
+    /** Stops before connection factories (0), and after the lock engine, executors, listeners and the web server. */
     private static final int PHASE = 1023;
 
     private static final Duration GRACE = Duration.ofSeconds(30);
@@ -47,13 +47,13 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     private final TransactionPlans plans;
     private final String refusedResult;
 
-    /** The template's. */
+    /** The plan for calls through the template, whose transactions have no name. */
     private final Supplier<TransactionPlan> unnamedPlan;
 
     /** By the data source of a transaction manager. */
     private final Map<DataSource, LeaseManager> databases = new ConcurrentHashMap<>();
 
-    /** By what a routing data source leads to. A lease is renewed from other threads, which have no route. */
+    /** By the target of a routing data source. Leases are renewed on other threads, which have chosen no target. */
     private final Map<DataSource, LeaseManager> targets = new ConcurrentHashMap<>();
 
     private volatile boolean running;
@@ -165,7 +165,7 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
         return main.store();
     }
 
-    /** Returns those in which the calling thread's records can be. */
+    /** Returns the managers of all stores that may hold the calling thread's records. */
     List<LeaseManager> all() {
         return mainDatabase == null ? List.of(main) : List.copyOf(databases.values());
     }

@@ -2,7 +2,7 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.internal.store.RecordStore;
 
-/** A way to write a call's record. It is chosen once for each method. */
+/** Writes a call's record, either in its transaction or under a lease. It is chosen once for each method. */
 public abstract sealed class Recorder permits TransactionRecorder, LeaseRecorder {
 
     Recorder() {}

@@ -6,15 +6,15 @@ import io.lockonce.idempotent.internal.store.StoredRecord;
 import java.util.function.Predicate;
 
 /**
- * One submit's place among its user's requests to an operation. Only a repeat of the last is a double submit, so a note
- * names that one. Each payload has a record of its own, so that different requests do not wait for each other.
+ * The double-submit guard. Only a repeat of a user's last request is a double submit, so a note in the store names that
+ * request. Each payload has its own record, so that different requests do not wait for each other.
  */
 final class SubmitHistory {
 
     private final PreparedCall call;
     private final Recorder recorder;
 
-    /** Tells the record of an equal request that another has followed. It may have been running when this arrived. */
+    /** Matches the record of an equal, earlier request after which the user has sent a different one. */
     private Predicate<StoredRecord> superseded;
 
     private SubmitHistory(PreparedCall call, Recorder recorder, Predicate<StoredRecord> superseded) {
@@ -23,12 +23,12 @@ final class SubmitHistory {
         this.superseded = superseded;
     }
 
-    /** Makes the call its user's last. */
+    /** Notes the call as its user's last request. */
     static SubmitHistory arrive(PreparedCall call, Recorder recorder, String noteId) {
         RecordStore store = recorder.store();
         String id = call.claim().id();
         boolean inTransaction = recorder instanceof TransactionRecorder;
-        // In this order: a run that has begun by now wrote its note before that.
+        // Read the record before the note: a call writes its note first, so the note is then up to date.
         boolean hidden = inTransaction && store.isClaimedInTransaction(id);
         StoredRecord earlier = (inTransaction ? store.findAsCaller(id) : store.find(id)).orElse(null);
         // Format 1 was written without a note.
@@ -39,14 +39,14 @@ final class SubmitHistory {
                 recorder,
                 found -> followed && (earlier == null || found.owner().equals(earlier.owner())));
         if (followed && earlier != null && earlier.state() == KeyState.COMPLETED) {
-            // Before the note, or this call's own duplicate could replay it.
+            // Delete it before writing the note, or a duplicate of this call could replay the old result.
             history.delete(earlier);
         }
         store.put(noteId, id, call.retention());
         return history;
     }
 
-    /** Tries the call. The id does not tell every two requests apart, so another's finished record makes way. */
+    /** Tries the call. Different requests can have the same id, so another request's finished record is deleted. */
     Attempt attempt(boolean contended) {
         Attempt attempt = recorder.attempt(call, contended);
         StoredRecord found = attempt instanceof Attempt.Taken taken ? taken.record() : null;

@@ -35,7 +35,7 @@ final class TransactionRecorder extends Recorder {
             if (outcome instanceof ClaimOutcome.Found found
                     && found.record().state() == KeyState.OUTCOME_UNKNOWN
                     && call.isSameRequest().test(found.record())) {
-                // Left under a lease, as by a release in which the method had transactional = false.
+                // Its lease has expired. It can come from a version of the application that had transactional = false.
                 outcome = store.claimInTransaction(call.claim().replacing(found.record()), !transaction.isNew());
                 outcome = outcome instanceof ClaimOutcome.Claimed ? outcome : new ClaimOutcome.Busy();
             }

@@ -34,7 +34,7 @@ public final class WorkRunner {
             stands = true;
         } catch (Throwable thrown) {
             callResult = new CallResult(null, thrown);
-            // A record of a refused change would keep it from being tried again.
+            // A refused change is never recorded, since it must be possible to try it again.
             stands = work.hasBegun()
                     && !(thrown instanceof ChangeRefusedException)
                     && transaction.commitsDespite(thrown);
@@ -42,7 +42,7 @@ public final class WorkRunner {
         try {
             stands = stands && (callResult.thrown() != null || !isFailure.test(callResult.result()));
         } catch (RuntimeException | Error unjudged) {
-            // With nothing to roll back, the work has taken effect and must not run again.
+            // The failure test has thrown. Without a transaction the work has taken effect, and must not run again.
             callResult = new CallResult(null, unjudged);
             stands = !transaction.exists();
         }
@@ -50,7 +50,7 @@ public final class WorkRunner {
             return commit(transaction, callResult, record);
         }
         if (callResult.thrown() == null && !work.hasBegun()) {
-            // Other advice has answered in the method's place. What that wrote is none of Lockonce's to undo.
+            // Other advice has answered in the method's place. Keep its writes, but do not record its answer.
             return commit(transaction, callResult.asFailure(), unrecorded -> withdraw.run());
         }
         transaction.rollBack(callResult.thrown());
@@ -66,7 +66,7 @@ public final class WorkRunner {
             transaction.flush();
             last.accept(callResult);
         } catch (RuntimeException | Error e) {
-            // A handler that has caught an exception and answers with an error would have done so without Lockonce.
+            // If a handler has caught the cause and returned an error response, roll back but keep that response.
             boolean answered = (e instanceof UnexpectedRollbackException || e instanceof AbortedTransactionException)
                     && HttpResults.isError(callResult.result())
                     && transaction.isImplied();

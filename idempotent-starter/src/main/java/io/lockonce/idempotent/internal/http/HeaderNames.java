@@ -20,7 +20,7 @@ public final class HeaderNames {
     private static final Pattern NOT_IDENTIFYING =
             Pattern.compile("user-agent|sec-.*|.*[cx]srf.*|.*captcha.*|.*idempotency.*|x-amz-security-token");
 
-    /** They name one try, or say who asks, which is compared apart from the payload. */
+    /** They change with each try, or identify the caller, who is compared separately from the payload. */
     private static final Pattern NEVER_COMPARED =
             Pattern.compile("(proxy-)?authorization|cookie|.*[cx]srf.*|.*idempotency.*"
                     + "|(x-)?(request|correlation|trace|span)-?id|trace(parent|state)|baggage|b3|x-b3-.*"

@@ -10,20 +10,20 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * What the store knows about a claim besides its record, under an id made from its owner. It is read only by a call
- * that finds an unfinished record, so first calls and replays pay nothing for it.
+ * Notes in the store about a claim, kept under an id made from the claim's owner. Only a call that finds an unfinished
+ * record reads them, so they cost first calls and replays nothing.
  */
 final class ClaimNotes {
 
     /** Longer than a pool waits between two attempts to connect, and well inside a duplicate's default wait. */
     private static final Duration LONGEST_GRACE = Duration.ofSeconds(6);
 
-    /** What is known. */
+    /** What the store's note says about a claim. */
     enum Note {
         NONE,
         /** Its call never ran, since the claim got no answer in time. */
         WITHDRAWN,
-        /** It was found lapsed a moment ago. After an outage, its owner may be about to complete it. */
+        /** Its lease was found expired a moment ago. After an outage, its owner may be about to complete it. */
         IN_GRACE,
         GRACE_OVER
     }
@@ -45,7 +45,7 @@ final class ClaimNotes {
         };
     }
 
-    /** A release could be overtaken by its own claim. The note holds whichever comes first. */
+    /** A delayed claim can reach the store after its own release. This note works in either order. */
     void markWithdrawn(RecordClaim claim) {
         store.put(id(claim.owner()), "", claim.rerun() ? claim.lease().plusHours(1) : Duration.ofDays(30));
     }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Claims records in one store under leases, and keeps the calls that hold them. */
 public final class LeaseManager implements AutoCloseable {
 
-    /** A write that is dropped leaves its record to lapse, which never runs anything twice. */
+    /** Beyond this, releases are dropped. That is safe: the record's lease then expires, and nothing runs twice. */
     private static final int MAX_CLEAN_UPS_WAITING = 10_000;
 
     private final RecordStore store;
@@ -32,7 +32,7 @@ public final class LeaseManager implements AutoCloseable {
     private final RetryQueue completions;
     private final RetryQueue cleanUps;
 
-    /** The calls that need their record, by its id. They know better than a store that has been away. */
+    /** This JVM's calls that hold a record, by its id. After an outage, this is more accurate than the store. */
     private final Map<String, LeasedCall> live = new ConcurrentHashMap<>();
 
     private final AtomicLong lost = new AtomicLong();
@@ -183,7 +183,7 @@ public final class LeaseManager implements AutoCloseable {
                 outcome instanceof ClaimOutcome.Found found ? found.record() : null);
     }
 
-    /** Another lapsed record has to be judged from the start, at the next try. */
+    /** If yet another expired record is in the way, the next try must check it from the start. */
     private static Answer unlessLapsed(Answer answer) {
         return answer.record() != null && answer.record().state() == KeyState.OUTCOME_UNKNOWN
                 ? new Answer(null, null)

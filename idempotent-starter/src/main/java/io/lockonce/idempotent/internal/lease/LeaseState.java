@@ -1,8 +1,8 @@
 package io.lockonce.idempotent.internal.lease;
 
 /**
- * The life of a leased call. Every change of state is in {@link #after}. In four states the call owes the store one
- * write, which is repeated until the store has confirmed it.
+ * The states of a call under a lease. Every transition is in {@link #after}. In four states the call must make one
+ * write, which is repeated until the store confirms it.
  */
 enum LeaseState {
     /** The claim has been sent. */

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /**
- * One call's claim, which goes through the {@link LeaseState}s and makes the writes that they ask for. One thread at a
- * time moves it on: the caller's, or the one that ends its transaction, and after a failed write the retry queue's.
+ * One call under a lease. It goes through the {@link LeaseState}s, and makes the write that each requires. Only one
+ * thread changes its state at a time: the caller's, the one that ends its transaction, or the retry queue's.
  */
 public final class LeasedCall {
 
@@ -63,7 +63,7 @@ public final class LeasedCall {
     /**
      * Ends a call that has failed or was rolled back.
      *
-     * @param harmless whether it is known to have had no effect, so that even a call that must not rerun may
+     * @param harmless whether it is known to have had no effect, so that it may run again even under {@code REJECT}
      */
     public void failed(boolean harmless) {
         move(harmless || claim.rerun() ? Event.FAILED_RETRYABLY : Event.FAILED_IN_DOUBT);
@@ -135,7 +135,7 @@ public final class LeasedCall {
             case COMPLETING -> writeNowOrLater(this::complete, this::completeAgain);
             case RELEASING -> writeNowOrLater(this::release, this::release);
             case LAPSING -> writeNowOrLater(this::lapse, this::lapse);
-            // The store has only just failed, and the caller has waited enough.
+            // Not now: the store has just failed, and the caller should not wait for it again.
             case WITHDRAWING -> writeLater(this::withdraw);
             default -> {}
         }
@@ -168,7 +168,7 @@ public final class LeasedCall {
         countAsLost();
         recordLost = true;
         log.error("{} has run, but lost its record meanwhile, so it may have run twice", request);
-        // The record may only be gone, as after a successor has failed. Later duplicates must still not run.
+        // The record may be absent, as when a later call took it and failed. Write it again, to stop duplicates.
         if (store.claim(claim) instanceof ClaimOutcome.Claimed) {
             store.complete(id(), claim.owner(), result, retention);
         }
@@ -204,7 +204,7 @@ public final class LeasedCall {
     }
 
     private void leaseEnded(String why) {
-        // A renewal that crosses the call's own last write finds nothing to renew, which is no loss.
+        // A renewal that arrives after the call's last write finds nothing to renew. That is not a loss.
         if (state == LeaseState.RUNNING || state == LeaseState.AWAITING_COMMIT) {
             countAsLost();
             log.warn("{} lost its lease: {}", request, why);

@@ -41,7 +41,7 @@ public final class PendingCompletions implements TransactionSynchronization {
         }
     }
 
-    /** Returns this transaction's own record for the id, for which a duplicate would otherwise wait in vain. */
+    /** Returns the record of a call made earlier in this transaction. Its duplicate must not wait for the commit. */
     public static @Nullable StoredRecord find(String id) {
         TrackedTransaction transaction = TransactionTracker.innermost();
         PendingCompletions pending = transaction == null || transaction.isRolledBack()
@@ -61,7 +61,7 @@ public final class PendingCompletions implements TransactionSynchronization {
         return pending;
     }
 
-    /** First, so that an after-commit listener which repeats a call finds it completed. */
+    /** Runs first, so that an after-commit listener which repeats a call finds it completed. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;
@@ -86,7 +86,7 @@ public final class PendingCompletions implements TransactionSynchronization {
     @Override
     public void beforeCommit(boolean readOnly) {
         if (failed != null) {
-            // Not a TransactionException: Spring would take the rollback as done, and its clean-up would commit.
+            // Not a TransactionException: Spring would then skip the rollback, and its clean-up would commit.
             throw new IdempotencyException(
                     Reason.ROLLED_BACK, "The transaction was rolled back, because " + failed + " failed in it.", null);
         }

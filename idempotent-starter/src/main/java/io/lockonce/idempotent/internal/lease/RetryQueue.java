@@ -6,7 +6,7 @@ import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Repeats writes until they work. It tries one at a time, so a long backlog costs a sick store no more traffic. */
+/** Repeats writes until they succeed. It tries one at a time, so a long backlog adds no load to a failing store. */
 final class RetryQueue {
 
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);

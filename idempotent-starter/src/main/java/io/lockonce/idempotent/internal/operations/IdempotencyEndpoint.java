@@ -26,7 +26,7 @@ import org.springframework.lang.Nullable;
 /**
  * Lets an operator look a key up and resolve it. It never shows what a record holds.
  *
- * <p>Every parameter is optional to Actuator, whose own refusal would not tell the client which one is missing.
+ * <p>All parameters are declared optional and checked here, because Actuator's own error does not name a missing one.
  */
 @WebEndpoint(id = "idempotency")
 @SuppressWarnings("deprecation") // Spring's Nullable is the only mark of an optional parameter that Boot 3.5 reads too.
@@ -102,7 +102,7 @@ final class IdempotencyEndpoint {
                             + resolution.from() + ".");
         }
         String by = operator == null ? "an unknown operator" : Keys.quote(String.valueOf(operator.getName()));
-        // Before the write, which can take effect though it seems to fail.
+        // Logged first, because a write that seems to fail may still take effect.
         log.warn("{} is {}, and is being resolved with {} by {}", address, found.state(), resolution.action(), by);
         if (!resolution.write().test(found)) {
             log.warn("{} has changed meanwhile", address);

@@ -15,7 +15,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** The record that an operator means. Its caller is always given, so the operator's own identity plays no part. */
+/** The key that an operator asks about. Its tenant and user are parameters, never the operator's own. */
 record KeyAddress(IdempotencyRequest request, String strategy, Caller caller) {
 
     /** Throws an {@link IllegalArgumentException} or an {@link IdempotencyKeyException} that names what is wrong. */
@@ -45,7 +45,9 @@ record KeyAddress(IdempotencyRequest request, String strategy, Caller caller) {
         return new KeyAddress(request.caller(caller).consumerGroup(group), kind, caller);
     }
 
-    /** Repeats the whole scope, which shows up a misspelt parameter, but not a token, which is a secret. */
+    /**
+     * Returns the response body. It repeats the parameters, so that a typo shows, but never a token, which is a secret.
+     */
     Map<String, Object> describe(KeyState state) {
         IdempotencyRequest.Settings asked = request.settings();
         Map<String, Object> body = new LinkedHashMap<>();

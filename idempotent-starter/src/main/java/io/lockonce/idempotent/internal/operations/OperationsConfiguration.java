@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** What operators see of idempotency. No bean here needs another auto-configuration to have come first. */
+/** Sets up metrics, the health check and the endpoint. It does not depend on the order of auto-configurations. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(IdempotencyEndpoint.EndpointProperties.class)
 public final class OperationsConfiguration {

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /**
- * What an operator wants done to a record. Each action is for one state, so that a key which has moved on since the
- * operator looked is left alone.
+ * What an operator wants done to a record. Each action needs one state, so it does nothing if the state has changed
+ * since the operator looked.
  *
  * @param write makes the change, and tells whether the record was still as it had been found
  */
@@ -61,13 +61,16 @@ record OperatorAction(String action, KeyState from, KeyState to, Predicate<Recor
         }
     }
 
-    /** The operation's own retention is not in the record, and a shorter one would let the call run again. */
+    /**
+     * The default is for ever: the record does not hold its operation's retention, and a shorter one would let the call
+     * run again.
+     */
     private static Duration retention(@Nullable String text) {
         if (text == null) {
             return IdempotencyRequest.FOREVER;
         }
         try {
-            // As milliseconds, a number that was meant as seconds would let the call run again far too soon.
+            // A bare number would be read as milliseconds. If seconds were meant, the call could run again too soon.
             Assert.isTrue(!text.strip().matches("\\+?\\d+"), "It has no unit.");
             Duration retention = Durations.parse("retention", text);
             IdempotencyRequest.ofKey("name", "key").retention(retention);

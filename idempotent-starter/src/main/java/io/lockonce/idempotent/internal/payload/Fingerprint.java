@@ -35,7 +35,9 @@ public final class Fingerprint {
 
     private int values;
 
-    /** The least depth that the part being read refers back to. Such a part's digest depends on where it stands. */
+    /**
+     * The smallest depth that the current part refers back to. The digest of such a part cannot be reused elsewhere.
+     */
     private int outermostReference = Integer.MAX_VALUE;
 
     private Fingerprint(ResultCodec json) {
@@ -89,7 +91,7 @@ public final class Fingerprint {
             add(to.add('@', LibraryValues.nameOf(value)), plainer, Object.class);
             return;
         }
-        // A class that its place declares can be renamed without making its duplicates look different.
+        // The class name is left out if it is the field's declared type, so that such a class can be renamed.
         to.add('c', value.getClass() == declared ? "" : type.name());
         Integer ancestor = path.get(value);
         if (ancestor != null) {
@@ -110,7 +112,7 @@ public final class Fingerprint {
         addContent(hasher, value, type);
         for (Map.Entry<String, Field> field : type.fields().entrySet()) {
             Object content = field.getValue().get(value);
-            // So that a release can add a field.
+            // Null fields are left out, so that the application can add a field without changing old fingerprints.
             if (content != null) {
                 add(hasher.add('f', field.getKey()), content, field.getValue().getType());
             }

@@ -57,7 +57,7 @@ record PayloadClass(String name, SortedMap<String, Field> fields, boolean hasHid
                 .toList();
         Class<?> base = own.isEmpty() ? type : own.get(own.size() - 1).getSuperclass();
         boolean container = Map.class.isAssignableFrom(type) || Collection.class.isAssignableFrom(type);
-        // Where a class of the JDK's stores the elements, a subclass's fields are something else.
+        // If a JDK superclass stores the elements, the subclass's fields hold other data.
         boolean storesElements = container && (base == Object.class || Modifier.isAbstract(base.getModifiers()));
         SortedMap<String, Field> fields = new TreeMap<>();
         for (Class<?> owner : own) {
@@ -79,7 +79,7 @@ record PayloadClass(String name, SortedMap<String, Field> fields, boolean hasHid
                 plainContainer ? "" : optionalOrEntry ? "entry" : type.getName(), fields, hasHiddenState, false);
     }
 
-    /** Transient fields, and those in which a collection keeps its elements, are mostly caches and machinery. */
+    /** Transient fields, and the fields in which a collection keeps its elements, mostly do not count as data. */
     private static boolean isData(Class<?> type, Field field, boolean container, boolean storesElements) {
         int modifiers = field.getModifiers();
         String name = field.getName();
@@ -102,7 +102,9 @@ record PayloadClass(String name, SortedMap<String, Field> fields, boolean hasHid
                 : readable || !storesElements;
     }
 
-    /** A class that serializes itself, as Guava's multimaps do, marks its very content transient. */
+    /**
+     * A class with its own serialization code, such as a Guava multimap, keeps its real content in transient fields.
+     */
     private static boolean isWrittenByHand(Class<?> type, Field field) {
         Class<?> kind = field.getType();
         return (kind.isArray() || Map.class.isAssignableFrom(kind) || Collection.class.isAssignableFrom(kind))
@@ -111,7 +113,7 @@ record PayloadClass(String name, SortedMap<String, Field> fields, boolean hasHid
     }
 
     private static boolean hasFields(Class<?> jdkClass) {
-        // Not by reflection alone, which a native image can deny.
+        // A fixed list, since a native image may hide the fields from reflection.
         return jdkClass != Object.class && jdkClass != Record.class && jdkClass != Number.class;
     }
 

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** The JDK's values that have no parts. */
 final class ScalarValues {
 
-    /** Each is told in full by its text. */
+    /** Their {@code toString()} holds their whole value. */
     private static final List<Class<?>> TEXTUAL = List.of(
             Boolean.class,
             Character.class,

@@ -2,5 +2,5 @@ package io.lockonce.idempotent.internal.result;
 
 import io.lockonce.idempotent.ResultCodec;
 
-/** Lockonce's own JSON codec, as opposed to one that the application has declared to store its results with. */
+/** Marks Lockonce's own JSON codecs. If the application declares another codec, results are stored as its JSON. */
 interface DefaultCodec extends ResultCodec {}

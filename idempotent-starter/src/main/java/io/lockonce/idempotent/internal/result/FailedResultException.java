@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.result;
 
-/** Thrown by a {@link ResultFormat} which finds, only in writing a result, that the call has failed. */
+/** Thrown by a {@link ResultFormat} that finds out while writing a result that the call has failed. */
 public final class FailedResultException extends RuntimeException {
 
     private static final long serialVersionUID = 1;

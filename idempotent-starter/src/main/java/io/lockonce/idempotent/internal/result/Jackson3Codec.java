@@ -30,7 +30,8 @@ public final class Jackson3Codec implements DefaultCodec {
         if (result == null || !declared.hasGenericTypes()) {
             return mapper.writeValueAsString(result);
         }
-        // Parts keep their type ids only if the type arguments are given, and a subclass its fields only if it is.
+        // Jackson writes the type ids of parts only if it is given the type arguments, and a subclass's fields only if
+        // it is given the subclass.
         JavaType type = declared.isContainerType()
                 ? declared
                 : mapper.getTypeFactory().constructSpecializedType(declared, result.getClass());

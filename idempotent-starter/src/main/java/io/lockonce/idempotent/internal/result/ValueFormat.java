@@ -26,8 +26,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Stores a result as a Java value, or as JSON if the application has a codec of its own. JSON is also what format 1 and
- * operators leave, and is read as the declared type.
+ * Stores a result as a Java value, or as JSON if the application has its own codec. Format 1 records and results given
+ * by operators are JSON too, and are read as the declared type.
  */
 final class ValueFormat implements ResultFormat {
 
@@ -76,7 +76,7 @@ final class ValueFormat implements ResultFormat {
         return withHeadOf(result, StoredResult.Kind.VALUE, codec.write(HttpResults.unwrap(result), bodyType));
     }
 
-    /** Stores a body apart from its status and headers, since it is not known which of them the method returns. */
+    /** Stores the body separately from status and headers, since the method may return either an entity or a body. */
     StoredResult writeResolved(@Nullable Object result) throws Exception {
         return codec instanceof DefaultCodec
                 ? withHeadOf(result, StoredResult.Kind.RESOLVED, graph.write(HttpResults.unwrap(result)))

@@ -20,9 +20,9 @@ import org.springframework.jdbc.support.SqlValue;
  */
 record Column(String name, String sql, ColumnType type, boolean padded, Database database) {
     /**
-     * Returns the value in the column's form.
+     * Converts the value to the Java type that is used for this column.
      *
-     * @throws IdempotencyKeyException if it has none
+     * @throws IdempotencyKeyException if it cannot be converted
      */
     Object convert(Object value) {
         try {
@@ -39,7 +39,7 @@ record Column(String name, String sql, ColumnType type, boolean padded, Database
         return padded && value instanceof String text ? text.stripTrailing() : value;
     }
 
-    /** Returns what to bind for a value that is in the column's form. */
+    /** Returns the statement parameter for a value that {@link #convert} has returned. */
     Object parameter(Object value) {
         if (value instanceof String || value instanceof UUID) {
             // Untyped, so that PostgreSQL takes it for an enum or a UUID where the column is one.

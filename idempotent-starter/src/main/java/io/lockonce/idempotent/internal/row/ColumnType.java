@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings values into the one Java form that a kind of column has here. Left to the database, MySQL would compare a
- * text column with a number as numbers, and match {@code '7 dwarfs'} with 7.
+ * Converts values to the one Java type that is used for a kind of column. Without that, MySQL would compare a text
+ * column with a number as numbers, and match {@code '7 dwarfs'} with 7.
  */
 enum ColumnType {
     NUMBER,
@@ -53,8 +53,8 @@ enum ColumnType {
     }
 
     /**
-     * Converts without loss, but for nanoseconds, or throws an {@link IllegalArgumentException} that says why not.
-     * It has no cause, since a parser's message repeats the value unescaped.
+     * Converts a value, losing at most its nanoseconds, or throws an {@link IllegalArgumentException} that says why it
+     * cannot. That exception has no cause, since a parser's message would repeat the value unescaped.
      */
     Object convert(Object value) {
         return switch (this) {

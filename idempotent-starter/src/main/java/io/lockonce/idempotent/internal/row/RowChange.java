@@ -28,7 +28,7 @@ abstract class RowChange {
      * Locks the row and judges the change.
      *
      * @param mayHaveSnapshot whether the transaction may have read anything before
-     * @param flush writes what the ORMs have kept back
+     * @param flush writes the pending changes of JPA and MyBatis
      * @throws ChangeRefusedException unless the change is to be applied or skipped
      */
     final Verdict begin(Connection connection, boolean mayHaveSnapshot, Runnable flush) throws SQLException {
@@ -44,7 +44,7 @@ abstract class RowChange {
         if (row == null) {
             return judgeMissing();
         }
-        // Also for a change that will not be applied: the caller may go on with its entity.
+        // Reload even if the change is skipped or refused, since the caller may go on using its entity.
         rowValue.reloadInOrms(row);
         Verdict verdict = judge(row.value());
         if (verdict == Verdict.APPLY && mayHaveSnapshot) {

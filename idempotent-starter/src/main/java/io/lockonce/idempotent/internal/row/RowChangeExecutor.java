@@ -30,7 +30,7 @@ import org.springframework.dao.ConcurrencyFailureException;
 
 /** Runs transitions and versioned changes, each in one transaction with its work. */
 public final class RowChangeExecutor {
-    /** MySQL can pick a waiter as a deadlock's victim when the holder rolls back. One of them wins each time. */
+    /** When a row's holder rolls back, its waiters can deadlock on MySQL. One wins each time, and the rest retry. */
     private static final int LOCK_TRIES = 10;
 
     private final RecordStoreRegistry stores;
@@ -113,7 +113,7 @@ public final class RowChangeExecutor {
             TableCatalog tables,
             Predicate<@Nullable Object> failureWhen,
             Work work) {
-        // Opening the store takes a connection, so it comes before the transaction does.
+        // Opening the store needs a connection, so do it before the transaction takes one.
         Optional<Runnable> guard = change.guard().map(name -> {
             JdbcRecordStore store = stores.database(plan.database());
             return () -> store.guardInTransaction(name);

@@ -93,7 +93,7 @@ abstract class RowStep implements Step {
         return value;
     }
 
-    /** Evaluates an expression whose failure is the input's fault. */
+    /** Evaluates an expression on the arguments. If that fails, the caller has sent bad input. */
     static @Nullable Object input(MethodExpression expression, Context call) {
         try {
             return expression.value(call.arguments());

@@ -58,7 +58,10 @@ final class RowValue {
         return select(connection, row.key(), " FOR UPDATE");
     }
 
-    /** Tells whether plain reads show an older row, as they do at MySQL's REPEATABLE READ. Others refuse the lock. */
+    /**
+     * Tells whether plain reads show an older row, as at MySQL's REPEATABLE READ. Other databases fail the lock
+     * instead.
+     */
     boolean isStaleInSnapshot(Connection connection, Row row) throws SQLException {
         if (table.database() != Database.MYSQL && table.database() != Database.MARIADB) {
             return false;

@@ -22,7 +22,9 @@ final class StateMachineRegistry implements ApplicationListener<ContextRefreshed
         this.executor = executor;
     }
 
-    /** Returns the machine, which the caller has to check, or throws an {@link IllegalArgumentException}. */
+    /**
+     * Returns the machine, or throws an {@link IllegalArgumentException}. The caller must check it against its table.
+     */
     StateMachine<?> named(String name) {
         List<StateMachine<?>> found =
                 beans.stream().filter(each -> each.name().equals(name)).toList();

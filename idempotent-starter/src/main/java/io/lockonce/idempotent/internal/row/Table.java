@@ -22,7 +22,7 @@ import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 import org.springframework.util.StringUtils;
 
 /**
- * A table, as the database describes it. Only names that have been found there get into SQL.
+ * A table, as the database describes it. Only names from that description are ever put into SQL.
  *
  * @param name its name without schema or quotes
  * @param sql its whole name, quoted
@@ -117,7 +117,7 @@ record Table(String name, String sql, List<Column> columns, List<Column> key, Da
         };
     }
 
-    /** Folds a name's case as the database would, since it is going to be quoted: {@code order} is a reserved word. */
+    /** Changes a name's case as the database would. Names are always quoted, since {@code order} is a reserved word. */
     private static String stored(DatabaseMetaData about, String written) throws SQLException {
         if (!unquoted(written).equals(written)) {
             return unquoted(written);

@@ -13,12 +13,12 @@ import java.time.Duration;
  * @param user the digest of the user
  * @param lease how long the claim stands without a renewal
  * @param rerun whether the call may run again if its outcome is unknown; if not, its record is kept until resolved
- * @param replaces the owner of a lapsed record that this claim takes over, or empty
+ * @param replaces the owner of a record with an expired lease that this claim takes over, or empty
  */
 public record RecordClaim(
         String id, String owner, String fingerprint, String user, Duration lease, boolean rerun, String replaces) {
 
-    /** Far enough away to be never, and near enough to add to a clock and count in Lua. */
+    /** Stands for "never". It is small enough to be added to a clock, also in Lua. */
     public static final Duration NEVER = Duration.ofDays(10_000 * 365L);
 
     /** Creates a claim that takes nothing over. */
@@ -26,7 +26,7 @@ public record RecordClaim(
         this(id, owner, fingerprint, user, lease, rerun, "");
     }
 
-    /** Returns the claim that takes this record over, as long as that is still lapsed and has the same owner. */
+    /** Returns a claim that takes this record over, if its lease is still expired and its owner is the same. */
     public RecordClaim replacing(StoredRecord lapsed) {
         return new RecordClaim(id, owner, fingerprint, user, lease, rerun, lapsed.owner());
     }

@@ -13,7 +13,7 @@ import java.util.concurrent.CompletionStage;
  */
 public interface RecordStore extends AutoCloseable {
 
-    /** Takes the record if it is absent, expired, already this claim's, or the lapsed one that the claim replaces. */
+    /** Takes the record if it is absent, expired, already this claim's, or the one that the claim replaces. */
     ClaimOutcome claim(RecordClaim claim);
 
     /** Extends the leases of claims that still own their unfinished records, answering in the same order. */

@@ -5,7 +5,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Something with connections, which is closed only between uses, and made anew by the next one. */
+/** Holds a resource that has connections. Closing waits for the uses in progress, and the next use opens it again. */
 public final class Reopenable<T> {
 
     private final Supplier<T> factory;

@@ -25,7 +25,7 @@ public record StoredRecord(int format, KeyState state, String owner, String fing
         return new StoredRecord(FORMAT, state, claim.owner(), claim.fingerprint(), claim.user(), result);
     }
 
-    /** A record from a later release must be neither misread nor replaced. */
+    /** Returns the format, or throws if it is a later release's. Such a record must be neither read nor replaced. */
     public static int requireKnownFormat(long format) {
         if (format < 1 || format > FORMAT) {
             throw new IdempotencyStoreException(

@@ -9,7 +9,7 @@ import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionStatus;
 
-/** The transaction around one call, or the lack of one. Exactly one of its ways to end must be taken. */
+/** The transaction around one call, if it has one. End it once, with commit, rollBack or abandon. */
 public final class CallTransaction {
 
     /** Stands for a call that has none. */
@@ -64,7 +64,7 @@ public final class CallTransaction {
     /**
      * Runs the call's work.
      *
-     * @throws IllegalTransactionStateException afterwards, if it asked for something that it could not get in here
+     * @throws IllegalTransactionStateException afterwards, if the work asked for stricter isolation than it got
      */
     public @Nullable Object run(Body work) throws Throwable {
         ImpliedTransaction implied = isNew() ? ImpliedTransaction.current() : null;
@@ -82,7 +82,7 @@ public final class CallTransaction {
         return status != null && exists() && !status.isRollbackOnly() && commitsDespite.test(thrown);
     }
 
-    /** Has JPA and MyBatis write what they have kept back. */
+    /** Makes JPA and MyBatis write their pending changes. */
     public void flush() {
         if (status != null) {
             status.flush();

@@ -19,18 +19,18 @@ import org.slf4j.LoggerFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * Stands in for Spring's {@code @Async} advice, and holds a void method back until an {@link ImpliedTransaction} has
- * ended. Without that transaction, what the caller had written would have been committed already.
+ * Wraps Spring's {@code @Async} advice, and delays a void method until the {@link ImpliedTransaction} has ended.
+ * Without Lockonce, the caller's writes would have been committed before the method ran.
  *
- * <p>The task is submitted at once and waits on its thread, so that it has the caller's context as it is then, and its
- * place in the executor's order. It stops waiting if it seems to be what keeps the caller from ending.
+ * <p>The task is submitted at once and waits on its own thread, so it keeps the caller's context and its place in the
+ * executor's queue. It stops waiting if the caller seems to be waiting for it.
  */
 final class CommitAwareAsync implements MethodInterceptor {
 
     private static final Logger log = LoggerFactory.getLogger(CommitAwareAsync.class);
     private static final long TURN_MILLIS = 20;
 
-    /** An executor with a free thread starts a task sooner. */
+    /** If another task has not started after this many turns, the executor has no free thread. */
     private static final int BLOCKED_TURNS = 10;
 
     /** In case the caller waits for the method by some means that cannot be seen here. */

@@ -17,9 +17,9 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Stands in for Spring's cache advice. In a transaction that Lockonce has begun, an eviction comes before the commit,
- * so another thread could put the old row back. It is therefore repeated afterwards, and a rollback evicts what was
- * put.
+ * Wraps Spring's cache advice. In a transaction that Lockonce has begun, an eviction comes before the commit, so
+ * another thread could cache the old row again. Evictions are therefore repeated after the commit, and a rollback
+ * evicts what was put.
  */
 final class CommitAwareCaching implements MethodInterceptor {
 

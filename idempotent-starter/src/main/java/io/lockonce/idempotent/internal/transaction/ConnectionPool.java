@@ -14,7 +14,7 @@ import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
-/** What Lockonce must respect in one of the application's pools when it opens a transaction of its own. */
+/** One of the application's pools: its isolation level, and how many connections Lockonce's transactions may take. */
 final class ConnectionPool {
 
     private static final Duration MAX_WAIT = Duration.ofSeconds(30);
@@ -33,7 +33,8 @@ final class ConnectionPool {
         try (Connection connection = source.getConnection()) {
             defaultIsolation = connection.getTransactionIsolation();
             address = addressOf(connection);
-            // Nobody has asked for MySQL's own default, whose snapshot would be older than a lock taken inside.
+            // MySQL's default, REPEATABLE READ, would take a snapshot before a lock inside the work is acquired. So it
+            // is used only if the application has set it.
             boolean vendors = defaultIsolation == Connection.TRANSACTION_REPEATABLE_READ
                     && String.valueOf(connection.getMetaData().getDatabaseProductName())
                             .matches("MySQL|MariaDB")
@@ -69,10 +70,10 @@ final class ConnectionPool {
     }
 
     /**
-     * Waits until a transaction of Lockonce's would leave a connection free. The work may need a second one, as for
-     * {@code REQUIRES_NEW}, where without Lockonce it had needed only that.
+     * Waits until Lockonce can begin a transaction and still leave one connection free. The work may need a second
+     * connection, as for {@code REQUIRES_NEW}, where without Lockonce it needed only one.
      *
-     * @return what gives the room back
+     * @return what to run when the transaction has ended
      */
     Runnable reserve() {
         try {

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * The database on which Lockonce has begun a method's own transaction. An aspect further in may choose another, which
- * would have worked without Lockonce, and which Spring now ignores.
+ * The database on which Lockonce has begun a method's own {@code @Transactional}. If an aspect further in chooses
+ * another database, Spring ignores that, though it worked without Lockonce. This class makes it an error.
  */
 final class DeclaredRoute {
 
@@ -23,7 +23,7 @@ final class DeclaredRoute {
         route = router.current();
     }
 
-    /** Returns that of the thread's transaction, if the method's own transaction advice has yet to join it. */
+    /** Returns the route of the thread's transaction, if the method's transaction advice has not joined it yet. */
     static @Nullable DeclaredRoute unjoined() {
         TrackedTransaction current = TransactionTracker.current();
         DeclaredRoute route = current == null ? null : current.attachment(DeclaredRoute.class);

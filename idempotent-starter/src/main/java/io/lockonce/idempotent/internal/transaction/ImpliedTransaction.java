@@ -21,13 +21,13 @@ import org.springframework.util.ClassUtils;
 
 /**
  * A transaction that Lockonce has opened for work that declares none. Without Lockonce, each transaction inside the
- * work would have been its own, with the database and the isolation that it asked for. Now it joins this one, and
- * Spring ignores both without a word. So what asks for another database is run outside, and what cannot get its wish
- * fails.
+ * work would get the database and the isolation that it asks for. Now it joins this one, and Spring silently ignores
+ * both. So a method that asks for another database is run outside this transaction, and any other request that cannot
+ * be met fails the call.
  */
 final class ImpliedTransaction {
 
-    /** How many {@code @Async} calls the work is submitting now, or has futures for that have yet to start. */
+    /** How many {@code @Async} calls of the work need a thread: those being submitted, and futures not yet started. */
     final AtomicInteger executorNeeds = new AtomicInteger();
 
     private final TrackedTransaction tracked;
@@ -157,7 +157,7 @@ final class ImpliedTransaction {
         }
     }
 
-    /** Notes that the last one to ask did want a transaction of its own. */
+    /** Notes that the last request was for a new transaction, so it has been met after all. */
     void suspended() {
         if (unmetByLastJoin) {
             unmetRequest = null;

@@ -88,7 +88,7 @@ final class IsolationRequests {
                         .flatMap(bean -> Stream.ofNullable(ReflectionUtils.getField(field, bean)));
         List<Object> found = values.toList();
         if (found.isEmpty()) {
-            // Its owner is no singleton, so what its constructors set up has to do.
+            // The field's owner is not a singleton bean, so read what its constructors set up.
             return levelOf(new Site(field.getDeclaringClass(), "<init>"), seen);
         }
         return found.stream()
@@ -125,7 +125,7 @@ final class IsolationRequests {
 
         private final class Instructions extends MethodVisitor {
 
-            /** The level that the last instruction would be, as an argument. */
+            /** The isolation level that the last instruction pushed, in case the next one passes it to a setter. */
             private int operand = TransactionDefinition.ISOLATION_SERIALIZABLE;
 
             Instructions() {

@@ -9,7 +9,10 @@ import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.StringUtils;
 
-/** Stands before a bean's transaction or routing advice. Outside a transaction of Lockonce's it does nothing. */
+/**
+ * Runs before a bean's transaction advice, or after its routing advice, and checks that the method can join Lockonce's
+ * transaction. Outside such a transaction it does nothing.
+ */
 final class JoinGuard implements MethodInterceptor {
 
     private static final Set<Integer> JOINING = Set.of(

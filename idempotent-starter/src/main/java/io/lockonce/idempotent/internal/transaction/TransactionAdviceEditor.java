@@ -25,7 +25,7 @@ import org.springframework.transaction.interceptor.DelegatingTransactionAttribut
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 
-/** Fits the application's proxies to the transactions that Lockonce begins. Other calls pass through as before. */
+/** Adapts the application's proxies to the transactions that Lockonce begins. Other calls are not affected. */
 public final class TransactionAdviceEditor {
 
     private static final String ROUTING = "com.baomidou.dynamic.datasource.aop.DynamicDataSourceAnnotationInterceptor";
@@ -131,7 +131,7 @@ public final class TransactionAdviceEditor {
                 new ComposablePointcut(AdviceChain.pointcutOf(advisor)).intersection(methods), advice);
     }
 
-    /** Lockonce has begun the new transaction that such a method asks for. */
+    /** Returns advice that treats REQUIRES_NEW as REQUIRED, since Lockonce has already begun the new transaction. */
     private TransactionInterceptor joining(TransactionInterceptor advice) {
         TransactionInterceptor joining = new TransactionInterceptor();
         joining.setBeanFactory(beans);

@@ -79,7 +79,8 @@ public final class TransactionPlan {
         boolean afterEnd =
                 !joinable && (enclosing != null || TransactionSynchronizationManager.isActualTransactionActive());
         if ((afterEnd || rerouted) && NEEDING_ONE.contains(now.getPropagationBehavior())) {
-            // As in a @TransactionalEventListener: the one to join has completed, and would commit nothing more.
+            // As in a @TransactionalEventListener: the enclosing transaction has ended, so joining it would lose
+            // writes.
             now.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
             cleanUp = Objects.requireNonNullElse(afterEnd ? borrowConnection(now) : null, cleanUp);
         }
@@ -114,7 +115,7 @@ public final class TransactionPlan {
         }
     }
 
-    /** A thread that waited for room with a connection in hand could keep those that have room waiting for ever. */
+    /** A thread that holds a connection must not wait in {@link ConnectionPool#reserve}, or threads could deadlock. */
     private boolean holdsConnection() {
         return TransactionTracker.holdsConnection()
                 || TransactionSynchronizationManager.isActualTransactionActive()

@@ -159,7 +159,10 @@ public final class TransactionPlans {
                 .isEmpty();
     }
 
-    /** A lazy bean has no proxy yet, so the advisors that it will get stand in. */
+    /**
+     * Returns the method's transaction attributes. A lazy bean has no proxy yet, so the advisor beans are asked
+     * instead.
+     */
     private List<Declared> declarations(AdvisedMethod method) {
         List<Advisor> advisors = Objects.requireNonNullElseGet(
                 proxied.get(method.beanClass()),
@@ -189,7 +192,10 @@ public final class TransactionPlans {
         }
     }
 
-    /** Spring commits after any checked exception. That would use the key up, so here a rule has to ask for it. */
+    /**
+     * Tells whether to commit despite the exception. Spring commits after any checked exception, which would use the
+     * key up, so here a {@code noRollbackFor} rule must name it.
+     */
     private static boolean isExempt(TransactionAttribute attribute, Throwable thrown) {
         if (!(attribute instanceof RuleBasedTransactionAttribute ruled)) {
             return (thrown instanceof RuntimeException || thrown instanceof Error) && !attribute.rollbackOn(thrown);

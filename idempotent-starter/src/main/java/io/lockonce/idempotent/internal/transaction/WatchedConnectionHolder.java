@@ -15,10 +15,10 @@ import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Stands in for the holder of an {@link ImpliedTransaction}'s connection, to see what the work does with it.
+ * Replaces the holder of an {@link ImpliedTransaction}'s connection, to see what the work does with it.
  *
- * <p>Spring tells nobody that code joins a transaction, and a manager's methods for that are final. But a manager
- * always looks this holder up first, and every look-up asks it whether it is void.
+ * <p>Spring has no callback for joining a transaction, and the manager's methods for that are final. But the manager
+ * always looks this holder up first, and every look-up calls {@link #isVoid}.
  */
 final class WatchedConnectionHolder extends ConnectionHolder {
 
@@ -78,7 +78,7 @@ final class WatchedConnectionHolder extends ConnectionHolder {
         return true;
     }
 
-    /** Returns the work's frames, or none if advice or Lockonce is asking, which are checked before they do. */
+    /** Returns the work's frames. There are none if advice or Lockonce asks, since those are checked elsewhere. */
     private static List<StackWalker.StackFrame> programmaticCallers(Iterator<StackWalker.StackFrame> frames) {
         List<StackWalker.StackFrame> callers = new ArrayList<>();
         while (frames.hasNext()) {

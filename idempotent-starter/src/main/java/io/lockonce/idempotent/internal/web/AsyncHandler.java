@@ -70,7 +70,7 @@ public final class AsyncHandler extends MappedHandler {
         return true;
     }
 
-    /** A call from other code, even during a request, is a plain call. */
+    /** If other code calls the handler, even during a request, that is treated as a plain call. */
     @Override
     public Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
         RequestSnapshot request = requests.apply(context);

@@ -17,7 +17,7 @@ public final class KeyHeader {
     /** A structured-field string. */
     private static final Pattern QUOTED = Pattern.compile("\"((?:[ !#-\\[\\]-~]|\\\\[\"\\\\])*+)\"");
 
-    /** Without the comma, by which a proxy joins repeated headers. */
+    /** A key without quotes. It cannot hold a comma, since a proxy joins repeated headers with commas. */
     private static final Pattern BARE = Pattern.compile("[ -~&&[^\",]]+");
 
     private KeyHeader() {}

@@ -43,7 +43,10 @@ import org.springframework.web.util.UriBuilder;
 /** What synchronous and asynchronous HTTP handlers have in common. */
 public abstract class MappedHandler implements EntryPoint {
 
-    /** What is not among the values of a payload. All but Spring Security's are among its details. */
+    /**
+     * Parameters with these annotations are not payload values. Apart from Spring Security's, they are compared as
+     * {@link #detailOf details}.
+     */
     private static final Set<String> CIRCUMSTANCES = Set.of(
             RequestHeader.class.getName(),
             CookieValue.class.getName(),
@@ -74,7 +77,7 @@ public abstract class MappedHandler implements EntryPoint {
     public final @Nullable ResponseStatus status;
     public final boolean writesBody;
 
-    /** The result is the class that the handler returns, or completes with. */
+    /** {@code result} is the class that the handler returns, or that its future or {@code Mono} completes with. */
     protected MappedHandler(AdvisedMethod method, Class<?> result) {
         this.method = method;
         status = onMethodOrClass(ResponseStatus.class);
@@ -149,7 +152,7 @@ public abstract class MappedHandler implements EntryPoint {
                 : null;
     }
 
-    /** On Boot 4, {@code HttpHeaders} is no map. */
+    /** Returns the headers as a map, which {@code HttpHeaders} no longer is on Boot 4. */
     public static Map<String, List<String>> asMap(HttpHeaders headers) {
         Map<String, List<String>> map = new HashMap<>();
         headers.forEach(map::put);

@@ -62,7 +62,7 @@ public final class ProblemHandlers {
         return problem(422, "The idempotency key has been used for another request", e.getMessage(), false);
     }
 
-    // The messages of the next four name tables and states, which are not the client's business.
+    // The next four exceptions' messages name tables and states, which clients must not see.
 
     @ExceptionHandler
     ResponseEntity<ProblemDetail> early(EarlyTransitionException e) {

@@ -19,14 +19,14 @@ import org.springframework.web.method.HandlerMethod;
 /** Picks the credentials from a request, on either web stack. */
 public final class RequestCredentials {
 
-    /** Those of analytics and load balancers, which change by themselves and name no user. */
+    /** Cookies of analytics and load balancers, which change often and identify no user. */
     private static final Pattern PASSING_COOKIES =
             Pattern.compile("_ga(_.*)?|_gid|_gat.*|_gcl_.*|_fb[pc]|Hm_l.*|AWSALB.*|__cf_bm|(?i:.*[cx]srf.*)");
 
     private RequestCredentials() {}
 
     /**
-     * Returns them.
+     * Returns the request's credentials. The two functions look up the attributes that a handler's parameters bind.
      *
      * @param cookies as in {@link Credentials}
      * @param handler the one that Spring has chosen

@@ -15,7 +15,7 @@ import org.springframework.util.StringUtils;
 public record RequestTarget(
         String method, String path, @Nullable String query) {
 
-    /** They differ between two renderings of one form. */
+    /** These hidden form fields change each time a form is rendered, so they are not compared. */
     public static final Set<String> GUARD_FIELDS = Set.of("_csrf", KeyHeader.TOKEN_FIELD);
 
     /** Returns what a duplicate must repeat, in a list that can be added to. */
@@ -41,7 +41,7 @@ public record RequestTarget(
         return parameters;
     }
 
-    /** As bytes, which no character set can make look alike. */
+    /** Decodes to one character for each byte, so that different bytes never become the same text. */
     private static String decode(String text) {
         return URLDecoder.decode(text.replaceAll("%(?!\\p{XDigit}{2})", "%25"), StandardCharsets.ISO_8859_1);
     }

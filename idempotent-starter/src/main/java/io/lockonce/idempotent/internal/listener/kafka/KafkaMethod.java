@@ -149,7 +149,7 @@ final class KafkaMethod implements EntryPoint {
                     // The records before it roll back too, so their offsets must not be committed.
                     throw e;
                 }
-                // A filter shifts the positions, so the record itself is the better name for it.
+                // A record filter changes the positions, so name the record itself if possible.
                 throw record == null
                         ? new BatchListenerFailedException("A record of the batch failed", e, i)
                         : new BatchListenerFailedException("A record of the batch failed", e, record);

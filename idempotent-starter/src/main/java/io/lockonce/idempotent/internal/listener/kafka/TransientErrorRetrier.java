@@ -24,8 +24,8 @@ import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.util.backoff.ExponentialBackOff;
 
 /**
- * Stands before a container's error handler, and waits out the errors that say nothing against the record. By default
- * Spring Kafka would try it ten times without a pause, log it, and move on. It is a proxy because the handlers'
+ * Wraps a container's error handler, and retries without limit the errors that are not the record's fault. By default
+ * Spring Kafka would try ten times without a pause, log the record, and drop it. This is a proxy because the handlers'
  * interfaces differ between the supported versions.
  */
 final class TransientErrorRetrier implements MethodInterceptor {
@@ -97,14 +97,17 @@ final class TransientErrorRetrier implements MethodInterceptor {
                 passing = escape.thrown;
             }
         }
-        // With a record to blame, the batch is read again, and each new error is judged anew.
+        // If the exception names a record, the batch is read again, and each new error is checked here.
         boolean blames = causes(passing).anyMatch(BatchListenerFailedException.class::isInstance);
         arguments[error] =
                 retry < 0 || blames ? passing : new BatchListenerFailedException("The batch failed", passing, 0);
         return AopUtils.invokeJoinpointUsingReflection(retryingHandler, call.getMethod(), arguments);
     }
 
-    /** A handler retries a whole batch in a loop of its own, and an outage that began meanwhile would use that up. */
+    /**
+     * The usual handler retries a batch in its own loop. Leave that loop if an outage begins, or it would use up the
+     * tries.
+     */
     private Runnable escapingOnceItPasses(Runnable listener) {
         return () -> {
             try {
@@ -145,7 +148,7 @@ final class TransientErrorRetrier implements MethodInterceptor {
         return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause);
     }
 
-    /** An error, because that loop catches every exception. */
+    /** An {@code Error}, because the handler's retry loop catches every exception. */
     private static final class Escape extends Error {
         private static final long serialVersionUID = 1;
 

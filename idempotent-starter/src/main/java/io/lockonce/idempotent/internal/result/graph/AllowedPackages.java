@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * The packages, with their subpackages, whose classes a stored result may name.
  *
  * @param own those that hold the application's code
- * @param others those that are allowed, but say nothing of where else that code is
+ * @param others those listed in the settings. They are allowed, but their parent packages never are.
  */
 record AllowedPackages(List<String> own, List<String> others) {
 

@@ -21,7 +21,7 @@ final class CollectionShape extends Shape {
     private final Builder builder;
     private final @Nullable Function<@Nullable Comparator<Object>, Object> empty;
 
-    /** For a wrapper, the shape that it has around a map which ignores the case of its keys. */
+    /** For a wrapper such as an unmodifiable map, the shape to use if the wrapped map ignores the case of keys. */
     private @Nullable Shape ignoringCase;
 
     /** Makes the collection. */
@@ -79,7 +79,9 @@ final class CollectionShape extends Shape {
         ignoringCase = other;
     }
 
-    /** A wrapper hides what it wraps, and so how that finds a key. JdbcTemplate's rows ignore case. */
+    /**
+     * Tests whether a wrapped map ignores the case of keys, as JdbcTemplate's rows do. The wrapper does not show it.
+     */
     @Override
     Shape forValue(Object value) {
         Collection<?> keys = value instanceof Map<?, ?> map ? map.keySet() : value instanceof Set<?> set ? set : null;

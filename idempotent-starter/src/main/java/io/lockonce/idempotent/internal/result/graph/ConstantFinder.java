@@ -35,7 +35,7 @@ final class ConstantFinder {
                 .toList();
     }
 
-    /** Returns the shape of the constant that the value is, or else the shape that it has anyway. */
+    /** Returns the constant's shape if the value is a constant, or else {@code plain}. */
     Shape shapeOf(Object value, Shape plain) throws IllegalAccessException {
         if (plain instanceof RefusedShape) {
             for (Field field : opaqueFields().toList()) {

@@ -7,8 +7,7 @@ import java.util.stream.Stream;
 import org.springframework.util.ClassUtils;
 
 /**
- * A declared type, as a class and its type arguments. {@link DeclaredTypes} makes each once, so they can remember
- * things.
+ * A declared type, as a class and its type arguments. {@link DeclaredTypes} creates each once, so it can hold caches.
  */
 final class DeclaredType {
 

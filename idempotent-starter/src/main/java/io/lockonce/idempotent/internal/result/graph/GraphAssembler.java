@@ -75,7 +75,7 @@ final class GraphAssembler {
     /** The nodes come innermost first, so that two or three rounds build them all. */
     private void buildCycle(List<Node> cycle) throws Throwable {
         cycle.forEach(node -> node.inCycle = true);
-        // Collections are better made whole, and so are allocated only if the ordinary objects do not break the cycle.
+        // Allocate ordinary objects first. An empty collection is allocated only if they do not break the cycle.
         allocate(cycle.stream().filter(node -> node.shape().hasIdentity()).toList());
         List<Node> rest = new ArrayList<>(cycle);
         while (!rest.isEmpty()) {

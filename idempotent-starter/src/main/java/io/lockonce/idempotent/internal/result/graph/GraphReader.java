@@ -77,7 +77,7 @@ final class GraphReader {
         }
         parts.addAll(node.parts.subList(stored.size(), node.parts.size()));
         node.parts = parts;
-        // That is how a renamed field looks, whose value would be lost in silence.
+        // This may be a renamed field, whose value would be lost silently.
         if (!fields.containsAll(stored) && !stored.containsAll(fields)) {
             throw new UnstorableResultException(
                     node.path(),

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one value, breadth first. Every object that it remembers has added to the text, which has a limit. */
+/** Writes one value, breadth first. Each object adds to the text, so the size limit also bounds the memory used. */
 final class GraphWriter {
 
     private static final int LONGEST_PATH = 20;

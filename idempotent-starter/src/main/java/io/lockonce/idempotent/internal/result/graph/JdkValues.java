@@ -244,7 +244,7 @@ final class JdkValues {
         add(
                 InetAddress.class,
                 (value, out) -> {
-                    // Asking for the name would look it up.
+                    // getHostName() would do a DNS look-up.
                     out.add(value.toString().substring(0, value.toString().lastIndexOf('/')));
                     out.addBytes(value.getAddress());
                 },
@@ -257,7 +257,7 @@ final class JdkValues {
         out.add(value.toString());
     }
 
-    /** A locale need not be well formed, as {@code new Locale("en_US")} is not, and then its tag is another's. */
+    /** A malformed locale, such as {@code new Locale("en_US")}, cannot be restored from its language tag. */
     private static void writeLocale(Locale value, GraphWriter out) throws Exception {
         if (Locale.forLanguageTag(value.toLanguageTag()).equals(value)) {
             out.add(value.toLanguageTag());

@@ -20,7 +20,7 @@ import org.springframework.objenesis.instantiator.ObjectInstantiator;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
-/** An ordinary class. Its fields are copied, and none of its getters, setters or constructors has a say. */
+/** An ordinary class. Its fields are copied directly, without getters, setters or constructors. */
 class ObjectShape extends Shape {
 
     /** A cached hash code can depend on identities, and so be wrong in another JVM. */
@@ -99,7 +99,9 @@ class ObjectShape extends Shape {
         }
     }
 
-    /** Any other bare object may be a marker that is compared by identity, which a new one would not be. */
+    /**
+     * A plain {@code Object} is replaced only if it is a lock. Any other may be a marker that is compared by identity.
+     */
     private static boolean isLock(Field field) {
         return Modifier.isFinal(field.getModifiers())
                 && LOCK.matcher(field.getName()).matches();

@@ -12,7 +12,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
-/** A record. Its fields can be set only by its constructor, so what that makes of them is checked. */
+/** A record. Only its constructor can set its fields, so they are checked afterwards for changes that it has made. */
 final class RecordShape extends Shape {
 
     private final List<Field> stored;

@@ -149,7 +149,7 @@ final class ShapeRegistry {
         if (type.isAnonymousClass() && collection && addsNothing(type)) {
             return of(base);
         }
-        // Its name is a number, which a later release can give to another class.
+        // An anonymous class is named by a number, which the next build may give to another class.
         if (type.isAnonymousClass() && !LibraryShapes.isKnown(type.getName())) {
             return new RefusedShape(type, "an anonymous class", "Make it a static class with a name.");
         }

@@ -80,7 +80,7 @@ public final class JdbcRecordStore implements RecordStore {
             boolean settled = seen.map(RecordTable.Row::live)
                     .filter(live -> live.state() == KeyState.COMPLETED)
                     .isPresent();
-            // A snapshot would never show what a rival has committed since.
+            // The transaction's snapshot does not show later commits, so read on another connection.
             return !settled
                             && callersTransaction
                             && same.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED
@@ -99,7 +99,9 @@ public final class JdbcRecordStore implements RecordStore {
         inTransaction(connection -> table.release(connection, claim.id(), claim.owner()));
     }
 
-    /** Tells whether a claim is sure to be busy, on a database where finding out by claiming would mean a wait. */
+    /**
+     * Tells whether another transaction has claimed the id. It asks only on databases where a failed claim would wait.
+     */
     public boolean isBusy(String id) {
         return writes.waits() && isClaimedInTransaction(id);
     }
@@ -223,7 +225,10 @@ public final class JdbcRecordStore implements RecordStore {
         }
     }
 
-    /** From the side, a transaction would neither see its own records nor get past its own row locks. */
+    /**
+     * Uses the thread's transaction if there is one. Another connection would not see its records, and would wait for
+     * its row locks.
+     */
     private <T> T wherever(Sql.Work<T> work) {
         boolean joined =
                 TransactionTracker.inTransaction() && TransactionSynchronizationManager.hasResource(dataSource);
@@ -235,7 +240,7 @@ public final class JdbcRecordStore implements RecordStore {
     }
 
     private <T> T aside(Sql.Work<T> work) {
-        // A pool refuses an interrupted thread, whose work has to be recorded all the same.
+        // A pool gives an interrupted thread no connection, but the thread's work must still be recorded.
         boolean interrupted = Thread.interrupted();
         try {
             return onSide(work);

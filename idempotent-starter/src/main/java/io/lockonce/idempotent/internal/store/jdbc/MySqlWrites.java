@@ -29,7 +29,7 @@ final class MySqlWrites implements NoWaitWrites {
         sendsHex = !connection.getMetaData().getDriverName().contains("MariaDB");
     }
 
-    /** IGNORE would also hide values that do not fit, but these are digests and numbers. */
+    /** IGNORE also hides values that are too long for their column, but digests and numbers always fit. */
     @Override
     public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
             throws SQLException {

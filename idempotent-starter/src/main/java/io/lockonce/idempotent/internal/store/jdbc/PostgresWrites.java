@@ -17,8 +17,8 @@ final class PostgresWrites implements NoWaitWrites {
             "CAST(COALESCE(NULLIF(current_setting('lockonce.locks', true), ''), '0') AS INT)";
 
     /**
-     * Advisory locks fill a table of a few thousand entries that the whole server shares. So a transaction counts its
-     * own, and beyond 256 goes without; a duplicate of one of its later calls then waits inside the database.
+     * The whole server has room for only a few thousand advisory locks, so a transaction takes at most 256. After that,
+     * a duplicate of one of its calls waits inside the database.
      */
     private static final String GUARD = "(SELECT CASE WHEN " + COUNT + " >= 256 THEN true"
             + " WHEN pg_try_advisory_xact_lock(?) THEN set_config('lockonce.locks', CAST(" + COUNT
@@ -30,7 +30,7 @@ final class PostgresWrites implements NoWaitWrites {
         String insert = "INSERT INTO " + tableAndColumns + " SELECT " + row + " WHERE ";
         String end = GUARD + " ON CONFLICT DO NOTHING";
         Object[] all = withLockKey(values, id);
-        // Only an insert from a snapshot can fail, so the common case spares itself the savepoint.
+        // The insert can fail only above READ COMMITTED, so the usual case needs no savepoint.
         Boolean inserted = Sql.query(
                         connection,
                         "WITH inserted AS (" + insert + READ_COMMITTED + " AND " + end + " RETURNING 1)"

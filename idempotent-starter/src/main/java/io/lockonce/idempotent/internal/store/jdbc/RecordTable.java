@@ -36,7 +36,7 @@ final class RecordTable {
     }
 
     /**
-     * Inserts or takes over the row without waiting for a rival's transaction.
+     * Inserts or takes over the row, without waiting for another transaction that is writing it.
      *
      * @param read finds the row that was in the way
      */
@@ -102,7 +102,9 @@ final class RecordTable {
         }
     }
 
-    /** Locks a name until the transaction ends, through a row that has expired already and so gets purged. */
+    /**
+     * Locks a name until the transaction ends, by writing a row. The row has already expired, so the purge deletes it.
+     */
     int guard(Connection connection, String id) throws SQLException {
         String into = " INTO " + NAME + " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
         String values = " VALUES (?, " + StoredRecord.FORMAT + ", '-', '-', '-', 0)";
@@ -155,7 +157,7 @@ final class RecordTable {
                             + " FOR UPDATE SKIP LOCKED",
                     (row, number) -> row.getString(1),
                     time);
-            // One by one: given a list, MySQL may scan the table and wait for rows that are none of its business.
+            // One by one: given a list, MySQL may scan the table and wait for locks on other rows.
             try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + NAME + " WHERE id = ?")) {
                 for (String id : ids) {
                     delete.setString(1, id);

@@ -17,7 +17,7 @@ public final class IdempotencyWebFluxConfiguration {
 
     IdempotencyWebFluxConfiguration() {}
 
-    /** Having no order it comes last, and so sees the principal and the headers that other filters have set. */
+    /** It has no order, so it runs last, and sees the principal and the headers that other filters have set. */
     @Bean
     WebFilter lockonceExchangeFilter() {
         return new ServerWebExchangeContextFilter();

@@ -60,7 +60,7 @@ final class WebFluxHandlers implements EntryPoint.Finder, Credentials.Source {
         request.getCookies()
                 .forEach((name, each) -> cookies.put(
                         name, each.stream().map(HttpCookie::getValue).toList()));
-        // A session is a user of its own, which covers its cookie and its attributes.
+        // If the session is the user, its cookie and attributes add nothing.
         if (context.apply(Caller.class) instanceof Caller caller && caller.user() != null) {
             cookies.values()
                     .removeIf(values ->

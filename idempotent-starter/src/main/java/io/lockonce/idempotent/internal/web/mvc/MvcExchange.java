@@ -139,7 +139,7 @@ final class MvcExchange implements Exchange {
                     throw e;
                 }
             }
-            // Spring renders a body over the limit once more, straight to the client.
+            // A body over the limit is not kept. Spring renders it again, straight to the client.
             reply = captured.isOverLimit() ? null : captured.reply();
             if (HttpResults.isFailure(captured.getStatus())) {
                 throw new FailedResultException();
@@ -167,7 +167,7 @@ final class MvcExchange implements Exchange {
             }
         }
 
-        /** Has the response that was rendered or read, if there is one, sent in place of the result. */
+        /** Sends the rendered or replayed response, if there is one, in place of the result. */
         void answer(@Nullable Object result) throws IOException {
             if (reply != null && isNeverRendered(result)) {
                 reply.writeTo(response);
@@ -176,7 +176,7 @@ final class MvcExchange implements Exchange {
             }
         }
 
-        /** Spring asks no return value handler about this. */
+        /** For null with {@code @ResponseStatus}, Spring calls no return value handler. */
         private boolean isNeverRendered(@Nullable Object result) {
             return result == null && handler.status != null;
         }

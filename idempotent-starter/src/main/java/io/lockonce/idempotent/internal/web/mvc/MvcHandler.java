@@ -56,7 +56,7 @@ final class MvcHandler extends MappedHandler {
     static Optional<EntryPoint> recognise(
             AdvisedMethod method, Class<? extends Annotation> annotation, ResponseRenderer renderer) {
 
-        // With a row alone, nothing is recorded or replayed.
+        // State machines and versions record and replay nothing, so they need no HTTP support.
         boolean replays = annotation != IdempotentTransition.class && annotation != IdempotentVersion.class;
         if (!replays || !isHandler(method)) {
             return Optional.empty();
@@ -85,7 +85,7 @@ final class MvcHandler extends MappedHandler {
         return Optional.of(handler);
     }
 
-    /** A call from other code, even during a request, is a plain call. */
+    /** If other code calls the handler, even during a request, that is treated as a plain call. */
     @Override
     public Exchange open(MethodInvocation call) {
         if (RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current

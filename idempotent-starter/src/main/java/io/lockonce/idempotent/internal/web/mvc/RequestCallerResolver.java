@@ -21,7 +21,7 @@ final class RequestCallerResolver extends DefaultCallerResolver {
         if (principal != null && StringUtils.hasText(principal.getName())) {
             return new Caller(null, principal.getName());
         }
-        // A session that the client has not joined, such as one that a filter has just made, will not come again.
+        // The client may never send back a session that is new, such as one that a filter has just made.
         HttpSession session = current.getRequest().getSession(false);
         return session == null
                         || (session.isNew()
