@@ -296,8 +296,8 @@ class StartUpTest {
         "lockonce.idempotent.jdbc.initialize-schema=NEVER,  classpath:io/lockonce/idempotent/schema-h2.sql",
         "lockonce.idempotent.store=Redis,                   spring-boot-starter-data-redis",
         "lockonce.idempotent.store=mongo,                   no MONGO store",
-"lockonce.idempotent.jdbc.purge-interval=1ms,       100 ms",
-"lockonce.idempotent.retention=0,                   100 years",
+        "lockonce.idempotent.jdbc.purge-interval=1ms,       100 ms",
+        "lockonce.idempotent.retention=0,                   100 years",
         "lockonce.idempotent.lease-time=30,                 100 ms",
         "lockonce.idempotent.token.endpoint=true,           not a path"
     })
@@ -310,24 +310,44 @@ class StartUpTest {
         assertRefused(bare, "lockonce.idempotent.store=local");
     }
 
-    @Test void aStoreIsAddedByDeclaringItsProvider() {
-RecordStore store = new LocalRecordStore(System::nanoTime);
-RecordStoreProvider provider = new RecordStoreProvider() {
-@Override public String name() { return "other"; }
+    @Test
+    void aStoreIsAddedByDeclaringItsProvider() {
+        RecordStore store = new LocalRecordStore(System::nanoTime);
+        RecordStoreProvider provider = new RecordStoreProvider() {
+            @Override
+            public String name() {
+                return "other";
+            }
 
-@Override public boolean isDefault() { return false; }
+            @Override
+            public boolean isDefault() {
+                return false;
+            }
 
-@Override public RecordStore open() { return store; }
+            @Override
+            public RecordStore open() {
+                return store;
+            }
 
-@Override public String instructions() { return "Name the other store."; } };
-assertRefused(bare.withBean(RecordStoreProvider.class, () -> provider), "Name the other store.");
+            @Override
+            public String instructions() {
+                return "Name the other store.";
+            }
+        };
+        assertRefused(bare.withBean(RecordStoreProvider.class, () -> provider), "Name the other store.");
 
-app.withBean(RecordStoreProvider.class, () -> provider).withPropertyValues("lockonce.idempotent.store=other").run(context -> {
-context.getBean(IdempotencyTemplate.class).execute(IdempotencyRequest.ofKey("pay", "42"), Integer.class, () -> 7);
+        app.withBean(RecordStoreProvider.class, () -> provider)
+                .withPropertyValues("lockonce.idempotent.store=other")
+                .run(context -> {
+                    context.getBean(IdempotencyTemplate.class)
+                            .execute(IdempotencyRequest.ofKey("pay", "42"), Integer.class, () -> 7);
 
-assertThat(store.find(Sha256.of("shop", null, null, "pay", "KEY", null, "42"))).isPresent(); }); }
+                    assertThat(store.find(Sha256.of("shop", null, null, "pay", "KEY", null, "42")))
+                            .isPresent();
+                });
+    }
 
-@Test
+    @Test
     void withoutADataSourceTheApplicationsRedisIsUsed() {
         try (RedisServer redis = RedisServer.start()) {
             bare.withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))

@@ -19,7 +19,6 @@ import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostP
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
-import org.springframework.core.Ordered;
 
 /** Sets up the advice behind the idempotency annotations. */
 @Configuration(proxyBeanMethods = false)
