@@ -207,7 +207,7 @@ public final class LockRequest {
     }
 
     private LockRequest with(Consumer<RequestFields> change) {
-        RequestFields copy = new RequestFields(fields);
+        RequestFields copy = fields.copy();
         change.accept(copy);
         copy.check();
         return new LockRequest(copy);

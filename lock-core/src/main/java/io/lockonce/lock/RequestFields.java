@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a {@link LockRequest} and their limits. They change only before the request is made. */
-final class RequestFields {
+final class RequestFields implements Cloneable {
 
     private static final int MAX_KEYS = 1_000;
     private static final int MAX_PERMITS = 100_000;
@@ -51,19 +51,12 @@ final class RequestFields {
         this.keys = keys;
     }
 
-    RequestFields(RequestFields other) {
-        keys = other.keys;
-        name = other.name;
-        waitTime = other.waitTime;
-        leaseTime = other.leaseTime;
-        backend = other.backend;
-        lockingReads = other.lockingReads;
-        mode = other.mode;
-        permits = other.permits;
-        segments = other.segments;
-        segment = other.segment;
-        minHold = other.minHold;
-        maxHold = other.maxHold;
+    RequestFields copy() {
+        try {
+            return (RequestFields) clone();
+        } catch (CloneNotSupportedException e) {
+            throw new AssertionError(e);
+        }
     }
 
     /** Every JVM takes several keys in this order, which is what rules out deadlock. */

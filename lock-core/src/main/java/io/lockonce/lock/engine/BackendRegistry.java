@@ -1,16 +1,17 @@
 package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
+import io.lockonce.internal.Stages;
 import io.lockonce.internal.StartUp;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.internal.acquisition.BackendDriver;
 import io.lockonce.lock.spi.LockBackend;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
@@ -71,9 +72,7 @@ final class BackendRegistry {
         synchronized (this) {
             draining = true;
         }
-        CompletableFuture.allOf(made.values().stream()
-                        .map(driver -> driver.drain(shutdownGrace))
-                        .toArray(CompletableFuture<?>[]::new))
+        Stages.allOf(List.copyOf(made.values()), driver -> driver.drain(shutdownGrace))
                 .join();
     }
 

@@ -13,7 +13,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -134,11 +133,7 @@ public final class LockAdmin {
     /** Not timed by the engine's scheduler, which stops at shutdown. */
     private static <T> T await(BackendDriver driver, Duration timeout, Supplier<CompletionStage<T>> call) {
         try {
-            return Stages.call(call)
-                    .toCompletableFuture()
-                    .copy()
-                    .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
-                    .join();
+            return Stages.within(timeout, Stages.call(call)).join();
         } catch (CompletionException e) {
             Throwable cause = Stages.unwrap(e);
             throw cause instanceof IllegalArgumentException wrong

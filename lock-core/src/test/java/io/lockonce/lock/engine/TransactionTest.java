@@ -8,7 +8,7 @@ import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTimeoutException;
-import io.lockonce.lock.internal.ownership.CommitGuard;
+import io.lockonce.lock.internal.ownership.HeldLocks;
 import io.lockonce.lock.spi.TransactionHook;
 import java.util.ArrayList;
 import java.util.List;
@@ -111,8 +111,8 @@ class TransactionTest extends EngineFixture implements TransactionHook {
 
         assertThat(isInterrupted()).isFalse();
         assertThatThrownBy(takenOver.get(0)::checkHeld).isInstanceOf(LockLostException.class);
-        assertThatThrownBy(() -> CommitGuard.beforeCommit(transaction)).isInstanceOf(LockLostException.class);
-        CommitGuard.afterCompletion(transaction);
+        assertThatThrownBy(() -> HeldLocks.beforeCommit(transaction)).isInstanceOf(LockLostException.class);
+        HeldLocks.afterCompletion(transaction);
         takenOver.get(0).release();
     }
 
@@ -121,9 +121,9 @@ class TransactionTest extends EngineFixture implements TransactionHook {
         active = false;
         losing(lock -> {
             clock.pause(29_000);
-            assertThatThrownBy(() -> CommitGuard.beforeCommit(transaction)).isInstanceOf(LockLostException.class);
+            assertThatThrownBy(() -> HeldLocks.beforeCommit(transaction)).isInstanceOf(LockLostException.class);
             assertThat(isInterrupted()).as("the rollback is not interrupted").isFalse();
-            CommitGuard.afterCompletion(transaction);
+            HeldLocks.afterCompletion(transaction);
         });
     }
 
@@ -132,13 +132,13 @@ class TransactionTest extends EngineFixture implements TransactionHook {
         active = false;
         Object nested = new Object();
         losing(lock -> {
-            CommitGuard.beforeCommit(transaction);
-            CommitGuard.beforeCommit(nested);
+            HeldLocks.beforeCommit(transaction);
+            HeldLocks.beforeCommit(nested);
             store.revoke("k");
-            CommitGuard.afterCompletion(nested);
+            HeldLocks.afterCompletion(nested);
             assertThat(isInterrupted()).isFalse();
 
-            CommitGuard.afterCompletion(transaction);
+            HeldLocks.afterCompletion(transaction);
             assertThat(isInterrupted()).isTrue();
         });
     }

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -67,20 +68,10 @@ public final class LocalQueue<M> {
         return Optional.ofNullable(promoted.get());
     }
 
-    /** Returns the first member for the key. */
-    public Optional<M> head(String key) {
-        AtomicReference<M> head = new AtomicReference<>();
-        lines.computeIfPresent(key, (k, line) -> {
-            head.set(line.iterator().next());
-            return line;
-        });
-        return Optional.ofNullable(head.get());
-    }
-
     /** Returns the head. If it is one that goes {@code together}, so do those straight behind it, up to the most. */
     public List<M> front(String key, Predicate<M> together, int most) {
         List<M> front = new ArrayList<>(1);
-        lines.computeIfPresent(key, (k, line) -> {
+        read(key, line -> {
             for (M member : line) {
                 boolean joins = together.test(member);
                 if (joins || front.isEmpty()) {
@@ -90,7 +81,6 @@ public final class LocalQueue<M> {
                     break;
                 }
             }
-            return line;
         });
         return front;
     }
@@ -98,27 +88,26 @@ public final class LocalQueue<M> {
     /** Returns how many stand in the key's line. */
     public int length(String key) {
         AtomicInteger length = new AtomicInteger();
-        lines.computeIfPresent(key, (k, line) -> {
-            length.set(line.size());
-            return line;
-        });
+        read(key, line -> length.set(line.size()));
         return length.get();
     }
 
     /** Returns the members of all lines. */
     public List<M> members() {
         List<M> members = new ArrayList<>();
-        for (String key : lines.keySet()) {
-            lines.computeIfPresent(key, (k, line) -> {
-                members.addAll(line);
-                return line;
-            });
-        }
+        lines.keySet().forEach(key -> read(key, members::addAll));
         return members;
     }
 
     /** Tells whether nobody is in any line. */
     public boolean isEmpty() {
         return lines.isEmpty();
+    }
+
+    private void read(String key, Consumer<Set<M>> reader) {
+        lines.computeIfPresent(key, (k, line) -> {
+            reader.accept(line);
+            return line;
+        });
     }
 }

@@ -47,6 +47,11 @@ public final class Stages {
         return bounded;
     }
 
+    /** As {@link #within(Duration, Scheduler, CompletionStage)}, on the JDK's timer, which is never closed. */
+    public static <T> CompletableFuture<T> within(Duration timeout, CompletionStage<T> stage) {
+        return stage.toCompletableFuture().copy().orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
     /** Sends a request for each item at once, and returns the answers in order. It fails if any of them does. */
     public static <T, R> CompletableFuture<List<R>> each(List<T> items, Function<T, CompletionStage<R>> request) {
         List<CompletableFuture<R>> replies = items.stream()

@@ -1,10 +1,10 @@
 package io.lockonce.internal;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
 public final class StartUp {
 
     private static final Logger log = LoggerFactory.getLogger(StartUp.class);
-    private static final long CONNECT_SECONDS = 5;
+    private static final Duration CONNECT_WAIT = Duration.ofSeconds(5);
 
     private StartUp() {}
 
@@ -40,11 +40,7 @@ public final class StartUp {
      */
     public static void await(String store, CompletionStage<?> connection) {
         try {
-            connection
-                    .toCompletableFuture()
-                    .copy()
-                    .orTimeout(CONNECT_SECONDS, TimeUnit.SECONDS)
-                    .join();
+            Stages.within(CONNECT_WAIT, connection).join();
         } catch (CompletionException e) {
             if (e.getCause() instanceof IllegalArgumentException wrong) {
                 throw wrong;

@@ -65,22 +65,21 @@ final class ThreadHandle extends AbstractHandle {
 
     /**
      * Closes after work that threw. The work's exception stands, unless it only echoes the interrupt that announced
-     * the loss: then this returns the loss, to be thrown in its place.
+     * the loss: then this throws the loss in its place.
      */
-    @Nullable
-    LockLostException closeAfter(Throwable failure) {
+    void closeAfter(Throwable failure) {
+        boolean echo = ownerships.stream().anyMatch(ThreadOwnership::isInterrupting) && isInterruption(failure);
+        LockLostException loss = null;
         try {
-            if (ownerships.stream().anyMatch(ThreadOwnership::isInterrupting) && isInterruption(failure)) {
-                return end(failure, true);
-            }
-            LockLostException loss = end(null, true);
-            if (loss != null && !(failure instanceof LockLostException)) {
-                failure.addSuppressed(loss);
-            }
+            loss = end(echo ? failure : null, true);
         } catch (RuntimeException hookFailure) {
             failure.addSuppressed(hookFailure);
         }
-        return null;
+        if (loss != null && echo) {
+            throw loss;
+        } else if (loss != null && !(failure instanceof LockLostException)) {
+            failure.addSuppressed(loss);
+        }
     }
 
     /** Closes while the work goes on elsewhere, under a handle that will report any loss. */

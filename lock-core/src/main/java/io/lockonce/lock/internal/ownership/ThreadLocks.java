@@ -2,7 +2,6 @@ package io.lockonce.lock.internal.ownership;
 
 import io.lockonce.lock.LockCallback;
 import io.lockonce.lock.LockHandle;
-import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.internal.acquisition.BackendDriver;
 import io.lockonce.lock.internal.keys.AcquiredKeys;
@@ -18,15 +17,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 
 /** Locks that belong to the calling thread, which blocks to get them and re-enters those that it has. */
-public final class ThreadLocks {
-
-    private final TransactionHook transactions;
-    private final boolean interruptOnLoss;
-
-    public ThreadLocks(TransactionHook transactions, boolean interruptOnLoss) {
-        this.interruptOnLoss = interruptOnLoss;
-        this.transactions = transactions;
-    }
+public record ThreadLocks(TransactionHook transactions, boolean interruptOnLoss) {
 
     public <T, E extends Throwable> T execute(BackendDriver driver, LockRequest request, LockCallback<T, E> callback)
             throws E {
@@ -48,16 +39,13 @@ public final class ThreadLocks {
             AcquiredKeys won = null;
             if (!missing.isEmpty()) {
                 won = await(request, interruptible, () -> AllKeys.begin(driver, resolved, missing));
-                ThreadOwnership.begin(won, transactions, interruptOnLoss, request, handle);
+                new ThreadOwnership(won, transactions, interruptOnLoss, request).begin(request, handle);
                 handle.allAcquired.forEach(AcquiredKeys::checkHeld);
             }
             handle.startLimits(request, won);
             return handle;
         } catch (RuntimeException | Error e) {
-            LockLostException loss = handle.closeAfter(e);
-            if (loss != null) {
-                throw loss;
-            }
+            handle.closeAfter(e);
             throw e;
         }
     }
@@ -108,7 +96,7 @@ public final class ThreadLocks {
     /** Makes one use of the acquired keys the thread's, even if this throws. */
     ThreadHandle open(LockRequest request, AcquiredKeys acquired) {
         ThreadHandle handle = new ThreadHandle(request, acquired.driver().scheduler());
-        ThreadOwnership.begin(acquired, transactions, interruptOnLoss, request, handle);
+        new ThreadOwnership(acquired, transactions, interruptOnLoss, request).begin(request, handle);
         return handle;
     }
 
@@ -117,10 +105,7 @@ public final class ThreadLocks {
         try {
             return CurrentLock.during(handle, callback);
         } catch (Throwable failure) {
-            LockLostException loss = handle.closeAfter(failure);
-            if (loss != null) {
-                throw loss;
-            }
+            handle.closeAfter(failure);
             throw failure;
         }
     }

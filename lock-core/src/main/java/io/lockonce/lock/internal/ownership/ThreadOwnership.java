@@ -22,34 +22,26 @@ final class ThreadOwnership implements TransactionHook.EndedHold, AcquiredKeys.W
     private boolean ended;
     private @Nullable Object committing;
 
-    private ThreadOwnership(
-            AcquiredKeys acquired, TransactionHook transactions, boolean interruptOnLoss, boolean lockingReads) {
-        this.interruptOnLoss = interruptOnLoss;
+    ThreadOwnership(AcquiredKeys acquired, TransactionHook transactions, boolean interruptOnLoss, LockRequest request) {
         this.acquired = acquired;
         this.transactions = transactions;
-        this.lockingReads = lockingReads;
+        this.interruptOnLoss = interruptOnLoss;
+        lockingReads = request.lockingReads();
     }
 
     /** Takes over one use of the acquired keys, even if it throws, and enters it with the handle. */
-    static void begin(
-            AcquiredKeys acquired,
-            TransactionHook transactions,
-            boolean interruptOnLoss,
-            LockRequest request,
-            ThreadHandle handle) {
-        ThreadOwnership ownership =
-                new ThreadOwnership(acquired, transactions, interruptOnLoss, request.lockingReads());
-        ownership.thread.add(ownership);
+    void begin(LockRequest request, ThreadHandle handle) {
+        thread.add(this);
         try {
             transactions.afterFirstAcquisition(request);
             // The thread may have been paused since it got the lock. Work must not start on a lock that is gone.
-            ownership.checkHeld();
+            checkHeld();
         } catch (RuntimeException | Error e) {
-            ownership.release();
+            release();
             throw e;
         }
-        handle.enter(ownership);
-        acquired.watch(ownership);
+        handle.enter(this);
+        acquired.watch(this);
     }
 
     boolean open(ThreadHandle handle) {

@@ -132,7 +132,8 @@ public final class WaitQueues<W extends WaitQueues.Waiter> {
     }
 
     public @Nullable W head(String key) {
-        return queue.head(key).orElse(null);
+        List<W> one = queue.front(key, member -> false, 1);
+        return one.isEmpty() ? null : one.get(0);
     }
 
     /** Returns who comes next, if this member heads its queue. */

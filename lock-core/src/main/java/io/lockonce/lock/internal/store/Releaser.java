@@ -34,14 +34,12 @@ public final class Releaser {
 
     private final LockBackend backend;
     private final Scheduler scheduler;
-    private final Duration timeout;
     private final Set<CompletableFuture<Void>> firstTries = ConcurrentHashMap.newKeySet();
     private final Deque<Removal> backlog = new ArrayDeque<>();
     private boolean retrying;
     private volatile boolean closed;
 
-    Releaser(LockBackend backend, Scheduler scheduler, Duration timeout) {
-        this.timeout = timeout;
+    Releaser(LockBackend backend, Scheduler scheduler) {
         this.backend = backend;
         this.scheduler = scheduler;
     }
@@ -95,7 +93,7 @@ public final class Releaser {
     }
 
     private CompletableFuture<Void> send(Removal removal) {
-        return Stages.within(timeout, scheduler, Stages.call(() -> remove(removal)))
+        return Stages.within(StoreClient.TIMEOUT, scheduler, Stages.call(() -> remove(removal)))
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
                         defer(removal);

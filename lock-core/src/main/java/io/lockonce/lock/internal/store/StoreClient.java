@@ -37,7 +37,7 @@ public final class StoreClient {
         this.backend = backend;
         this.listener = listener;
         this.scheduler = scheduler;
-        releaser = new Releaser(backend, scheduler, TIMEOUT);
+        releaser = new Releaser(backend, scheduler);
     }
 
     public LockBackend backend() {
@@ -89,7 +89,7 @@ public final class StoreClient {
     public synchronized void reconnect() {
         if (successor != null) {
             backend = successor.get();
-            releaser = new Releaser(backend, scheduler, TIMEOUT);
+            releaser = new Releaser(backend, scheduler);
             successor = null;
             closed = false;
             if (started != null) {

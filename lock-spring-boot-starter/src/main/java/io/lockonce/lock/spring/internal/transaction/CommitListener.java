@@ -1,6 +1,6 @@
 package io.lockonce.lock.spring.internal.transaction;
 
-import io.lockonce.lock.internal.ownership.CommitGuard;
+import io.lockonce.lock.internal.ownership.HeldLocks;
 import io.lockonce.lock.spring.internal.advice.LockedCall;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
@@ -11,7 +11,7 @@ final class CommitListener implements TransactionExecutionListener {
 
     @Override
     public void beforeCommit(TransactionExecution transaction) {
-        CommitGuard.beforeCommit(transaction);
+        HeldLocks.beforeCommit(transaction);
     }
 
     @Override
@@ -19,11 +19,11 @@ final class CommitListener implements TransactionExecutionListener {
         if (failure == null && transaction.isNewTransaction()) {
             LockedCall.committed(transaction.getTransactionName());
         }
-        CommitGuard.afterCompletion(transaction);
+        HeldLocks.afterCompletion(transaction);
     }
 
     @Override
     public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-        CommitGuard.afterCompletion(transaction);
+        HeldLocks.afterCompletion(transaction);
     }
 }
