@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Names what a lock keeps in Redis. Running instances exclude each other only while these names stay the same.
@@ -28,16 +29,12 @@ final class KeyLayout implements Sweeper.Indexes {
     private final List<String> indexes;
 
     KeyLayout(String prefix) {
-        this(prefix, false);
+        this(prefix, IntStream.range(0, GROUPS).mapToObj(String::valueOf));
     }
 
-    private KeyLayout(String prefix, boolean redLock) {
+    private KeyLayout(String prefix, Stream<String> tags) {
         this.prefix = Keys.requireValidPrefix(prefix);
-        groups = redLock
-                ? List.of(prefix + ":{redlock")
-                : IntStream.range(0, GROUPS)
-                        .mapToObj(group -> prefix + ":{" + group)
-                        .toList();
+        groups = tags.map(tag -> prefix + ":{" + tag).toList();
         fences = inEachGroup(FENCE);
         epochs = inEachGroup("}:epoch");
         indexes = inEachGroup("}:expiry");
@@ -49,7 +46,7 @@ final class KeyLayout implements Sweeper.Indexes {
 
     /** A RedLock node has one group, since it must be seeded with one last token. */
     static KeyLayout forRedLock(String prefix) {
-        return new KeyLayout(prefix, true);
+        return new KeyLayout(prefix, Stream.of("redlock"));
     }
 
     /** Returns the keys of an acquire, in the order that the scripts take them. */

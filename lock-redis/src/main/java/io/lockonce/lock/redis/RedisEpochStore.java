@@ -17,23 +17,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The epochs of lock groups in Redis, as {@code epoch.lua} keeps them. */
-final class RedisEpochStore implements EpochStore {
+record RedisEpochStore(ScriptRunner redis, KeyLayout layout, Sweeper sweeper, Duration grace) implements EpochStore {
 
     private static final RedisScript PROBE =
             LockScripts.load("epoch.lua", "probe.lua").withoutIndex();
     private static final ExpiringScript RESTORE = LockScripts.load("shares.lua", "epoch.lua", "restore.lua");
-
-    private final ScriptRunner redis;
-    private final KeyLayout layout;
-    private final Sweeper sweeper;
-    private final String graceMillis;
-
-    RedisEpochStore(ScriptRunner redis, KeyLayout layout, Sweeper sweeper, Duration grace) {
-        this.redis = redis;
-        this.layout = layout;
-        this.sweeper = sweeper;
-        graceMillis = String.valueOf(grace.toMillis());
-    }
 
     @Override
     public int groups() {
@@ -52,7 +40,7 @@ final class RedisEpochStore implements EpochStore {
         ScriptCall call = ScriptCall.hint(
                 PROBE,
                 key == null ? List.of(epoch, fence) : List.of(epoch, fence, layout.lock(key)),
-                List.of(known, graceMillis, String.valueOf(lastToken)));
+                List.of(known, String.valueOf(grace.toMillis()), String.valueOf(lastToken)));
         return run(group, server -> call, holder -> holder.equals("") ? null : holder.toString());
     }
 
@@ -63,7 +51,7 @@ final class RedisEpochStore implements EpochStore {
                 layout.epoch(group), layout.fence(claim.key()), layout.lock(claim.key()), layout.cancelled(claim));
         List<String> arguments = List.of(
                 known,
-                graceMillis,
+                String.valueOf(grace.toMillis()),
                 String.valueOf(token),
                 claim.owner(),
                 String.valueOf(claim.lease().toMillis()),

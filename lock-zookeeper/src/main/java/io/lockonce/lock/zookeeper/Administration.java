@@ -15,18 +15,10 @@ import org.apache.zookeeper.Op;
 import org.apache.zookeeper.data.Stat;
 
 /** Inspects, lists and revokes the locks of all JVMs, for operators. */
-final class Administration {
+record Administration(Session session, NodeLayout layout) {
 
     /** All names come in one reply, and one larger than a megabyte would break the connection that holds locks. */
     private static final int MAX_LISTED = 7_000;
-
-    private final Session session;
-    private final NodeLayout layout;
-
-    Administration(Session session, NodeLayout layout) {
-        this.session = session;
-        this.layout = layout;
-    }
 
     CompletableFuture<LockState> inspect(String key) {
         String queue = layout.queue(key);

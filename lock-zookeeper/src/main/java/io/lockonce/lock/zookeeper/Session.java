@@ -112,14 +112,8 @@ final class Session {
 
     /** Reads a node's data, which is empty if the node has gone. */
     CompletableFuture<String> data(String path) {
-        CompletableFuture<Reply<byte[]>> reply = new CompletableFuture<>();
-        handle.getData(
-                path,
-                false,
-                (code, asked, context, data, stat) ->
-                        reply.complete(new Reply<>(code, path, data == null ? NO_DATA : data)),
-                null);
-        return reply.thenApply(data -> data.is(Code.NONODE) ? "" : new String(data.get(), StandardCharsets.UTF_8));
+        return watchNode(path, null)
+                .thenApply(data -> data.is(Code.NONODE) ? "" : new String(data.get(), StandardCharsets.UTF_8));
     }
 
     /** Reads the names of a node's children, as of this session's last write or later. */
@@ -141,13 +135,14 @@ final class Session {
         });
     }
 
-    /** Watches a node by reading its data: {@code exists} would leave a watch for ever on one that has gone. */
-    CompletableFuture<Reply<Stat>> watchNode(String path, Watcher watcher) {
-        CompletableFuture<Reply<Stat>> reply = new CompletableFuture<>();
+    /** Reads a node's data, for any watcher too: {@code exists} would leave a watch for ever on one that has gone. */
+    CompletableFuture<Reply<byte[]>> watchNode(String path, @Nullable Watcher watcher) {
+        CompletableFuture<Reply<byte[]>> reply = new CompletableFuture<>();
         handle.getData(
                 path,
                 watcher,
-                (code, asked, context, data, stat) -> reply.complete(new Reply<>(code, path, stat)),
+                (code, asked, context, data, stat) ->
+                        reply.complete(new Reply<>(code, path, data == null ? NO_DATA : data)),
                 null);
         return reply;
     }

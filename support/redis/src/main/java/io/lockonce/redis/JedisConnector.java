@@ -22,30 +22,16 @@ final class JedisConnector implements Connector {
     private final int database;
     private final @Nullable RedisSentinelConfiguration sentinels;
 
-    private JedisConnector(
-            JedisClientConfiguration settings,
-            WithAuthentication user,
-            int database,
-            @Nullable RedisSentinelConfiguration sentinels) {
-        this.settings = settings;
-        this.user = user;
-        this.database = database;
-        this.sentinels = sentinels;
-    }
-
-    static Connector withSettingsOf(JedisConnectionFactory factory) {
-        WithAuthentication user = Stream.<@Nullable WithAuthentication>of(
-                        factory.getClusterConfiguration(),
-                        factory.getSentinelConfiguration(),
-                        factory.getStandaloneConfiguration())
+    /** Only reads the factory's settings, so it need not be started. */
+    JedisConnector(JedisConnectionFactory factory) {
+        settings = factory.getClientConfiguration();
+        sentinels = factory.getSentinelConfiguration();
+        database = factory.isRedisClusterAware() ? 0 : factory.getDatabase();
+        user = Stream.<@Nullable WithAuthentication>of(
+                        factory.getClusterConfiguration(), sentinels, factory.getStandaloneConfiguration())
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElseThrow();
-        return new JedisConnector(
-                factory.getClientConfiguration(),
-                user,
-                factory.isRedisClusterAware() ? 0 : factory.getDatabase(),
-                factory.getSentinelConfiguration());
     }
 
     static Connector to(RedisUrl url) {
@@ -53,7 +39,7 @@ final class JedisConnector implements Connector {
         if (url.tls()) {
             settings.useSsl();
         }
-        return new JedisConnector(settings.build(), url.server(), url.server().getDatabase(), null);
+        return new JedisConnector(new JedisConnectionFactory(url.server(), settings.build()));
     }
 
     @Override

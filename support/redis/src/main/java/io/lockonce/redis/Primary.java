@@ -30,7 +30,7 @@ final class Primary implements ServerConnection, Server {
     private final @Nullable CachedQuery<Integer> guess;
 
     private final boolean hasEveryKey;
-    private final boolean acceptsEviction;
+    private final RedisOptions options;
     private volatile int guessed;
     private volatile boolean evictsKeysWithTtl;
     private volatile long policyReadAt = System.nanoTime();
@@ -38,11 +38,9 @@ final class Primary implements ServerConnection, Server {
     private Primary(ServerConnection connection, Address address, RedisOptions options, Topology topology) {
         this.connection = connection;
         this.address = address;
-        acceptsEviction = options.acceptEviction();
+        this.options = options;
         Optional<ServerInfo> memory = unlessDenied(info("memory"));
-        if (!options.acceptEviction()) {
-            memory.ifPresent(info -> info.requireNoEviction("Redis at " + address));
-        }
+        memory.ifPresent(info -> info.checkEviction("Redis at " + address, options));
         evictsKeysWithTtl = memory.map(ServerInfo::evictsKeysWithTtl).orElse(true);
         guess = memory.isPresent() && unlessDenied(info("replication")).isPresent()
                 ? null
@@ -78,9 +76,7 @@ final class Primary implements ServerConnection, Server {
     private void followPolicy(ServerInfo memory) {
         evictsKeysWithTtl = memory.evictsKeysWithTtl();
         try {
-            if (!acceptsEviction) {
-                memory.requireNoEviction("Redis at " + address);
-            }
+            memory.checkEviction("Redis at " + address, options);
         } catch (UnfitServerException e) {
             log.error("{}", e.getMessage());
         }

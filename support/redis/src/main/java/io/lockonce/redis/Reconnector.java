@@ -1,6 +1,7 @@
 package io.lockonce.redis;
 
 import io.lockonce.internal.Daemons;
+import io.lockonce.internal.Stages;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -34,7 +35,7 @@ final class Reconnector<L extends ServerConnection> {
         if (connection != null && connection.isOpen()) {
             return CompletableFuture.completedFuture(connection);
         }
-        return reconnect().copy().orTimeout(ScriptRunner.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+        return Stages.within(ScriptRunner.TIMEOUT, reconnect());
     }
 
     /** Starts an attempt if there is no open connection. */

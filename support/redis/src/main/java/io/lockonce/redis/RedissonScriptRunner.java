@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -77,9 +76,7 @@ public final class RedissonScriptRunner implements ScriptRunner {
                         .mapToObj(slot -> send(new ScriptCall(MEMORY, List.of("lockonce:{" + slot + "}"), List.of()))
                                 .thenAccept(reply -> {
                                     ServerInfo info = new ServerInfo((String) reply.get(0));
-                                    if (!options.acceptEviction()) {
-                                        info.requireNoEviction("Redisson's Redis");
-                                    }
+                                    info.checkEviction("Redisson's Redis", options);
                                     evicts.compareAndSet(false, info.evictsKeysWithTtl());
                                 }))
                         .toList())
@@ -106,14 +103,15 @@ public final class RedissonScriptRunner implements ScriptRunner {
 
     /** Redisson waits for replicas only in a batch, so a write that needs them is repeated in one. */
     private CompletionStage<List<Object>> send(ScriptCall call) {
-        return bounded(evaluate(redisson.getScript(StringCodec.INSTANCE), call)).thenCompose(reply -> {
+        CompletionStage<List<Object>> first = evaluate(redisson.getScript(StringCodec.INSTANCE), call);
+        return Stages.within(TIMEOUT, first).thenCompose(reply -> {
             int needed = options.acksNeeded(new ServerInfo((String) reply.get(0)).replicas());
             if (needed == 0 || !call.wrote().test(withoutInfo(reply))) {
                 return CompletableFuture.completedFuture(withoutInfo(reply));
             }
             RBatch batch = redisson.createBatch(BatchOptions.defaults().sync(needed, Replication.WAIT));
             CompletionStage<List<Object>> repeat = evaluate(batch.getScript(StringCodec.INSTANCE), call);
-            return bounded(batch.executeAsync().thenCombine(repeat, (result, again) -> {
+            return Stages.within(TIMEOUT, batch.executeAsync().thenCombine(repeat, (result, again) -> {
                 if (result.getSyncedSlaves() < needed) {
                     throw Replication.tooFew(result.getSyncedSlaves(), needed);
                 }
@@ -165,9 +163,5 @@ public final class RedissonScriptRunner implements ScriptRunner {
 
     private static List<Object> withoutInfo(List<Object> reply) {
         return reply.subList(1, reply.size());
-    }
-
-    private static <T> CompletableFuture<T> bounded(CompletionStage<T> reply) {
-        return reply.toCompletableFuture().copy().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
 }

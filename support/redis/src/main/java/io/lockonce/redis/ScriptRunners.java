@@ -33,7 +33,7 @@ public final class ScriptRunners {
         }
         if (factory instanceof JedisConnectionFactory jedis) {
             return runner(
-                    JedisConnector.withSettingsOf(jedis),
+                    new JedisConnector(jedis),
                     jedis.getClusterConfiguration(),
                     jedis.getSentinelConfiguration(),
                     new Address(jedis.getHostName(), jedis.getPort()),

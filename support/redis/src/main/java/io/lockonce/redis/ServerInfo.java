@@ -59,8 +59,8 @@ final class ServerInfo {
         return !"0".equals(fields.get("maxmemory")) || !fields.containsKey("maxmemory_policy");
     }
 
-    void requireNoEviction(String server) {
-        if (mayHaveLimit() && policy().startsWith("allkeys")) {
+    void checkEviction(String server, RedisOptions options) {
+        if (!options.acceptEviction() && mayHaveLimit() && policy().startsWith("allkeys")) {
             throw new UnfitServerException(server + " has a memory limit with maxmemory-policy " + policy()
                     + ", so it can evict a held lock or an idempotency record. Set its policy to volatile-lru or"
                     + " noeviction, point lockonce.redis.url at another server, or accept the risk with"

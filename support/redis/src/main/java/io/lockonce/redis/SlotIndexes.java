@@ -4,8 +4,12 @@ import java.util.function.Supplier;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Indexes for keys that have no hash tag: one in each slot, or only a few where a server has every key. */
-public final class SlotIndexes implements Sweeper.Indexes {
+/**
+ * Indexes for keys that have no hash tag: one in each slot, or only a few where a server has every key.
+ *
+ * @param prefix starts their names, and has no braces
+ */
+public record SlotIndexes(String prefix) implements Sweeper.Indexes {
 
     private static final int ON_ONE_SERVER = 16;
 
@@ -21,13 +25,6 @@ public final class SlotIndexes implements Sweeper.Indexes {
         }
         return tags;
     });
-
-    private final String prefix;
-
-    /** Creates the indexes whose names start with the prefix, which has no braces. */
-    public SlotIndexes(String prefix) {
-        this.prefix = prefix;
-    }
 
     /** Returns the index for a key. */
     public String of(String key, Server server) {
