@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.lockonce.internal.Daemons;
+import io.lockonce.internal.Stages;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
@@ -25,7 +26,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.function.IntUnaryOperator;
 import org.awaitility.core.ConditionFactory;
 import org.jspecify.annotations.Nullable;
@@ -128,7 +128,7 @@ public abstract class ContractFixture {
 
     /** Tells whether this JVM can take {@link #key} without waiting. */
     protected final boolean isFreeFor(LockTemplate jvm) {
-        Optional<LockHandle> lock = jvm.tryAcquire(LockRequest.of(key).waitTime(Duration.ZERO));
+        Optional<LockHandle> lock = tryFor(Duration.ZERO, jvm);
         lock.ifPresent(LockHandle::close);
         return lock.isPresent();
     }
@@ -159,9 +159,29 @@ public abstract class ContractFixture {
 
     /** Waits for a backend's answer. */
     protected static <T> T answer(CompletionStage<T> stage) {
-        return stage.toCompletableFuture()
-                .copy()
-                .orTimeout(20, TimeUnit.SECONDS)
-                .join();
+        return Stages.within(Duration.ofSeconds(20), stage).join();
+    }
+
+    /** Runs each task so many times on a thread of its own, and waits for them all. */
+    final void runTogether(List<Callable<Object>> tasks, int times) throws Exception {
+        awaitAll(tasks.stream()
+                .map(task -> inBackground(() -> {
+                    for (int i = 0; i < times; i++) {
+                        task.call();
+                    }
+                    return true;
+                }))
+                .toList());
+    }
+
+    static void awaitAll(List<? extends Future<?>> workers) throws Exception {
+        for (Future<?> worker : workers) {
+            worker.get();
+        }
+    }
+
+    /** Asks for {@link #key}, and waits this long for it. */
+    final Optional<LockHandle> tryFor(Duration wait, LockTemplate jvm) {
+        return jvm.tryAcquire(LockRequest.of(key).waitTime(wait));
     }
 }

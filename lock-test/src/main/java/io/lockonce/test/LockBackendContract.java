@@ -15,7 +15,9 @@ import io.lockonce.lock.spi.Renewal;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
@@ -51,25 +53,17 @@ public abstract class LockBackendContract extends ShapeContract {
     void holdersNeverOverlapAndTheirTokensRise() throws Exception {
         AtomicInteger inside = new AtomicInteger();
         List<Long> tokens = new CopyOnWriteArrayList<>();
-        List<Future<Integer>> workers = new ArrayList<>();
+        List<Callable<Object>> holders = new ArrayList<>();
         for (LockEngine jvm : List.of(jvm(), jvm(), jvm())) {
-            for (int thread = 0; thread < 4; thread++) {
-                workers.add(inBackground(() -> {
-                    for (int i = 0; i < 25; i++) {
-                        jvm.execute(key, lock -> {
-                            assertThat(inside.incrementAndGet()).isOne();
-                            tokens.add(lock.fencingToken());
-                            Thread.sleep(1);
-                            return inside.decrementAndGet();
-                        });
-                    }
-                    return 0;
-                }));
-            }
+            Callable<Object> holder = () -> jvm.execute(key, lock -> {
+                assertThat(inside.incrementAndGet()).isOne();
+                tokens.add(lock.fencingToken());
+                Thread.sleep(1);
+                return inside.decrementAndGet();
+            });
+            holders.addAll(Collections.nCopies(4, holder));
         }
-        for (Future<Integer> worker : workers) {
-            worker.get();
-        }
+        runTogether(holders, 25);
         assertThat(tokens).hasSize(300).isSorted().doesNotHaveDuplicates();
     }
 
@@ -121,9 +115,7 @@ public abstract class LockBackendContract extends ShapeContract {
     void aLiveHolderKeepsTheLockForLongerThanItsLease() {
         LockEngine rival = jvm();
         try (LockHandle lock = jvm(port -> port, shortLease()).acquire(LockRequest.of(key))) {
-            assertThat(rival.tryAcquire(
-                            LockRequest.of(key).waitTime(shortLease().multipliedBy(2))))
-                    .isEmpty();
+            assertThat(tryFor(shortLease().multipliedBy(2), rival)).isEmpty();
             assertThat(lock.isHeld()).isTrue();
         }
     }
@@ -137,8 +129,7 @@ public abstract class LockBackendContract extends ShapeContract {
         closing.close();
         assertThatThrownBy(holder::get).hasCauseInstanceOf(LockLostException.class);
         assertThat(isFreeFor(rival)).isFalse();
-        assertThat(rival.tryAcquire(LockRequest.of(key).waitTime(shortLease().multipliedBy(4))))
-                .hasValueSatisfying(LockHandle::close);
+        assertThat(tryFor(shortLease().multipliedBy(4), rival)).hasValueSatisfying(LockHandle::close);
     }
 
     @Test
@@ -167,9 +158,7 @@ public abstract class LockBackendContract extends ShapeContract {
                 awaitState(1, waiters.size());
             }
         }
-        for (Future<Boolean> waiter : waiters) {
-            waiter.get();
-        }
+        awaitAll(waiters);
         assertThat(order).containsExactly(0, 1, 2, 3);
     }
 
@@ -199,9 +188,7 @@ public abstract class LockBackendContract extends ShapeContract {
         done.set(true);
         // About 250 ms of the busy JVM's work. It is counted in calls, so a slow machine changes nothing.
         assertThat(overtaken).isLessThan(125);
-        for (Future<Integer> worker : workers) {
-            worker.get();
-        }
+        awaitAll(workers);
     }
 
     @Test
@@ -312,17 +299,13 @@ public abstract class LockBackendContract extends ShapeContract {
 
     private void lockEachOnce(LockEngine jvm, String prefix, int keys) throws Exception {
         AtomicInteger next = new AtomicInteger();
-        List<Future<Integer>> workers = Stream.generate(() -> inBackground(() -> {
-                    for (int i = next.getAndIncrement(); i < keys; i = next.getAndIncrement()) {
-                        jvm.execute(prefix + i, LockHandle::fencingToken);
-                    }
-                    return 0;
-                }))
-                .limit(32)
-                .toList();
-        for (Future<Integer> worker : workers) {
-            worker.get();
-        }
+        Callable<Object> worker = () -> {
+            for (int i = next.getAndIncrement(); i < keys; i = next.getAndIncrement()) {
+                jvm.execute(prefix + i, LockHandle::fencingToken);
+            }
+            return 0;
+        };
+        runTogether(Collections.nCopies(32, worker), 1);
     }
 
     private static long usedHeap() {

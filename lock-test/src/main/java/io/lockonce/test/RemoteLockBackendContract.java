@@ -125,10 +125,9 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
         try (LockHandle lock = warmJvmBehindRelay(outageLease()).acquire(LockRequest.of(key))) {
             relay.cut();
             Duration outage = outageLease().multipliedBy(45).dividedBy(100);
-            assertThat(rival.tryAcquire(LockRequest.of(key).waitTime(outage))).isEmpty();
+            assertThat(tryFor(outage, rival)).isEmpty();
             relay.heal();
-            assertThat(rival.tryAcquire(LockRequest.of(key).waitTime(outageLease())))
-                    .isEmpty();
+            assertThat(tryFor(outageLease(), rival)).isEmpty();
             assertThat(lock.isHeld()).isTrue();
         }
     }
@@ -175,9 +174,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
 
         relay.heal();
         try (LockHandle lock = jvm.acquire(LockRequest.of(key))) {
-            assertThat(rival.tryAcquire(
-                            LockRequest.of(key).waitTime(shortLease().multipliedBy(2))))
-                    .isEmpty();
+            assertThat(tryFor(shortLease().multipliedBy(2), rival)).isEmpty();
             assertThat(lock.isHeld()).isTrue();
         }
     }
@@ -203,8 +200,7 @@ public abstract class RemoteLockBackendContract extends LockBackendContract {
         holdInBackground(dying, () -> sleepUntilInterrupted());
 
         relay.cut();
-        assertThat(rival.tryAcquire(LockRequest.of(key).waitTime(shortLease().plusMillis(1_200))))
-                .hasValueSatisfying(LockHandle::close);
+        assertThat(tryFor(shortLease().plusMillis(1_200), rival)).hasValueSatisfying(LockHandle::close);
     }
 
     @Test

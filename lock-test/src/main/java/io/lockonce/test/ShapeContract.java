@@ -22,7 +22,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -210,19 +209,5 @@ public abstract class ShapeContract extends AdministrationContract {
                 .isExactlyInstanceOf(LockException.class)
                 .hasMessageContaining("has no");
         return true;
-    }
-
-    private void runTogether(List<Callable<Object>> tasks, int times) throws Exception {
-        List<Future<Boolean>> workers = tasks.stream()
-                .map(task -> inBackground(() -> {
-                    for (int i = 0; i < times; i++) {
-                        task.call();
-                    }
-                    return true;
-                }))
-                .toList();
-        for (Future<Boolean> worker : workers) {
-            worker.get();
-        }
     }
 }

@@ -4,7 +4,6 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.File;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,11 +39,7 @@ public final class ChildProcess implements AutoCloseable {
 
     /** Starts the command. */
     public static ChildProcess start(List<String> command) {
-        try {
-            return new ChildProcess(command);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Io.unchecked(() -> new ChildProcess(command));
     }
 
     /** Starts another JVM with this one's class path. */
@@ -114,11 +109,7 @@ public final class ChildProcess implements AutoCloseable {
 
     /** Returns what the process has printed so far. */
     public String output() {
-        try {
-            return new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Io.unchecked(() -> new String(Files.readAllBytes(log), StandardCharsets.UTF_8));
     }
 
     /** Freezes the process and its children, which keep their sockets open and answer nothing. */

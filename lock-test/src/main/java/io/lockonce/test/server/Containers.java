@@ -21,20 +21,18 @@ final class Containers {
                             + " Docker.",
                     e);
         }
-        if (!Docker.isRunning()) {
-            throw new IllegalStateException(binary + " is not on the PATH, and Docker is not running. Install either.");
-        }
-        return Docker.start(image, hostPort, containerPort, env, command);
+        return Docker.start(binary, image, hostPort, containerPort, env, command);
     }
 
     /** A class of its own, so that the fixtures load without Testcontainers. */
     private static final class Docker {
 
-        static boolean isRunning() {
-            return DockerClientFactory.instance().isDockerAvailable();
-        }
-
-        static Runnable start(String image, int hostPort, int port, Map<String, String> env, String... command) {
+        static Runnable start(
+                String binary, String image, int hostPort, int port, Map<String, String> env, String... command) {
+            if (!DockerClientFactory.instance().isDockerAvailable()) {
+                throw new IllegalStateException(
+                        binary + " is not on the PATH, and Docker is not running. Install either.");
+            }
             GenericContainer<?> container = new GenericContainer<>(image);
             env.forEach(container::addEnv);
             container.setCommand(command);

@@ -1,11 +1,10 @@
 package io.lockonce.test.server;
 
 import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipalLookupService;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -46,14 +45,9 @@ public final class DatabaseServer implements AutoCloseable {
         this.query = query;
         files = new TempDirectory(scheme);
         directory = files.path();
-        try {
-            if (ROOT && scheme.equals("postgresql")) {
-                Files.setOwner(
-                        directory,
-                        FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName("nobody"));
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        if (ROOT && scheme.equals("postgresql")) {
+            UserPrincipalLookupService users = FileSystems.getDefault().getUserPrincipalLookupService();
+            Io.unchecked(() -> Files.setOwner(directory, users.lookupPrincipalByName("nobody")));
         }
     }
 

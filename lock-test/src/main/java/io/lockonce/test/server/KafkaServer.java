@@ -3,7 +3,6 @@ package io.lockonce.test.server;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -57,11 +56,7 @@ public final class KafkaServer implements AutoCloseable {
 
     /** Starts a broker that keeps its data in this empty directory, and creates topics on demand. */
     public static KafkaServer start(Path directory) {
-        try {
-            return new KafkaServer(directory);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Io.unchecked(() -> new KafkaServer(directory));
     }
 
     /** Returns the value for {@code bootstrap.servers}. */

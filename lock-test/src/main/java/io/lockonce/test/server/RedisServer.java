@@ -82,11 +82,7 @@ public final class RedisServer implements AutoCloseable {
     /** Kills the server, and deletes the snapshot that it has saved or been sent as a replica. */
     public void wipe() {
         kill();
-        try {
-            Files.deleteIfExists(directory.path().resolve("dump.rdb"));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Io.unchecked(() -> Files.deleteIfExists(directory.path().resolve("dump.rdb")));
     }
 
     /** Changes a setting of the running server, and keeps it through restarts. */
@@ -147,11 +143,7 @@ public final class RedisServer implements AutoCloseable {
 
     /** A Sentinel needs a settings file that it can write to. */
     private Path settingsFile() {
-        try {
-            return Files.writeString(directory.path().resolve("redis.conf"), "");
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Io.unchecked(() -> Files.writeString(directory.path().resolve("redis.conf"), ""));
     }
 
     private static void read(DataInputStream in, List<String> values) throws IOException {

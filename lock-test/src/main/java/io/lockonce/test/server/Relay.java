@@ -3,7 +3,6 @@ package io.lockonce.test.server;
 import io.lockonce.internal.Daemons;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
@@ -100,13 +99,9 @@ public final class Relay implements AutoCloseable {
     }
 
     private ServerSocket listen(int serverPort) {
-        try {
-            ServerSocket listener = Loopback.listen();
-            threads.newThread(() -> accept(listener, serverPort)).start();
-            return listener;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        ServerSocket listener = Io.unchecked(Loopback::listen);
+        threads.newThread(() -> accept(listener, serverPort)).start();
+        return listener;
     }
 
     private void accept(ServerSocket listener, int serverPort) {
