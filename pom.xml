@@ -23,6 +23,7 @@
     <module>support/jdbc</module>
     <module>support/spring</module>
     <module>support/spring-boot3</module>
+    <module>support/messaging</module>
     <module>lock-core</module>
     <module>lock-test</module>
     <module>lock-redis</module>

@@ -35,6 +35,10 @@
       <artifactId>spring-support</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>messaging-support</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter</artifactId>
     </dependency>
@@ -93,7 +97,7 @@
     <dependency>
       <groupId>org.springframework.kafka</groupId>
       <artifactId>spring-kafka</artifactId>
-      <optional>true</optional>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.hibernate.orm</groupId>

@@ -35,6 +35,10 @@
       <artifactId>spring-support</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>messaging-support</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter</artifactId>
     </dependency>

@@ -83,6 +83,11 @@
       </dependency>
       <dependency>
         <groupId>io.lockonce</groupId>
+        <artifactId>messaging-support</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.lockonce</groupId>
         <artifactId>spring-support-boot3</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -30,6 +30,8 @@ public final class AdviceOrder {
     public enum Position {
         /** Restarts the call for each subscription. It is just outside Spring Security, whose first order is 100. */
         RESUBSCRIPTION(99),
+        /** Decides what happens to a message. It sees the outcome of all the advice below, and of retries. */
+        LISTENER(AdviceOrder.LOCK - 2),
         /** Keeps a job's lock between retries. It is inserted just outside the retry advice, whatever its number. */
         RETRIED_JOB(AdviceOrder.LOCK),
         /** Records what the calling thread knows, before the lock can continue the call on another thread. */

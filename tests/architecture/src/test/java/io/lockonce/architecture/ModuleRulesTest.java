@@ -48,6 +48,7 @@ class ModuleRulesTest {
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.lock.jdbc");
     private static final String LOCK_STARTER = "io.lockonce.lock.spring.internal.";
+    private static final List<String> BROKER_CLIENTS = List.of("org.apache.kafka..", "com.rabbitmq..", "jakarta.jms..");
     private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
     private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
 
@@ -98,7 +99,7 @@ class ModuleRulesTest {
         mayUseOnly(
                 SUPPORT,
                 List.of(
-                        REACTOR,
+                        REACTOR, BROKER_CLIENTS,
                         SPRING,
                         List.of("jakarta.persistence", "org.hibernate..", "org.mybatis..", "org.apache.ibatis..")));
     }
@@ -119,7 +120,7 @@ class ModuleRulesTest {
                         SUPPORT,
                         SPRING,
                         REACTOR,
-                        List.of("org.apache.kafka.clients.consumer", "io.micrometer.."),
+                        List.of("io.micrometer.."),
                         List.of("jakarta.servlet..", "jakarta.persistence..", "org.hibernate.."),
                         List.of("tools.jackson..", "com.fasterxml.jackson..")));
     }

@@ -43,7 +43,7 @@ class CodeTest {
                 - In a list:
 
                   ```Java
-                  import io.lockonce.lock.engine.StoreLease;
+                  import io.lockonce.lock.engine.BackendRegistry;
 
                   int token = LockHandle.current().fencingToken();
                   ```

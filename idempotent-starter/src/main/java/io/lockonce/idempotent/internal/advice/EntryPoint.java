@@ -10,7 +10,6 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.MethodParameter;
 
 /** Adapts one annotated method to the framework that calls it, such as Kafka. The defaults fit a plain method. */
@@ -54,11 +53,6 @@ public interface EntryPoint {
         return argument;
     }
 
-    /** Carries out an invocation, which may stand for several calls. */
-    default @Nullable Object invoke(ProxyMethodInvocation invocation, Steps steps) throws Throwable {
-        return steps.run(invocation, open(invocation));
-    }
-
     /** Begins one call. */
     default Exchange open(MethodInvocation call) {
         return new Exchange() {};
@@ -71,14 +65,6 @@ public interface EntryPoint {
      */
     default Exchange openAsync(MethodInvocation call, Function<Object, @Nullable Object> context) {
         return new Exchange() {};
-    }
-
-    /** What the method's annotations do with one call. */
-    @FunctionalInterface
-    interface Steps {
-        /** Runs, replays or skips the call. */
-        @Nullable
-        Object run(ProxyMethodInvocation call, Exchange exchange) throws Throwable;
     }
 
     /** A bean that recognises the methods which one kind of framework calls, such as HTTP handlers. */

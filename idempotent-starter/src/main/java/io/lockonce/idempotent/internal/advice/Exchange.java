@@ -52,6 +52,9 @@ public interface Exchange {
         return false;
     }
 
+    /** Called if the method has returned, and its call counts as a failure all the same. */
+    default void returnedFailure() {}
+
     /** Called when the advice is about to return this result, whose transaction has ended. */
     default void finish(@Nullable Object result) throws IOException {}
 }

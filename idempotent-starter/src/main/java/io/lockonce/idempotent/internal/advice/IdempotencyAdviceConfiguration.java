@@ -32,8 +32,7 @@ public final class IdempotencyAdviceConfiguration {
     @Bean(ADVISOR)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(
-                IdempotencyInterceptor.ANNOTATIONS, Position.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
+        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
     }
 
     @Bean
@@ -51,8 +50,7 @@ public final class IdempotencyAdviceConfiguration {
     @Bean(PROBE)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceMethodProbeAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(
-                IdempotencyInterceptor.ANNOTATIONS, Position.METHOD_RESULT, beans, method -> new MethodProbe());
+        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.METHOD_RESULT, beans, method -> new MethodProbe());
     }
 
     @Bean

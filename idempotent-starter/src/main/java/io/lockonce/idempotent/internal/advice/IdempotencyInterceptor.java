@@ -1,11 +1,6 @@
 package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.IdempotencyKeyException;
-import io.lockonce.idempotent.Idempotent;
-import io.lockonce.idempotent.IdempotentSubmit;
-import io.lockonce.idempotent.IdempotentToken;
-import io.lockonce.idempotent.IdempotentTransition;
-import io.lockonce.idempotent.IdempotentVersion;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.support.SetupException;
@@ -24,14 +19,6 @@ import org.springframework.core.annotation.AnnotationUtils;
 /** Runs one method through the steps that its annotations ask for. */
 final class IdempotencyInterceptor implements MethodInterceptor {
 
-    /** The annotations that this advice reads, outermost first. */
-    static final List<Class<? extends Annotation>> ANNOTATIONS = List.of(
-            Idempotent.class,
-            IdempotentToken.class,
-            IdempotentSubmit.class,
-            IdempotentVersion.class,
-            IdempotentTransition.class);
-
     private final String description;
     private final EntryPoint entry;
     private final List<Step> steps = new ArrayList<>();
@@ -44,7 +31,7 @@ final class IdempotencyInterceptor implements MethodInterceptor {
      * @throws SetupException if they cannot work
      */
     IdempotencyInterceptor(AdvisedMethod method) {
-        List<Annotation> present = ANNOTATIONS.stream()
+        List<Annotation> present = Step.ANNOTATIONS.stream()
                 .<Annotation>flatMap(type -> method.annotation(type).stream())
                 .toList();
         Class<? extends Annotation> first = present.get(0).annotationType();
@@ -94,14 +81,11 @@ final class IdempotencyInterceptor implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        return asyncAdvice != null
-                ? asyncAdvice.invoke(invocation)
-                : entry.invoke((ProxyMethodInvocation) invocation, this::call);
-    }
-
-    private @Nullable Object call(ProxyMethodInvocation invocation, Exchange exchange) throws Throwable {
-
-        Object result = run(context(invocation, exchange), 0);
+        if (asyncAdvice != null) {
+            return asyncAdvice.invoke(invocation);
+        }
+        Exchange exchange = entry.open(invocation);
+        Object result = run(context((ProxyMethodInvocation) invocation, exchange), 0);
         exchange.finish(result);
         return result;
     }
@@ -120,7 +104,14 @@ final class IdempotencyInterceptor implements MethodInterceptor {
 
     private @Nullable Object run(Step.Context call, int step) throws Throwable {
         if (step < steps.size()) {
-            return steps.get(step).run(call, step == 0, new Work(() -> run(call, step + 1), call.method()::hasBegun));
+            return steps.get(step)
+                    .run(
+                            call,
+                            step == 0,
+                            new Work(
+                                    () -> run(call, step + 1),
+                                    call.method()::hasBegun,
+                                    call.exchange()::returnedFailure));
         }
         call.exchange().beforeWork();
         Object result = call.proceed();

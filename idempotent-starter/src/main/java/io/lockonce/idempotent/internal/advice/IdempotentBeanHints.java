@@ -20,7 +20,7 @@ final class IdempotentBeanHints extends AnnotatedBeanHints {
     private final BindingReflectionHintsRegistrar json = new BindingReflectionHintsRegistrar();
 
     IdempotentBeanHints() {
-        super(IdempotencyInterceptor.ANNOTATIONS);
+        super(Step.ANNOTATIONS);
     }
 
     @Override

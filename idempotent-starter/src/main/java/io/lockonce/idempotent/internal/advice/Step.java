@@ -1,8 +1,14 @@
 package io.lockonce.idempotent.internal.advice;
 
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentSubmit;
+import io.lockonce.idempotent.IdempotentToken;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.idempotent.IdempotentVersion;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +17,14 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /** Carries out one annotation. A method with several annotations has several steps, one inside the other. */
 public interface Step {
+
+    /** The annotations that have a step, outermost first. */
+    List<Class<? extends Annotation>> ANNOTATIONS = List.of(
+            Idempotent.class,
+            IdempotentToken.class,
+            IdempotentSubmit.class,
+            IdempotentVersion.class,
+            IdempotentTransition.class);
 
     /** Runs, replays or skips {@code next}, which is the steps further in and then the method. */
     @Nullable

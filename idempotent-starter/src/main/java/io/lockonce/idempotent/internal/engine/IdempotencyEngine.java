@@ -124,7 +124,7 @@ public final class IdempotencyEngine {
                         user,
                         retentionOf(request),
                         format,
-                        new Work(work, begun)),
+                        new Work(work, begun, () -> {})),
                 (LeaseRecorder) recorder,
                 duplicateWaiter,
                 waitTime(request),

@@ -8,12 +8,13 @@ import java.util.function.BooleanSupplier;
  *
  * @param begun tells afterwards whether the method itself was reached. Advice such as a circuit breaker may answer in
  *     its place.
+ * @param returnedFailure is run if the work has returned, and is rolled back or counts as a failure all the same
  */
-public record Work(CallTransaction.Body body, BooleanSupplier begun) {
+public record Work(CallTransaction.Body body, BooleanSupplier begun, Runnable returnedFailure) {
 
     /** Creates work with no advice around it, as the template is given. */
     public Work(CallTransaction.Body body) {
-        this(body, () -> true);
+        this(body, () -> true, () -> {});
     }
 
     boolean hasBegun() {

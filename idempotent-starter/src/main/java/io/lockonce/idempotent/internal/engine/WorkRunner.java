@@ -46,15 +46,20 @@ public final class WorkRunner {
             callResult = new CallResult(null, unjudged);
             stands = !transaction.exists();
         }
+        boolean rollbackOnly = transaction.isRollbackOnly();
         if (stands) {
-            return commit(transaction, callResult, record);
-        }
-        if (callResult.thrown() == null && !work.hasBegun()) {
+            callResult = commit(transaction, callResult, record);
+        } else if (callResult.thrown() == null && !work.hasBegun()) {
             // Other advice has answered in the method's place. Keep its writes, but do not record its answer.
-            return commit(transaction, callResult.asFailure(), unrecorded -> withdraw.run());
+            callResult = commit(transaction, callResult.asFailure(), unrecorded -> withdraw.run());
+        } else {
+            transaction.rollBack(callResult.thrown());
+            callResult = callResult.asFailure();
         }
-        transaction.rollBack(callResult.thrown());
-        return callResult.asFailure();
+        if (callResult.thrown() == null && (rollbackOnly || callResult.outcome() == OutcomeTag.FAILED)) {
+            work.returnedFailure().run();
+        }
+        return callResult;
     }
 
     private static CallResult commit(CallTransaction transaction, CallResult callResult, Consumer<CallResult> last) {

@@ -1,4 +1,4 @@
-/** What message listeners have in common. Each broker has a subpackage. Not API. */
+/** What the idempotency annotations mean for a message listener. Not API. */
 @NullMarked
 package io.lockonce.idempotent.internal.listener;
 

@@ -56,6 +56,11 @@ public final class CallTransaction {
         return status != null && status.hasTransaction();
     }
 
+    /** Tells whether it has been marked so that a commit will roll it back. */
+    public boolean isRollbackOnly() {
+        return status != null && status.isRollbackOnly();
+    }
+
     /** Tells whether it is there only because of Lockonce: no method and no caller has asked for one. */
     public boolean isImplied() {
         return exists() && ImpliedTransaction.current() != null;
@@ -73,7 +78,7 @@ public final class CallTransaction {
 
     /** Returns why an {@linkplain #isImplied implied} transaction can no longer commit, or null if it can. */
     public @Nullable RuntimeException obstacle() {
-        ImpliedTransaction implied = status != null && status.isRollbackOnly() ? ImpliedTransaction.current() : null;
+        ImpliedTransaction implied = isRollbackOnly() ? ImpliedTransaction.current() : null;
         return implied == null ? null : implied.whyRollbackOnly();
     }
 

@@ -5,6 +5,7 @@ import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AnnotationAdvisor;
 import io.lockonce.support.check.AdviceCheck;
+import io.lockonce.support.messaging.Listeners;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -27,6 +28,7 @@ final class LockAdviceConfiguration {
         return new AnnotationAdvisor(List.of(DistributedLock.class), Position.LOCK, beans, method -> {
             MethodInterceptor interceptor = LockedMethod.interceptorFor(method);
             segments.check(method);
+            beans.getBeanProvider(Listeners.class).ifAvailable(all -> all.find(method, DistributedLock.class));
             return interceptor;
         });
     }

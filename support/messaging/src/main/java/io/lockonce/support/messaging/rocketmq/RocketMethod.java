@@ -1,13 +1,11 @@
-package io.lockonce.idempotent.internal.listener.rocketmq;
+package io.lockonce.support.messaging.rocketmq;
 
-import io.lockonce.idempotent.IdempotentTransition;
-import io.lockonce.idempotent.internal.advice.EntryPoint;
-import io.lockonce.idempotent.internal.advice.Exchange;
-import io.lockonce.idempotent.internal.listener.MessageBatch;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.Supertypes;
-import java.lang.annotation.Annotation;
-import java.util.List;
+import io.lockonce.support.messaging.Delivery;
+import io.lockonce.support.messaging.Listener;
+import io.lockonce.support.messaging.ListenerMethod;
+import io.lockonce.support.messaging.Listeners;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +16,7 @@ import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 
 /** A method that RocketMQ calls: through its Spring starter, or as one of the client's own listeners. */
-final class RocketMethod implements EntryPoint {
+final class RocketMethod implements Listener {
     private static final String LISTENER = "org.apache.rocketmq.spring.annotation.RocketMQMessageListener";
     private static final String MESSAGE = "org.apache.rocketmq.common.message.Message";
     private static final String CLIENT = "org.apache.rocketmq.client.consumer.listener.";
@@ -40,24 +38,24 @@ final class RocketMethod implements EntryPoint {
                 && Supertypes.isAnyOf(method.beanClass(), Set.of(CLIENT + "MessageListener"));
     }
 
-    static Optional<EntryPoint> recognise(AdvisedMethod method, Class<? extends Annotation> annotation) {
+    static Optional<Listener> recognise(ListenerMethod candidate) {
+        AdvisedMethod method = candidate.advised();
         MergedAnnotation<?> listener = MergedAnnotations.from(
                         method.beanClass(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
                 .get(LISTENER);
         if (!listener.isPresent() || !method.method().getName().equals("onMessage")) {
             return returnsStatus(method) ? Optional.of(new RocketMethod(method, null)) : Optional.empty();
         }
-        if (is(listener, "messageModel", "BROADCASTING")) {
-            throw method.refuse(
-                    annotation,
+        if (candidate.singleMessages() && is(listener, "messageModel", "BROADCASTING")) {
+            throw candidate.refuse(
                     "listens to a broadcast, which every instance must handle and which is never redelivered.",
                     "Use the message model CLUSTERING.");
         }
-        if (method.annotation(IdempotentTransition.class).isPresent()
+        if (candidate.ordering() != null
                 && is(listener, "consumeMode", "ORDERLY")
                 && listener.getInt("maxReconsumeTimes") < 0) {
             throw method.refuse(
-                    IdempotentTransition.class,
+                    candidate.ordering(),
                     "consumes in order and retries for ever, so an early event would block the one that it waits for.",
                     "Use the consume mode CONCURRENTLY, or set maxReconsumeTimes so that it goes to the dead letters.");
         }
@@ -70,40 +68,35 @@ final class RocketMethod implements EntryPoint {
     }
 
     @Override
-    public @Nullable Object payloadOf(@Nullable Object argument) {
-        if (argument instanceof List<?> parts) {
-            return parts.stream().map(this::payloadOf).toList();
-        }
+    public @Nullable Object bodyOf(@Nullable Object argument) {
         return argument != null && Supertypes.isAnyOf(argument.getClass(), Set.of(MESSAGE))
                 ? new BeanWrapperImpl(argument).getPropertyValue("body")
                 : argument;
     }
 
     @Override
-    public @Nullable Object invoke(ProxyMethodInvocation invocation, Steps steps) throws Throwable {
-        Exchange exchange = new Exchange() {
+    public Delivery open(ProxyMethodInvocation call) {
+        return new Delivery() {
             @Override
-            public @Nullable String consumerGroup() {
+            public @Nullable String group() {
                 return group;
             }
 
             @Override
-            public boolean hasFailed(@Nullable Object result) {
+            public boolean isBatch() {
+                return batch;
+            }
+
+            @Override
+            public boolean isFromContainer() {
+                return Listeners.isCalledBy("org.apache.rocketmq.client.");
+            }
+
+            @Override
+            public boolean asksForRedelivery(@Nullable Object result) {
                 return returnsStatus && !(result instanceof Enum<?> status && CONSUMED.contains(status.name()));
             }
         };
-        if (!batch) {
-            return steps.run(invocation, exchange);
-        }
-        MessageBatch messages = new MessageBatch(invocation);
-        Object status = null;
-        for (int i = 0, size = messages.size(); i < size; i++) {
-            status = steps.run(messages.only(i), exchange);
-            if (exchange.hasFailed(status)) {
-                break;
-            }
-        }
-        return status;
     }
 
     private static boolean returnsStatus(AdvisedMethod method) {

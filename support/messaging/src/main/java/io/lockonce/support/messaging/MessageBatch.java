@@ -1,4 +1,4 @@
-package io.lockonce.idempotent.internal.listener;
+package io.lockonce.support.messaging;
 
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,4 +1,4 @@
-package io.lockonce.idempotent.internal.listener.kafka;
+package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.advice.AdvisedMethod;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,9 @@
-package io.lockonce.idempotent.internal.listener.kafka;
+package io.lockonce.support.messaging.kafka;
 
-import io.lockonce.idempotent.internal.advice.EntryPoint;
-import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.messaging.Broker;
+import io.lockonce.support.messaging.Listener;
+import io.lockonce.support.messaging.ListenerMethod;
+import io.lockonce.support.messaging.Listeners;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.Optional;
@@ -16,26 +18,33 @@ import org.springframework.kafka.annotation.KafkaListeners;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 
 /** Recognises Kafka listeners, and prepares their containers just before those start. */
-final class KafkaMethods implements EntryPoint.Finder, SmartLifecycle {
+final class KafkaBroker implements Broker, SmartLifecycle {
     private static final List<Class<? extends Annotation>> MARKS =
             List.of(KafkaListener.class, KafkaListeners.class, KafkaHandler.class);
 
     private final ObjectProvider<KafkaListenerEndpointRegistry> registries;
+    private final ObjectProvider<Listeners> listeners;
     private final boolean requireDeadLetters;
     private final Queue<KafkaMethod> unchecked = new ConcurrentLinkedQueue<>();
     private volatile boolean running;
 
-    KafkaMethods(ObjectProvider<KafkaListenerEndpointRegistry> registries, boolean requireDeadLetters) {
+    KafkaBroker(
+            ObjectProvider<KafkaListenerEndpointRegistry> registries,
+            ObjectProvider<Listeners> listeners,
+            boolean requireDeadLetters) {
+        this.listeners = listeners;
         this.registries = registries;
         this.requireDeadLetters = requireDeadLetters;
     }
 
     @Override
-    public Optional<EntryPoint> recognise(AdvisedMethod method, Class<? extends Annotation> annotation) {
-        if (MARKS.stream().noneMatch(mark -> AnnotatedElementUtils.hasAnnotation(method.method(), mark))) {
+    public Optional<Listener> recognise(ListenerMethod method) {
+        if (MARKS.stream()
+                .noneMatch(mark ->
+                        AnnotatedElementUtils.hasAnnotation(method.advised().method(), mark))) {
             return Optional.empty();
         }
-        KafkaMethod listener = new KafkaMethod(method, annotation, this::containers);
+        KafkaMethod listener = new KafkaMethod(method, this::containers);
         unchecked.add(listener);
         return Optional.of(listener);
     }
@@ -45,7 +54,8 @@ final class KafkaMethods implements EntryPoint.Finder, SmartLifecycle {
     public void start() {
         unchecked.forEach(listener -> listener.check(requireDeadLetters));
         // Every container, since any listener may call an idempotent service.
-        containers().forEach(container -> TransientErrorRetrier.install(container, requireDeadLetters));
+        listeners.ifAvailable(all ->
+                containers().forEach(container -> TransientErrorRetrier.install(container, requireDeadLetters, all)));
         running = true;
     }
 

@@ -1,5 +1,5 @@
 /** Idempotency for RocketMQ listeners. Not API. */
 @NullMarked
-package io.lockonce.idempotent.internal.listener.rocketmq;
+package io.lockonce.support.messaging.rocketmq;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,6 @@
-package io.lockonce.idempotent.internal.listener.kafka;
+package io.lockonce.support.messaging.kafka;
 
+import io.lockonce.support.messaging.Listeners;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -13,8 +14,8 @@ import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 /** Sets up what Kafka listeners need. */
 @AutoConfiguration
 @ConditionalOnClass(KafkaListener.class)
-@EnableConfigurationProperties(IdempotencyKafkaConfiguration.ListenerProperties.class)
-final class IdempotencyKafkaConfiguration {
+@EnableConfigurationProperties(KafkaMessagingConfiguration.ListenerProperties.class)
+final class KafkaMessagingConfiguration {
 
     /**
      * Kafka listeners.
@@ -26,8 +27,10 @@ final class IdempotencyKafkaConfiguration {
     record ListenerProperties(@DefaultValue("true") boolean requireDeadLetters) {}
 
     @Bean
-    KafkaMethods lockonceKafkaListeners(
-            ObjectProvider<KafkaListenerEndpointRegistry> registries, ListenerProperties properties) {
-        return new KafkaMethods(registries, properties.requireDeadLetters());
+    KafkaBroker lockonceKafkaListeners(
+            ObjectProvider<KafkaListenerEndpointRegistry> registries,
+            ObjectProvider<Listeners> listeners,
+            ListenerProperties properties) {
+        return new KafkaBroker(registries, listeners, properties.requireDeadLetters());
     }
 }

@@ -1,5 +1,5 @@
 /** Idempotency for Kafka listeners. Not API. */
 @NullMarked
-package io.lockonce.idempotent.internal.listener.kafka;
+package io.lockonce.support.messaging.kafka;
 
 import org.jspecify.annotations.NullMarked;

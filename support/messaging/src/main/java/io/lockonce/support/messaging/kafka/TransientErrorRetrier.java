@@ -1,13 +1,8 @@
-package io.lockonce.idempotent.internal.listener.kafka;
+package io.lockonce.support.messaging.kafka;
 
-import io.lockonce.idempotent.EarlyTransitionException;
-import io.lockonce.idempotent.IdempotencyInProgressException;
-import io.lockonce.idempotent.IdempotencyStoreException;
-import io.lockonce.idempotent.MissingRowException;
-import io.lockonce.idempotent.VersionConflictException;
+import io.lockonce.support.messaging.FailureKind;
+import io.lockonce.support.messaging.Listeners;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +10,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
 import org.springframework.kafka.listener.BatchListenerFailedException;
 import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.DefaultAfterRollbackProcessor;
 import org.springframework.kafka.listener.DefaultErrorHandler;
-import org.springframework.util.backoff.ExponentialBackOff;
+import org.springframework.util.backoff.BackOff;
 
 /**
  * Wraps a container's error handler, and retries without limit the errors that are not the record's fault. By default
@@ -38,33 +34,34 @@ final class TransientErrorRetrier implements MethodInterceptor {
 
     private final Object retryingHandler;
     private final boolean holdsEarlyEvents;
+    private final Listeners listeners;
 
-    private TransientErrorRetrier(Object retryingHandler, boolean holdsEarlyEvents) {
+    private TransientErrorRetrier(Object retryingHandler, boolean holdsEarlyEvents, Listeners listeners) {
+        this.listeners = listeners;
         this.retryingHandler = retryingHandler;
         this.holdsEarlyEvents = holdsEarlyEvents;
     }
 
     @SuppressWarnings("unchecked") // The processor never looks into a record.
-    static void install(KafkaContainer into, boolean requireDeadLetters) {
+    static void install(KafkaContainer into, boolean requireDeadLetters, Listeners listeners) {
         if (!(into.container() instanceof AbstractMessageListenerContainer<?, ?> container)) {
             return;
         }
         boolean holds = requireDeadLetters && !into.keepsFailedRecords();
-        ExponentialBackOff endless = new ExponentialBackOff(100, 2);
-        endless.setMaxInterval(5_000);
+        BackOff endless = Listeners.backOff();
         CommonErrorHandler usual = container.getCommonErrorHandler();
         Object afterRollback = into.afterRollback();
         if (afterRollback != null) {
             container.setAfterRollbackProcessor(
-                    new TransientErrorRetrier(new DefaultAfterRollbackProcessor<>(endless), holds)
+                    new TransientErrorRetrier(new DefaultAfterRollbackProcessor<>(endless), holds, listeners)
                             .before(afterRollback, AfterRollbackProcessor.class));
         }
         if (usual != null || afterRollback == null) {
             usual = usual == null ? new DefaultErrorHandler() : usual;
             DefaultErrorHandler retryingHandler = new DefaultErrorHandler(endless);
             retryingHandler.setSeekAfterError(usual.seeksAfterHandling());
-            container.setCommonErrorHandler(
-                    new TransientErrorRetrier(retryingHandler, holds).before(usual, CommonErrorHandler.class));
+            container.setCommonErrorHandler(new TransientErrorRetrier(retryingHandler, holds, listeners)
+                    .before(usual, CommonErrorHandler.class));
         }
     }
 
@@ -98,7 +95,7 @@ final class TransientErrorRetrier implements MethodInterceptor {
             }
         }
         // If the exception names a record, the batch is read again, and each new error is checked here.
-        boolean blames = causes(passing).anyMatch(BatchListenerFailedException.class::isInstance);
+        boolean blames = Listeners.causes(passing).anyMatch(BatchListenerFailedException.class::isInstance);
         arguments[error] =
                 retry < 0 || blames ? passing : new BatchListenerFailedException("The batch failed", passing, 0);
         return AopUtils.invokeJoinpointUsingReflection(retryingHandler, call.getMethod(), arguments);
@@ -122,30 +119,15 @@ final class TransientErrorRetrier implements MethodInterceptor {
     }
 
     private boolean passes(Exception thrown) {
-        Throwable early = causes(thrown)
-                .filter(TransientErrorRetrier::mayBeEarly)
-                .findFirst()
-                .orElse(null);
-        if (holdsEarlyEvents && early != null) {
+        FailureKind kind = listeners.kindOf(thrown);
+        if (holdsEarlyEvents && kind == FailureKind.EARLY) {
             log.error(
                     "{} The event has no retry or dead-letter topic to go to, so it holds up its partition. {}",
-                    early.getMessage(),
+                    NestedExceptionUtils.getMostSpecificCause(thrown).getMessage(),
                     HOW_TO_KEEP);
             return true;
         }
-        return causes(thrown)
-                .anyMatch(cause ->
-                        cause instanceof IdempotencyInProgressException || cause instanceof IdempotencyStoreException);
-    }
-
-    private static boolean mayBeEarly(Throwable thrown) {
-        return thrown instanceof EarlyTransitionException
-                || thrown instanceof MissingRowException
-                || (thrown instanceof VersionConflictException conflict && conflict.expected() > conflict.actual());
-    }
-
-    private static Stream<Throwable> causes(Throwable thrown) {
-        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause);
+        return kind == FailureKind.TRANSIENT;
     }
 
     /** An {@code Error}, because the handler's retry loop catches every exception. */

@@ -1,15 +1,15 @@
-package io.lockonce.idempotent.internal.listener.rocketmq;
+package io.lockonce.support.messaging.rocketmq;
 
-import io.lockonce.idempotent.internal.advice.EntryPoint;
+import io.lockonce.support.messaging.Broker;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 
 /** Sets up what RocketMQ listeners need. */
 @AutoConfiguration
-final class IdempotencyRocketMqConfiguration {
+final class RocketMessagingConfiguration {
 
     @Bean
-    EntryPoint.Finder lockonceRocketListeners() {
+    Broker lockonceRocketListeners() {
         return RocketMethod::recognise;
     }
 }

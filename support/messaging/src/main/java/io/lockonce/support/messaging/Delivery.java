@@ -1,0 +1,61 @@
+package io.lockonce.support.messaging;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of a listener, with one message or a batch. It carries out on one broker what {@code ListenerInterceptor}
+ * decides. An index is a message's position in a batch that is split, and otherwise 0.
+ */
+public interface Delivery {
+
+    /** Returns the consumer group that scopes keys, if the broker has one. */
+    default @Nullable String group() {
+        return null;
+    }
+
+    /** Tells whether the method's lists have one element for each message. */
+    default boolean isBatch() {
+        return false;
+    }
+
+    /**
+     * Tells whether a container is calling. Any other caller, such as a test, gets the method's outcome as it is. This
+     * is asked only after a failure, so it may be slow.
+     */
+    boolean isFromContainer();
+
+    /** Replaces the arguments through which the method acknowledges or rejects with ones that tell the attempt. */
+    default void intercept(@Nullable Object[] arguments, int index, Attempt attempt) {}
+
+    /** Acknowledges a message, if the listener does that by hand. Its work has committed. */
+    default void acknowledge(int index) {}
+
+    /** Called in place of the method for a batch that a filter has emptied. */
+    default void skipEmptyBatch() {}
+
+    /** Tells whether the broker takes this return value as a request to deliver the message again. */
+    default boolean asksForRedelivery(@Nullable Object result) {
+        return false;
+    }
+
+    /**
+     * Tells whether the message is tried again on this thread, after a pause, without the container hearing of it. That
+     * suits a transient failure, and any other that the application's error handling would drop.
+     */
+    default boolean retriesInPlace(FailureKind kind) {
+        return kind == FailureKind.TRANSIENT;
+    }
+
+    /** Tells whether the container is stopping, which ends the retries in place. */
+    default boolean isStopping() {
+        return false;
+    }
+
+    /**
+     * Ends the call for a message that has not taken effect, by throwing or by returning the method's result. The
+     * messages before it are done, and those after it have not been tried. None of the rest may be lost.
+     */
+    default @Nullable Object fail(int index, FailureKind kind, Throwable failure) throws Throwable {
+        throw failure;
+    }
+}

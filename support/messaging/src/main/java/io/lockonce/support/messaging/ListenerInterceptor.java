@@ -1,0 +1,141 @@
+package io.lockonce.support.messaging;
+
+import io.lockonce.support.transaction.TransactionTracker;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.util.backoff.BackOffExecution;
+
+/**
+ * The rules for a message, on every broker. This advice is outside the lock, idempotency and the transaction.
+ *
+ * <pre>
+ * outcome                        the message
+ * done, a duplicate, or late     is acknowledged, after the commit
+ * rejected by the listener       is given back as the listener asked, after the rollback
+ * {@link FailureKind#TRANSIENT}                      waits with back-off, and uses up no delivery attempt
+ * {@link FailureKind#EARLY}                          comes again behind the others, and in the end is a dead letter
+ * {@link FailureKind#FAILED}                         goes to the application's error handling, unless that would drop it
+ * </pre>
+ */
+final class ListenerInterceptor implements MethodInterceptor {
+
+    private static final Logger log = LoggerFactory.getLogger(ListenerInterceptor.class);
+    private static final long STOP_CHECK_MILLIS = 50;
+
+    private final String description;
+    private final boolean singleMessages;
+    private final Listener listener;
+    private final Listeners listeners;
+
+    /** How one message has ended. The rest of a batch is not tried unless it is done. */
+    private record Result(@Nullable Object value, boolean done) {}
+
+    ListenerInterceptor(ListenerMethod method, Listener listener, Listeners listeners) {
+        description = method.advised().describe(method.annotation());
+        singleMessages = method.singleMessages();
+        this.listener = listener;
+        this.listeners = listeners;
+    }
+
+    Listener listener() {
+        return listener;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        if (Attempt.of(invocation) != null) {
+            // Each starter has this advice, and the other's came first.
+            return invocation.proceed();
+        }
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        Delivery delivery = listener.open(call);
+        if (!singleMessages || !delivery.isBatch()) {
+            return handle(() -> (ProxyMethodInvocation) call.invocableClone(), delivery, 0)
+                    .value();
+        }
+        MessageBatch batch = new MessageBatch(call);
+        int size = batch.size();
+        if (size == 0) {
+            delivery.skipEmptyBatch();
+        }
+        Result last = new Result(null, true);
+        for (int i = 0; i < size && last.done(); i++) {
+            int index = i;
+            last = handle(() -> batch.only(index), delivery, index);
+        }
+        return last.value();
+    }
+
+    private Result handle(Supplier<ProxyMethodInvocation> calls, Delivery delivery, int index) throws Throwable {
+        BackOffExecution pauses = null;
+        while (true) {
+            ProxyMethodInvocation call = calls.get();
+            Attempt attempt = new Attempt(delivery, index);
+            attempt.attachTo(call);
+            delivery.intercept(call.getArguments(), index, attempt);
+            Object value = null;
+            Exception failure = null;
+            try {
+                value = call.proceed();
+            } catch (Exception e) {
+                failure = e;
+            }
+            if (failure == null) {
+                boolean rejected = attempt.isRejected(value);
+                if (rejected || !attempt.hasFailed()) {
+                    attempt.finish();
+                    return new Result(value, !rejected);
+                }
+            }
+            if (!delivery.isFromContainer()) {
+                if (failure != null) {
+                    throw failure;
+                }
+                return new Result(value, false);
+            }
+            failure = failure != null ? failure : new ListenerFailedException(description);
+            FailureKind kind = listeners.kindOf(failure);
+            // A transaction of the container's may have been spoilt, and only the container can begin another.
+            boolean inPlace = !TransactionTracker.inTransaction() && delivery.retriesInPlace(kind);
+            if (inPlace) {
+                report(kind, failure, pauses == null);
+                pauses = pauses == null ? Listeners.backOff().start() : pauses;
+            }
+            if (!inPlace || !pause(Objects.requireNonNull(pauses).nextBackOff(), delivery)) {
+                return new Result(delivery.fail(index, kind, failure), false);
+            }
+        }
+    }
+
+    private void report(FailureKind kind, Exception failure, boolean first) {
+        if (kind != FailureKind.TRANSIENT) {
+            log.error(
+                    "{} keeps a message that has nowhere else to go, and that holds up those behind it.",
+                    description,
+                    failure);
+        } else if (first) {
+            log.warn("{} waits to try a message again: {}", description, failure.toString());
+        }
+    }
+
+    /** Returns false if the wait was cut short, because the container or the application is stopping. */
+    private boolean pause(long millis, Delivery delivery) {
+        try {
+            for (long left = millis; !listeners.isClosing() && !delivery.isStopping(); left -= STOP_CHECK_MILLIS) {
+                if (left <= 0) {
+                    return true;
+                }
+                Thread.sleep(Math.min(left, STOP_CHECK_MILLIS));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        return false;
+    }
+}

@@ -1,0 +1,125 @@
+package io.lockonce.support.messaging;
+
+import io.lockonce.support.AdviceOrder.Position;
+import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.AnnotationAdvisor;
+import java.lang.annotation.Annotation;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.MethodClassKey;
+import org.springframework.util.backoff.BackOff;
+import org.springframework.util.backoff.ExponentialBackOff;
+import org.springframework.util.function.SingletonSupplier;
+
+/** An application's annotated listeners. Each starter imports this bean, and adds its {@link ListenerRules}. */
+public final class Listeners implements ApplicationListener<ContextClosedEvent> {
+
+    private static final int MAX_CAUSES = 32;
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Map<MethodClassKey, Optional<ListenerInterceptor>> interceptors = new ConcurrentHashMap<>();
+    private final Supplier<List<ListenerRules>> rules;
+    private volatile boolean closing;
+
+    Listeners(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+        rules = SingletonSupplier.of(
+                () -> beans.getBeanProvider(ListenerRules.class).stream().toList());
+    }
+
+    /** Returns the advisor that applies the rules to listeners with one of these annotations. */
+    public static AnnotationAdvisor advisor(
+            List<Class<? extends Annotation>> types, ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(types, Position.LISTENER, beans, method -> {
+            Class<? extends Annotation> present = types.stream()
+                    .filter(type -> method.annotation(type).isPresent())
+                    .findFirst()
+                    .orElseThrow();
+            return beans.getBean(Listeners.class)
+                    .interceptorFor(method, present)
+                    .<MethodInterceptor>map(found -> found)
+                    .orElse(MethodInvocation::proceed);
+        });
+    }
+
+    /** Returns the pauses between the tries of a message that waits: from 100 ms to 5 s, without end. */
+    public static BackOff backOff() {
+        ExponentialBackOff pauses = new ExponentialBackOff(100, 2);
+        pauses.setMaxInterval(5_000);
+        return pauses;
+    }
+
+    /** Returns the exception and its causes. */
+    public static Stream<Throwable> causes(Throwable thrown) {
+        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
+    }
+
+    /** Tells whether a class whose name starts like this is among the thread's callers. */
+    public static boolean isCalledBy(String prefix) {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().startsWith(prefix)));
+    }
+
+    /**
+     * Returns the method's adapter if it is a listener. A starter calls this at start-up, so that its broker checks it.
+     *
+     * @throws SetupException if a message could be lost
+     */
+    public Optional<Listener> find(AdvisedMethod method, Class<? extends Annotation> annotation) {
+        return interceptorFor(method, annotation).map(ListenerInterceptor::listener);
+    }
+
+    /** Judges a listener's failure by the first of its causes that a starter knows. */
+    public FailureKind kindOf(Throwable failure) {
+        return causes(failure)
+                .flatMap(cause -> rules.get().stream().map(each -> each.kindOf(cause)))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(FailureKind.FAILED);
+    }
+
+    @Override
+    public void onApplicationEvent(ContextClosedEvent event) {
+        // A child context's events come here too.
+        closing |= event.getApplicationContext().getAutowireCapableBeanFactory().equals(beans);
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    private Optional<ListenerInterceptor> interceptorFor(AdvisedMethod method, Class<? extends Annotation> annotation) {
+        // Not computeIfAbsent: a broker can create beans, whose own methods are then looked up.
+        MethodClassKey key = new MethodClassKey(method.method(), method.beanClass());
+        if (!interceptors.containsKey(key)) {
+            interceptors.putIfAbsent(key, recognise(method, annotation));
+        }
+        return Objects.requireNonNull(interceptors.get(key));
+    }
+
+    private Optional<ListenerInterceptor> recognise(AdvisedMethod advised, Class<? extends Annotation> annotation) {
+        ListenerMethod method = new ListenerMethod(
+                advised,
+                annotation,
+                rules.get().stream().anyMatch(each -> each.needsSingleMessages(advised)),
+                rules.get().stream()
+                        .map(each -> each.orderingAnnotation(advised))
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null));
+        return beans.getBeanProvider(Broker.class).stream()
+                .flatMap(broker -> broker.recognise(method).stream())
+                .findFirst()
+                .map(listener -> new ListenerInterceptor(method, listener, this));
+    }
+}
