@@ -99,7 +99,8 @@ class ModuleRulesTest {
         mayUseOnly(
                 SUPPORT,
                 List.of(
-                        REACTOR, BROKER_CLIENTS,
+                        REACTOR,
+                        BROKER_CLIENTS,
                         SPRING,
                         List.of("jakarta.persistence", "org.hibernate..", "org.mybatis..", "org.apache.ibatis..")));
     }
