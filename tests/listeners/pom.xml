@@ -11,13 +11,30 @@
   </parent>
 
   <artifactId>listener-tests</artifactId>
+  <packaging>pom</packaging>
   <name>Lockonce listener tests</name>
-  <description>Idempotent listeners on real Kafka and RocketMQ brokers</description>
+  <description>Annotated listeners on real brokers, each in a module with no other broker on its class path</description>
+
+  <modules>
+    <module>contract</module>
+    <module>kafka</module>
+    <module>rocketmq</module>
+  </modules>
+
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
 
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>
       <artifactId>idempotent-starter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>lock-spring-boot-starter</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -36,40 +53,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-kafka</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka_2.13</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.rocketmq</groupId>
-      <artifactId>rocketmq-spring-boot-starter</artifactId>
-      <version>2.3.6</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.rocketmq</groupId>
-      <artifactId>rocketmq-client</artifactId>
-      <version>${rocketmq.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.rocketmq</groupId>
-      <artifactId>rocketmq-broker</artifactId>
-      <version>${rocketmq.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.rocketmq</groupId>
-      <artifactId>rocketmq-namesrv</artifactId>
-      <version>${rocketmq.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
       <scope>test</scope>
@@ -80,25 +63,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <properties>
-    <forkCount>2</forkCount>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
-    <rocketmq.version>5.5.1</rocketmq.version>
-  </properties>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <systemPropertyVariables>
-            <!-- Where RocketMQ puts its logs. -->
-            <user.home>${project.build.directory}</user.home>
-          </systemPropertyVariables>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -2,7 +2,7 @@ package io.lockonce.support.messaging;
 
 /** Why a message has not taken effect. */
 public enum FailureKind {
-    /** Nothing is wrong with the message: its first copy is still running, its lock is busy or lost, or a store is down. */
+    /** The message is sound: its first copy still runs, its lock is busy or lost, or a store is down. */
     TRANSIENT,
     /** Another message must take effect first, and may be behind this one. */
     EARLY,

@@ -20,7 +20,7 @@ import org.springframework.util.backoff.BackOffExecution;
  * rejected by the listener       is given back as the listener asked, after the rollback
  * {@link FailureKind#TRANSIENT}                      waits with back-off, and uses up no delivery attempt
  * {@link FailureKind#EARLY}                          comes again behind the others, and in the end is a dead letter
- * {@link FailureKind#FAILED}                         goes to the application's error handling, unless that would drop it
+ * {@link FailureKind#FAILED}                         goes to the application's error handling, unless that drops it
  * </pre>
  */
 final class ListenerInterceptor implements MethodInterceptor {

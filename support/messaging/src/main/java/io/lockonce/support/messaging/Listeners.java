@@ -17,6 +17,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.MethodClassKey;
+import org.springframework.transaction.TransactionSystemException;
 import org.springframework.util.backoff.BackOff;
 import org.springframework.util.backoff.ExponentialBackOff;
 import org.springframework.util.function.SingletonSupplier;
@@ -79,13 +80,33 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
         return interceptorFor(method, annotation).map(ListenerInterceptor::listener);
     }
 
-    /** Judges a listener's failure by the first of its causes that a starter knows. */
+    /** Judges a listener's failure by the first of its causes that a starter knows, or else by signs of an outage. */
     public FailureKind kindOf(Throwable failure) {
         return causes(failure)
-                .flatMap(cause -> rules.get().stream().map(each -> each.kindOf(cause)))
-                .filter(Objects::nonNull)
+                .flatMap(this::kindsOf)
                 .findFirst()
-                .orElse(FailureKind.FAILED);
+                .orElseGet(
+                        () -> related(failure).anyMatch(this::isOutage) ? FailureKind.TRANSIENT : FailureKind.FAILED);
+    }
+
+    private Stream<FailureKind> kindsOf(Throwable thrown) {
+        return rules.get().stream().map(each -> each.kindOf(thrown)).filter(Objects::nonNull);
+    }
+
+    private boolean isOutage(Throwable thrown) {
+        return DatabaseFailures.isOutage(thrown) || kindsOf(thrown).anyMatch(FailureKind.TRANSIENT::equals);
+    }
+
+    /** Returns the causes with what they hide: the work's exception if a rollback failed too, and a lock's loss. */
+    private static Stream<Throwable> related(Throwable failure) {
+        return causes(failure)
+                .flatMap(cause -> cause instanceof TransactionSystemException rollback
+                        ? Stream.concat(
+                                Stream.of(cause),
+                                Stream.ofNullable(rollback.getApplicationException())
+                                        .flatMap(Listeners::causes))
+                        : Stream.of(cause))
+                .flatMap(cause -> Stream.concat(Stream.of(cause), Stream.of(cause.getSuppressed())));
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntConsumer;
 import org.awaitility.core.ConditionFactory;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -28,11 +29,7 @@ final class App implements AutoCloseable {
                         "spring.main.banner-mode=off",
                         "spring.datasource.url=" + database,
                         "spring.datasource.hikari.connection-timeout=250",
-                        "spring.kafka.consumer.auto-offset-reset=earliest",
-                        "spring.kafka.consumer.fetch-max-wait=50ms",
-                        "spring.kafka.consumer.heartbeat-interval=200ms",
-                        "spring.kafka.listener.poll-timeout=200ms",
-                        "logging.level.org.springframework.kafka=off",
+                        "lockonce.lock.jdbc.initialize-schema=always",
                         "lockonce.idempotent.jdbc.initialize-schema=always")
                 .properties(settings.toArray(String[]::new))
                 .run();
@@ -56,6 +53,7 @@ final class App implements AutoCloseable {
     static class Effects {
         final JdbcTemplate jdbc;
         private final Map<String, Integer> tries = new ConcurrentHashMap<>();
+        private final Map<String, IntConsumer> scripts = new ConcurrentHashMap<>();
 
         Effects(JdbcTemplate jdbc) {
             this.jdbc = jdbc;
@@ -78,6 +76,17 @@ final class App implements AutoCloseable {
         int add(String listener, String name) {
             jdbc.update("INSERT INTO effect (listener, name) VALUES (?, ?)", listener, name);
             return tries.merge(listener + name, 1, Integer::sum);
+        }
+
+        /** Leaves an effect, and then does what the test has {@linkplain #script scripted}. */
+        void work(String listener, String name) {
+            int tried = add(listener, name);
+            scripts.getOrDefault(listener + name, ignored -> {}).accept(tried);
+        }
+
+        /** Says what else {@link #work} does. The step is told which try this is, from 1. */
+        void script(String listener, String name, IntConsumer step) {
+            scripts.put(listener + name, step);
         }
 
         int tries(String listener, String name) {

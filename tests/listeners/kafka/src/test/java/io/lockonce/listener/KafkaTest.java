@@ -51,7 +51,7 @@ class KafkaTest {
     }
 
     private static App start(String database, Class<?>... beans) {
-        return new App(database, List.of("spring.kafka.bootstrap-servers=" + kafka.address()), beans);
+        return new App(database, KafkaContractTest.settings(kafka), beans);
     }
 
     /** Sends records, each written as value or key=value. They are flushed together, and so arrive as one batch. */

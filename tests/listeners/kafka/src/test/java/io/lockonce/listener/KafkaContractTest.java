@@ -1,0 +1,130 @@
+package io.lockonce.listener;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.listener.App.Effects;
+import io.lockonce.lock.spring.DistributedLock;
+import io.lockonce.test.server.KafkaServer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.listener.DeadLetterPublishingRecoverer;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.kafka.retrytopic.RetryTopicConfiguration;
+import org.springframework.kafka.retrytopic.RetryTopicConfigurationBuilder;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.backoff.FixedBackOff;
+
+class KafkaContractTest extends ListenerContract {
+    @TempDir
+    static Path directory;
+
+    private KafkaServer kafka;
+
+    static List<String> settings(KafkaServer kafka) {
+        return List.of(
+                "spring.kafka.bootstrap-servers=" + kafka.address(),
+                "spring.kafka.consumer.auto-offset-reset=earliest",
+                "spring.kafka.consumer.fetch-max-wait=50ms",
+                "spring.kafka.consumer.heartbeat-interval=200ms",
+                "spring.kafka.listener.poll-timeout=200ms",
+                "logging.level.org.springframework.kafka=off");
+    }
+
+    static class Listeners {
+        static final Map<String, List<String>> DEAD = Map.of(
+                IDEMPOTENT, new CopyOnWriteArrayList<>(),
+                TRANSITION, new CopyOnWriteArrayList<>(),
+                LOCKED, new CopyOnWriteArrayList<>());
+
+        @Autowired
+        Effects effects;
+
+        @Bean
+        static DefaultErrorHandler deadLetters(KafkaTemplate<?, ?> template) {
+            return new DefaultErrorHandler(
+                    new DeadLetterPublishingRecoverer(template), new FixedBackOff(0, DELIVERIES - 1));
+        }
+
+        @Bean
+        static RetryTopicConfiguration retryTopics(KafkaTemplate<?, ?> template) {
+            return RetryTopicConfigurationBuilder.newInstance()
+                    .includeTopic(TRANSITION)
+                    .maxAttempts(DELIVERIES)
+                    .fixedBackOff(500)
+                    .create(template);
+        }
+
+        @KafkaListener(topics = IDEMPOTENT, groupId = IDEMPOTENT)
+        @Idempotent(name = IDEMPOTENT, key = KEY)
+        @Transactional
+        void idempotent(String body) {
+            effects.work(IDEMPOTENT, body);
+        }
+
+        @KafkaListener(topics = TRANSITION, groupId = TRANSITION)
+        @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+        @Transactional
+        void transition(String body) {
+            effects.work(TRANSITION, body);
+        }
+
+        @KafkaListener(topics = LOCKED, groupId = LOCKED)
+        @DistributedLock(name = LOCKED, key = KEY)
+        @Transactional
+        void locked(String body) {
+            effects.work(LOCKED, body);
+        }
+
+        @KafkaListener(
+                topics = {IDEMPOTENT + "-dlt", TRANSITION + "-dlt", LOCKED + "-dlt"},
+                groupId = "dead")
+        void dead(ConsumerRecord<String, String> record) {
+            DEAD.get(record.topic().replace("-dlt", "")).add(record.value());
+        }
+    }
+
+    @Override
+    App start(String database, List<String> settings) {
+        kafka = KafkaServer.start(directory);
+        List<String> all = new ArrayList<>(settings);
+        all.addAll(settings(kafka));
+        return new App(database, all, Listeners.class);
+    }
+
+    @Override
+    void stop() {
+        kafka.close();
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    void send(String listener, String body) {
+        app.context.getBean(KafkaTemplate.class).send(listener, body).join();
+    }
+
+    @Override
+    List<String> deadLetters(String listener) {
+        return Listeners.DEAD.get(listener);
+    }
+
+    @Override
+    boolean isSettled(String listener) {
+        return kafka.isConsumed(listener, listener)
+                && (!listener.equals(TRANSITION) || kafka.isConsumed(listener + "-retry", listener + "-retry"))
+                && kafka.isConsumed(listener + "-dlt", "dead");
+    }
+
+    @Override
+    void callIdempotentListener(String body) {
+        app.context.getBean(Listeners.class).idempotent(body);
+    }
+}
