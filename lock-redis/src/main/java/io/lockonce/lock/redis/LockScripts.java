@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /** The calls that are the same on one primary and on each node of a RedLock. */
 final class LockScripts {
 
-    private static final ExpiringScript RELEASE = withFastPath("release-own.lua", "release.lua");
+    private static final ExpiringScript RELEASE = withFastPaths("release-batch.lua", "release-own.lua", "release.lua");
     private static final ExpiringScript CANCEL = load("shares.lua", "release.lua");
     private static final RedisScript INSPECT = load("shares.lua", "inspect.lua").withoutIndex();
     private static final RedisScript REVOKE = load("shares.lua", "revoke.lua").withoutIndex();
@@ -45,10 +45,10 @@ final class LockScripts {
         return new Sweeper(redis, layout, EXPIRY);
     }
 
-    /** The fast path comes before the shared functions too, since Redis makes them anew on every run. */
-    static ExpiringScript withFastPath(String fastPath, String name) {
-        return new ExpiringScript(RedisScript.load(LockScripts.class, "layout.lua", "shares.lua", name)
-                .withFastPath(RedisScript.load(LockScripts.class, fastPath)));
+    /** Puts two short cuts for the common case before a script: one for a batch of calls, and one for a single call. */
+    static ExpiringScript withFastPaths(String batch, String single, String name) {
+        return new ExpiringScript(RedisScript.load(LockScripts.class, single, "layout.lua", "shares.lua", name)
+                .withBatchPath(RedisScript.load(LockScripts.class, batch)));
     }
 
     /** {@code doubtful} says that an acquire may still arrive. */

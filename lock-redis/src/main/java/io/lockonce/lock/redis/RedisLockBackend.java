@@ -35,7 +35,8 @@ public final class RedisLockBackend implements LockBackend {
     /** How long nothing is granted after Redis has lost data, unless another time is given. */
     public static final Duration DEFAULT_GRACE_PERIOD = Duration.ofSeconds(3);
 
-    private static final ExpiringScript ACQUIRE = LockScripts.withFastPath("acquire-free.lua", "acquire.lua");
+    private static final ExpiringScript ACQUIRE =
+            LockScripts.withFastPaths("acquire-batch.lua", "acquire-free.lua", "acquire.lua");
     private static final RedisScript RENEW =
             LockScripts.load("shares.lua", "renew.lua").withoutIndex();
     private static final Long OTHER_EPOCH = -1L;

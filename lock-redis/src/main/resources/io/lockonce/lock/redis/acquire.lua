@@ -1,4 +1,3 @@
--- Takes a lock or a share of one, or a place in its queue. acquire-free.lua has run first, and checked the epoch.
 -- KEYS: lock, queue, last token of the key's group, the owner's cancel mark, the group's epoch
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit, the epoch that the caller knows
 -- Reply: {token}; {0, a holder or '?'} if not granted; or {-1} for another epoch or a grace period
@@ -32,8 +31,7 @@ elseif not may_share(owner, limit, channel, holder and token ~= SHARED, lock, qu
   return {0, holder or '?'}
 end
 
-local fresh, text = token_after(redis.call('GET', KEYS[3]))
-redis.call('SET', KEYS[3], text)
+local fresh, text = next_token()
 if limit == EXCLUSIVE then
   set_expiring(lock, text .. ' ' .. owner, lease)
 else

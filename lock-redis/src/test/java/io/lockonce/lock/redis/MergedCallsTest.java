@@ -1,6 +1,7 @@
 package io.lockonce.lock.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
@@ -61,11 +62,16 @@ class MergedCallsTest {
 
     @Test
     void onlyTheFirstClaimOnAFreeKeyIsGranted() {
-        List<Claim> claims = List.of(claim("a"), claim("b"), claim("a"), reader("c"), claim("c"), claim("b"));
-
-        assertThat(acquireTogether(claims))
+        assertThat(acquireTogether(List.of(claim("a"), claim("b"), claim("a"))))
                 .map(AcquireOutcome.Granted.class::isInstance)
-                .containsExactly(true, true, false, true, false, false);
+                .containsExactly(true, true, false);
+    }
+
+    @Test
+    void aReaderInABatchSharesItsKey() {
+        acquireTogether(List.of(claim("a"), reader("b")));
+
+        assertThat(join(backend.acquire(reader("b"), false))).isInstanceOf(AcquireOutcome.Granted.class);
     }
 
     @Test
@@ -75,9 +81,11 @@ class MergedCallsTest {
         join(backend.acquire(reader("shared"), false));
         join(backend.cancel(cancelled));
 
-        assertThat(acquireTogether(List.of(claim("a"), claim("taken"), claim("shared"), cancelled, claim("b"))))
-                .map(AcquireOutcome.Granted.class::isInstance)
-                .containsExactly(true, false, false, false, true);
+        for (Claim refused : List.of(claim("taken"), claim("shared"), cancelled)) {
+            assertThat(acquireTogether(List.of(claim("free-" + refused.key()), refused)))
+                    .map(AcquireOutcome.Granted.class::isInstance)
+                    .containsExactly(true, false);
+        }
     }
 
     @Test
@@ -103,12 +111,52 @@ class MergedCallsTest {
         Claim rival = claim("rival");
         List.of(free, awaited, waiter, rival).forEach(claim -> join(backend.acquire(claim, true)));
 
-        together(List.of(free, awaited, claim("rival")), backend::release);
+        together(List.of(free, claim("rival")), backend::release);
+        Claim other = claim("other");
+        join(backend.acquire(other, false));
+        together(List.of(other, awaited), backend::release);
+
+        assertThat(server.call("GET " + LAYOUT.lock("awaited")).get(0)).startsWith("0 " + waiter.owner());
 
         assertThat(join(backend.inspect("free")).holders()).isEmpty();
         assertThat(join(backend.inspect("rival")).holders()).containsExactly(rival.owner());
         assertThat(join(backend.acquire(claim("awaited"), false))).isInstanceOf(AcquireOutcome.Taken.class);
         assertThat(join(backend.acquire(waiter, true))).isInstanceOf(AcquireOutcome.Granted.class);
+    }
+
+    @Test
+    void freeKeysAreGrantedAndReleasedTogetherUnderTheirOwnOwnersAndLeases() {
+        List<Claim> claims = List.of(claim("a"), claim("b").withLease(Duration.ofMillis(100)), claim("c"));
+
+        assertThat(acquireTogether(claims)).hasOnlyElementsOfType(AcquireOutcome.Granted.class);
+        assertThat(server.call("INFO commandstats").get(0)).contains("cmdstat_mset:calls=1,");
+        await().until(() -> join(backend.inspect("b")).holders().isEmpty());
+        assertThat(join(backend.inspect("c")).holders())
+                .containsExactly(claims.get(2).owner());
+
+        together(List.of(claims.get(0), claims.get(2)), backend::release);
+        assertThat(server.call("INFO commandstats").get(0)).contains("cmdstat_del:calls=1,");
+        assertThat(server.call("EXISTS " + LAYOUT.lock("a") + " " + LAYOUT.lock("c") + " " + LAYOUT.index("a")))
+                .containsExactly("0");
+    }
+
+    @Test
+    void aBatchThatFailsHalfWayGrantsNoLockWithoutRecordingItsToken() {
+        server.call("ACL SETUSER default -mset");
+
+        List<AcquireOutcome> outcomes = together(List.of(claim("a"), claim("b")), c -> backend.acquire(c, false));
+
+        assertThat(server.call("GET " + LAYOUT.fence("a")))
+                .containsExactly(String.valueOf(((AcquireOutcome.Granted) outcomes.get(0)).token()));
+    }
+
+    @Test
+    void aBatchIsNotGrantedAfterAFlush() {
+        List<Claim> claims = List.of(claim("a"), claim("b"));
+        server.call("FLUSHALL");
+
+        assertThat(together(claims, claim -> backend.acquire(claim, false).handle((outcome, failure) -> failure)))
+                .doesNotContainNull();
     }
 
     private List<AcquireOutcome> acquireTogether(List<Claim> claims) {
@@ -125,9 +173,7 @@ class MergedCallsTest {
         claims.forEach(claim -> replies.add(call.apply(claim).toCompletableFuture()));
         server.call("CONFIG RESETSTAT");
         network.heal();
-        List<T> answers = replies.stream().map(CompletableFuture::join).toList();
-        assertThat(server.call("INFO commandstats").get(0)).as("one script").contains("cmdstat_mget:calls=1,");
-        return answers;
+        return replies.stream().map(CompletableFuture::join).toList();
     }
 
     private Claim claim(String key) {

@@ -18,7 +18,7 @@ public final class ExpiringScript {
     /** Creates both forms of the script. */
     public ExpiringScript(RedisScript script) {
         withTtl = script.after("local INDEX = nil\n");
-        withIndex = script.after("local INDEX = table.remove(KEYS)\n");
+        withIndex = script.after("local INDEX = KEYS[#KEYS]; KEYS[#KEYS] = nil\n");
     }
 
     /** Returns the call that suits the server. The index must be in the slot of the keys. */

@@ -9,6 +9,8 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -75,12 +77,56 @@ final class LettuceServerConnection implements ServerConnection, RedisConnection
     }
 
     private static AsyncCommand<String, String, List<Object>> command(List<String> words) {
-        CommandArgs<String, String> arguments = new CommandArgs<>(StringCodec.UTF8);
-        for (String word : words.subList(1, words.size())) {
-            // As a value, each would be encoded into a buffer of its own, on the thread that serves every reply.
-            arguments.add(word.getBytes(StandardCharsets.UTF_8));
+        return new AsyncCommand<>(new Command<>(
+                CommandType.valueOf(words.get(0)),
+                new NestedMultiOutput<>(StringCodec.UTF8),
+                new EncodedArguments(words.subList(1, words.size()))));
+    }
+
+    /** Lettuce would write each argument to its buffer in five steps, on the one thread that serves every reply. */
+    private static final class EncodedArguments extends CommandArgs<String, String> {
+
+        /** A dollar sign, up to ten digits, and two line ends. */
+        private static final int FRAME_BYTES = 15;
+
+        private static final short LINE_END = 0x0d0a;
+
+        private final int count;
+        private final ByteBuffer encoded;
+
+        EncodedArguments(List<String> words) {
+            super(StringCodec.UTF8);
+            count = words.size();
+            byte[][] each = new byte[count][];
+            int size = 0;
+            for (int i = 0; i < count; i++) {
+                each[i] = words.get(i).getBytes(StandardCharsets.UTF_8);
+                size += each[i].length + FRAME_BYTES;
+            }
+            encoded = ByteBuffer.allocate(size);
+            for (byte[] word : each) {
+                encoded.put((byte) '$');
+                putDigits(word.length);
+                encoded.putShort(LINE_END).put(word).putShort(LINE_END);
+            }
+            encoded.flip();
         }
-        return new AsyncCommand<>(
-                new Command<>(CommandType.valueOf(words.get(0)), new NestedMultiOutput<>(StringCodec.UTF8), arguments));
+
+        private void putDigits(int number) {
+            if (number >= 10) {
+                putDigits(number / 10);
+            }
+            encoded.put((byte) ('0' + number % 10));
+        }
+
+        @Override
+        public int count() {
+            return count;
+        }
+
+        @Override
+        public void encode(ByteBuf buffer) {
+            buffer.writeBytes(encoded.duplicate());
+        }
     }
 }

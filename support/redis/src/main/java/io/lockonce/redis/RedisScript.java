@@ -6,24 +6,15 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import org.springframework.core.io.ClassPathResource;
 
-/** A Lua script that replies with a list of integers and strings. */
-public final class RedisScript {
+/**
+ * A Lua script that replies with a list of integers and strings.
+ *
+ * @param sha the digest under which Redis caches it
+ * @param batchPath see {@link #withBatchPath}; or empty
+ */
+public record RedisScript(String source, String sha, String batchPath) {
 
     private static final String MERGER = load(RedisScript.class, "merged.lua").source();
-
-    private final String fastPath;
-    private final String body;
-    private final String source;
-    private final String sha;
-
-    private RedisScript(String fastPath, String body) {
-        this.fastPath = fastPath;
-        this.body = body;
-        source = fastPath.isEmpty()
-                ? body
-                : "local RUNS, REPLIES = 1, {}\n" + fastPath + "if REPLIES[1] then return REPLIES[1] end\n" + body;
-        sha = Digests.hex("SHA-1", source.getBytes(StandardCharsets.UTF_8));
-    }
 
     /** Joins resources from the class's package into one script, shared functions first. */
     public static RedisScript load(Class<?> owner, String... resources) {
@@ -35,37 +26,30 @@ public final class RedisScript {
                 throw new UncheckedIOException(e);
             }
         }
-        return new RedisScript("", source.toString());
+        return of(source.toString(), "");
     }
 
     /**
-     * Puts code for the common case in front of this script. Where calls are merged, it runs once for all of them, and
-     * so can serve many with one command. It finds their number in {@code RUNS}, and their keys and arguments one run
-     * after another. It puts the reply of each run that it has finished in {@code REPLIES}; this script does the rest.
+     * Adds code that runs first when calls are merged, and may answer them all at once. It finds their number in {@code
+     * RUNS}. If it does not return, this script runs for each.
      */
-    public RedisScript withFastPath(RedisScript code) {
-        return new RedisScript(code.source, body);
-    }
-
-    /** Returns the text that Redis runs. */
-    public String source() {
-        return source;
-    }
-
-    /** Returns the digest under which Redis caches the script. */
-    public String sha() {
-        return sha;
+    public RedisScript withBatchPath(RedisScript code) {
+        return new RedisScript(source, sha, code.source());
     }
 
     /** Returns the script that runs this one several times, as {@code merged.lua} describes. */
     RedisScript merged() {
-        return new RedisScript(
-                "",
-                "local RUNS, REPLIES = tonumber(table.remove(ARGV)), {}\n" + fastPath
-                        + "local function run(KEYS, ARGV)\n" + body + "\nend\n" + MERGER);
+        return of(
+                "local RUNS = tonumber(table.remove(ARGV))\n" + batchPath + "local function run(KEYS, ARGV)\n" + source
+                        + "\nend\n" + MERGER,
+                "");
     }
 
     RedisScript after(String start) {
-        return new RedisScript(fastPath, start + body);
+        return of(start + source, batchPath);
+    }
+
+    private static RedisScript of(String source, String batchPath) {
+        return new RedisScript(source, Digests.hex("SHA-1", source.getBytes(StandardCharsets.UTF_8)), batchPath);
     }
 }

@@ -194,7 +194,7 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
     private void timeOut(Acquisition asker) {
         StoreRequest asked = asker.request;
         StoreLease held = asker.storeLease;
-        Throwable failure = asked == null ? null : asked.failure();
+        Throwable failure = held != null || asked == null ? null : asked.failure();
         String holder = held != null ? held.claim().owner() : asked == null ? null : asked.rival();
         fail(() -> failure == null
                 ? LockFailures.timedOut(resolved, claim.key(), holder)

@@ -125,7 +125,6 @@ public final class StoreRequest {
         }
         granted = true;
         inFlight = false;
-        failure = null;
         cancelTimer();
         Grant grant = new Grant(claim, reply.token() * Grant.TOKENS, sentAt, validity, answered < sent);
         return () -> listener.granted(grant);
@@ -175,7 +174,7 @@ public final class StoreRequest {
         return revocation;
     }
 
-    /** Returns why the latest try failed, or null if the store answered it. */
+    /** Returns why the latest try before any grant failed, or null if the store answered it. */
     public @Nullable Throwable failure() {
         return failure;
     }
