@@ -2,18 +2,35 @@ package io.lockonce.jdbc;
 
 import java.sql.SQLException;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Kinds of database errors, recognised by their SQL state or by the vendor's error code. */
 @SuppressWarnings("ImmutableEnumChecker") // The predicates have no state.
 public enum SqlError {
     /** The database has rolled back, for a deadlock or a serialization failure. */
     ROLLED_BACK(state("40")),
+    /** A statement has met a change that is newer than its snapshot. InnoDB reports a deadlock in the same way. */
+    SERIALIZATION_FAILURE(state("40001")),
+    /** PostgreSQL takes no more statements in a transaction in which one has failed. */
+    TRANSACTION_ABORTED(state("25P02")),
+    /** InnoDB or H2 has given up waiting for a row's lock, or was told not to wait. */
+    LOCK_NOT_AVAILABLE(code(1205, 3572, 50200)),
+    /** The key is in the table already. */
+    DUPLICATE_KEY(state("23505").or(code(1062))),
+    /**
+     * Bad data, a constraint or a trigger, so trying again would not help. The codes are MySQL's, for text outside the
+     * column's character set and for a failed check.
+     */
+    DATA_REJECTED(state("01", "22", "23", "45", "P0").or(code(1267, 1366, 3988, 3819))),
     /** H2 has found that another transaction is changing the row. */
     CONCURRENT_UPDATE(state("90131")),
     /** InnoDB has refused a row or a table that is newer than the transaction's snapshot. */
-    NEWER_THAN_SNAPSHOT(e -> e.getErrorCode() == 1020 || e.getErrorCode() == 1412),
+    NEWER_THAN_SNAPSHOT(code(1020, 1412)),
     /** The user name or password is wrong. */
     LOGIN_REFUSED(state("28")),
+    /** The schema does not exist, on PostgreSQL or H2. */
+    UNKNOWN_SCHEMA(state("3F", "90079")),
     /** A table, a column or a privilege is missing. */
     NO_ACCESS_TO_TABLE(state("42"));
 
@@ -28,7 +45,11 @@ public enum SqlError {
         return test.test(e);
     }
 
-    private static Predicate<SQLException> state(String prefix) {
-        return e -> String.valueOf(e.getSQLState()).startsWith(prefix);
+    private static Predicate<SQLException> state(String... prefixes) {
+        return e -> Stream.of(prefixes).anyMatch(String.valueOf(e.getSQLState())::startsWith);
+    }
+
+    private static Predicate<SQLException> code(int... codes) {
+        return e -> IntStream.of(codes).anyMatch(code -> code == e.getErrorCode());
     }
 }

@@ -3,6 +3,7 @@ package io.lockonce.idempotent.internal.row;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -84,8 +85,7 @@ record Table(String name, String sql, List<Column> columns, List<Column> key, Da
             }
             return List.copyOf(columns);
         } catch (SQLException e) {
-            // 90079 is H2's unknown schema.
-            if (String.valueOf(e.getSQLState()).matches("42.*|3F.*|90079")) {
+            if (SqlError.NO_ACCESS_TO_TABLE.matches(e) || SqlError.UNKNOWN_SCHEMA.matches(e)) {
                 throw new IllegalArgumentException("The table " + table + " cannot be read: " + e.getMessage(), e);
             }
             throw e;

@@ -6,12 +6,11 @@ import io.lockonce.idempotent.VersionRequest;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcAccess;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.springframework.dao.DataIntegrityViolationException;
 
@@ -20,12 +19,6 @@ import org.springframework.dao.DataIntegrityViolationException;
  * or type is an {@link IllegalArgumentException}.
  */
 final class TableCatalog {
-    /** Bad data, a constraint or a trigger. Trying again would not help, as it does when the database is down. */
-    private static final Pattern REJECTED = Pattern.compile("(01|22|23|45|P0)...");
-
-    /** MySQL has no SQL state for these: text outside the column's character set, and a failed check. */
-    private static final Set<Integer> REJECTED_BY_MYSQL = Set.of(1267, 1366, 3988, 3819);
-
     private final DataSource dataSource;
     private final Map<String, Table> known = new ConcurrentHashMap<>();
 
@@ -78,8 +71,7 @@ final class TableCatalog {
             try {
                 return work.on(connection);
             } catch (SQLException e) {
-                if (REJECTED.matcher(String.valueOf(e.getSQLState())).matches()
-                        || REJECTED_BY_MYSQL.contains(e.getErrorCode())) {
+                if (SqlError.DATA_REJECTED.matches(e)) {
                     throw new DataIntegrityViolationException(
                             "The database rejected the change: " + Keys.quote(String.valueOf(e.getMessage())), e);
                 }

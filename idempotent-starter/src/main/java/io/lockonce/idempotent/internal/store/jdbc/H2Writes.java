@@ -1,15 +1,16 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Set;
+import java.util.List;
 
 /** Shortens the session's lock timeout for the one statement. H2 undoes only the statement that fails. */
 final class H2Writes implements NoWaitWrites {
 
-    /** A duplicate key, a lock timeout, and a concurrent update. */
-    private static final Set<Integer> ROW_IS_TAKEN = Set.of(23505, 50200, 90131);
+    private static final List<SqlError> ROW_IS_TAKEN =
+            List.of(SqlError.DUPLICATE_KEY, SqlError.LOCK_NOT_AVAILABLE, SqlError.CONCURRENT_UPDATE);
 
     @Override
     public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
@@ -37,7 +38,7 @@ final class H2Writes implements NoWaitWrites {
         try {
             return Sql.update(connection, sql, values) == 1;
         } catch (SQLException e) {
-            if (!ROW_IS_TAKEN.contains(e.getErrorCode())) {
+            if (ROW_IS_TAKEN.stream().noneMatch(kind -> kind.matches(e))) {
                 throw e;
             }
             return false;

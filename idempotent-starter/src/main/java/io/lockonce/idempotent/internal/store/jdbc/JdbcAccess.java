@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.store.jdbc;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
@@ -10,12 +11,6 @@ import org.springframework.jdbc.datasource.DataSourceUtils;
 
 /** Works on the connection that Spring has bound to the thread, and names the failures. */
 public final class JdbcAccess {
-    private static final String ROLLED_BACK = "40";
-    private static final String ABORTED = "25P02";
-
-    /** MariaDB's error for a write to a row that is newer than the snapshot. */
-    private static final int CHANGED_SINCE_SNAPSHOT = 1020;
-
     private JdbcAccess() {}
 
     /** Works on the transaction's connection, or else on one from the pool. */
@@ -44,11 +39,11 @@ public final class JdbcAccess {
 
     /** Returns what to throw: a retryable exception if the database ended the transaction, or else a store failure. */
     static RuntimeException failure(SQLException e) {
-        if (ABORTED.equals(e.getSQLState())) {
+        if (SqlError.TRANSACTION_ABORTED.matches(e)) {
             return new AbortedTransactionException(e);
         }
         String message = "The idempotency store in the database failed: " + e.getMessage();
-        return String.valueOf(e.getSQLState()).startsWith(ROLLED_BACK) || e.getErrorCode() == CHANGED_SINCE_SNAPSHOT
+        return SqlError.ROLLED_BACK.matches(e) || SqlError.NEWER_THAN_SNAPSHOT.matches(e)
                 ? new ConcurrencyFailureException(message, e)
                 : new IdempotencyStoreException(message, e);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
@@ -11,8 +12,6 @@ import java.sql.SQLTransactionRollbackException;
 /** Shortens the wait for a row lock: to nothing on MariaDB, and to its minimum of one second on MySQL. */
 final class MySqlWrites implements NoWaitWrites {
 
-    private static final int LOCK_WAIT_TIMEOUT = 1205;
-    private static final int LOCK_NOWAIT = 3572;
     private static final int STATEMENT_BYTES = 512;
 
     private final boolean mariaDb;
@@ -49,7 +48,7 @@ final class MySqlWrites implements NoWaitWrites {
                 Sql.update(connection, "SET innodb_lock_wait_timeout = @lockonce_wait");
             }
         } catch (SQLException e) {
-            if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
+            if (!SqlError.LOCK_NOT_AVAILABLE.matches(e)) {
                 throw e;
             }
             if (timeoutRollsBack) {
@@ -89,7 +88,7 @@ final class MySqlWrites implements NoWaitWrites {
             Sql.query(connection, "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ? " + lock, (row, n) -> 1, id);
             return false;
         } catch (SQLException e) {
-            if (e.getErrorCode() != LOCK_NOWAIT && e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
+            if (!SqlError.LOCK_NOT_AVAILABLE.matches(e)) {
                 throw e;
             }
             return true;

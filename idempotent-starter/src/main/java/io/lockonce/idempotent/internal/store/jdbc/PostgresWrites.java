@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -11,7 +12,6 @@ import org.springframework.util.ObjectUtils;
 /** Every writer first tries an advisory lock on the id, which lasts as long as its transaction. */
 final class PostgresWrites implements NoWaitWrites {
 
-    private static final String SERIALIZATION_FAILURE = "40001";
     private static final String READ_COMMITTED = "current_setting('transaction_isolation') = 'read committed'";
     private static final String COUNT =
             "CAST(COALESCE(NULLIF(current_setting('lockonce.locks', true), ''), '0') AS INT)";
@@ -75,7 +75,7 @@ final class PostgresWrites implements NoWaitWrites {
         try {
             written = Sql.update(connection, sql, values) == 1;
         } catch (SQLException e) {
-            if (!SERIALIZATION_FAILURE.equals(e.getSQLState())) {
+            if (!SqlError.SERIALIZATION_FAILURE.matches(e)) {
                 throw e;
             }
             connection.rollback(before);

@@ -8,6 +8,7 @@ import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -94,10 +95,10 @@ final class RecordTable {
         try {
             return Sql.update(connection, insert, values);
         } catch (SQLException e) {
-            // A duplicate key: somebody else has just inserted it.
-            if (!String.valueOf(e.getSQLState()).startsWith("23")) {
+            if (!SqlError.DUPLICATE_KEY.matches(e)) {
                 throw e;
             }
+            // Somebody else has just inserted it.
             return Sql.update(connection, update, values);
         }
     }
