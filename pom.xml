@@ -99,6 +99,11 @@
         <artifactId>mybatis-spring</artifactId>
         <version>4.0.0</version>
       </dependency>
+      <dependency>
+        <groupId>com.baomidou</groupId>
+        <artifactId>mybatis-plus-jsqlparser-4.9</artifactId>
+        <version>3.5.17</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

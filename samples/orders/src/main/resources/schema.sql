@@ -24,3 +24,19 @@ CREATE TABLE IF NOT EXISTS notification (
     order_id BIGINT NOT NULL,
     step     VARCHAR(20) NOT NULL
 );
+
+CREATE TABLE IF NOT EXISTS stock (
+    sku       VARCHAR(50) PRIMARY KEY,
+    available INT NOT NULL,
+    reserved  INT NOT NULL
+);
+
+INSERT INTO stock SELECT 'tea', 100, 0 WHERE NOT EXISTS (SELECT 1 FROM stock WHERE sku = 'tea');
+
+-- A cancel that comes before its try leaves a row with only an id and a status.
+CREATE TABLE IF NOT EXISTS reservation (
+    id       VARCHAR(200) PRIMARY KEY,
+    status   VARCHAR(20),
+    sku      VARCHAR(50),
+    quantity INT
+);

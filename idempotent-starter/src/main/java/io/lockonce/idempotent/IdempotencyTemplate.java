@@ -33,6 +33,9 @@ public interface IdempotencyTemplate {
      * has written it or a later one. All of this happens in the caller's transaction, or else in a new one at READ
      * COMMITTED. Work that throws, or returns a failure, is rolled back; in a caller's transaction, that dooms it.
      *
+     * <p>It also raises the row's JPA or MyBatis-Plus version. A row that their tenant or soft-delete rules hide is
+     * missing. A machine can also {@linkplain StateMachine.Builder#allowFromNoRow start with no row}.
+     *
      * @throws E whatever the work throws, unwrapped
      * @throws ChangeRefusedException if the transition is early or conflicts, or the row is missing. A caller's
      *     transaction stays usable.

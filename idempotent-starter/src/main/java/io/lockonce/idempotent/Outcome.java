@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the work's result
  */
 public record Outcome<T>(Verdict verdict, @Nullable T result) {
-    /** Tells whether the work was skipped, as a repeat or as late. */
+    /** Tells whether the work was skipped, as a repeat, as late, or because there was no row to work on. */
     public boolean skipped() {
         return verdict != Verdict.APPLY;
     }

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +37,13 @@ public final class StateMachine<S> {
     private final String name;
     private final Storage<S> storage;
     private final StateGraph<S> graph;
+    private final Map<S, Verdict> fromNoRow;
+    private final @Nullable String versionColumn;
 
-    private StateMachine(String name, Storage<S> storage, StateGraph<S> graph) {
-        this.name = name;
+    private StateMachine(Builder<S> builder, Storage<S> storage, StateGraph<S> graph) {
+        name = builder.name;
+        fromNoRow = Map.copyOf(builder.fromNoRow);
+        versionColumn = builder.versionColumn;
         this.storage = storage;
         this.graph = graph;
     }
@@ -59,6 +64,11 @@ public final class StateMachine<S> {
     /** Returns where the states are kept. */
     public Storage<S> storage() {
         return storage;
+    }
+
+    /** Returns the column that was named with {@link Builder#versionColumn}. */
+    public Optional<String> versionColumn() {
+        return Optional.ofNullable(versionColumn);
     }
 
     /**
@@ -84,6 +94,14 @@ public final class StateMachine<S> {
         return graph.judge(state(current), state(target));
     }
 
+    /**
+     * Judges an event that leads to {@code target} and finds no row: {@link Verdict#APPLY}, {@link Verdict#REMEMBERED},
+     * or nothing if it needs a row.
+     */
+    public Optional<Verdict> judgeNoRow(S target) {
+        return Optional.ofNullable(fromNoRow.get(state(target)));
+    }
+
     /** Tells whether one or more transitions lead from one state to the other. A state on a cycle leads to itself. */
     public boolean leadsTo(S from, S to) {
         return graph.leadsTo(from, to);
@@ -107,11 +125,13 @@ public final class StateMachine<S> {
         private final String name;
         private final Map<S, Set<S>> next = new LinkedHashMap<>();
         private final Set<S> starts = new HashSet<>();
+        private final Map<S, Verdict> fromNoRow = new HashMap<>();
         private Map<String, @Nullable Object> conditions = Map.of();
         private Function<? super S, ?> storedAs = StateMachine::text;
         private String table = "";
         private String idColumn = "id";
         private String stateColumn = "status";
+        private @Nullable String versionColumn;
 
         private Builder(String name) {
             this.name = name;
@@ -135,6 +155,15 @@ public final class StateMachine<S> {
             return this;
         }
 
+        /**
+         * Names a number or timestamp column that each transition raises, for an optimistic lock in plain SQL. The
+         * {@code @Version} of JPA or MyBatis-Plus is raised without this.
+         */
+        public Builder<S> versionColumn(String versionColumn) {
+            this.versionColumn = Objects.requireNonNull(versionColumn);
+            return this;
+        }
+
         /** Allows a transition. */
         public Builder<S> allow(S from, S to) {
             next.computeIfAbsent(Objects.requireNonNull(from), any -> new HashSet<>())
@@ -151,6 +180,24 @@ public final class StateMachine<S> {
             starts.add(state);
             next.putIfAbsent(Objects.requireNonNull(state), new HashSet<>());
             return this;
+        }
+
+        /**
+         * Lets an event for this state run when there is no row yet, as the try of a TCC transaction does. Unless the
+         * work inserts the row, Lockonce does: with the id, the state, and the values of the conditions. Its other
+         * columns must then be nullable or have defaults. Calls for one id take turns through Lockonce's own table.
+         */
+        public Builder<S> allowFromNoRow(S to) {
+            return fromNoRow(to, Verdict.APPLY);
+        }
+
+        /**
+         * Makes an event for this state skip its work when there is no row yet, as a cancel that overtakes its try
+         * must. Lockonce inserts the row in this state, as for {@link #allowFromNoRow}, so that events for the states
+         * before it are conflicts from then on.
+         */
+        public Builder<S> rememberFromNoRow(S to) {
+            return fromNoRow(to, Verdict.REMEMBERED);
         }
 
         /** Sets what the column holds for a state, such as {@code Status::code}. By default it is the state's name. */
@@ -172,7 +219,9 @@ public final class StateMachine<S> {
          */
         public StateMachine<S> build() {
             require(!table.isBlank(), "has no table.");
-            require(next.values().stream().anyMatch(targets -> !targets.isEmpty()), "allows no transition.");
+            require(
+                    !fromNoRow.isEmpty() || next.values().stream().anyMatch(targets -> !targets.isEmpty()),
+                    "allows no transition.");
             Map<S, Object> values = new LinkedHashMap<>();
             Map<S, Set<S>> edges = new HashMap<>();
             Set<S> initial = new HashSet<>(next.keySet());
@@ -191,9 +240,17 @@ public final class StateMachine<S> {
             unreached.removeAll(graph.reachable(initial, null));
             require(unreached.isEmpty(), "has no way into " + unreached + ". Say with startsAt where rows begin.");
             return new StateMachine<>(
-                    name,
+                    this,
                     new Storage<>(table, idColumn, stateColumn, Collections.unmodifiableMap(values), conditions),
                     graph);
+        }
+
+        private Builder<S> fromNoRow(S to, Verdict verdict) {
+            require(
+                    fromNoRow.getOrDefault(to, verdict) == verdict,
+                    "cannot both allow and only remember " + to + " from no row.");
+            fromNoRow.put(to, verdict);
+            return startsAt(to);
         }
 
         private void require(boolean condition, String problem) {

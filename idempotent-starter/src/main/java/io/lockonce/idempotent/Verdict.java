@@ -11,5 +11,7 @@ public enum Verdict {
     /** The row can still get there, but other transitions must come first. It is refused. */
     EARLY,
     /** The row can no longer get there, and may never have been there. It is refused. */
-    CONFLICT
+    CONFLICT,
+    /** There was no row. One is inserted in the target state, and the work is skipped. */
+    REMEMBERED
 }

@@ -6,17 +6,24 @@ import static io.lockonce.idempotent.Status.PAID;
 import static io.lockonce.idempotent.Status.SHIPPED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Phaser;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.context.annotation.Bean;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.Isolation;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** State machines on one database. */
@@ -25,9 +32,39 @@ abstract class TransitionContract extends RowFixture {
             .idColumn("Order_No")
             .where("deleted", false)
             .build();
+    private static final StateMachine<String> TCC = StateMachine.builder("tcc", String.class)
+            .table("branch")
+            .allowFromNoRow("TRIED")
+            .allow("TRIED", "CONFIRMED")
+            .allow("TRIED", "CANCELLED")
+            .rememberFromNoRow("CANCELLED")
+            .versionColumn("version")
+            .where("kind", "stock")
+            .build();
+
+    static class Branches {
+        @Bean
+        static StateMachine<String> tcc() {
+            return TCC;
+        }
+
+        @Transactional(isolation = Isolation.REPEATABLE_READ)
+        @IdempotentTransition(machine = "tcc", id = "#id", to = "#to")
+        void phase(String id, String to, Runnable work) {
+            work.run();
+        }
+
+        @Idempotent(name = "cancel", key = "#id")
+        @IdempotentTransition(machine = "tcc", id = "#id", to = "CANCELLED", onSkip = "'declined'")
+        String cancel(String id) {
+            return "cancelled";
+        }
+    }
 
     @BeforeAll
     void createTable() {
+        first.jdbc.execute("CREATE TABLE branch (id VARCHAR(50) PRIMARY KEY, status VARCHAR(20), kind VARCHAR(9) NOT"
+                + " NULL, version INT)");
         first.jdbc.execute("CREATE TABLE orders (tenant INT DEFAULT 1, order_no VARCHAR(40), status VARCHAR(20) DEFAULT"
                 + " 'CREATED', deleted BOOLEAN DEFAULT FALSE, PRIMARY KEY (order_no, tenant))");
     }
@@ -43,6 +80,16 @@ abstract class TransitionContract extends RowFixture {
 
     private Verdict send(Status target) {
         return first.template.transition(to(target), () -> first.act(key)).verdict();
+    }
+
+    private Verdict phase(RunningApplication on, String id, String target) {
+        return on.template
+                .transition(TransitionRequest.of(TCC, id, target), () -> on.act(id))
+                .verdict();
+    }
+
+    private String branch(String id) {
+        return first.jdbc.queryForObject("SELECT CONCAT(status, version) FROM branch WHERE id = ?", String.class, id);
     }
 
     private String status() {
@@ -64,6 +111,124 @@ abstract class TransitionContract extends RowFixture {
                 .containsExactly(Verdict.APPLY, Verdict.REPEAT, Verdict.APPLY, Verdict.LATE);
         assertThat(status()).isEqualTo("SHIPPED");
         assertThat(first.effects(key)).isEqualTo(2);
+    }
+
+    @Test
+    void aTryInsertsTheRowAndRepeatsOfEveryPhaseAreSkipped() {
+        assertThatThrownBy(() -> phase(first, key, "CONFIRMED")).isInstanceOf(MissingRowException.class);
+
+        assertThat(Stream.of("TRIED", "TRIED", "CONFIRMED", "CONFIRMED", "TRIED")
+                        .map(to -> phase(first, key, to)))
+                .containsExactly(Verdict.APPLY, Verdict.REPEAT, Verdict.APPLY, Verdict.REPEAT, Verdict.LATE);
+        assertThatThrownBy(() -> phase(first, key, "CANCELLED")).isInstanceOf(ConflictingTransitionException.class);
+        assertThat(first.effects(key)).isEqualTo(2);
+        assertThat(branch(key)).isEqualTo("CONFIRMED1");
+    }
+
+    @Test
+    void aCancelBeforeItsTryIsRememberedAndTheTryIsRefused() {
+        assertThat(phase(first, key, "CANCELLED")).isEqualTo(Verdict.REMEMBERED);
+
+        assertThat(phase(second, key, "CANCELLED")).isEqualTo(Verdict.REPEAT);
+        assertThatThrownBy(() -> phase(second, key, "TRIED")).isInstanceOf(ConflictingTransitionException.class);
+        assertThat(first.effects(key)).isZero();
+    }
+
+    @Test
+    void aTryThatFailedLeavesNothingToCancel() {
+        first.template.transition(
+                TransitionRequest.of(TCC, key, "TRIED").failureWhen(any -> true), () -> first.act(key));
+
+        Verdict cancelled = first.transaction().execute(transaction -> phase(first, key, "CANCELLED"));
+
+        assertThat(cancelled).isEqualTo(Verdict.REMEMBERED);
+        assertThat(branch(key)).isEqualTo("CANCELLED0");
+    }
+
+    @Test
+    void aTryMayInsertTheRowItselfButNoPhaseMayDeleteIt() {
+        first.template.transition(
+                TransitionRequest.of(TCC, key, "TRIED"),
+                () -> first.jdbc.update("INSERT INTO branch (id, kind) VALUES (?, 'stock')", key));
+
+        assertThatThrownBy(() -> first.template.transition(
+                        TransitionRequest.of(TCC, key, "CANCELLED"),
+                        () -> first.jdbc.update("DELETE FROM branch WHERE id = ?", key)))
+                .hasMessageContaining("would start it again");
+        assertThat(branch(key)).isEqualTo("TRIED1");
+    }
+
+    @Test
+    void whenTriesAndCancelsRaceBothRunOnceOrNeitherRuns() {
+        for (int round = 0; round < 10; round++) {
+            String id = key + round;
+            int shift = round;
+
+            List<Verdict> verdicts = atOnce((on, i) -> {
+                try {
+                    return phase(on, id, (i / 2 + shift) % 2 == 0 ? "TRIED" : "CANCELLED");
+                } catch (ConflictingTransitionException e) {
+                    return Verdict.CONFLICT;
+                }
+            });
+
+            assertThat(first.effects(id)).isEqualTo(verdicts.contains(Verdict.REMEMBERED) ? 0 : 2);
+            assertThat(branch(id)).startsWith("CANCELLED");
+        }
+    }
+
+    @Test
+    void atRepeatableReadNewRowsDoNotDeadlockAndRivalsStillTakeTurns() {
+        try (RunningApplication app = new RunningApplication(settings(port -> port), Branches.class)) {
+            Branches branches = app.context.getBean(Branches.class);
+            Phaser allRunning = new Phaser(8);
+
+            atOnce((on, i) -> {
+                branches.phase(key + i, "TRIED", allRunning::arriveAndAwaitAdvance);
+                return i;
+            });
+            atOnce((on, i) -> {
+                branches.phase(key, "CANCELLED", () -> app.act(key));
+                return i;
+            });
+            branches.cancel(key + "-");
+
+            assertThat(app.effects(key)).isZero();
+            assertThat(Stream.of(key, key + "-").map(this::branch)).containsOnly("CANCELLED0");
+        }
+    }
+
+    @Test
+    void aVersionColumnRisesWithEachTransitionFromNullAndPastAClockThatIsAhead() {
+        first.jdbc.execute("CREATE TABLE stamped (id INT PRIMARY KEY, status VARCHAR(9), number INT, changed "
+                + (isMySql() ? "DATETIME" : "TIMESTAMP(0)") + ")");
+        first.jdbc.execute("INSERT INTO stamped VALUES (1, 'CREATED', NULL, '2200-01-01 00:00:00')");
+
+        first.template.transition(
+                TransitionRequest.of(
+                        Status.machine("stamped").versionColumn("number").build(), 1, PAID),
+                () -> 1);
+        first.template.transition(
+                TransitionRequest.of(
+                        Status.machine("stamped").versionColumn("changed").build(), 1, SHIPPED),
+                () -> 1);
+
+        assertThat(first.jdbc.queryForObject(
+                        "SELECT number FROM stamped WHERE changed > '2200-01-01 00:00:00'", Integer.class))
+                .isOne();
+    }
+
+    @Test
+    void aCancelThatComesDuringTheTryWaitsAndThenUndoesIt() {
+        CompletableFuture<Verdict> cancel = first.template
+                .transition(TransitionRequest.of(TCC, key, "TRIED"), () -> {
+                    CompletableFuture<Verdict> rival = inBackground(() -> phase(second, key, "CANCELLED"));
+                    await().during(Duration.ofMillis(200)).until(() -> !rival.isDone());
+                    return rival;
+                })
+                .result();
+
+        assertThat(cancel.join()).isEqualTo(Verdict.APPLY);
     }
 
     @Test

@@ -124,7 +124,23 @@ class ModuleRulesTest {
                         REACTOR,
                         List.of("io.micrometer.."),
                         List.of("jakarta.servlet..", "jakarta.persistence..", "org.hibernate.."),
+                        List.of("com.baomidou.mybatisplus..", "org.apache.ibatis.."),
                         List.of("tools.jackson..", "com.fasterxml.jackson..")));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"org.hibernate.., hibernate", "com.baomidou.., mybatisplus"})
+    void anOrmsRulesForRowsAreInOnePackageThatNothingElseUses(String library, String orm) {
+        String row = "io.lockonce.idempotent.internal.row.";
+        noClasses()
+                .that()
+                .resideInAPackage(row + ".")
+                .and()
+                .resideOutsideOfPackage(row + orm)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(library, row + orm)
+                .check(Product.CLASSES);
     }
 
     @Test

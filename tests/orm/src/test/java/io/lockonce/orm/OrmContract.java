@@ -1,5 +1,8 @@
 package io.lockonce.orm;
 
+import io.lockonce.mappings.HibernateContract;
+import io.lockonce.mappings.MyBatisPlusContract;
+import io.lockonce.mappings.TenantApp;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
@@ -8,17 +11,20 @@ import org.junit.jupiter.api.TestInstance;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class OrmContract {
     private App app;
+    private TenantApp tenants;
 
     abstract String newDatabase();
 
     @BeforeAll
     void start() {
         app = new App(newDatabase());
+        tenants = new TenantApp(newDatabase());
     }
 
     @AfterAll
     void stop() {
         app.close();
+        tenants.close();
     }
 
     @Nested
@@ -46,6 +52,20 @@ abstract class OrmContract {
     class StatesAndVersions extends RowContract {
         StatesAndVersions() {
             super(app);
+        }
+    }
+
+    @Nested
+    class HibernateMappings extends HibernateContract {
+        HibernateMappings() {
+            super(tenants);
+        }
+    }
+
+    @Nested
+    class MyBatisPlusMappings extends MyBatisPlusContract {
+        MyBatisPlusMappings() {
+            super(tenants);
         }
     }
 }

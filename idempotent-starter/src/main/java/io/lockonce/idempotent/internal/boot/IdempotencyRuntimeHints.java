@@ -16,6 +16,7 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
 
     /** Looked up by name. Without a hint, an image would take them for absent and leave their support out. */
     private static final List<String> OPTIONAL = List.of(
+            "com.baomidou.mybatisplus.extension.plugins.inner.TenantLineInnerInterceptor",
             "org.springframework.http.HttpEntity",
             "org.springframework.messaging.handler.annotation.MessageMapping",
             "org.springframework.security.core.Authentication",

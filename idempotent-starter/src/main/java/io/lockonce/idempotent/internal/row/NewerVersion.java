@@ -25,9 +25,10 @@ final class NewerVersion extends RowChange {
         return order > 0 ? Verdict.APPLY : order == 0 ? Verdict.REPEAT : Verdict.LATE;
     }
 
+    /** A deleted row still has its version, or an older change would bring it back. */
     @Override
-    Verdict judgeMissing() {
-        return Verdict.APPLY;
+    Verdict judgeMissing(RowValue.@Nullable Row deleted) {
+        return judge(deleted == null ? null : deleted.value());
     }
 
     @Override

@@ -3,9 +3,13 @@ package io.lockonce.idempotent.internal.row;
 import io.lockonce.idempotent.ChangeRefusedException;
 import io.lockonce.idempotent.MissingRowException;
 import io.lockonce.idempotent.Verdict;
+import io.lockonce.idempotent.internal.row.RowValue.Row;
 import io.lockonce.support.orm.OrmSessions;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -13,7 +17,9 @@ import org.springframework.dao.ConcurrencyFailureException;
 /** One call's change to one row: judged before the work, and written after it, in the same transaction. */
 abstract class RowChange {
     final RowValue rowValue;
-    private RowValue.@Nullable Row before;
+    private final Map<VersionColumn, @Nullable Object> versionsBefore = new HashMap<>();
+    private @Nullable Row before;
+    private boolean newTransaction;
 
     RowChange(RowValue rowValue) {
         this.rowValue = rowValue;
@@ -24,52 +30,78 @@ abstract class RowChange {
         return Optional.empty();
     }
 
+    /** Returns the column of an optimistic lock that the application has named itself. */
+    Optional<String> declaredVersion() {
+        return Optional.empty();
+    }
+
     /**
      * Locks the row and judges the change.
      *
-     * @param mayHaveSnapshot whether the transaction may have read anything before
+     * @param newTransaction whether the transaction has read nothing yet, and so has no snapshot
      * @param flush writes the pending changes of JPA and MyBatis
-     * @throws ChangeRefusedException unless the change is to be applied or skipped
+     * @throws ChangeRefusedException unless the change is to be applied, remembered or skipped
      */
-    final Verdict begin(Connection connection, boolean mayHaveSnapshot, Runnable flush) throws SQLException {
-        RowValue.Row unflushed = OrmSessions.haveChangedEntities() ? rowValue.lock(connection) : null;
+    final Verdict begin(Connection connection, RowRules rules, boolean newTransaction, Runnable flush)
+            throws SQLException {
+        this.newTransaction = newTransaction;
+        Row unflushed = OrmSessions.haveChangedEntities() ? rules.scope().lock(connection) : null;
         if (unflushed != null) {
             // The flush could put an old state back, and the change would then be applied a second time.
             requireCurrentSnapshot(connection, unflushed);
             rowValue.requireNoStaleEntity(unflushed);
         }
         flush.run();
-        RowValue.Row row = rowValue.lock(connection);
-        before = row;
-        if (row == null) {
-            return judgeMissing();
+        before = null;
+        if (isSurelyMissing(connection, rules)) {
+            return judgeMissing(null);
         }
+        Row row = rules.scope().lock(connection);
+        if (row == null) {
+            return judgeMissing(guard().isPresent() ? rules.scope().lockDeleted(connection) : null);
+        }
+        before = row;
         // Reload even if the change is skipped or refused, since the caller may go on using its entity.
         rowValue.reloadInOrms(row);
         Verdict verdict = judge(row.value());
-        if (verdict == Verdict.APPLY && mayHaveSnapshot) {
-            requireCurrentSnapshot(connection, row);
+        if (verdict == Verdict.APPLY) {
+            if (!newTransaction || insertsRow()) {
+                requireCurrentSnapshot(connection, row);
+            }
+            for (VersionColumn version : rules.versions()) {
+                versionsBefore.put(version, version.read(connection, rowValue, row));
+            }
         }
         return verdict;
     }
 
-    /** Writes the new state or version, unless the work has. */
-    final void finish(Connection connection) throws SQLException {
-        RowValue.Row row = before == null ? rowValue.lock(connection) : rowValue.reread(connection, before);
+    /** Writes the new state or version, unless the work has, and raises the row's optimistic locks. */
+    final void finish(Connection connection, RowRules rules) throws SQLException {
+        Row row = before == null ? lockNewRow(connection, rules) : rowValue.reread(connection, before);
         if (row == null) {
             noRowIsLeft();
             return;
         }
+        if (!rules.scope().containsAfterWork(connection, row)) {
+            throw new MissingRowException(rowValue + " is hidden by a filter that the work has enabled.");
+        }
         Object wanted = finalValue(before == null ? null : before.value(), row.value());
-        if (!wanted.equals(row.value())) {
-            rowValue.write(connection, row, wanted);
-            RowValue.Row stored = rowValue.reread(connection, row);
-            if (stored == null || !wanted.equals(stored.value())) {
-                throw new IllegalStateException(rowValue + " did not keep " + wanted + " in " + rowValue.column.name()
-                        + ", so later changes would be misjudged. Is the column too short or too coarse, or does a"
-                        + " trigger set it?");
+        boolean unwritten = !wanted.equals(row.value());
+        if (unwritten) {
+            write(connection, row, wanted);
+        }
+        boolean changed = unwritten;
+        for (VersionColumn version : rules.versions()) {
+            // Even if the work has raised it: the copy that the work saved has that version, with the old state.
+            if (unwritten
+                    || (before != null
+                            && Objects.equals(versionsBefore.get(version), version.read(connection, rowValue, row)))) {
+                version.raise(connection, rowValue, row);
+                changed = true;
             }
-            rowValue.reloadInOrms(row);
+        }
+        if (changed) {
+            rules.scope().reloadInOrms(connection, row);
         }
     }
 
@@ -78,14 +110,56 @@ abstract class RowChange {
     /** Returns what the column must hold in the end, given what it held before and after the work. */
     abstract Object finalValue(@Nullable Object before, @Nullable Object after);
 
-    Verdict judgeMissing() {
+    /** Judges a change that finds no row. One that has a {@link #guard} is also given the deleted row, if any. */
+    Verdict judgeMissing(@Nullable Row deleted) {
         throw new MissingRowException(rowValue + " does not exist.");
+    }
+
+    /** Tells whether Lockonce inserts a row that is missing after the work. */
+    boolean insertsRow() {
+        return false;
     }
 
     /** By default, work may delete its row: a repeat then finds it missing. */
     void noRowIsLeft() {}
 
-    private void requireCurrentSnapshot(Connection connection, RowValue.Row row) throws SQLException {
+    /**
+     * Looks for the row without a lock. At REPEATABLE READ, MySQL locks the gap where a missing row would be, and two
+     * calls that then insert into one gap deadlock. A new transaction takes its snapshot after the guard, so it sees
+     * every row that another call has inserted.
+     */
+    private boolean isSurelyMissing(Connection connection, RowRules rules) throws SQLException {
+        return insertsRow() && newTransaction && !rules.scope().mayHaveRow(connection);
+    }
+
+    private @Nullable Row lockNewRow(Connection connection, RowRules rules) throws SQLException {
+        if (!isSurelyMissing(connection, rules)) {
+            Row live = rules.scope().lock(connection);
+            Row row = live != null ? live : rules.scope().lockDeleted(connection);
+            if (row != null || !insertsRow()) {
+                return row;
+            }
+        }
+        rowValue.insert(connection, finalValue(null, null), rules);
+        Row inserted = rules.scope().lock(connection);
+        if (inserted == null) {
+            throw new IllegalStateException(rowValue + " was inserted, but the rules of its entity hide it, so it would"
+                    + " not keep a repeat away. Give its columns defaults that meet them.");
+        }
+        return inserted;
+    }
+
+    private void write(Connection connection, Row row, Object wanted) throws SQLException {
+        rowValue.write(connection, row, wanted);
+        Row stored = rowValue.reread(connection, row);
+        if (stored == null || !wanted.equals(stored.value())) {
+            throw new IllegalStateException(rowValue + " did not keep " + wanted + " in " + rowValue.column.name()
+                    + ", so later changes would be misjudged. Is the column too short or too coarse, or does a"
+                    + " trigger set it?");
+        }
+    }
+
+    private void requireCurrentSnapshot(Connection connection, Row row) throws SQLException {
         if (rowValue.isStaleInSnapshot(connection, row)) {
             throw new ConcurrencyFailureException(rowValue + " has changed since this transaction's snapshot, so the"
                     + " work would read its old content. Retry the transaction, or use READ COMMITTED.");

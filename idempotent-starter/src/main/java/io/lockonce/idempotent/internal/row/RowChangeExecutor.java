@@ -19,6 +19,7 @@ import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.support.SetupException;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,14 +37,20 @@ public final class RowChangeExecutor {
     private final RecordStoreRegistry stores;
     private final FailureDetectors failures;
     private final Observations observations;
+    private final List<EntityMapping.Finder> orms;
     private final Map<DataSource, TableCatalog> databases = new ConcurrentHashMap<>();
 
     private record Judged(Verdict verdict, CallResult callResult) {}
 
-    RowChangeExecutor(RecordStoreRegistry stores, FailureDetectors failures, Observations observations) {
+    RowChangeExecutor(
+            RecordStoreRegistry stores,
+            FailureDetectors failures,
+            Observations observations,
+            List<EntityMapping.Finder> orms) {
         this.stores = stores;
         this.failures = failures;
         this.observations = observations;
+        this.orms = orms;
     }
 
     /** As {@link IdempotencyTemplate#transition}. The plan is a method's, or null for the template's. */
@@ -78,10 +85,13 @@ public final class RowChangeExecutor {
         return declared != null ? declared.strict() : stores.impliedPlan(name);
     }
 
-    /** Checks a machine against its table, together with the columns of further conditions. */
+    /** Checks a machine and further conditions against its table, and that Lockonce's own exists if it is needed. */
     void check(StateMachine<?> machine, TransactionPlan plan, Collection<String> conditionColumns) {
         tables(plan).check(machine, conditionColumns);
         observations.declare(nameOf(machine));
+        if (Transition.startsWithNoRow(machine)) {
+            stores.database(plan.database());
+        }
     }
 
     /** Checks the request's table and columns, and that Lockonce's own table exists if it is needed. */
@@ -120,11 +130,18 @@ public final class RowChangeExecutor {
         });
         for (int tries = 1; ; tries++) {
             CallTransaction transaction = plan.begin();
+            RowRules rules;
             Verdict verdict;
             try {
                 guard.ifPresent(Runnable::run);
-                verdict = tables.inTransaction(
-                        connection -> change.begin(connection, !transaction.isNew(), transaction::flush));
+                rules = tables.inTransaction(connection -> tables.rules(change, connection));
+                verdict = tables.inTransaction(connection -> {
+                    Verdict judged = change.begin(connection, rules, transaction.isNew(), transaction::flush);
+                    if (judged == Verdict.REMEMBERED) {
+                        change.finish(connection, rules);
+                    }
+                    return judged;
+                });
             } catch (ChangeRefusedException refused) {
                 transaction.abandon();
                 throw refused;
@@ -139,7 +156,11 @@ public final class RowChangeExecutor {
                 throw e;
             }
             if (verdict != Verdict.APPLY) {
-                transaction.abandon();
+                if (verdict == Verdict.REMEMBERED) {
+                    transaction.commit();
+                } else {
+                    transaction.abandon();
+                }
                 return new Judged(verdict, CallResult.SKIPPED);
             }
             CallResult callResult = WorkRunner.run(
@@ -147,7 +168,7 @@ public final class RowChangeExecutor {
                     work,
                     failures.or(failureWhen),
                     done -> tables.inTransaction(connection -> {
-                        change.finish(connection);
+                        change.finish(connection, rules);
                         return true;
                     }),
                     () -> {});
@@ -156,7 +177,7 @@ public final class RowChangeExecutor {
     }
 
     private TableCatalog tables(TransactionPlan plan) {
-        return databases.computeIfAbsent(plan.database().source(), TableCatalog::new);
+        return databases.computeIfAbsent(plan.database().source(), source -> new TableCatalog(source, orms));
     }
 
     private static String nameOf(StateMachine<?> machine) {

@@ -17,8 +17,12 @@ public final class RowConfiguration {
 
     @Bean
     RowChangeExecutor lockonceChanges(
-            RecordStoreRegistry stores, FailureDetectors failures, Observations observations) {
-        return new RowChangeExecutor(stores, failures, observations);
+            RecordStoreRegistry stores,
+            FailureDetectors failures,
+            Observations observations,
+            ObjectProvider<EntityMapping.Finder> orms) {
+        return new RowChangeExecutor(
+                stores, failures, observations, orms.stream().toList());
     }
 
     @Bean

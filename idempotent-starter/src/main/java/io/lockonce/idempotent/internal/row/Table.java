@@ -25,11 +25,22 @@ import org.springframework.util.StringUtils;
 /**
  * A table, as the database describes it. Only names from that description are ever put into SQL.
  *
+ * @param written its name as the application has given it
  * @param name its name without schema or quotes
+ * @param schema its schema, if the application has given one
+ * @param inDefaultSchema whether its name alone also finds it
  * @param sql its whole name, quoted
  * @param key the columns of its primary key
  */
-record Table(String name, String sql, List<Column> columns, List<Column> key, Database database) {
+public record Table(
+        String written,
+        String name,
+        @Nullable String schema,
+        boolean inDefaultSchema,
+        String sql,
+        List<Column> columns,
+        List<Column> key,
+        Database database) {
     private static final String PART = "([\\p{L}\\p{N}_$]+|\"[^\"`\\p{Cntrl}]+\"|`[^\"`\\p{Cntrl}]+`)";
     private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
 
@@ -54,7 +65,34 @@ record Table(String name, String sql, List<Column> columns, List<Column> key, Da
         if (key.isEmpty()) {
             throw new IllegalArgumentException("The table " + sql + " has no primary key to find a changed row by.");
         }
-        return new Table(name, sql, columns, key, database);
+        boolean inDefaultSchema = schema == null || isInDefaultSchema(connection, database, schema, sql);
+        return new Table(written.strip(), name, schema, inDefaultSchema, sql, columns, key, database);
+    }
+
+    /** Tells whether a name in an ORM's mapping, which may have quotes and a schema, means this table. */
+    public boolean isNamed(String mapped) {
+        String[] parts = StringUtils.delimitedListToStringArray(unquoted(mapped), ".");
+        if (!parts[parts.length - 1].equalsIgnoreCase(name)) {
+            return false;
+        }
+        return parts.length == 1 ? inDefaultSchema : schema == null || schema.equalsIgnoreCase(parts[parts.length - 2]);
+    }
+
+    /** Tells whether it has a column with this name, in any letter case. */
+    public boolean hasColumn(String written) {
+        String bare = unquoted(written.strip());
+        return columns.stream().anyMatch(column -> column.name().equalsIgnoreCase(bare));
+    }
+
+    /** As {@link #column}, for one that holds a version: a number, or if that is allowed, a timestamp. */
+    Column versionColumn(String written, boolean mayBeTime) {
+        Column column = column(written);
+        boolean time = column.type() == ColumnType.INSTANT || column.type() == ColumnType.LOCAL_TIME;
+        if (column.type() != ColumnType.NUMBER && !(time && mayBeTime)) {
+            throw new IllegalArgumentException("The column " + column.name() + " of " + sql + " must be a number"
+                    + (mayBeTime ? " or a timestamp" : "") + " to hold a version.");
+        }
+        return column;
     }
 
     /** Returns the column with this name, in any letter case, or throws an {@link IllegalArgumentException}. */
@@ -66,6 +104,21 @@ record Table(String name, String sql, List<Column> columns, List<Column> key, Da
                 .orElseThrow(() -> new IllegalArgumentException(
                         "The table " + sql + " has no column " + Keys.quote(written) + ". It has "
                                 + columns.stream().map(Column::name).toList() + "."));
+    }
+
+    private static boolean isInDefaultSchema(Connection connection, Database database, String schema, String sql)
+            throws SQLException {
+        return switch (database) {
+            case POSTGRESQL ->
+                Sql.query(
+                                connection,
+                                "SELECT pg_table_is_visible(CAST(? AS regclass))",
+                                (row, number) -> row.getBoolean(1),
+                                sql)
+                        .get(0);
+            case MYSQL, MARIADB -> schema.equals(connection.getCatalog()) || schema.equals(connection.getSchema());
+            case H2 -> schema.equals(connection.getSchema());
+        };
     }
 
     private static List<Column> columns(Connection connection, Database database, String table, String quote)

@@ -7,8 +7,12 @@ import io.lockonce.idempotent.internal.store.jdbc.JdbcAccess;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.sql.DataSource;
@@ -20,10 +24,12 @@ import org.springframework.dao.DataIntegrityViolationException;
  */
 final class TableCatalog {
     private final DataSource dataSource;
+    private final List<EntityMapping.Finder> orms;
     private final Map<String, Table> known = new ConcurrentHashMap<>();
 
-    TableCatalog(DataSource dataSource) {
+    TableCatalog(DataSource dataSource, List<EntityMapping.Finder> orms) {
         this.dataSource = dataSource;
+        this.orms = orms;
     }
 
     /** Checks a machine against its table, together with the columns of further conditions. */
@@ -32,6 +38,7 @@ final class TableCatalog {
         Table table = table(storage.table());
         Transition.statesByValue(machine, table.column(storage.stateColumn()));
         table.column(storage.idColumn());
+        machine.versionColumn().ifPresent(name -> table.versionColumn(name, true));
         conditionColumns.forEach(table::column);
         storage.conditions().forEach((name, value) -> {
             Column column = table.column(name);
@@ -44,7 +51,7 @@ final class TableCatalog {
     /** Checks a request's table and columns, but not its values. */
     void check(VersionRequest.Settings asked) {
         Table table = table(asked.table());
-        versionColumn(table, asked);
+        table.versionColumn(asked.versionColumn(), asked.newer());
         table.column(asked.idColumn());
         asked.conditions().keySet().forEach(table::column);
     }
@@ -58,11 +65,39 @@ final class TableCatalog {
     RowChange change(VersionRequest request) {
         VersionRequest.Settings asked = request.settings();
         Table table = table(asked.table());
-        RowValue rowValue =
-                new RowValue(table, versionColumn(table, asked), asked.idColumn(), asked.id(), asked.conditions());
+        RowValue rowValue = new RowValue(
+                table,
+                table.versionColumn(asked.versionColumn(), asked.newer()),
+                asked.idColumn(),
+                asked.id(),
+                asked.conditions());
         return asked.newer()
                 ? new NewerVersion(rowValue, asked.version())
                 : new ExpectedVersion(rowValue, asked.version());
+    }
+
+    /** Collects the rules of the application's ORMs for a change's row, as they stand for the calling thread. */
+    RowRules rules(RowChange change, Connection connection) {
+        Table own = change.rowValue.table;
+        Map<Table, List<EntityMapping>> mappings = new LinkedHashMap<>();
+        List<VersionColumn> versions = new ArrayList<>();
+        change.declaredVersion()
+                .ifPresent(name -> versions.add(VersionColumn.of(own, new EntityMapping.Version(name))));
+        for (EntityMapping.Finder orm : orms) {
+            for (EntityMapping mapping : orm.find(own, dataSource, connection)) {
+                Table main = mainTable(own, mapping);
+                mappings.computeIfAbsent(main, any -> new ArrayList<>()).add(mapping);
+                // A version that is no ordinary column, such as PostgreSQL's xmin, is raised by the database.
+                if (mapping.version() != null
+                        && main.hasColumn(mapping.version().column())) {
+                    VersionColumn version = VersionColumn.of(main, mapping.version());
+                    versions.removeIf(other -> other.isColumn(main, version.column()));
+                    versions.add(version);
+                }
+            }
+        }
+        versions.removeIf(version -> version.isColumn(own, change.rowValue.column));
+        return new RowRules(new RowScope(change.rowValue, mappings), versions);
     }
 
     /** Works on the connection of the thread's transaction. */
@@ -80,14 +115,9 @@ final class TableCatalog {
         });
     }
 
-    private static Column versionColumn(Table table, VersionRequest.Settings asked) {
-        Column column = table.column(asked.versionColumn());
-        boolean time = column.type() == ColumnType.INSTANT || column.type() == ColumnType.LOCAL_TIME;
-        if (column.type() != ColumnType.NUMBER && !(time && asked.newer())) {
-            throw new IllegalArgumentException("The column " + column.name() + " of " + table.sql()
-                    + " must be a number" + (asked.newer() ? " or a timestamp" : "") + " to hold a version.");
-        }
-        return column;
+    private Table mainTable(Table own, EntityMapping mapping) {
+        String name = mapping.mainTable();
+        return name == null ? own : table(name);
     }
 
     private Table table(String name) {

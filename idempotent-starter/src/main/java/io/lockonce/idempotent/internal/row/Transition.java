@@ -10,6 +10,7 @@ import io.lockonce.internal.Keys;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Moves a row to a state. */
@@ -35,6 +36,11 @@ final class Transition<S> extends RowChange {
         }
     }
 
+    static <S> boolean startsWithNoRow(StateMachine<S> machine) {
+        return machine.storage().values().keySet().stream()
+                .anyMatch(state -> machine.judgeNoRow(state).isPresent());
+    }
+
     /** Returns the states by what the column holds, or throws an {@link IllegalArgumentException} if it cannot. */
     static <S> Map<Object, S> statesByValue(StateMachine<S> machine, Column column) {
         Map<Object, S> states = new HashMap<>();
@@ -44,6 +50,35 @@ final class Transition<S> extends RowChange {
             throw new IllegalArgumentException(e.getMessage() + " Say with storedAs what it holds for each state.", e);
         }
         return states;
+    }
+
+    @Override
+    Optional<String> guard() {
+        return startsWithNoRow(machine) ? Optional.of(rowValue.identity()) : Optional.empty();
+    }
+
+    @Override
+    Optional<String> declaredVersion() {
+        return machine.versionColumn();
+    }
+
+    @Override
+    boolean insertsRow() {
+        return machine.judgeNoRow(target).isPresent();
+    }
+
+    /** A deleted row does not start again, or a late event would be applied a second time. */
+    @Override
+    Verdict judgeMissing(RowValue.@Nullable Row deleted) {
+        return machine.judgeNoRow(target).filter(any -> deleted == null).orElseGet(() -> super.judgeMissing(deleted));
+    }
+
+    @Override
+    void noRowIsLeft() {
+        if (startsWithNoRow(machine)) {
+            throw new IllegalStateException(rowValue + " does not exist after the work, so a late event would start it"
+                    + " again. Keep the row, and delete it when no event can come any more.");
+        }
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.idempotent.IdempotentVersion;
 import io.lockonce.idempotent.StateMachine;
 import io.lockonce.idempotent.TransitionRequest;
+import io.lockonce.idempotent.Verdict;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.expression.MethodExpression;
@@ -47,7 +48,9 @@ final class TransitionStep extends RowStep {
                 throw new IllegalArgumentException(of + " can return to " + state + ", so the state alone cannot tell a"
                         + " repeat from the next round. Add @Idempotent with the event's id, or @IdempotentVersion.");
             }
-            if (to != null && states.stream().noneMatch(from -> of.leadsTo(from, state))) {
+            if (to != null
+                    && of.judgeNoRow(state).orElse(null) != Verdict.APPLY
+                    && states.stream().noneMatch(from -> of.leadsTo(from, state))) {
                 throw new IllegalArgumentException(
                         of + " has no transition to " + state + ", so the method would never run.");
             }

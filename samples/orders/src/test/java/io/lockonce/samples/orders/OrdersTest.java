@@ -9,7 +9,9 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.Test;
@@ -71,6 +73,20 @@ class OrdersTest {
     }
 
     @Test
+    void aReservationSurvivesRepeatsAndACancelBeforeItsTry() throws Exception {
+        assertThat(phases("tx-1", "try", "try", "confirm", "confirm", "cancel"))
+                .containsExactly(200, 200, 200, 200, 409);
+        assertThat(phases("tx-2", "try", "cancel", "cancel")).containsOnly(200);
+        assertThat(phases("tx-3", "cancel", "try", "cancel")).containsExactly(200, 409, 200);
+
+        assertThat(database.sql("SELECT available, reserved FROM stock")
+                        .query()
+                        .singleRow()
+                        .values())
+                .containsExactly(98, 0);
+    }
+
+    @Test
     void aCallbackIsBookedOnceAndOnlyIfSigned() throws Exception {
         long id = checkedOutOrder();
 
@@ -117,6 +133,16 @@ class OrdersTest {
                 .param(order)
                 .query(Long.class)
                 .single();
+    }
+
+    private List<Integer> phases(String id, String... phases) throws Exception {
+        List<Integer> statuses = new ArrayList<>();
+        for (String phase : phases) {
+            String path = "/reservations/" + id + "/" + phase;
+            statuses.add(post(path, JSON, "{\"sku\":\"tea\",\"quantity\":2}", "X-User", "coordinator")
+                    .statusCode());
+        }
+        return statuses;
     }
 
     private HttpResponse<String> order(String buyer, int quantity) throws Exception {

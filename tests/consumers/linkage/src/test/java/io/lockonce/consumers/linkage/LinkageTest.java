@@ -25,7 +25,8 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 class LinkageTest {
 
     /** Libraries whose versions Spring Boot does not choose, and the servers of the fixtures. */
-    private static final String UNMANAGED = "(org/(redisson|mybatis|apache/(curator|zookeeper|ibatis))|kafka)/.*";
+    private static final String UNMANAGED =
+            "(org/(redisson|mybatis|apache/(curator|zookeeper|ibatis))|com/baomidou|kafka)/.*";
 
     /** Classes that are loaded on only one of the lines, or only by the fixtures. */
     private static final String EXEMPT = "io/lockonce/(test/server/.*|.*/("

@@ -1,0 +1,73 @@
+package io.lockonce.idempotent.internal.row;
+
+import io.lockonce.support.SetupException;
+import java.sql.Connection;
+import java.sql.Timestamp;
+import java.util.List;
+import java.util.function.Function;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+
+/**
+ * What an ORM asks of the rows of one entity, for the current call.
+ *
+ * @param mainTable the table that the other components are about, if the entity spans several and it is not the one
+ *     that was asked for
+ * @param tenant what the rows of the current tenant meet
+ * @param notDeleted what the rows that are not soft-deleted meet
+ */
+public record EntityMapping(
+        @Nullable String mainTable,
+        List<SqlCondition> tenant,
+        List<SqlCondition> notDeleted,
+        @Nullable Version version,
+        Session session) {
+
+    /** What is asked after the work, of an ORM that keeps entities and filters in a session. */
+    public interface Session {
+        /** For an ORM that keeps neither. */
+        Session NONE = new Session() {};
+
+        /** Returns the conditions that the work has switched on. */
+        default List<SqlCondition> addedConditions() {
+            return List.of();
+        }
+
+        /** Tells it that the work has soft-deleted the row, before its entities are reloaded. */
+        default void rowIsDeleted() {}
+    }
+
+    /**
+     * The column of an optimistic lock.
+     *
+     * @param parameter gives the statement parameter for a time, in the time zone that the ORM keeps the column in
+     */
+    public record Version(String column, Function<Timestamp, Object> parameter) {
+        /** Creates one that holds a number, or a time in the JVM's zone. */
+        public Version(String column) {
+            this(column, time -> time);
+        }
+    }
+
+    /** Reads the mappings of one ORM. Each is a bean. */
+    public interface Finder {
+        /**
+         * Returns the mappings of a table.
+         *
+         * @param connection the connection of the call's transaction, which is on {@code source}
+         * @throws SetupException if the ORM has a rule for the table that Lockonce cannot follow
+         */
+        List<EntityMapping> find(Table table, DataSource source, Connection connection);
+
+        /** Tells whether two data sources are the same, apart from Spring's wrappers. */
+        static boolean isSame(@Nullable DataSource one, @Nullable DataSource other) {
+            if (one instanceof DelegatingDataSource wrapper) {
+                return isSame(wrapper.getTargetDataSource(), other);
+            }
+            return other instanceof DelegatingDataSource wrapper
+                    ? isSame(one, wrapper.getTargetDataSource())
+                    : one != null && one.equals(other);
+        }
+    }
+}
