@@ -29,6 +29,11 @@ final class IdempotentListenerRules implements ListenerRules {
 
     @Override
     public boolean needsSingleMessages(AdvisedMethod method) {
+        return isIdempotent(method);
+    }
+
+    @Override
+    public boolean isIdempotent(AdvisedMethod method) {
         return Step.ANNOTATIONS.stream()
                 .anyMatch(type -> method.annotation(type).isPresent());
     }

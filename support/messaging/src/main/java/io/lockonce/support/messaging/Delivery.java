@@ -58,4 +58,14 @@ public interface Delivery {
     default @Nullable Object fail(int index, FailureKind kind, Throwable failure) throws Throwable {
         throw failure;
     }
+
+    /** Tells whether the rest of a batch is tried after a message that was rejected, or that {@link #fail} let pass. */
+    default boolean continuesBatch() {
+        return false;
+    }
+
+    /** Returns the result of a batch whose first {@code done} messages have taken effect, given that of the next. */
+    default @Nullable Object failBatch(int done, @Nullable Object result) {
+        return result;
+    }
 }

@@ -33,7 +33,7 @@ final class ListenerInterceptor implements MethodInterceptor {
     private final Listener listener;
     private final Listeners listeners;
 
-    /** How one message has ended. The rest of a batch is not tried unless it is done. */
+    /** How one message has ended. */
     private record Result(@Nullable Object value, boolean done) {}
 
     ListenerInterceptor(ListenerMethod method, Listener listener, Listeners listeners) {
@@ -64,12 +64,17 @@ final class ListenerInterceptor implements MethodInterceptor {
         if (size == 0) {
             delivery.skipEmptyBatch();
         }
-        Result last = new Result(null, true);
-        for (int i = 0; i < size && last.done(); i++) {
+        int done = 0;
+        Object value = null;
+        for (int i = 0; i < size && (done == i || delivery.continuesBatch()); i++) {
             int index = i;
-            last = handle(() -> batch.only(index), delivery, index);
+            Result result = handle(() -> batch.only(index), delivery, index);
+            if (done == i) {
+                value = result.value();
+                done += result.done() ? 1 : 0;
+            }
         }
-        return last.value();
+        return done == size ? value : delivery.failBatch(done, value);
     }
 
     private Result handle(Supplier<ProxyMethodInvocation> calls, Delivery delivery, int index) throws Throwable {

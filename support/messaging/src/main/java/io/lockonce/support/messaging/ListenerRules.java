@@ -11,6 +11,11 @@ public interface ListenerRules {
     @Nullable
     FailureKind kindOf(Throwable thrown);
 
+    /** Tells whether the method's annotations skip a message that has already taken effect. */
+    default boolean isIdempotent(AdvisedMethod method) {
+        return false;
+    }
+
     /** Tells whether the method's annotations speak of one message, so that a batch must be split. */
     boolean needsSingleMessages(AdvisedMethod method);
 

@@ -132,6 +132,7 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
         ListenerMethod method = new ListenerMethod(
                 advised,
                 annotation,
+                rules.get().stream().anyMatch(each -> each.isIdempotent(advised)),
                 rules.get().stream().anyMatch(each -> each.needsSingleMessages(advised)),
                 rules.get().stream()
                         .map(each -> each.orderingAnnotation(advised))
