@@ -54,6 +54,10 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <curator.version>5.9.0</curator.version>
     <zookeeper.version>3.9.6</zookeeper.version>
+    <rocketmq.version>5.5.1</rocketmq.version>
+    <rocketmq-grpc.version>5.2.2</rocketmq-grpc.version>
+    <rocketmq-spring.version>2.3.6</rocketmq-spring.version>
+    <spring-cloud-stream.version>5.1.0</spring-cloud-stream.version>
     <!-- A module that is not published sets this to true, and so gets no source or Javadoc jar either. -->
     <maven.install.skip>false</maven.install.skip>
     <maven.source.skip>${maven.install.skip}</maven.source.skip>

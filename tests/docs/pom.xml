@@ -116,7 +116,19 @@
     <dependency>
       <groupId>org.apache.rocketmq</groupId>
       <artifactId>rocketmq-spring-boot</artifactId>
-      <version>2.3.6</version>
+      <version>${rocketmq-spring.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.rocketmq</groupId>
+      <artifactId>rocketmq-client-java</artifactId>
+      <version>${rocketmq-grpc.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>
@@ -128,7 +140,7 @@
     <dependency>
       <groupId>org.apache.rocketmq</groupId>
       <artifactId>rocketmq-common</artifactId>
-      <version>5.5.1</version>
+      <version>${rocketmq.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>

@@ -19,6 +19,7 @@
     <module>contract</module>
     <module>kafka</module>
     <module>rocketmq</module>
+    <module>stream</module>
   </modules>
 
   <properties>

@@ -14,7 +14,7 @@
   <description>Annotated listeners on a real RocketMQ broker</description>
 
   <properties>
-    <rocketmq.version>5.5.1</rocketmq.version>
+    <forkCount>3</forkCount>
   </properties>
 
   <dependencies>
@@ -25,10 +25,23 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <!-- First, since the proxy's protocol classes have the same names as some of its own. -->
+    <dependency>
+      <groupId>org.apache.rocketmq</groupId>
+      <artifactId>rocketmq-client-java</artifactId>
+      <version>${rocketmq-grpc.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.rocketmq</groupId>
+      <artifactId>rocketmq-v5-client-spring-boot-starter</artifactId>
+      <version>2.3.1</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.rocketmq</groupId>
       <artifactId>rocketmq-spring-boot-starter</artifactId>
-      <version>2.3.6</version>
+      <version>${rocketmq-spring.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -46,6 +59,12 @@
     <dependency>
       <groupId>org.apache.rocketmq</groupId>
       <artifactId>rocketmq-namesrv</artifactId>
+      <version>${rocketmq.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.rocketmq</groupId>
+      <artifactId>rocketmq-proxy</artifactId>
       <version>${rocketmq.version}</version>
       <scope>test</scope>
     </dependency>

@@ -49,7 +49,8 @@ class ModuleRulesTest {
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.lock.jdbc");
     private static final String LOCK_STARTER = "io.lockonce.lock.spring.internal.";
-    private static final List<String> BROKER_CLIENTS = List.of("org.apache.kafka..", "com.rabbitmq..", "jakarta.jms..");
+    private static final List<String> BROKER_CLIENTS =
+            List.of("org.apache.kafka..", "org.apache.rocketmq..", "com.rabbitmq..", "jakarta.jms..");
     private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
     private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
 

@@ -1,0 +1,53 @@
+package io.lockonce.support.messaging.stream;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.cloud.stream.function.BindableFunctionProxyFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ImportRuntimeHints;
+
+/** Sets up what Spring Cloud Stream's functions need. */
+@AutoConfiguration
+@ConditionalOnClass(BindableFunctionProxyFactory.class)
+@EnableConfigurationProperties(StreamMessagingConfiguration.StreamProperties.class)
+@ImportRuntimeHints(StreamMessagingConfiguration.BinderHints.class)
+final class StreamMessagingConfiguration {
+
+    /**
+     * Spring Cloud Stream's functions.
+     *
+     * @param requireDeadLetters Whether a failed message is held in place unless its binding has a dead-letter queue.
+     *     Turn it off only if your own error handling keeps such messages.
+     */
+    @ConfigurationProperties("lockonce.listener.stream")
+    record StreamProperties(@DefaultValue("true") boolean requireDeadLetters) {}
+
+    @Bean
+    StreamBroker lockonceStreamListeners(ListableBeanFactory beans, StreamProperties properties) {
+        return new StreamBroker(beans, properties.requireDeadLetters());
+    }
+
+    /** What {@link BinderKind} reads as Java beans. */
+    static final class BinderHints implements RuntimeHintsRegistrar {
+        private static final List<String> TYPES = List.of(
+                "kafka.KafkaMessageChannelBinder",
+                "kafka.properties.KafkaConsumerProperties",
+                "rabbit.properties.RabbitCommonProperties",
+                "rabbit.properties.RabbitConsumerProperties");
+
+        @Override
+        public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+            TYPES.forEach(name -> hints.reflection()
+                    .registerTypeIfPresent(loader, BinderKind.PACKAGE + name, MemberCategory.INVOKE_PUBLIC_METHODS));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+package io.lockonce.listener;
+
+import static io.lockonce.listener.ListenerContract.IDEMPOTENT;
+import static io.lockonce.listener.ListenerContract.KEY;
+import static io.lockonce.listener.ListenerContract.LOCKED;
+import static io.lockonce.listener.ListenerContract.TRANSITION;
+import static io.lockonce.listener.ListenerContract.VALUE;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.listener.App.Effects;
+import io.lockonce.lock.spring.DistributedLock;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.CannotGetJdbcConnectionException;
+import org.springframework.messaging.Message;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.annotation.Transactional;
+import reactor.core.publisher.Flux;
+
+/** Annotated functions. Each leaves its effects under its bean's name. */
+final class StreamFunctions {
+    private StreamFunctions() {}
+
+    static void failAsInAnOutage() {
+        throw new CannotGetJdbcConnectionException("the database is down", new SQLException("refused", "08001"));
+    }
+
+    abstract static class Base {
+        @Autowired
+        Effects effects;
+    }
+
+    @Component(IDEMPOTENT)
+    static class Once extends Base implements Consumer<String> {
+        @Override
+        @Idempotent(name = IDEMPOTENT, key = KEY)
+        @Transactional
+        public void accept(String body) {
+            effects.work(IDEMPOTENT, body);
+        }
+    }
+
+    @Component(TRANSITION)
+    static class Transition extends Base implements Consumer<String> {
+        @Override
+        @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+        @Transactional
+        public void accept(String body) {
+            effects.work(TRANSITION, body);
+        }
+    }
+
+    @Component("retried")
+    static class RetriedTransition extends Transition {}
+
+    @Component(LOCKED)
+    static class Locked extends Base implements Consumer<String> {
+        @Override
+        @DistributedLock(name = LOCKED, key = KEY)
+        @Transactional
+        public void accept(String body) {
+            effects.work(LOCKED, body);
+        }
+    }
+
+    /** The lock of {@link Locked}, for a binding with other settings. */
+    @Component("bare")
+    static class Bare extends Base implements Consumer<String> {
+        @Override
+        @DistributedLock(name = LOCKED, key = KEY)
+        @Transactional
+        public void accept(String body) {
+            effects.work("bare", body);
+        }
+    }
+
+    record Payment(String id, int amount) {}
+
+    @Component("envelope")
+    static class Envelope extends Base implements Consumer<Message<Payment>> {
+        @Override
+        @Idempotent(name = "envelope", key = "#message.payload.id")
+        public void accept(Message<Payment> message) {
+            effects.work("envelope", message.getPayload().id());
+        }
+    }
+
+    /** Spring binds this kind of function only if a bean method declares its type. */
+    static class Declared {
+        @Bean
+        BiConsumer<Payment, Map<String, Object>> headers() {
+            return new Headers();
+        }
+    }
+
+    static class Headers extends Base implements BiConsumer<Payment, Map<String, Object>> {
+        @Override
+        @Idempotent(name = "headers", key = "#payment.id")
+        public void accept(Payment payment, Map<String, Object> headers) {
+            effects.work("headers", payment.id());
+        }
+    }
+
+    @Component("receipt")
+    static class Receipt extends Base implements Function<Payment, String> {
+        @Override
+        @Idempotent(name = "receipt", key = "#payment.id")
+        public String apply(Payment payment) {
+            return "receipt " + effects.add("receipt", payment.id());
+        }
+    }
+
+    @Component("batch")
+    static class LockedBatch extends Base implements Consumer<List<String>> {
+        @Override
+        @DistributedLock(name = LOCKED, key = "'batch'")
+        public void accept(List<String> bodies) {
+            bodies.forEach(body -> effects.work("batch", body));
+        }
+    }
+
+    /** No binding calls it, so it needs no dead letters. */
+    @Component("unbound")
+    static class Unbound extends Base implements Consumer<String> {
+        @Override
+        @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+        public void accept(String body) {}
+    }
+
+    @Component("plain")
+    static class Plain extends Base implements Consumer<String> {
+        @Override
+        public void accept(String body) {
+            effects.work("plain", body);
+        }
+    }
+
+    @Component("reactive")
+    static class Reactive implements Consumer<Flux<String>> {
+        @Override
+        @DistributedLock(name = "reactive")
+        public void accept(Flux<String> bodies) {}
+    }
+}
