@@ -1,5 +1,6 @@
 package io.lockonce.support.messaging;
 
+import io.lockonce.support.transaction.TransactionTracker;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,14 @@ public interface Delivery {
      */
     default boolean retriesInPlace(FailureKind kind) {
         return kind == FailureKind.TRANSIENT;
+    }
+
+    /**
+     * Tells whether a failed attempt may have spoilt a transaction of the container's. Only the container can begin
+     * another, so the message is then not retried in place.
+     */
+    default boolean hasSpoiltTransaction() {
+        return TransactionTracker.inTransaction();
     }
 
     /** Tells whether the container is stopping, which ends the retries in place. */

@@ -1,6 +1,5 @@
 package io.lockonce.support.messaging;
 
-import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -26,7 +25,6 @@ import org.springframework.util.backoff.BackOffExecution;
 final class ListenerInterceptor implements MethodInterceptor {
 
     private static final Logger log = LoggerFactory.getLogger(ListenerInterceptor.class);
-    private static final long STOP_CHECK_MILLIS = 50;
 
     private final String description;
     private final boolean singleMessages;
@@ -106,8 +104,7 @@ final class ListenerInterceptor implements MethodInterceptor {
             }
             failure = failure != null ? failure : new ListenerFailedException(description);
             FailureKind kind = listeners.kindOf(failure);
-            // A transaction of the container's may have been spoilt, and only the container can begin another.
-            boolean inPlace = !TransactionTracker.inTransaction() && delivery.retriesInPlace(kind);
+            boolean inPlace = !delivery.hasSpoiltTransaction() && delivery.retriesInPlace(kind);
             if (inPlace) {
                 report(kind, failure, pauses == null);
                 pauses = pauses == null ? Listeners.backOff().start() : pauses;
@@ -131,16 +128,6 @@ final class ListenerInterceptor implements MethodInterceptor {
 
     /** Returns false if the wait was cut short, because the container or the application is stopping. */
     private boolean pause(long millis, Delivery delivery) {
-        try {
-            for (long left = millis; !listeners.isClosing() && !delivery.isStopping(); left -= STOP_CHECK_MILLIS) {
-                if (left <= 0) {
-                    return true;
-                }
-                Thread.sleep(Math.min(left, STOP_CHECK_MILLIS));
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-        return false;
+        return Pauses.sleep(millis, () -> listeners.isClosing() || delivery.isStopping());
     }
 }
