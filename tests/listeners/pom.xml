@@ -17,7 +17,9 @@
 
   <modules>
     <module>contract</module>
+    <module>jms</module>
     <module>kafka</module>
+    <module>rabbitmq</module>
     <module>rocketmq</module>
     <module>stream</module>
   </modules>

@@ -25,10 +25,10 @@ abstract class Imagined {
             org.apache.rocketmq.spring.annotation.RocketMQMessageListener
             org.apache.rocketmq.spring.core.RocketMQListener
             org.springframework.amqp.rabbit.annotation.RabbitListener
-            org.springframework.amqp.support.AmqpHeaders
             org.springframework.beans.factory.annotation.Autowired
             org.springframework.context.annotation.Bean
             org.springframework.http.ResponseEntity
+            org.springframework.jms.annotation.JmsListener
             org.springframework.kafka.annotation.*
             org.springframework.kafka.core.KafkaTemplate
             org.springframework.kafka.listener.*

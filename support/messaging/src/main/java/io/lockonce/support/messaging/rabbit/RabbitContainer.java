@@ -1,0 +1,201 @@
+package io.lockonce.support.messaging.rabbit;
+
+import com.rabbitmq.client.Channel;
+import io.lockonce.support.SetupException;
+import io.lockonce.support.messaging.ListenerMethod;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.core.AcknowledgeMode;
+import org.springframework.amqp.core.MessageListener;
+import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+import org.springframework.amqp.support.postprocessor.AbstractDecompressingPostProcessor;
+import org.springframework.amqp.support.postprocessor.DelegatingDecompressingPostProcessor;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.util.ErrorHandler;
+
+/**
+ * A container with an annotated listener. This is its outermost advice, so it is outside the application's retries and
+ * the listener's own error handler. It can therefore spare them a failure that is not the message's fault, and can see
+ * when they drop a message.
+ */
+final class RabbitContainer implements MethodInterceptor {
+
+    private static final String ADVICE = "adviceChain";
+    private static final String REQUEUES = "defaultRequeueRejected";
+    private static final String TRANSACTION_MANAGER = "transactionManager";
+    private static final String POST_PROCESSORS = "afterReceivePostProcessors";
+
+    /** The container's settings that have no public getter. */
+    static final List<String> FIELDS = List.of(ADVICE, REQUEUES, TRANSACTION_MANAGER, POST_PROCESSORS);
+
+    /** The exception that this thread is throwing to its container, if the error handler need not see it. */
+    private static final ThreadLocal<@Nullable Throwable> HANDLED = new ThreadLocal<>();
+
+    private final AbstractMessageListenerContainer container;
+    private final List<RabbitMethod> methods;
+    private final DeadLetters deadLetters;
+    private final RabbitListenerProperties properties;
+    private final @Nullable ErrorHandler errorHandler;
+    private final boolean splitsBatches;
+
+    RabbitContainer(
+            AbstractMessageListenerContainer container,
+            List<RabbitMethod> methods,
+            DeadLetters deadLetters,
+            RabbitListenerProperties properties) {
+        this.container = container;
+        this.methods = methods;
+        this.deadLetters = deadLetters;
+        this.properties = properties;
+        errorHandler = container.getErrorHandler();
+        splitsBatches = methods.stream().anyMatch(each -> each.method().singleMessages());
+    }
+
+    /**
+     * Puts this advice on the container, which must not have been initialised.
+     *
+     * @throws SetupException if a message could be lost
+     */
+    void install() {
+        // A version that lacks a field fails now, and not when a message does.
+        FIELDS.forEach(this::field);
+        methods.forEach(each -> check(each.method()));
+        Advice[] chain = (Advice[]) Objects.requireNonNull(field(ADVICE));
+        container.setAdviceChain(
+                Stream.concat(Stream.of(this), Stream.of(chain)).toArray(Advice[]::new));
+        container.setErrorHandler(thrown -> {
+            boolean handled = thrown.equals(HANDLED.get());
+            HANDLED.remove();
+            if (!handled && errorHandler != null) {
+                errorHandler.handleError(thrown);
+            }
+        });
+    }
+
+    private void check(ListenerMethod method) {
+        if (container.getAcknowledgeMode() == AcknowledgeMode.NONE) {
+            throw method.refuse(
+                    "listens with the acknowledge mode NONE, so RabbitMQ forgets a message before it has taken effect.",
+                    "Use the acknowledge mode AUTO.");
+        }
+        if (method.singleMessages() && isTransacted() && container.isConsumerBatchEnabled()) {
+            throw method.refuse(
+                    "takes a batch on a transacted channel, where one bad message would take the others with it.",
+                    "Take one message at a time.");
+        }
+        if (repliesLater(method)
+                && !requeuesByDefault()
+                && Stream.of(container.getQueueNames()).anyMatch(queue -> !deadLetters.hasExchange(queue))) {
+            throw method.refuse(
+                    "is asynchronous, and its container drops a message whose result fails.",
+                    "Set default-requeue-rejected to true.");
+        }
+    }
+
+    /** Advises {@code invokeListener(channel, data)}, whose data is a message or a list of them. */
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) {
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        Channel channel = (Channel) Objects.requireNonNull(call.getArguments()[0]);
+        Object data = Objects.requireNonNull(call.getArguments()[1]);
+        if (!splitsBatches || !(data instanceof List<?> batch) || batch.size() < 2) {
+            new RabbitDelivery(this, channel, data, false).run(call);
+            return null;
+        }
+        // Split here, the batch meets retries and error handlers one message at a time.
+        RuntimeException thrown = null;
+        long failedTag = -1;
+        for (Object message : batch) {
+            RabbitDelivery delivery = new RabbitDelivery(this, channel, List.of(message), true);
+            try {
+                // Messages that a producer has packed share a tag, and come again together.
+                if (delivery.tag() != failedTag) {
+                    delivery.run(call);
+                }
+            } catch (RuntimeException e) {
+                thrown = e;
+                failedTag = delivery.tag();
+                if (delivery.isStopping()) {
+                    break;
+                }
+            }
+        }
+        if (thrown != null) {
+            throw handled(thrown);
+        }
+        return null;
+    }
+
+    /** Calls the container's error handler ahead of the container, and returns the exception that then counts. */
+    RuntimeException afterErrorHandler(RuntimeException thrown) {
+        try {
+            if (errorHandler != null && container.isActive()) {
+                errorHandler.handleError(thrown);
+            }
+            return thrown;
+        } catch (RuntimeException replacement) {
+            return replacement;
+        }
+    }
+
+    /** Returns the exception, which the error handler will not see when it is thrown to the container. */
+    static RuntimeException handled(RuntimeException thrown) {
+        HANDLED.set(thrown);
+        return thrown;
+    }
+
+    boolean calls(RabbitMethod method) {
+        return methods.contains(method);
+    }
+
+    DeadLetters deadLetters() {
+        return deadLetters;
+    }
+
+    int earlyAttempts() {
+        return properties.earlyAttempts();
+    }
+
+    boolean isStopping() {
+        return !container.isActive();
+    }
+
+    boolean isManual() {
+        return container.getAcknowledgeMode().isManual();
+    }
+
+    boolean isTransacted() {
+        return container.isChannelTransacted() || field(TRANSACTION_MANAGER) != null;
+    }
+
+    boolean requeuesByDefault() {
+        return Boolean.TRUE.equals(field(REQUEUES));
+    }
+
+    /** Tells whether the method returns a future or the like, whose message Spring AMQP settles when it completes. */
+    boolean repliesLater(ListenerMethod method) {
+        MessageListener listener = container.getMessageListener();
+        return listener != null
+                && listener.isAsyncReplies()
+                && method.advised().method().getReturnType() != void.class;
+    }
+
+    /** Tells whether a copy of a message can come through the container again. A decrypted one cannot. */
+    boolean acceptsCopies() {
+        return !(field(POST_PROCESSORS) instanceof Collection<?> processors)
+                || processors.stream()
+                        .allMatch(each -> each instanceof AbstractDecompressingPostProcessor
+                                || each instanceof DelegatingDecompressingPostProcessor);
+    }
+
+    private @Nullable Object field(String name) {
+        return new DirectFieldAccessor(container).getPropertyValue(name);
+    }
+}

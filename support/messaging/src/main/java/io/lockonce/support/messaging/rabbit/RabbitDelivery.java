@@ -1,0 +1,276 @@
+package io.lockonce.support.messaging.rabbit;
+
+import com.rabbitmq.client.Channel;
+import io.lockonce.support.messaging.Attempt;
+import io.lockonce.support.messaging.Delivery;
+import io.lockonce.support.messaging.FailureKind;
+import io.lockonce.support.messaging.Listeners;
+import io.lockonce.support.messaging.Pauses;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.amqp.AmqpException;
+import org.springframework.amqp.AmqpRejectAndDontRequeueException;
+import org.springframework.amqp.ImmediateAcknowledgeAmqpException;
+import org.springframework.amqp.ImmediateRequeueAmqpException;
+import org.springframework.amqp.core.Message;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * One message, or a batch that is not split, on its way from the container to the listener and back. The listener's
+ * advice only notes a failure here. The message is settled in {@link #run}, when the error handling has had its say.
+ */
+final class RabbitDelivery implements Delivery {
+
+    private static final Logger log = LoggerFactory.getLogger(RabbitDelivery.class);
+    private static final ThreadLocal<@Nullable RabbitDelivery> CURRENT = new ThreadLocal<>();
+
+    /** RabbitMQ delivers a requeued message again at once. */
+    private static final long REQUEUE_PAUSE_MILLIS = 100;
+
+    private record Failure(FailureKind kind, Throwable cause) {}
+
+    private final RabbitContainer container;
+    private final Channel channel;
+    private final Object data;
+    private final List<ReceivedMessage> messages;
+    private final ReceivedMessage first;
+    private final HeldChannel held;
+
+    /** Whether a rejection would hit other messages too. */
+    private final boolean hasCompany;
+
+    private @Nullable RabbitMethod method;
+    private @Nullable Failure failure;
+
+    RabbitDelivery(RabbitContainer container, Channel channel, Object data, boolean partOfBatch) {
+        this.container = container;
+        this.channel = channel;
+        this.data = data;
+        List<?> all = data instanceof List<?> batch ? batch : List.of(data);
+        messages = all.stream().map(each -> new ReceivedMessage((Message) each)).toList();
+        first = messages.get(0);
+        hasCompany = (partOfBatch && !container.isManual()) || (first.isUnpacked() && messages.size() == 1);
+        held = new HeldChannel(channel, messages);
+    }
+
+    static @Nullable RabbitDelivery current() {
+        return CURRENT.get();
+    }
+
+    long tag() {
+        return first.tag();
+    }
+
+    /** Begins a call of the method, and returns false if that is not the container's listener. */
+    boolean begin(RabbitMethod called) {
+        if (!container.calls(called)) {
+            return false;
+        }
+        method = called;
+        failure = null;
+        return true;
+    }
+
+    @Override
+    public boolean isBatch() {
+        return data instanceof List || first.isPacked();
+    }
+
+    @Override
+    public boolean isFromContainer() {
+        return true;
+    }
+
+    @Override
+    public void intercept(@Nullable Object[] arguments, int index, Attempt attempt) {
+        held.forgetAll();
+    }
+
+    @Override
+    public void acknowledge(int index) {
+        if (container.isManual()
+                && !container.repliesLater(Objects.requireNonNull(method).method())) {
+            held.acknowledge();
+        }
+    }
+
+    @Override
+    public boolean asksForRedelivery(@Nullable Object result) {
+        Verdict verdict = held.verdict();
+        return verdict != null && verdict != Verdict.ACKNOWLEDGE;
+    }
+
+    @Override
+    public boolean retriesInPlace(FailureKind kind) {
+        // On a transacted channel, what the failed attempt has sent must be rolled back first.
+        return kind == FailureKind.TRANSIENT && !container.isTransacted();
+    }
+
+    @Override
+    public boolean isStopping() {
+        // RabbitMQ closes the channel, and requeues its messages, when the consumer timeout has passed.
+        return container.isStopping() || !channel.isOpen();
+    }
+
+    @Override
+    public @Nullable Object fail(int index, FailureKind kind, Throwable cause) throws Throwable {
+        failure = new Failure(kind, cause);
+        held.forgetAcknowledgements();
+        Class<?> result =
+                Objects.requireNonNull(method).method().advised().method().getReturnType();
+        if (comesAgain(kind) && (result == void.class || !result.isPrimitive())) {
+            // The application's retries and error handlers must not hear of it, and null is not sent as a reply.
+            return null;
+        }
+        throw cause;
+    }
+
+    private boolean comesAgain(FailureKind kind) {
+        return kind == FailureKind.TRANSIENT
+                || (kind == FailureKind.EARLY
+                        && !messages.stream().allMatch(each -> each.earlyRetry().isLastOf(container.earlyAttempts())));
+    }
+
+    /** Calls the rest of the container's advice and the listener. It throws if the container must reject or requeue. */
+    void run(ProxyMethodInvocation call) {
+        RuntimeException thrown = null;
+        CURRENT.set(this);
+        try {
+            call.invocableClone(container.isManual() ? held.proxy() : channel, data)
+                    .proceed();
+        } catch (RuntimeException e) {
+            thrown = e;
+        } catch (Throwable e) {
+            ReflectionUtils.rethrowRuntimeException(e);
+        } finally {
+            CURRENT.remove();
+        }
+        if (failure != null && comesAgain(failure.kind())) {
+            retryLater(failure);
+        } else if (failure != null) {
+            settleFailure(failure, thrown);
+        } else if (thrown != null && method == null) {
+            // The listener has not been reached, as when a stateful retry gives up or the body cannot be converted.
+            settleFailure(new Failure(FailureKind.FAILED, thrown), thrown);
+        } else if (held.verdict() == Verdict.REJECT && messages.size() == 1 && wouldMisroute()) {
+            settleFailure(new Failure(FailureKind.FAILED, new AmqpRejectAndDontRequeueException("Rejected")), null);
+        } else {
+            held.release();
+            if (thrown != null) {
+                throw thrown;
+            }
+        }
+    }
+
+    private void retryLater(Failure failed) {
+        if (failed.kind() != FailureKind.EARLY
+                || container.isTransacted()
+                || !container.acceptsCopies()
+                || first.isFromStream()) {
+            requeue(failed.cause());
+            return;
+        }
+        Pauses.sleep(first.earlyRetry().pauseMillis(), this::isStopping);
+        boolean sent = trySending(() -> ConfirmedChannel.use(channel, copies -> {
+            for (ReceivedMessage message : messages) {
+                copies.send("", message.queue(), message.forRetry(), message.body());
+            }
+        }));
+        if (sent) {
+            finish(Verdict.ACKNOWLEDGE, null);
+        } else {
+            requeue(failed.cause());
+        }
+    }
+
+    /** Does what the application's error handling asks, but keeps a message that this would drop by accident. */
+    private void settleFailure(Failure failed, @Nullable RuntimeException fromListener) {
+        RuntimeException thrown = fromListener == null ? null : container.afterErrorHandler(fromListener);
+        Verdict verdict = Objects.requireNonNullElseGet(held.verdict(), () -> verdictOf(thrown));
+        boolean discarded = method != null
+                && (has(failed.cause(), AmqpRejectAndDontRequeueException.class)
+                        || has(fromListener, ImmediateAcknowledgeAmqpException.class));
+        if (verdict == Verdict.REQUEUE && failed.kind() != FailureKind.EARLY) {
+            requeue(failed.cause());
+        } else if (verdict != Verdict.ACKNOWLEDGE) {
+            // That includes an early event which is out of attempts, and would otherwise be requeued for ever.
+            reject(failed.cause(), discarded);
+        } else if (discarded || messages.stream().allMatch(each -> each.hasBeenRepublished() || each.expectsReply())) {
+            finish(Verdict.ACKNOWLEDGE, null);
+        } else {
+            reject(failed.cause(), false);
+        }
+    }
+
+    /** Makes the message a dead letter. One that the application has discarded on purpose may be dropped. */
+    private void reject(Throwable cause, boolean discarded) {
+        DeadLetters deadLetters = container.deadLetters();
+        boolean byCopy = hasCompany || wouldMisroute();
+        boolean needsCopy =
+                byCopy || !(discarded || messages.stream().allMatch(each -> deadLetters.hasExchange(each.queue())));
+        if ((byCopy && container.isTransacted())
+                || (needsCopy && !trySending(() -> messages.forEach(each -> deadLetters.keep(each, cause, channel))))) {
+            requeue(cause);
+        } else if (byCopy) {
+            finish(Verdict.ACKNOWLEDGE, null);
+        } else {
+            // Also after a copy has been kept, since a policy may have given the queue a dead-letter exchange.
+            finish(Verdict.REJECT, new AmqpRejectAndDontRequeueException("The message is rejected after " + cause));
+        }
+    }
+
+    /** Returns what the container does about this exception when it acknowledges by itself. */
+    private Verdict verdictOf(@Nullable Throwable thrown) {
+        if (thrown == null || has(thrown, ImmediateAcknowledgeAmqpException.class)) {
+            return Verdict.ACKNOWLEDGE;
+        }
+        boolean requeues = Listeners.causes(thrown)
+                .filter(each -> each instanceof AmqpRejectAndDontRequeueException
+                        || each instanceof ImmediateRequeueAmqpException)
+                .findFirst()
+                .map(ImmediateRequeueAmqpException.class::isInstance)
+                .orElseGet(container::requeuesByDefault);
+        return requeues ? Verdict.REQUEUE : Verdict.REJECT;
+    }
+
+    private boolean wouldMisroute() {
+        return messages.stream().anyMatch(container.deadLetters()::wouldMisroute);
+    }
+
+    private boolean trySending(Runnable copies) {
+        try {
+            // On a closed channel the message has been requeued, and a copy would only double it.
+            if (channel.isOpen()) {
+                copies.run();
+                return true;
+            }
+        } catch (AmqpException e) {
+            log.error("A message from {} is requeued, since no copy of it could be sent.", first.queue(), e);
+        }
+        return false;
+    }
+
+    private void requeue(Throwable cause) {
+        Pauses.sleep(REQUEUE_PAUSE_MILLIS, this::isStopping);
+        // Not as its cause, where an exception of Spring AMQP's could ask the container for something else.
+        finish(Verdict.REQUEUE, new ImmediateRequeueAmqpException("The message is requeued after " + cause));
+    }
+
+    /** Settles the message: by hand, or else through the exception from which the container draws that verdict. */
+    private void finish(Verdict verdict, @Nullable RuntimeException signal) {
+        if (container.isManual()) {
+            held.overrule(verdict, container.isTransacted());
+        }
+        if (signal != null) {
+            throw RabbitContainer.handled(signal);
+        }
+    }
+
+    private static boolean has(@Nullable Throwable thrown, Class<?> cause) {
+        return thrown != null && Listeners.causes(thrown).anyMatch(cause::isInstance);
+    }
+}

@@ -1,0 +1,142 @@
+package io.lockonce.support.messaging.rabbit;
+
+import com.rabbitmq.client.AMQP.BasicProperties;
+import io.lockonce.support.messaging.EarlyRetry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.core.Message;
+import org.springframework.amqp.core.MessageDeliveryMode;
+import org.springframework.amqp.core.MessageProperties;
+import org.springframework.amqp.rabbit.retry.RepublishMessageRecoverer;
+import org.springframework.amqp.rabbit.support.DefaultMessagePropertiesConverter;
+import org.springframework.amqp.support.AmqpHeaders;
+
+/**
+ * A message that a container has received, and the copies that can be sent of it. A copy reaches its queue through the
+ * default exchange, so its first exchange and routing key travel in headers, and are put back when it arrives.
+ */
+final class ReceivedMessage {
+
+    private static final String EXCHANGE = "lockonceExchange";
+    private static final String ROUTING_KEY = "lockonceRoutingKey";
+
+    /** With these RabbitMQ would route a copy to further queues, or miscount its deliveries. */
+    private static final List<String> NOT_COPIED = List.of("CC", "BCC", "x-delivery-count");
+
+    private final Message message;
+    private final MessageProperties properties;
+    private final EarlyRetry earlyRetry;
+    private final boolean rerouted;
+    private final @Nullable Object lastRecovery;
+
+    /** Takes Lockonce's headers off the message, so that the listener sees it as it first came. */
+    ReceivedMessage(Message message) {
+        this.message = message;
+        properties = message.getMessageProperties();
+        Map<String, ?> headers = properties.getHeaders();
+        earlyRetry = EarlyRetry.from(headers::remove);
+        Object exchange = headers.remove(EXCHANGE);
+        Object key = headers.remove(ROUTING_KEY);
+        boolean copy = exchange != null && key != null && "".equals(properties.getReceivedExchange());
+        if (copy) {
+            properties.setReceivedExchange(String.valueOf(exchange));
+            properties.setReceivedRoutingKey(String.valueOf(key));
+        }
+        rerouted = copy && !routingKey().equals(queue());
+        lastRecovery = recovery();
+    }
+
+    long tag() {
+        return properties.getDeliveryTag();
+    }
+
+    String queue() {
+        return Objects.requireNonNullElse(properties.getConsumerQueue(), "");
+    }
+
+    String routingKey() {
+        return Objects.requireNonNullElse(properties.getReceivedRoutingKey(), "");
+    }
+
+    byte[] body() {
+        return message.getBody();
+    }
+
+    EarlyRetry earlyRetry() {
+        return earlyRetry;
+    }
+
+    /** Tells whether RabbitMQ knows the message by another routing key than its first. */
+    boolean isRerouted() {
+        return rerouted;
+    }
+
+    /** Tells whether a producer has packed several messages into this one. */
+    boolean isPacked() {
+        return has(MessageProperties.SPRING_BATCH_FORMAT);
+    }
+
+    /** Tells whether this has been unpacked from such a message, whose tag all its parts share. */
+    boolean isUnpacked() {
+        return has(AmqpHeaders.BATCH_SIZE) && !isPacked();
+    }
+
+    /** Tells whether acknowledging the tag is up to this message, as it is to the last of those that share one. */
+    boolean ownsTag() {
+        return !isUnpacked() || properties.isLastInBatch();
+    }
+
+    /** Tells whether the message is from a stream, where every consumer would get a copy. */
+    boolean isFromStream() {
+        return has("x-stream-offset");
+    }
+
+    boolean expectsReply() {
+        return properties.getReplyTo() != null;
+    }
+
+    /** Tells whether a {@link RepublishMessageRecoverer} has kept the message since it arrived. */
+    @SuppressWarnings("ReferenceEquality") // A replayed message arrives with an equal header.
+    boolean hasBeenRepublished() {
+        return recovery() != lastRecovery;
+    }
+
+    /** Returns the properties of a copy for the back of the queue, which a priority would put ahead of others. */
+    BasicProperties forRetry() {
+        return copy(earlyRetry.nextHeaders()).priority(null).build();
+    }
+
+    /** Returns the properties of a dead letter, which must not expire. */
+    BasicProperties forDeadLetter(Throwable failure) {
+        // The class alone, since an exception's message can be larger than a frame.
+        return copy(Map.of("lockonceFailure", failure.getClass().getName()))
+                .expiration(null)
+                .build();
+    }
+
+    private BasicProperties.Builder copy(Map<String, ?> more) {
+        BasicProperties sent = new DefaultMessagePropertiesConverter().fromMessageProperties(properties, "UTF-8");
+        Map<String, Object> headers = new HashMap<>(sent.getHeaders());
+        NOT_COPIED.forEach(headers::remove);
+        if (isUnpacked()) {
+            headers.remove(AmqpHeaders.BATCH_SIZE);
+        }
+        headers.putAll(more);
+        headers.put(EXCHANGE, Objects.requireNonNullElse(properties.getReceivedExchange(), ""));
+        headers.put(ROUTING_KEY, routingKey());
+        MessageDeliveryMode mode =
+                Objects.requireNonNullElse(properties.getReceivedDeliveryMode(), MessageDeliveryMode.PERSISTENT);
+        return sent.builder().headers(headers).deliveryMode(MessageDeliveryMode.toInt(mode));
+    }
+
+    private @Nullable Object recovery() {
+        return properties.getHeaders().get(RepublishMessageRecoverer.X_ORIGINAL_ROUTING_KEY);
+    }
+
+    private boolean has(String header) {
+        return properties.getHeaders().containsKey(header);
+    }
+}

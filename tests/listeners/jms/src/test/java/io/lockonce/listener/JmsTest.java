@@ -1,0 +1,89 @@
+package io.lockonce.listener;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.listener.App.Effects;
+import io.lockonce.lock.spring.DistributedLock;
+import jakarta.jms.JMSException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.transaction.annotation.Transactional;
+
+/** The contract, with Boot's own container, whose session is transacted. */
+class JmsTest extends ListenerContract {
+    @TempDir
+    static Path directory;
+
+    private Artemis artemis;
+
+    /** Nested, so that one broker serves both. */
+    @Nested
+    class OwnCases extends JmsCases {
+        OwnCases() {
+            super(JmsTest.this.artemis);
+        }
+    }
+
+    static class Listeners {
+        @Autowired
+        Effects effects;
+
+        @JmsListener(destination = IDEMPOTENT)
+        @Idempotent(name = IDEMPOTENT, key = KEY)
+        @Transactional
+        void idempotent(String body) {
+            effects.work(IDEMPOTENT, body);
+        }
+
+        @JmsListener(destination = TRANSITION)
+        @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+        @Transactional
+        void transition(String body) {
+            effects.work(TRANSITION, body);
+        }
+
+        @JmsListener(destination = LOCKED)
+        @DistributedLock(name = LOCKED, key = KEY)
+        @Transactional
+        void locked(String body) {
+            effects.work(LOCKED, body);
+        }
+    }
+
+    @Override
+    App start(String database, List<String> settings) throws Exception {
+        artemis = new Artemis(directory);
+        return new App(database, Artemis.settings(settings.toArray(String[]::new)), Listeners.class);
+    }
+
+    @Override
+    void stop() throws Exception {
+        if (artemis != null) {
+            artemis.close();
+        }
+    }
+
+    @Override
+    void send(String listener, String body) {
+        artemis.send(listener, body);
+    }
+
+    @Override
+    List<String> deadLetters(String listener) throws JMSException {
+        return artemis.deadLetters(listener);
+    }
+
+    @Override
+    boolean isSettled(String listener) {
+        return artemis.messagesIn(listener) == 0;
+    }
+
+    @Override
+    void callIdempotentListener(String body) {
+        app.context.getBean(Listeners.class).idempotent(body);
+    }
+}

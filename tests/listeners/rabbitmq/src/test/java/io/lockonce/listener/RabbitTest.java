@@ -1,0 +1,121 @@
+package io.lockonce.listener;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.listener.App.Effects;
+import io.lockonce.lock.spring.DistributedLock;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Nested;
+import org.springframework.amqp.core.Binding;
+import org.springframework.amqp.core.BindingBuilder;
+import org.springframework.amqp.core.Declarable;
+import org.springframework.amqp.core.Declarables;
+import org.springframework.amqp.core.DirectExchange;
+import org.springframework.amqp.core.Queue;
+import org.springframework.amqp.core.QueueBuilder;
+import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.transaction.annotation.Transactional;
+
+/** The contract, with Boot's listener retry and a dead-letter exchange that routes by a message's own key. */
+class RabbitTest extends ListenerContract {
+    private Rabbit rabbit;
+
+    /** Nested, so that one node serves both. */
+    @Nested
+    class OwnCases extends RabbitCases {
+        OwnCases() {
+            super(RabbitTest.this.rabbit);
+        }
+    }
+
+    static class Listeners {
+        @Autowired
+        Effects effects;
+
+        @Bean
+        static Declarables queues() {
+            DirectExchange events = new DirectExchange("events");
+            DirectExchange dead = new DirectExchange("dead");
+            List<Declarable> all = new ArrayList<>(List.of(events, dead));
+            for (String listener : LISTENERS) {
+                Queue queue = QueueBuilder.durable(listener)
+                        .deadLetterExchange("dead")
+                        .build();
+                Queue deadLetters = new Queue(listener + ".dlq");
+                all.addAll(
+                        List.of(queue, deadLetters, bind(queue, events, listener), bind(deadLetters, dead, listener)));
+            }
+            return new Declarables(all);
+        }
+
+        private static Binding bind(Queue queue, DirectExchange exchange, String listener) {
+            return BindingBuilder.bind(queue).to(exchange).with("to." + listener);
+        }
+
+        @RabbitListener(queues = IDEMPOTENT)
+        @Idempotent(name = IDEMPOTENT, key = KEY)
+        @Transactional
+        void idempotent(String body) {
+            effects.work(IDEMPOTENT, body);
+        }
+
+        @RabbitListener(queues = TRANSITION)
+        @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+        @Transactional
+        void transition(String body) {
+            effects.work(TRANSITION, body);
+        }
+
+        @RabbitListener(queues = LOCKED)
+        @DistributedLock(name = LOCKED, key = KEY)
+        @Transactional
+        void locked(String body) {
+            effects.work(LOCKED, body);
+        }
+    }
+
+    @Override
+    App start(String database, List<String> settings) throws Exception {
+        rabbit = new Rabbit();
+        List<String> all = rabbit.settings(
+                "lockonce.listener.rabbit.early-attempts=5",
+                "spring.rabbitmq.listener.simple.retry.enabled=true",
+                "spring.rabbitmq.listener.simple.retry.initial-interval=10ms",
+                // Boot 3.5 and Boot 4 count differently.
+                "spring.rabbitmq.listener.simple.retry.max-attempts=" + DELIVERIES,
+                "spring.rabbitmq.listener.simple.retry.max-retries=" + (DELIVERIES - 1));
+        all.addAll(settings);
+        return new App(database, all, Listeners.class);
+    }
+
+    @Override
+    void stop() {
+        if (rabbit != null) {
+            rabbit.close();
+        }
+    }
+
+    @Override
+    void send(String listener, String body) throws Exception {
+        rabbit.send("events", "to." + listener, Rabbit.text(), body);
+    }
+
+    @Override
+    List<String> deadLetters(String listener) throws IOException {
+        return rabbit.bodiesIn(listener + ".dlq");
+    }
+
+    @Override
+    boolean isSettled(String listener) {
+        return rabbit.messagesIn(listener) == 0;
+    }
+
+    @Override
+    void callIdempotentListener(String body) {
+        app.context.getBean(Listeners.class).idempotent(body);
+    }
+}
