@@ -26,7 +26,8 @@ class LinkageTest {
 
     /** Libraries whose versions Spring Boot does not choose, and the servers of the fixtures. */
     private static final String UNMANAGED =
-            "(org/(redisson|mybatis|apache/(curator|zookeeper|ibatis))|com/baomidou|kafka)/.*";
+            "(org/(redisson|mybatis|apache/(curator|zookeeper|ibatis|rocketmq)|springframework/cloud)"
+                    + "|com/baomidou|kafka)/.*";
 
     /** Classes that are loaded on only one of the lines, or only by the fixtures. */
     private static final String EXEMPT = "io/lockonce/(test/server/.*|.*/("
