@@ -1,9 +1,7 @@
 package io.lockonce.idempotent.internal.boot;
 
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
@@ -31,23 +29,11 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
             "com.baomidou.dynamic.datasource.toolkit.DynamicDataSourceContextHolder",
             "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource");
 
-    /** Read as Java beans: a manager's data source and a message's body. */
+    /** Read as Java beans, for their data source. */
     private static final List<String> WITH_PROPERTIES = List.of(
-            "org.apache.rocketmq.common.message.MessageClientExt",
-            "org.apache.rocketmq.common.message.MessageExt",
             "org.springframework.jdbc.datasource.DataSourceTransactionManager",
             "org.springframework.jdbc.support.JdbcTransactionManager",
             "org.springframework.orm.jpa.JpaTransactionManager");
-
-    private static final String KAFKA = "org.springframework.kafka.listener.";
-    private static final List<String> KAFKA_PROXIES = List.of("AfterRollbackProcessor", "CommonErrorHandler");
-    private static final Map<String, String> KAFKA_FIELDS = Map.of(
-            "ContainerProperties", "transactionManager",
-            "FailedRecordProcessor", "failureTracker",
-            "FailedRecordTracker", "recoverer",
-            "adapter.BatchMessagingMessageListenerAdapter", "batchToRecordAdapter",
-            "adapter.HandlerAdapter", "invokerHandlerMethod",
-            "adapter.MessagingMessageListenerAdapter", "handlerMethod");
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -59,18 +45,5 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
         }
         Class<?> page = ClassUtils.resolveClassName("io.lockonce.idempotent.web.ViewFormat$Page", loader);
         new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), page);
-        if (ClassUtils.isPresent(KAFKA + "CommonErrorHandler", loader)) {
-            registerKafka(hints, loader);
-        }
-    }
-
-    private static void registerKafka(RuntimeHints hints, @Nullable ClassLoader loader) {
-        KAFKA_FIELDS.forEach((owner, field) ->
-                hints.reflection().registerType(TypeReference.of(KAFKA + owner), type -> type.withField(field)));
-        for (String name : KAFKA_PROXIES) {
-            Class<?> type = ClassUtils.resolveClassName(KAFKA + name, loader);
-            hints.proxies().registerJdkProxy(AopProxyUtils.completeJdkProxyInterfaces(type));
-            hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
-        }
     }
 }

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.listener;
 
 import io.lockonce.idempotent.EarlyTransitionException;
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.IdempotentTransition;
@@ -24,7 +25,10 @@ final class IdempotentListenerRules implements ListenerRules {
         boolean early = thrown instanceof EarlyTransitionException
                 || thrown instanceof MissingRowException
                 || (thrown instanceof VersionConflictException conflict && conflict.expected() > conflict.actual());
-        return early ? FailureKind.EARLY : null;
+        if (early) {
+            return FailureKind.EARLY;
+        }
+        return thrown instanceof IdempotencyException ? FailureKind.FAILED : null;
     }
 
     @Override

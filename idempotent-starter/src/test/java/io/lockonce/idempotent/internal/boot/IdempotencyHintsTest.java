@@ -1,7 +1,6 @@
 package io.lockonce.idempotent.internal.boot;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.proxies;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reflection;
 
 import io.lockonce.idempotent.Idempotent;
@@ -10,20 +9,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.generate.DefaultGenerationContext;
 import org.springframework.aot.generate.InMemoryGeneratedFiles;
 import org.springframework.aot.generate.NameGenerator;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
-import org.springframework.aot.hint.TypeHint;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.aot.ApplicationContextAotGenerator;
 import org.springframework.http.ResponseEntity;
 import org.springframework.javapoet.ClassName;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
-import org.springframework.kafka.listener.AfterRollbackProcessor;
-import org.springframework.kafka.listener.CommonErrorHandler;
 
 class IdempotencyHintsTest {
 
@@ -94,29 +89,6 @@ class IdempotencyHintsTest {
     @Test
     void keepsTheDataSourceOfATransactionManager() {
         assertThat(HINTS).matches(reflection().onMethodInvocation(DataSourceTransactionManager.class, "getDataSource"));
-    }
-
-    @Test
-    void keepsTheProxiesAroundKafkasErrorHandlers() {
-        for (Class<?> type : List.of(CommonErrorHandler.class, AfterRollbackProcessor.class)) {
-            assertThat(HINTS).matches(proxies().forInterfaces(AopProxyUtils.completeJdkProxyInterfaces(type)));
-        }
-    }
-
-    @Test
-    void namesOnlyFieldsThatSpringKafkaHas() throws ReflectiveOperationException {
-        List<TypeHint> owners = HINTS.reflection()
-                .typeHints()
-                .filter(hint -> hint.getType().getName().startsWith("org.springframework.kafka."))
-                .filter(hint -> hint.fields().findAny().isPresent())
-                .toList();
-
-        assertThat(owners).hasSize(6);
-        for (TypeHint owner : owners) {
-            assertThat(Class.forName(owner.getType().getName()))
-                    .hasDeclaredFields(
-                            owner.fields().map(field -> field.getName()).toArray(String[]::new));
-        }
     }
 
     private static RuntimeHints processAheadOfTime() {

@@ -19,6 +19,7 @@ public final class Attempt {
     private boolean acknowledged;
     private boolean finished;
     private boolean failed;
+    private boolean rolledBack;
     private @Nullable Runnable rejection;
 
     Attempt(Delivery delivery, int index) {
@@ -70,8 +71,14 @@ public final class Attempt {
         failed = true;
     }
 
-    synchronized boolean hasFailed() {
-        return failed;
+    /** Notes that the listener has returned, and its own transaction has rolled back. */
+    public synchronized void markRolledBack() {
+        rolledBack = true;
+    }
+
+    /** An idempotent call rolls back for a duplicate too, so it reports its failures itself. */
+    synchronized boolean hasFailed(boolean idempotent) {
+        return failed || (rolledBack && !idempotent);
     }
 
     /** Carries out the listener's rejection or acknowledgement. */

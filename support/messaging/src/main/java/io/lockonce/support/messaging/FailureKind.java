@@ -1,6 +1,6 @@
 package io.lockonce.support.messaging;
 
-/** Why a message has not taken effect. */
+/** Why a message has not taken effect, from the mildest reason to the worst. */
 public enum FailureKind {
     /** The message is sound: its first copy still runs, its lock is busy or lost, or a store is down. */
     TRANSIENT,

@@ -27,6 +27,7 @@ final class ListenerInterceptor implements MethodInterceptor {
     private static final Logger log = LoggerFactory.getLogger(ListenerInterceptor.class);
 
     private final String description;
+    private final boolean idempotent;
     private final boolean singleMessages;
     private final Listener listener;
     private final Listeners listeners;
@@ -36,6 +37,7 @@ final class ListenerInterceptor implements MethodInterceptor {
 
     ListenerInterceptor(ListenerMethod method, Listener listener, Listeners listeners) {
         description = method.advised().describe(method.annotation());
+        idempotent = method.idempotent();
         singleMessages = method.singleMessages();
         this.listener = listener;
         this.listeners = listeners;
@@ -91,7 +93,7 @@ final class ListenerInterceptor implements MethodInterceptor {
             }
             if (failure == null) {
                 boolean rejected = attempt.isRejected(value);
-                if (rejected || !attempt.hasFailed()) {
+                if (rejected || !attempt.hasFailed(idempotent)) {
                     attempt.finish();
                     return new Result(value, !rejected);
                 }

@@ -3,7 +3,9 @@ package io.lockonce.support.messaging;
 import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.advice.AsyncTypes;
 import java.lang.annotation.Annotation;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,8 +19,8 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.MethodClassKey;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.TransactionSystemException;
-import org.springframework.util.backoff.BackOff;
 import org.springframework.util.backoff.ExponentialBackOff;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -54,7 +56,7 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
     }
 
     /** Returns the pauses between the tries of a message that waits: from 100 ms to 5 s, without end. */
-    public static BackOff backOff() {
+    public static ExponentialBackOff backOff() {
         ExponentialBackOff pauses = new ExponentialBackOff(100, 2);
         pauses.setMaxInterval(5_000);
         return pauses;
@@ -80,21 +82,20 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
         return interceptorFor(method, annotation).map(ListenerInterceptor::listener);
     }
 
-    /** Judges a listener's failure by the first of its causes that a starter knows, or else by signs of an outage. */
+    /** Judges the failure of an annotated listener. An outage of the application's own database is transient too. */
     public FailureKind kindOf(Throwable failure) {
-        return causes(failure)
-                .flatMap(this::kindsOf)
-                .findFirst()
-                .orElseGet(
-                        () -> related(failure).anyMatch(this::isOutage) ? FailureKind.TRANSIENT : FailureKind.FAILED);
+        FailureKind own = ownKindOf(failure).orElse(FailureKind.FAILED);
+        return own == FailureKind.FAILED && related(failure).anyMatch(DatabaseFailures::isOutage)
+                ? FailureKind.TRANSIENT
+                : own;
     }
 
-    private Stream<FailureKind> kindsOf(Throwable thrown) {
-        return rules.get().stream().map(each -> each.kindOf(thrown)).filter(Objects::nonNull);
-    }
-
-    private boolean isOutage(Throwable thrown) {
-        return DatabaseFailures.isOutage(thrown) || kindsOf(thrown).anyMatch(FailureKind.TRANSIENT::equals);
+    /** Judges a failure by the starters' own exceptions in it, if it has any. The mildest of them counts. */
+    public Optional<FailureKind> ownKindOf(Throwable failure) {
+        return related(failure)
+                .flatMap(cause -> rules.get().stream().map(each -> each.kindOf(cause)))
+                .filter(Objects::nonNull)
+                .min(Comparator.naturalOrder());
     }
 
     /** Returns the causes with what they hide: the work's exception if a rollback failed too, and a lock's loss. */
@@ -139,9 +140,14 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
                         .filter(Objects::nonNull)
                         .findFirst()
                         .orElse(null));
-        return beans.getBeanProvider(Broker.class).stream()
+        Optional<Listener> found = beans.getBeanProvider(Broker.class).stream()
                 .flatMap(broker -> broker.recognise(method).stream())
-                .findFirst()
-                .map(listener -> new ListenerInterceptor(method, listener, this));
+                .findFirst();
+        if (found.isPresent() && advised.isAnnotated(Async.class.getName()) && !AsyncTypes.isAsync(advised)) {
+            throw method.refuse(
+                    "is a message listener with @Async, so a message would be acknowledged before its work has begun.",
+                    "Do the work before the listener returns, and give its container more consumers.");
+        }
+        return found.map(listener -> new ListenerInterceptor(method, listener, this));
     }
 }

@@ -29,6 +29,7 @@ final class App implements AutoCloseable {
                         "spring.main.banner-mode=off",
                         "spring.datasource.url=" + database,
                         "spring.datasource.hikari.connection-timeout=250",
+                        "lockonce.lock.backend=jdbc",
                         "lockonce.lock.jdbc.initialize-schema=always",
                         "lockonce.idempotent.jdbc.initialize-schema=always")
                 .properties(settings.toArray(String[]::new))

@@ -90,7 +90,6 @@ abstract class ListenerContract {
         app = start(
                 database.replace(":" + server.port(), ":" + relay.route(server.port())),
                 List.of(
-                        "lockonce.lock.backend=jdbc",
                         "lockonce.lock.wait-time=50ms",
                         "lockonce.lock.lease-time=3s",
                         "lockonce.idempotent.wait-time=50ms"));
@@ -261,7 +260,7 @@ abstract class ListenerContract {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {IDEMPOTENT, TRANSITION})
+    @ValueSource(strings = {IDEMPOTENT, TRANSITION, LOCKED})
     void aMessageThatIsRolledBackBecomesADeadLetter(String listener) throws Exception {
         String body = newOrder() + ":paid";
         app.effects.script(

@@ -6,7 +6,6 @@ import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.test.server.KafkaServer;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -27,17 +26,8 @@ class KafkaContractTest extends ListenerContract {
     @TempDir
     static Path directory;
 
+    private KafkaFixture fixture;
     private KafkaServer kafka;
-
-    static List<String> settings(KafkaServer kafka) {
-        return List.of(
-                "spring.kafka.bootstrap-servers=" + kafka.address(),
-                "spring.kafka.consumer.auto-offset-reset=earliest",
-                "spring.kafka.consumer.fetch-max-wait=50ms",
-                "spring.kafka.consumer.heartbeat-interval=200ms",
-                "spring.kafka.listener.poll-timeout=200ms",
-                "logging.level.org.springframework.kafka=off");
-    }
 
     static class Listeners {
         static final Map<String, List<String>> DEAD = Map.of(
@@ -94,21 +84,19 @@ class KafkaContractTest extends ListenerContract {
 
     @Override
     App start(String database, List<String> settings) {
-        kafka = KafkaServer.start(directory);
-        List<String> all = new ArrayList<>(settings);
-        all.addAll(settings(kafka));
-        return new App(database, all, Listeners.class);
+        fixture = new KafkaFixture(directory);
+        kafka = fixture.server;
+        return fixture.start(database, settings, Listeners.class);
     }
 
     @Override
     void stop() {
-        kafka.close();
+        fixture.close();
     }
 
     @Override
-    @SuppressWarnings("unchecked")
     void send(String listener, String body) {
-        app.context.getBean(KafkaTemplate.class).send(listener, body).join();
+        fixture.send(listener, body);
     }
 
     @Override

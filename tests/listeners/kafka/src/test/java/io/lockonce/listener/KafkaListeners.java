@@ -17,7 +17,6 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
-import org.springframework.kafka.annotation.BackOff;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.RetryableTopic;
@@ -61,13 +60,6 @@ final class KafkaListeners {
             effects.add("header", message.getPayload());
         }
 
-        @KafkaListener(id = "record", topics = "record")
-        @Idempotent(name = "record", key = "#record.key()")
-        void byRecord(ConsumerRecord<String, String> record) {
-            effects.add("record", record.value());
-            Assert.state(!record.value().equals("poison"), "it never works");
-        }
-
         @KafkaListener(id = "submit", topics = "submit")
         @IdempotentSubmit(name = "submit", anonymous = true, window = "1h")
         void byContent(ConsumerRecord<String, String> record) {
@@ -85,15 +77,6 @@ final class KafkaListeners {
         void byVersion(ConsumerRecord<String, String> record) {
             effects.add("newer", record.value());
             effects.jdbc.update("MERGE INTO orders (id) VALUES (?)", record.key());
-        }
-
-        @KafkaListener(id = "batch", topics = "batch", batch = "true")
-        @Idempotent(name = "batch", key = "#keys[0]")
-        void inABatch(List<String> values, @Header("kafka_receivedMessageKey") List<String> keys) {
-            for (String value : values) {
-                int tries = effects.add("batch", value);
-                Assert.state(!value.equals("poison") && !(value.equals("flaky") && tries == 1), "it failed");
-            }
         }
 
         @Bean
@@ -132,6 +115,24 @@ final class KafkaListeners {
         }
     }
 
+    static class Poisoned extends Listener {
+        @KafkaListener(id = "record", topics = "record")
+        @Idempotent(name = "record", key = "#record.key()")
+        void byRecord(ConsumerRecord<String, String> record) {
+            effects.add("record", record.value());
+            Assert.state(!record.value().equals("poison"), "it never works");
+        }
+
+        @KafkaListener(id = "batch", topics = "batch", batch = "true")
+        @Idempotent(name = "batch", key = "#keys[0]")
+        void inABatch(List<String> values, @Header("kafka_receivedMessageKey") List<String> keys) {
+            for (String value : values) {
+                int tries = effects.add("batch", value);
+                Assert.state(!value.equals("poison") && !(value.equals("flaky") && tries == 1), "it failed");
+            }
+        }
+    }
+
     @KafkaListener(id = "handlers", topics = "handlers", groupId = "handlers")
     static class Handlers extends Listener {
         @KafkaHandler
@@ -142,14 +143,14 @@ final class KafkaListeners {
     }
 
     static class Retried extends Listener {
-        @RetryableTopic(attempts = "4", backOff = @BackOff(delay = 1000))
+        @RetryableTopic(attempts = "4")
         @KafkaListener(topics = "events", groupId = "events")
         @IdempotentTransition(machine = "order", id = "#record.key()", to = "#record.value()")
         void on(ConsumerRecord<String, String> record) {
             effects.add("events", record.key() + " " + record.value());
         }
 
-        @RetryableTopic(attempts = "4", backOff = @BackOff(delay = 100))
+        @RetryableTopic(attempts = "4")
         @KafkaListener(topics = "retried", groupId = "retried")
         @Idempotent(name = "retried", key = "#value")
         void failsOnce(String value) {

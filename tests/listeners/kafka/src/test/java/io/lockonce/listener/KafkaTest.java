@@ -13,10 +13,6 @@ import io.lockonce.test.server.Relay;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -28,13 +24,12 @@ class KafkaTest {
     private static App app;
 
     private static KafkaServer kafka;
-    private static KafkaProducer<String, String> producer;
+    private static KafkaFixture fixture;
 
     @BeforeAll
     static void startBroker(@TempDir Path directory) {
-        kafka = KafkaServer.start(directory);
-        producer = new KafkaProducer<>(
-                Map.of("bootstrap.servers", kafka.address()), new StringSerializer(), new StringSerializer());
+        fixture = new KafkaFixture(directory);
+        kafka = fixture.server;
         app = start(
                 App.inMemory(),
                 KafkaListeners.Keys.class,
@@ -46,21 +41,16 @@ class KafkaTest {
     @AfterAll
     static void stopBroker() {
         app.close();
-        producer.close();
-        kafka.close();
+        fixture.close();
     }
 
     private static App start(String database, Class<?>... beans) {
-        return new App(database, KafkaContractTest.settings(kafka), beans);
+        return fixture.start(
+                database, List.of("lockonce.idempotent.kafka.consume-only-groups=outage-transaction"), beans);
     }
 
-    /** Sends records, each written as value or key=value. They are flushed together, and so arrive as one batch. */
     private static void send(String topic, String... records) {
-        for (String record : records) {
-            String[] parts = record.split("=");
-            producer.send(new ProducerRecord<>(topic, parts[0], parts[parts.length - 1]));
-        }
-        producer.flush();
+        fixture.send(topic, records);
     }
 
     private static List<String> effectsOf(String topic, String... records) {
@@ -91,16 +81,19 @@ class KafkaTest {
     }
 
     @Test
-    void otherErrorsAreTriedTenTimesAsBefore() {
-        assertThat(effectsOf("record", "1=a", "2=poison", "1=a", "3=b")).containsExactly("a", "b");
-        assertThat(app.effects.tries("record", "poison")).isEqualTo(10);
-    }
+    void anApplicationThatKeepsFailedRecordsItselfGetsThemAfterTenTries() {
+        try (App own = fixture.start(
+                App.inMemory(),
+                List.of("lockonce.idempotent.kafka.require-dead-letters=false"),
+                KafkaListeners.Poisoned.class)) {
+            effectsOf("record", "1=a", "2=poison", "1=a", "3=b");
+            assertThat(own.effects.of("record")).containsExactly("a", "b");
+            assertThat(own.effects.tries("record", "poison")).isEqualTo(10);
 
-    @Test
-    void eachRecordOfABatchIsJudgedAlone() {
-        assertThat(effectsOf("batch", "1=a", "1=a", "2=flaky", "3=poison", "2=flaky", "4=b"))
-                .containsExactly("a", "flaky", "b");
-        assertThat(app.effects.tries("batch", "a")).isOne();
+            effectsOf("batch", "1=a", "1=a", "2=flaky", "3=poison", "2=flaky", "4=b");
+            assertThat(own.effects.of("batch")).containsExactly("a", "flaky", "b");
+            assertThat(own.effects.tries("batch", "a")).isOne();
+        }
     }
 
     @Test

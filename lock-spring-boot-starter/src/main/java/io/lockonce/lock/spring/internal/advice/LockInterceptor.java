@@ -6,6 +6,7 @@ import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AsyncTypes;
+import io.lockonce.support.messaging.Attempt;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.Optional;
@@ -68,6 +69,10 @@ final class LockInterceptor implements MethodInterceptor {
             throw new IllegalStateException(
                     locked.method().describe(DistributedLock.class) + " returned a future or publisher,"
                             + " whose work the lock does not cover. Declare it as the method's return type.");
+        }
+        Attempt message = call.hasRolledBack() ? Attempt.of(invocation) : null;
+        if (message != null) {
+            message.markRolledBack();
         }
         return call.result();
     }

@@ -11,6 +11,7 @@ public final class LockedCall {
     private final String transactionName;
     private boolean started;
     private boolean committed;
+    private boolean rolledBack;
     private boolean returned;
     private @Nullable Object result;
 
@@ -27,10 +28,19 @@ public final class LockedCall {
         }
     }
 
+    /** Reports a rollback on this thread. */
+    public static void rolledBack(String transactionName) {
+        LockedCall call = CURRENT.get();
+        if (call != null) {
+            call.rolledBack = call.transactionName.equals(transactionName);
+        }
+    }
+
     /** Runs the method. With {@code anySegment}, this is called once for each segment that is tried. */
     boolean run(MethodInvocation invocation) throws Throwable {
         started = true;
         committed = false;
+        rolledBack = false;
         returned = false;
         LockedCall outer = CURRENT.get();
         CURRENT.set(this);
@@ -50,6 +60,11 @@ public final class LockedCall {
     /** Tells whether the method has returned, and the last commit during the call was of its own transaction. */
     boolean hasCommittedAndReturned() {
         return committed && returned;
+    }
+
+    /** Tells whether the method's own transaction has rolled back, and no later try of it has committed. */
+    boolean hasRolledBack() {
+        return rolledBack && !committed;
     }
 
     @Nullable

@@ -8,7 +8,6 @@ import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.ListenerRules;
 import java.util.EnumSet;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What a lock and its exceptions mean for a message. */
@@ -22,22 +21,18 @@ final class LockListenerRules implements ListenerRules {
             Reason.LOST,
             Reason.SHUTTING_DOWN);
 
-    /** As in {@code #events[0].account}, which would lock for the first message of a batch alone. */
-    private static final Pattern PICKS_FIRST =
-            Pattern.compile("\\[\\s*0\\s*]|\\.get\\(\\s*0\\s*\\)|\\.(getFirst\\(\\)|first\\b)");
-
     @Override
     public @Nullable FailureKind kindOf(Throwable thrown) {
-        return thrown instanceof LockException refusal && TRANSIENT.contains(refusal.reason())
-                ? FailureKind.TRANSIENT
-                : null;
+        if (!(thrown instanceof LockException refusal)) {
+            return null;
+        }
+        return TRANSIENT.contains(refusal.reason()) ? FailureKind.TRANSIENT : FailureKind.FAILED;
     }
 
     @Override
     public boolean needsSingleMessages(AdvisedMethod method) {
         return method.annotation(DistributedLock.class)
-                .filter(lock -> PICKS_FIRST.matcher(lock.key()).find()
-                        || PICKS_FIRST.matcher(lock.segmentBy()).find())
+                .filter(lock -> BatchKeys.mayLockOnlyPart(method, lock))
                 .isPresent();
     }
 }

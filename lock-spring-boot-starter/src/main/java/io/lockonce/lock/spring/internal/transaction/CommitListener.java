@@ -24,6 +24,9 @@ final class CommitListener implements TransactionExecutionListener {
 
     @Override
     public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
+        if (transaction.isNewTransaction()) {
+            LockedCall.rolledBack(transaction.getTransactionName());
+        }
         HeldLocks.afterCompletion(transaction);
     }
 }

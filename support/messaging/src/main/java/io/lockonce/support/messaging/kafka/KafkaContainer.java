@@ -1,13 +1,18 @@
 package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.advice.AdvisedMethod;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
 import org.springframework.kafka.listener.ContainerProperties;
@@ -16,13 +21,20 @@ import org.springframework.kafka.listener.DelegatingMessageListener;
 import org.springframework.kafka.listener.FailedRecordProcessor;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.adapter.BatchMessagingMessageListenerAdapter;
+import org.springframework.kafka.listener.adapter.DefaultBatchToRecordAdapter;
 import org.springframework.kafka.listener.adapter.HandlerAdapter;
 import org.springframework.kafka.listener.adapter.MessagingMessageListenerAdapter;
+import org.springframework.kafka.transaction.KafkaAwareTransactionManager;
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 import org.springframework.util.ClassUtils;
 
-/** What Lockonce needs to know of a listener container. Spring Kafka has no getters for some of it. */
-record KafkaContainer(KafkaListenerEndpointRegistry registry, MessageListenerContainer container) {
+/**
+ * What Lockonce needs to know of a listener container. Spring Kafka has no getters for some of it. Those fields are
+ * first read when the container is prepared, so a version that lacks one fails there.
+ */
+record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
+    private static final long DEFAULT_MAX_POLL_INTERVAL_MILLIS = 300_000;
+
     @Nullable
     String group() {
         return container.getGroupId();
@@ -32,8 +44,14 @@ record KafkaContainer(KafkaListenerEndpointRegistry registry, MessageListenerCon
     @Nullable
     String mainGroup() {
         String id = container.getMainListenerId();
-        MessageListenerContainer main = id == null ? null : registry.getListenerContainer(id);
-        return main == null ? group() : main.getGroupId();
+        return id == null
+                ? group()
+                : beans.getBeanProvider(KafkaListenerEndpointRegistry.class).stream()
+                        .map(registry -> registry.getListenerContainer(id))
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(container)
+                        .getGroupId();
     }
 
     boolean acknowledgesByHand() {
@@ -44,8 +62,13 @@ record KafkaContainer(KafkaListenerEndpointRegistry registry, MessageListenerCon
         return container instanceof AbstractMessageListenerContainer;
     }
 
+    /** Returns the container, which must {@link #usesConsumerGroup use a consumer group}. */
+    AbstractMessageListenerContainer<?, ?> settings() {
+        return (AbstractMessageListenerContainer<?, ?>) container;
+    }
+
     boolean calls(AdvisedMethod method) {
-        if (!(listener() instanceof MessagingMessageListenerAdapter<?, ?> adapter)
+        if (!(adapter() instanceof MessagingMessageListenerAdapter<?, ?> adapter)
                 || !(field(adapter, "handlerMethod") instanceof HandlerAdapter handler)
                 || ClassUtils.getUserClass(AopProxyUtils.ultimateTargetClass(handler.getBean()))
                         != method.beanClass()) {
@@ -57,17 +80,42 @@ record KafkaContainer(KafkaListenerEndpointRegistry registry, MessageListenerCon
                 : AnnotatedElementUtils.hasAnnotation(method.method(), KafkaHandler.class);
     }
 
+    /** Tells whether the method gets whole batches. */
     boolean isBatch() {
-        return listener() instanceof BatchMessagingMessageListenerAdapter<?, ?> batch
-                && field(batch, "batchToRecordAdapter") == null;
+        return adapter() instanceof BatchMessagingMessageListenerAdapter && batchToRecordAdapter() == null;
     }
 
-    /** Tells whether a record that keeps failing goes to another topic, as it also does with retry topics. */
-    boolean keepsFailedRecords() {
-        AbstractMessageListenerContainer<?, ?> settings = (AbstractMessageListenerContainer<?, ?>) container;
-        Object handler = settings.getCommonErrorHandler() != null ? settings.getCommonErrorHandler() : afterRollback();
+    /** Returns what calls the method for each record of a batch, and catches its exceptions, or null. */
+    @Nullable
+    Object batchToRecordAdapter() {
+        return adapter() instanceof BatchMessagingMessageListenerAdapter<?, ?> batch
+                ? field(batch, "batchToRecordAdapter")
+                : null;
+    }
+
+    boolean adapterPublishesDeadLetters() {
+        return batchToRecordAdapter() instanceof DefaultBatchToRecordAdapter<?, ?> adapter
+                && field(adapter, "recoverer") instanceof DeadLetterPublishingRecoverer;
+    }
+
+    /** Tells whether the listener's annotation names an {@code errorHandler}. */
+    boolean hasListenerErrorHandler() {
+        return adapter() instanceof MessagingMessageListenerAdapter<?, ?> adapter
+                && field(adapter, "errorHandler") != null;
+    }
+
+    /** Returns the application's error handler or after-rollback processor, whichever deals with failures, or null. */
+    @Nullable
+    Object errorHandler() {
+        Object handler = settings().getCommonErrorHandler();
+        return handler == null && isTransactional() ? settings().getAfterRollbackProcessor() : handler;
+    }
+
+    /** Tells whether a record that keeps failing goes to another topic, as it also does with {@link RetryTopics}. */
+    boolean publishesFailedRecords() {
+        Object handler = errorHandler();
         if (handler instanceof AfterRollbackProcessor<?, ?> processor
-                && isBatch()
+                && adapter() instanceof BatchMessagingMessageListenerAdapter
                 && !(container.getContainerProperties().isBatchRecoverAfterRollback()
                         && processor.isProcessInTransaction())) {
             return false;
@@ -76,16 +124,36 @@ record KafkaContainer(KafkaListenerEndpointRegistry registry, MessageListenerCon
                 && field(handler, "failureTracker.recoverer") instanceof DeadLetterPublishingRecoverer;
     }
 
-    /** Returns what deals with failures if the container runs transactions, or else null. */
-    @Nullable
-    Object afterRollback() {
-        ContainerProperties properties = container.getContainerProperties();
-        boolean transactional =
-                properties.getKafkaAwareTransactionManager() != null || field(properties, "transactionManager") != null;
-        return transactional ? ((AbstractMessageListenerContainer<?, ?>) container).getAfterRollbackProcessor() : null;
+    boolean isTransactional() {
+        return transactionManager() != null;
     }
 
-    private @Nullable Object listener() {
+    boolean runsKafkaTransactions() {
+        return transactionManager() instanceof KafkaAwareTransactionManager;
+    }
+
+    /** Returns how long the consumer may go without polling before its group throws it out. */
+    long maxPollIntervalMillis() {
+        String name = ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG;
+        ConsumerFactory<?, ?> consumers =
+                (ConsumerFactory<?, ?>) Objects.requireNonNull(field(container, "consumerFactory"));
+        return Optional.ofNullable(container
+                        .getContainerProperties()
+                        .getKafkaConsumerProperties()
+                        .get(name))
+                .or(() -> Optional.ofNullable(
+                        consumers.getConfigurationProperties().get(name)))
+                .map(value -> Long.valueOf(value.toString().strip()))
+                .orElse(DEFAULT_MAX_POLL_INTERVAL_MILLIS);
+    }
+
+    private @Nullable Object transactionManager() {
+        ContainerProperties properties = container.getContainerProperties();
+        Object manager = properties.getKafkaAwareTransactionManager();
+        return manager != null ? manager : field(properties, "transactionManager");
+    }
+
+    private @Nullable Object adapter() {
         Object listener = container.getContainerProperties().getMessageListener();
         while (listener instanceof DelegatingMessageListener<?> wrapper) {
             listener = wrapper.getDelegate();
@@ -93,7 +161,7 @@ record KafkaContainer(KafkaListenerEndpointRegistry registry, MessageListenerCon
         return listener;
     }
 
-    private static @Nullable Object field(Object of, String path) {
+    static @Nullable Object field(Object of, String path) {
         return new DirectFieldAccessor(of).getPropertyValue(path);
     }
 }

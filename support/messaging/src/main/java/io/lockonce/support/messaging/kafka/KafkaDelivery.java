@@ -3,68 +3,85 @@ package io.lockonce.support.messaging.kafka;
 import io.lockonce.support.messaging.Attempt;
 import io.lockonce.support.messaging.Delivery;
 import io.lockonce.support.messaging.FailureKind;
+import io.lockonce.support.messaging.Listeners;
 import io.lockonce.support.messaging.MessageBatch;
+import io.lockonce.support.messaging.kafka.KafkaMethod.Caller;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.kafka.listener.BatchListenerFailedException;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaUtils;
+import org.springframework.messaging.handler.annotation.SendTo;
 
-/** One call of a Kafka listener. A failure goes to the container, where {@link TransientErrorRetrier} sees it first. */
+/** One call of a Kafka listener. A failure goes to the container, where {@link HoldingErrorHandler} sees it first. */
 final class KafkaDelivery implements Delivery {
 
-    private final ProxyMethodInvocation call;
-    private final @Nullable String group;
-    private final boolean batch;
+    private static final int ALL = Integer.MAX_VALUE;
+
+    private final KafkaMethod method;
+    private final Caller caller;
     private final boolean split;
     private final int position;
     private final @Nullable Acknowledgment real;
     private final AtomicInteger unacknowledged;
 
-    KafkaDelivery(ProxyMethodInvocation call, @Nullable String group, boolean batch, boolean singleMessages) {
-        this.call = call;
-        this.group = group;
-        this.batch = batch;
-        split = batch && singleMessages;
+    /** The last record that the method has acknowledged, of a batch that is not split. */
+    private volatile int upTo = ALL;
+
+    KafkaDelivery(ProxyMethodInvocation call, KafkaMethod method, Caller caller) {
+        this.method = method;
+        this.caller = caller;
+        split = caller.batch() && method.listener().singleMessages();
         position = List.of(call.getMethod().getParameterTypes()).indexOf(Acknowledgment.class);
         real = position < 0 ? null : (Acknowledgment) call.getArguments()[position];
-        unacknowledged = new AtomicInteger(split ? new MessageBatch(call).size() : 1);
+        unacknowledged = new AtomicInteger(split ? sizeOf(call) : 1);
+    }
+
+    private static int sizeOf(ProxyMethodInvocation batch) {
+        try {
+            return new MessageBatch(batch).size();
+        } catch (IllegalStateException cannotBeSplit) {
+            new ListenerFailure(cannotBeSplit, FailureKind.FAILED, List.of()).report();
+            throw cannotBeSplit;
+        }
     }
 
     @Override
     public @Nullable String group() {
-        return group;
+        return caller.mainGroup();
     }
 
     @Override
     public boolean isBatch() {
-        return batch;
+        return caller.batch();
     }
 
     @Override
     public boolean isFromContainer() {
-        return KafkaUtils.getConsumerGroupId() != null;
+        // A container that is given its partitions needs no group.
+        return KafkaUtils.getConsumerGroupId() != null
+                || Listeners.isCalledBy("org.springframework.kafka.listener.KafkaMessageListenerContainer");
     }
 
     @Override
     public void intercept(@Nullable Object[] arguments, int index, Attempt attempt) {
-        // A batch that is not split can be acknowledged in parts, which only the real one knows how to do.
-        if (real != null && (split || !batch)) {
-            arguments[position] =
-                    new HeldAcknowledgment(attempt, split ? sleep -> real.nack(index, sleep) : real::nack);
+        if (real != null) {
+            arguments[position] = new HeldAcknowledgment(real, attempt, index);
         }
     }
 
     @Override
     public void acknowledge(int index) {
-        if (real != null && unacknowledged.decrementAndGet() == 0) {
+        if (real == null || unacknowledged.decrementAndGet() > 0) {
+            return;
+        }
+        if (upTo == ALL) {
             real.acknowledge();
+        } else {
+            real.acknowledge(upTo);
         }
     }
 
@@ -75,46 +92,86 @@ final class KafkaDelivery implements Delivery {
         }
     }
 
+    /** A last resort where there is no {@link HoldingErrorHandler}: a consumer that does not poll leaves its group. */
     @Override
     public boolean retriesInPlace(FailureKind kind) {
-        return false;
+        KafkaContainer container = method.callingContainer().orElse(null);
+        if (container == null) {
+            return kind == FailureKind.TRANSIENT;
+        }
+        return !HoldingErrorHandler.isInstalledIn(container)
+                && !container.isTransactional()
+                && (kind == FailureKind.TRANSIENT
+                        || (method.requiresDeadLetters() && !container.publishesFailedRecords()));
+    }
+
+    @Override
+    public boolean isStopping() {
+        return method.callingContainer()
+                .filter(each -> !each.container().isRunning())
+                .isPresent();
     }
 
     @Override
     public @Nullable Object fail(int index, FailureKind kind, Throwable failure) throws Throwable {
-        if (!split || TransactionTracker.inTransaction()) {
-            // In a transaction the records before it roll back too, so their offsets must not be committed.
+        ListenerCall wrapped = ListenerCall.of(method);
+        if (wrapped == null || !(failure instanceof Exception exception)) {
+            new ListenerFailure(failure, kind, List.of()).report();
             throw failure;
         }
-        for (Object argument : call.getArguments()) {
-            // A filter shifts the positions, so the record itself is the better name for it.
-            if (argument instanceof List<?> all && all.get(index) instanceof ConsumerRecord<?, ?> record) {
-                throw new BatchListenerFailedException("A record of the batch failed", failure, record);
-            }
+        if (caller.batch() && wrapped.records().isEmpty()) {
+            // A filter has left no record to take a lock's key from, and none to keep.
+            skipEmptyBatch();
+            return null;
         }
-        throw new BatchListenerFailedException("A record of the batch failed", failure, index);
+        // Where the records before it roll back too, their offsets must not be committed.
+        boolean earlierAreDone = !TransactionTracker.inTransaction()
+                && (method.listener().idempotent() || !wrapped.container().isTransactional());
+        boolean oneOfBatch = split || wrapped.container().batchToRecordAdapter() != null;
+        boolean answered = method.listener().advised().isAnnotated(SendTo.class.getName());
+        throw wrapped.fail(exception, kind, oneOfBatch && earlierAreDone ? index : -1, split, answered);
     }
 
-    private record HeldAcknowledgment(Attempt attempt, Consumer<Duration> realNack) implements Acknowledgment {
+    private final class HeldAcknowledgment implements Acknowledgment {
+        private final Acknowledgment real;
+        private final Attempt attempt;
+        private final int index;
+
+        HeldAcknowledgment(Acknowledgment real, Attempt attempt, int index) {
+            this.real = real;
+            this.attempt = attempt;
+            this.index = index;
+        }
 
         @Override
         public void acknowledge() {
+            if (upTo != ALL && unacknowledged.get() <= 0) {
+                // A part was acknowledged during the call, and this is the rest.
+                real.acknowledge();
+            }
+            upTo = ALL;
             attempt.acknowledge();
         }
 
         @Override
-        public void acknowledge(int index) {
+        public void acknowledge(int last) {
+            upTo = caller.batch() && !split ? last : ALL;
             attempt.acknowledge();
         }
 
         @Override
         public void nack(Duration sleep) {
-            attempt.reject(() -> realNack.accept(sleep));
+            attempt.reject(split ? () -> real.nack(index, sleep) : () -> real.nack(sleep));
         }
 
         @Override
-        public void nack(int index, Duration sleep) {
-            nack(sleep);
+        public void nack(int first, Duration sleep) {
+            attempt.reject(() -> real.nack(split ? index : first, sleep));
+        }
+
+        @Override
+        public boolean isOutOfOrderCommit() {
+            return real.isOutOfOrderCommit();
         }
     }
 }

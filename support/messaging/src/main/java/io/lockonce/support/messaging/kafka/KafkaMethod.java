@@ -9,16 +9,17 @@ import io.lockonce.support.messaging.Messages;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.MethodParameter;
-import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.listener.adapter.ConsumerRecordMetadata;
-import org.springframework.kafka.retrytopic.DltStrategy;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaUtils;
 
@@ -32,50 +33,85 @@ final class KafkaMethod implements Listener {
     private final AdvisedMethod method;
     private final ListenerMethod listener;
     private final Supplier<List<KafkaContainer>> all;
-    private final Map<String, KafkaContainer> byGroup = new ConcurrentHashMap<>();
+    private final KafkaListenerProperties properties;
+    private final Map<String, Caller> byGroup = new ConcurrentHashMap<>();
 
-    KafkaMethod(ListenerMethod listener, Supplier<List<KafkaContainer>> all) {
+    /** What each call needs to know of its container, which is too slow to look up each time. */
+    record Caller(@Nullable String mainGroup, boolean batch) {}
+
+    KafkaMethod(ListenerMethod listener, Supplier<List<KafkaContainer>> all, KafkaListenerProperties properties) {
         this.listener = listener;
         method = listener.advised();
         this.all = all;
+        this.properties = properties;
+    }
+
+    ListenerMethod listener() {
+        return listener;
+    }
+
+    boolean requiresDeadLetters() {
+        return properties.requireDeadLetters();
+    }
+
+    boolean isCalledBy(KafkaContainer container) {
+        return container.calls(method);
     }
 
     /**
-     * Checks the method against its containers, before they start.
+     * Checks the method against one of its containers, before that starts.
      *
      * @throws SetupException if a record could be lost
      */
-    void check(boolean requireDeadLetters) {
-        for (KafkaContainer container : containers()) {
-            if (!container.usesConsumerGroup()) {
-                throw listener.refuse("listens in a share group, which is not supported.", "Use a consumer group.");
-            }
-            Class<?>[] types = method.method().getParameterTypes();
-            if (container.isBatch()
-                    && listener.singleMessages()
-                    && !(method.returnType().toClass() == void.class
-                            && List.of(types).contains(List.class)
-                            && IN_A_BATCH.containsAll(List.of(types)))) {
-                throw listener.refuse(
-                        "takes a batch in a form that cannot be split into its records.",
-                        "Make it void, and take the payloads, records or headers as Lists.");
-            }
-            if (listener.singleMessages()
-                    && container.acknowledgesByHand()
-                    && !List.of(types).contains(Acknowledgment.class)) {
-                throw listener.refuse(
-                        "acknowledges by hand, but has no parameter through which a duplicate could be acknowledged.",
-                        "Add an Acknowledgment parameter, and use that instead of the header.");
-            }
-            boolean discards = method.annotation(RetryableTopic.class)
-                    .filter(retries -> retries.dltStrategy() == DltStrategy.NO_DLT)
-                    .isPresent();
-            if (requireDeadLetters && listener.ordering() != null && (discards || !container.keepsFailedRecords())) {
-                throw method.refuse(
-                        listener.ordering(),
-                        "listens to Kafka with no dead-letter topic in the end, so an early event would be dropped.",
-                        TransientErrorRetrier.HOW_TO_KEEP);
-            }
+    void check(KafkaContainer container) {
+        byGroup.clear();
+        if (!container.usesConsumerGroup()) {
+            throw listener.refuse("listens in a share group, which is not supported.", "Use a consumer group.");
+        }
+        List<Class<?>> types = List.of(method.method().getParameterTypes());
+        if (container.isBatch()
+                && listener.singleMessages()
+                && !(method.returnType().toClass() == void.class
+                        && types.contains(List.class)
+                        && IN_A_BATCH.containsAll(types))) {
+            throw listener.refuse(
+                    "takes a batch in a form that cannot be split into its records.",
+                    "Make it void, and take the payloads, records or headers as Lists.");
+        }
+        if (listener.idempotent()) {
+            checkDuplicates(container, types);
+        }
+        if (requiresDeadLetters()
+                && listener.ordering() != null
+                && (!container.publishesFailedRecords()
+                        || RetryTopics.withoutDeadLetters(container).isPresent())) {
+            throw method.refuse(
+                    listener.ordering(),
+                    "listens to Kafka with no dead-letter topic in the end, so an early event would be dropped.",
+                    HoldingErrorHandler.HOW_TO_KEEP);
+        }
+    }
+
+    /** A duplicate does not run the method, so it neither acknowledges nor sends. */
+    private void checkDuplicates(KafkaContainer container, List<Class<?>> types) {
+        if (container.acknowledgesByHand() && !types.contains(Acknowledgment.class)) {
+            throw listener.refuse(
+                    "acknowledges by hand, but has no parameter through which a duplicate could be acknowledged.",
+                    "Add an Acknowledgment parameter, and use that instead of the header.");
+        }
+        if (container.acknowledgesByHand() && container.batchToRecordAdapter() != null) {
+            throw listener.refuse(
+                    "acknowledges by hand behind a BatchToRecordAdapter, so a duplicate would acknowledge its"
+                            + " whole batch.",
+                    "Remove the adapter, and take the batch as a List.");
+        }
+        if (container.runsKafkaTransactions()
+                && !properties.consumeOnlyGroups().contains(String.valueOf(container.mainGroup()))) {
+            throw listener.refuse(
+                    "runs in a Kafka transaction, which commits after the database's. If that commit failed, the record"
+                            + " would come again as a duplicate, and what the listener sent would be lost.",
+                    "Send through an outbox table. If the listener sends nothing, add " + container.mainGroup()
+                            + " to lockonce.idempotent.kafka.consume-only-groups.");
         }
     }
 
@@ -91,25 +127,27 @@ final class KafkaMethod implements Listener {
 
     @Override
     public Delivery open(ProxyMethodInvocation call) {
-        KafkaContainer container = current();
-        return new KafkaDelivery(
-                call,
-                container == null ? KafkaUtils.getConsumerGroupId() : container.mainGroup(),
-                container != null && container.isBatch(),
-                listener.singleMessages());
+        String group = KafkaUtils.getConsumerGroupId();
+        Caller caller = byGroup.computeIfAbsent(String.valueOf(group), this::callerIn);
+        return new KafkaDelivery(call, this, caller == null ? new Caller(group, false) : caller);
     }
 
-    /** Returns the container that is calling. A call from elsewhere, such as a test, counts as the first one's. */
-    private @Nullable KafkaContainer current() {
-        return byGroup.computeIfAbsent(
-                String.valueOf(KafkaUtils.getConsumerGroupId()),
-                group -> containers().stream()
-                        .min(Comparator.comparing((KafkaContainer each) -> !group.equals(each.group()))
-                                .thenComparing(each -> String.valueOf(each.mainGroup())))
-                        .orElse(null));
+    /** Returns the registered container that is calling on this thread. */
+    Optional<KafkaContainer> callingContainer() {
+        String group = KafkaUtils.getConsumerGroupId();
+        return containers().filter(each -> Objects.equals(each.group(), group)).findFirst();
     }
 
-    private List<KafkaContainer> containers() {
-        return all.get().stream().filter(each -> each.calls(method)).toList();
+    /** A call from elsewhere, such as a test, counts as the first container's. */
+    private @Nullable Caller callerIn(String group) {
+        return containers()
+                .min(Comparator.comparing((KafkaContainer each) -> !group.equals(each.group()))
+                        .thenComparing(each -> String.valueOf(each.mainGroup())))
+                .map(container -> new Caller(container.mainGroup(), container.isBatch()))
+                .orElse(null);
+    }
+
+    private Stream<KafkaContainer> containers() {
+        return all.get().stream().filter(this::isCalledBy);
     }
 }

@@ -1,0 +1,18 @@
+package io.lockonce.support.messaging.kafka;
+
+import java.util.Set;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * Kafka listeners.
+ *
+ * @param requireDeadLetters Whether a failed or early record may leave its partition only for a retry or dead-letter
+ *     topic. Turn it off only if your own error handling keeps such records.
+ * @param consumeOnlyGroups The consumer groups whose idempotent listeners run in a Kafka transaction, and send nothing
+ *     in it.
+ */
+@ConfigurationProperties("lockonce.idempotent.kafka")
+record KafkaListenerProperties(
+        @DefaultValue("true") boolean requireDeadLetters,
+        @DefaultValue Set<String> consumeOnlyGroups) {}

@@ -1,0 +1,297 @@
+package io.lockonce.listener;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.listener.App.Effects;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.spring.DistributedLock;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.DefaultKafkaProducerFactory;
+import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.kafka.listener.ContainerProperties.AckMode;
+import org.springframework.kafka.listener.DeadLetterPublishingRecoverer;
+import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.kafka.listener.KafkaListenerErrorHandler;
+import org.springframework.kafka.listener.ManualAckListenerErrorHandler;
+import org.springframework.kafka.listener.adapter.DefaultBatchToRecordAdapter;
+import org.springframework.kafka.listener.adapter.RecordFilterStrategy;
+import org.springframework.kafka.retrytopic.RetryTopicConfiguration;
+import org.springframework.kafka.retrytopic.RetryTopicConfigurationBuilder;
+import org.springframework.kafka.support.Acknowledgment;
+import org.springframework.kafka.support.KafkaHeaders;
+import org.springframework.kafka.transaction.KafkaTransactionManager;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.backoff.FixedBackOff;
+
+/** The listeners that {@link KeptRecordsTest} sends to. A container has no dead letters unless its factory says so. */
+final class KeptRecordListeners {
+    private KeptRecordListeners() {}
+
+    static class Factories {
+        final AtomicInteger swallowed = new AtomicInteger();
+
+        @Autowired
+        ConsumerFactory<Object, Object> consumers;
+
+        @Bean
+        KafkaListenerErrorHandler swallows() {
+            return (ManualAckListenerErrorHandler) (message, exception, consumer, acknowledgment) -> {
+                swallowed.incrementAndGet();
+                if (acknowledgment != null) {
+                    acknowledgment.acknowledge();
+                }
+                return null;
+            };
+        }
+
+        @Bean
+        RecordFilterStrategy<Object, Object> skips() {
+            return record -> record.value().equals("skip");
+        }
+
+        @Bean
+        RecordFilterStrategy<Object, Object> reverses() {
+            return new RecordFilterStrategy<>() {
+                @Override
+                public boolean filter(ConsumerRecord<Object, Object> record) {
+                    return false;
+                }
+
+                @Override
+                public List<ConsumerRecord<Object, Object>> filterBatch(List<ConsumerRecord<Object, Object>> records) {
+                    List<ConsumerRecord<Object, Object>> copy = new ArrayList<>(records);
+                    Collections.reverse(copy);
+                    return copy;
+                }
+            };
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> deadLetters(KafkaTemplate<?, ?> template) {
+            var factory = factory();
+            factory.setCommonErrorHandler(
+                    new DefaultErrorHandler(new DeadLetterPublishingRecoverer(template), new FixedBackOff(0, 0)));
+            return factory;
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> byHand() {
+            var factory = factory();
+            factory.getContainerProperties().setAckMode(AckMode.MANUAL_IMMEDIATE);
+            return factory;
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> recordByRecord() {
+            var factory = factory();
+            factory.setBatchListener(true);
+            factory.setBatchToRecordAdapter(new DefaultBatchToRecordAdapter<>());
+            return factory;
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> inTransactions(
+                ProducerFactory<Object, Object> producers) {
+            var transactional = new DefaultKafkaProducerFactory<>(producers.getConfigurationProperties());
+            transactional.setTransactionIdPrefix("kept-");
+            var factory = factory();
+            factory.getContainerProperties()
+                    .setKafkaAwareTransactionManager(new KafkaTransactionManager<>(transactional));
+            factory.getContainerProperties().setDeliveryAttemptHeader(true);
+            return factory;
+        }
+
+        @Bean
+        RetryTopicConfiguration noDeadLetters(KafkaTemplate<?, ?> template) {
+            return RetryTopicConfigurationBuilder.newInstance()
+                    .includeTopic("no-dlt")
+                    .maxAttempts(3)
+                    .fixedBackOff(100)
+                    .doNotConfigureDlt()
+                    .create(template);
+        }
+
+        private ConcurrentKafkaListenerContainerFactory<Object, Object> factory() {
+            var factory = new ConcurrentKafkaListenerContainerFactory<Object, Object>();
+            factory.setConsumerFactory(consumers);
+            factory.getContainerProperties().setPollTimeout(200);
+            return factory;
+        }
+    }
+
+    abstract static class Listener {
+        @Autowired
+        Effects effects;
+    }
+
+    static class Idempotents extends Listener {
+        @KafkaListener(id = "failed", topics = "failed")
+        @KafkaListener(id = "conflict", topics = "conflict")
+        @KafkaListener(id = "swallowed", topics = "swallowed", errorHandler = "swallows")
+        @KafkaListener(id = "transaction", topics = "transaction", containerFactory = "inTransactions")
+        @KafkaListener(id = "impatient", topics = "impatient", properties = "max.poll.interval.ms=1500")
+        @Idempotent(name = "record", key = "#record.key()")
+        @Transactional
+        void one(ConsumerRecord<String, String> record) {
+            effects.work(record.topic(), record.value());
+        }
+
+        @KafkaListener(groupId = "no-dlt", topics = "no-dlt")
+        @Idempotent(name = "no-dlt", key = "#value")
+        void withRetryTopics(String value) {
+            effects.work("no-dlt", value);
+        }
+
+        @KafkaListener(id = "returned", topics = "returned")
+        @Idempotent(name = "returned", key = "#value", failureWhen = "!#result")
+        boolean returnsAFailure(String value) {
+            return effects.add("returned", value) > 3;
+        }
+
+        @KafkaListener(id = "by-hand", topics = "by-hand", containerFactory = "byHand", errorHandler = "swallows")
+        @Idempotent(name = "by-hand", key = "#value")
+        void byHand(String value, Acknowledgment acknowledgment) {
+            effects.work("by-hand", value);
+            acknowledgment.acknowledge();
+        }
+
+        @KafkaListener(id = "adapted", topics = "adapted", containerFactory = "recordByRecord")
+        @Idempotent(name = "adapted", key = "#value")
+        void adapted(String value) {
+            effects.work("adapted", value);
+        }
+
+        @KafkaListener(
+                id = "filtered",
+                topics = "filtered",
+                batch = "true",
+                containerFactory = "deadLetters",
+                filter = "skips",
+                errorHandler = "swallows")
+        @Idempotent(name = "filtered", key = "#values[0]")
+        void filtered(List<String> values) {
+            effects.work("filtered", values.get(0));
+        }
+
+        @KafkaListener(
+                id = "reversed",
+                topics = "reversed",
+                batch = "true",
+                containerFactory = "deadLetters",
+                filter = "reverses")
+        @Idempotent(name = "reversed", key = "#values[0]")
+        void reversed(List<String> values) {
+            effects.work("reversed", values.get(0));
+        }
+    }
+
+    static class Service extends Listener {
+        @Idempotent(name = "service", key = "#key")
+        void book(String key, String value) {
+            effects.work("service", value);
+        }
+    }
+
+    /** No annotation, and so only what the service throws is Lockonce's business. */
+    static class Plain extends Listener {
+        @Autowired
+        Service service;
+
+        @KafkaListener(id = "service", topics = "service")
+        void callsAService(ConsumerRecord<String, String> record) {
+            effects.add("service-tries", record.value());
+            service.book(record.key(), record.value());
+        }
+
+        @KafkaListener(id = "plain", topics = "plain")
+        void plain(String value) {
+            effects.work("plain", value);
+        }
+
+        @KafkaListener(id = "attempts", topics = "attempts", containerFactory = "inTransactions")
+        void countsAttempts(ConsumerRecord<String, String> record) {
+            byte[] header =
+                    record.headers().lastHeader(KafkaHeaders.DELIVERY_ATTEMPT).value();
+            effects.work("attempts", "attempt " + ByteBuffer.wrap(header).getInt());
+        }
+    }
+
+    static class Late extends Listener {
+        @KafkaListener(id = "late", topics = "late")
+        @Idempotent(name = "late", key = "#value")
+        void on(String value) {
+            effects.work("late", value);
+        }
+    }
+
+    static class Locked extends Listener {
+        @KafkaListener(id = "locked", topics = "locked")
+        @KafkaListener(id = "locked-swallowed", topics = "locked-swallowed", errorHandler = "swallows")
+        @DistributedLock(name = "account", key = "#record.value()")
+        void one(ConsumerRecord<String, String> record) {
+            effects.work(record.topic(), record.value());
+        }
+
+        @KafkaListener(id = "first", topics = "first", batch = "true")
+        @DistributedLock(name = "account", key = "#accounts.iterator().next()")
+        void lockedByItsFirst(List<String> accounts) {
+            accounts.forEach(account ->
+                    effects.work("first", account + LockHandle.current().keys()));
+        }
+
+        @KafkaListener(id = "whole", topics = "whole", batch = "true", containerFactory = "byHand", filter = "skips")
+        @DistributedLock(name = "account", key = "#accounts")
+        @Transactional
+        void lockedAsAWhole(List<String> accounts, Acknowledgment acknowledgment) {
+            acknowledgment.acknowledge();
+            effects.work("whole", String.join("", accounts));
+        }
+    }
+
+    static class InATransaction {
+        @KafkaListener(id = "sends", topics = "sends", containerFactory = "inTransactions")
+        @Idempotent(name = "sends", key = "#value")
+        void on(String value) {}
+    }
+
+    static class TransitionWithoutDeadLetters {
+        @KafkaListener(groupId = "refused", topics = "no-dlt")
+        @IdempotentTransition(machine = "order", id = "#id", to = "paid")
+        void on(String id) {}
+    }
+
+    static class Unsplittable {
+        @KafkaListener(topics = "refused", groupId = "refused", batch = "true")
+        @DistributedLock(key = "#records.iterator().next().key()")
+        void on(ConsumerRecords<String, String> records) {}
+    }
+
+    static class ReturnsAFuture {
+        @KafkaListener(topics = "refused", groupId = "refused")
+        @DistributedLock(key = "#value")
+        CompletableFuture<Void> on(String value) {
+            return new CompletableFuture<>();
+        }
+    }
+
+    static class RunsElsewhere {
+        @KafkaListener(topics = "refused", groupId = "refused")
+        @DistributedLock(key = "#value")
+        @Async
+        void on(String value) {}
+    }
+}
