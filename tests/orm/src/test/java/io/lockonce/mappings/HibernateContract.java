@@ -23,12 +23,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.hibernate.Session;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.BeanUtils;
+import org.springframework.beans.DirectFieldAccessor;
 
 /** Transitions and versions follow Hibernate's versions, tenants, soft deletes and filters. */
 public abstract class HibernateContract {
@@ -57,6 +61,10 @@ public abstract class HibernateContract {
 
     private void showRegions(String... names) {
         app.entities.unwrap(Session.class).enableFilter("regions").setParameterList("names", names);
+    }
+
+    private <T> T locked(Supplier<T> work) {
+        return app.locks.execute("row:" + id, lock -> work.get());
     }
 
     private static String table(Class<?> type) {
@@ -165,6 +173,56 @@ public abstract class HibernateContract {
                 () -> app.pay("invoice", id, () -> app.entities.find(Invoice.class, id).note = "a"));
 
         assertThat(app.read("invoice", id, "CONCAT(status, lock_version)")).isEqualTo("PAID1");
+    }
+
+    @Test
+    void anExpectedVersionPassesThatOfACopyThatWasFlushedWithTheOldState() {
+        create(Invoice.class);
+        AtomicReference<Invoice> copy = new AtomicReference<>();
+
+        app.payInside(VersionRequest.expected("invoice", id, 0), "invoice", id, () -> {
+            copy.set(app.entities.find(Invoice.class, id));
+            copy.get().note = "a";
+            app.entities.flush();
+            app.entities.clear();
+        });
+
+        assertThatThrownBy(() -> save(copy.get())).isInstanceOf(OptimisticLockException.class);
+        assertThat(app.read("invoice", id, "CONCAT(status, lock_version)")).isEqualTo("PAID2");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Restricted, restricted, gone", "Truck, vehicle, gone", "Invoice, invoice, deleted"})
+    void aLockLetsGoOfAnEntityThatIsNowHidden(String name, String table, String mark) throws ClassNotFoundException {
+        Class<?> type = Class.forName(Entities.class.getName() + "$" + name);
+        Object created = BeanUtils.instantiateClass(type);
+        new DirectFieldAccessor(created).setPropertyValue("id", id);
+        save(created);
+        String version = type == Invoice.class ? "lock_version" : "version";
+
+        app.readCommitted.executeWithoutResult(status -> {
+            assertThat(app.entities.find(type, id)).isNotNull();
+            app.jdbc.update("UPDATE " + table + " SET " + mark + " = true, " + version + " = 1 WHERE id = ?", id);
+
+            Object found = locked(() -> app.entities.find(type, id));
+
+            assertThat(found).isNull();
+        });
+    }
+
+    @Test
+    void aLockRefreshesAnEntityThatOnlyAFilterHides() {
+        create(Invoice.class);
+
+        app.readCommitted.executeWithoutResult(status -> {
+            Invoice invoice = app.entities.find(Invoice.class, id);
+            showRegions("south");
+            app.jdbc.update("UPDATE invoice SET note = 'a', lock_version = 1 WHERE id = ?", id);
+
+            locked(() -> invoice.note += "b");
+        });
+
+        assertThat(app.read("invoice", id, "note")).isEqualTo("ab");
     }
 
     @Test

@@ -92,6 +92,46 @@ public abstract class MyBatisPlusContract {
     }
 
     @Test
+    void anExpectedVersionPassesThatOfACopyThatWasSavedWithTheOldState() {
+        create("ticket");
+        Ticket copy = tickets.selectById(id);
+
+        app.payInside(VersionRequest.expected("ticket", id, 0), "ticket", id, () -> tickets.updateById(copy));
+
+        assertThat(tickets.updateById(copy)).isZero();
+        assertThat(app.read("ticket", id, "CONCAT(status, lock_version)")).isEqualTo("PAID2");
+    }
+
+    @Test
+    void anExpectedVersionPassesThatOfACopyThatWasSavedBeforeTheTransition() {
+        create("ticket");
+        Ticket copy = tickets.selectById(id);
+
+        app.idempotency.change(VersionRequest.expected("ticket", id, 0).versionColumn("lock_version"), () -> {
+            tickets.updateById(copy);
+            return app.pay("ticket", id, () -> app.jdbc.update("UPDATE ticket SET status = 'PAID' WHERE id = ?", id));
+        });
+
+        assertThat(tickets.updateById(copy)).isZero();
+    }
+
+    @Test
+    void aNewerVersionThatAnOutdatedCopyWouldMatchFailsUntilTheCopyHasTheState() {
+        create("ticket");
+        VersionRequest next = VersionRequest.newer("ticket", id, 1);
+
+        assertThatThrownBy(() -> app.payInside(next, "ticket", id, () -> tickets.updateById(tickets.selectById(id))))
+                .hasMessageContaining("Set the new state in the copy");
+        app.payInside(next, "ticket", id, () -> {
+            Ticket copy = tickets.selectById(id);
+            copy.status = "PAID";
+            tickets.updateById(copy);
+        });
+
+        assertThat(app.read("ticket", id, "CONCAT(status, lock_version)")).isEqualTo("PAID1");
+    }
+
+    @Test
     void aVersionedChangeOnAnotherColumnRaisesTheVersionToo() {
         create("ticket");
         Ticket copy = tickets.selectById(id);

@@ -11,6 +11,7 @@ import io.lockonce.idempotent.StateMachine;
 import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.Verdict;
 import io.lockonce.idempotent.VersionRequest;
+import io.lockonce.lock.LockTemplate;
 import jakarta.persistence.EntityManager;
 import java.util.function.Supplier;
 import net.sf.jsqlparser.expression.Expression;
@@ -23,6 +24,8 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** An application with the tenants "a" and "b", under both Hibernate and MyBatis-Plus. */
@@ -32,7 +35,9 @@ public final class TenantApp implements AutoCloseable {
     final JdbcTemplate jdbc;
     final EntityManager entities;
     final TransactionTemplate transaction;
+    final TransactionTemplate readCommitted;
     final IdempotencyTemplate idempotency;
+    final LockTemplate locks;
     private final ConfigurableApplicationContext context;
 
     public TenantApp(String url) {
@@ -54,7 +59,10 @@ public final class TenantApp implements AutoCloseable {
         jdbc = context.getBean(JdbcTemplate.class);
         entities = context.getBean(EntityManager.class);
         transaction = context.getBean(TransactionTemplate.class);
+        readCommitted = new TransactionTemplate(context.getBean(PlatformTransactionManager.class));
+        readCommitted.setIsolationLevel(TransactionDefinition.ISOLATION_READ_COMMITTED);
         idempotency = context.getBean(IdempotencyTemplate.class);
+        locks = context.getBean(LockTemplate.class);
         Mappers.TABLES.forEach(table -> jdbc.execute("CREATE TABLE " + table + " (" + Mappers.COLUMNS + ")"));
         for (Class<?> type : Mappers.class.getDeclaredClasses()) {
             if (BaseMapper.class.isAssignableFrom(type)) {
@@ -140,6 +148,11 @@ public final class TenantApp implements AutoCloseable {
         return idempotency
                 .change(request.versionColumn("revision"), () -> run(work))
                 .verdict();
+    }
+
+    /** Pays inside a change of the optimistic lock's own column, as a method with both annotations does. */
+    void payInside(VersionRequest request, String table, long id, Runnable work) {
+        idempotency.change(request.versionColumn("lock_version"), () -> pay(table, id, work));
     }
 
     /** Reads past both ORMs. */

@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.Timestamp;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -16,27 +17,14 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
  *     that was asked for
  * @param tenant what the rows of the current tenant meet
  * @param notDeleted what the rows that are not soft-deleted meet
+ * @param addedByWork gives, after the work, the conditions that it has switched on
  */
 public record EntityMapping(
         @Nullable String mainTable,
         List<SqlCondition> tenant,
         List<SqlCondition> notDeleted,
         @Nullable Version version,
-        Session session) {
-
-    /** What is asked after the work, of an ORM that keeps entities and filters in a session. */
-    public interface Session {
-        /** For an ORM that keeps neither. */
-        Session NONE = new Session() {};
-
-        /** Returns the conditions that the work has switched on. */
-        default List<SqlCondition> addedConditions() {
-            return List.of();
-        }
-
-        /** Tells it that the work has soft-deleted the row, before its entities are reloaded. */
-        default void rowIsDeleted() {}
-    }
+        Supplier<List<SqlCondition>> addedByWork) {
 
     /**
      * The column of an optimistic lock.

@@ -34,4 +34,9 @@ final class ExpectedVersion extends RowChange {
     Object finalValue(@Nullable Object before, @Nullable Object after) {
         return BigDecimal.valueOf(expected).add(BigDecimal.ONE);
     }
+
+    @Override
+    Object versionAfter(Object outdated) {
+        return ((BigDecimal) outdated).add(BigDecimal.ONE);
+    }
 }

@@ -5,9 +5,12 @@ import io.lockonce.idempotent.MissingRowException;
 import io.lockonce.idempotent.Verdict;
 import io.lockonce.idempotent.internal.row.RowValue.Row;
 import io.lockonce.support.orm.OrmSessions;
+import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,8 +21,13 @@ import org.springframework.dao.ConcurrencyFailureException;
 abstract class RowChange {
     final RowValue rowValue;
     private final Map<VersionColumn, @Nullable Object> versionsBefore = new HashMap<>();
+    private final List<Row> outdatedVersions = new ArrayList<>();
+    private final List<SharedVersion> sharedVersions = new ArrayList<>();
     private @Nullable Row before;
     private boolean newTransaction;
+
+    /** An optimistic lock that a change around this one writes in the end, as this one's work has left it. */
+    private record SharedVersion(RowChange outer, VersionColumn column, Row afterWork) {}
 
     RowChange(RowValue rowValue) {
         this.rowValue = rowValue;
@@ -75,6 +83,25 @@ abstract class RowChange {
         return verdict;
     }
 
+    /**
+     * Notes the optimistic locks that outer changes will overwrite, so that they avoid the version of an outdated copy.
+     * Call it before JPA's flush: only a managed entity gets a version from that, and such an entity is refreshed.
+     */
+    final void noteSharedVersions(Connection connection, RowRules rules, List<RowChange> outers) throws SQLException {
+        for (RowChange outer : outers) {
+            for (VersionColumn version : rules.versions()) {
+                if (version.isWrittenBy(outer.rowValue)) {
+                    OrmSessions.flushBatches();
+                    Row row = before != null ? before : rules.scope().lock(connection);
+                    Row afterWork = row == null ? null : version.lock(connection, rowValue, row);
+                    if (afterWork != null) {
+                        sharedVersions.add(new SharedVersion(outer, version, afterWork));
+                    }
+                }
+            }
+        }
+    }
+
     /** Writes the new state or version, unless the work has, and raises the row's optimistic locks. */
     final void finish(Connection connection, RowRules rules) throws SQLException {
         Row row = before == null ? lockNewRow(connection, rules) : rowValue.reread(connection, before);
@@ -85,10 +112,14 @@ abstract class RowChange {
         if (!rules.scope().containsAfterWork(connection, row)) {
             throw new MissingRowException(rowValue + " is hidden by a filter that the work has enabled.");
         }
-        Object wanted = finalValue(before == null ? null : before.value(), row.value());
+        Object wanted = avoidOutdatedVersions(finalValue(before == null ? null : before.value(), row.value()), row);
         boolean unwritten = !wanted.equals(row.value());
         if (unwritten) {
             write(connection, row, wanted);
+        }
+        for (SharedVersion shared : sharedVersions) {
+            shared.outer.outdatedVersions.add(
+                    unwritten ? shared.afterWork : new Row(shared.afterWork.key(), versionsBefore.get(shared.column)));
         }
         boolean changed = unwritten;
         for (VersionColumn version : rules.versions()) {
@@ -101,7 +132,7 @@ abstract class RowChange {
             }
         }
         if (changed) {
-            rules.scope().reloadInOrms(connection, row);
+            rowValue.reloadInOrms(row);
         }
     }
 
@@ -109,6 +140,14 @@ abstract class RowChange {
 
     /** Returns what the column must hold in the end, given what it held before and after the work. */
     abstract Object finalValue(@Nullable Object before, @Nullable Object after);
+
+    /** Returns the version to write if an outdated copy of the row would match the wanted one. By default, fails. */
+    Object versionAfter(Object outdated) {
+        throw new IllegalStateException(rowValue + " was saved with the version " + outdated + " before its new state"
+                + " was written, so that copy could be saved again and undo the change. Set the new state in the copy"
+                + " before saving it, or keep the event's version in a column other than " + rowValue.column.name()
+                + ".");
+    }
 
     /** Judges a change that finds no row. One that has a {@link #guard} is also given the deleted row, if any. */
     Verdict judgeMissing(@Nullable Row deleted) {
@@ -130,6 +169,22 @@ abstract class RowChange {
      */
     private boolean isSurelyMissing(Connection connection, RowRules rules) throws SQLException {
         return insertsRow() && newTransaction && !rules.scope().mayHaveRow(connection);
+    }
+
+    /** A number must pass that of an outdated copy, or the row would reach it later. A time need only differ. */
+    private Object avoidOutdatedVersions(Object wanted, Row row) {
+        Object version = wanted;
+        for (Row copy : outdatedVersions) {
+            Object outdated = copy.value();
+            if (outdated != null
+                    && copy.hasKeyOf(row)
+                    && (outdated instanceof BigDecimal number
+                            ? number.compareTo((BigDecimal) version) >= 0
+                            : outdated.equals(version))) {
+                version = versionAfter(outdated);
+            }
+        }
+        return version;
     }
 
     private @Nullable Row lockNewRow(Connection connection, RowRules rules) throws SQLException {

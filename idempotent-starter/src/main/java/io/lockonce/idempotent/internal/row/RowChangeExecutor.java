@@ -13,6 +13,7 @@ import io.lockonce.idempotent.internal.engine.Observations;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.engine.WorkRunner;
+import io.lockonce.idempotent.internal.store.jdbc.AbortedTransactionException;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
@@ -21,10 +22,12 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -33,6 +36,9 @@ import org.springframework.dao.ConcurrencyFailureException;
 public final class RowChangeExecutor {
     /** When a row's holder rolls back, its waiters can deadlock on MySQL. One wins each time, and the rest retry. */
     private static final int LOCK_TRIES = 10;
+
+    /** The changes whose work the thread is in. */
+    private static final ThreadLocal<List<RowChange>> RUNNING = new ThreadLocal<>();
 
     private final RecordStoreRegistry stores;
     private final FailureDetectors failures;
@@ -165,7 +171,7 @@ public final class RowChangeExecutor {
             }
             CallResult callResult = WorkRunner.run(
                     transaction,
-                    work,
+                    new Work(() -> runWork(change, rules, tables, work), work.begun(), work.returnedFailure()),
                     failures.or(failureWhen),
                     done -> tables.inTransaction(connection -> {
                         change.finish(connection, rules);
@@ -174,6 +180,33 @@ public final class RowChangeExecutor {
                     () -> {});
             return new Judged(verdict, callResult);
         }
+    }
+
+    private static @Nullable Object runWork(RowChange change, RowRules rules, TableCatalog tables, Work work)
+            throws Throwable {
+        List<RowChange> outers = Objects.requireNonNullElse(RUNNING.get(), List.of());
+        RUNNING.set(Stream.concat(outers.stream(), Stream.of(change)).toList());
+        Object result;
+        try {
+            result = work.body().run();
+        } finally {
+            if (outers.isEmpty()) {
+                RUNNING.remove();
+            } else {
+                RUNNING.set(outers);
+            }
+        }
+        if (!outers.isEmpty()) {
+            try {
+                tables.inTransaction(connection -> {
+                    change.noteSharedVersions(connection, rules, outers);
+                    return true;
+                });
+            } catch (AbortedTransactionException ignored) {
+                // The work has caught a failed statement. The commit meets this again, and knows what to answer.
+            }
+        }
+        return result;
     }
 
     private TableCatalog tables(TransactionPlan plan) {

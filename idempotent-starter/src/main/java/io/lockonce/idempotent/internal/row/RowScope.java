@@ -49,26 +49,13 @@ final class RowScope {
     boolean containsAfterWork(Connection connection, Row row) throws SQLException {
         for (Map.Entry<Table, List<EntityMapping>> table : mappings.entrySet()) {
             List<SqlCondition> added = table.getValue().stream()
-                    .flatMap(each -> each.session().addedConditions().stream())
+                    .flatMap(each -> each.addedByWork().get().stream())
                     .toList();
             if (!meets(connection, row, table.getKey(), added)) {
                 return false;
             }
         }
         return true;
-    }
-
-    /** Makes the ORMs show the row as it is after the change, or let go of it if it is now deleted. */
-    void reloadInOrms(Connection connection, Row row) throws SQLException {
-        for (Map.Entry<Table, List<EntityMapping>> table : mappings.entrySet()) {
-            for (EntityMapping each : table.getValue()) {
-                if (!each.session().equals(EntityMapping.Session.NONE)
-                        && !meets(connection, row, table.getKey(), each.notDeleted())) {
-                    each.session().rowIsDeleted();
-                }
-            }
-        }
-        rowValue.reloadInOrms(row);
     }
 
     /** Returns the values that put a new row in scope, as far as the rules name them. */

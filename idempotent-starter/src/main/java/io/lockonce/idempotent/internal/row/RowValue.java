@@ -24,7 +24,11 @@ import org.jspecify.annotations.Nullable;
 /** The state or version of the one row that a change is about, and the statements on it. */
 final class RowValue {
     /** A row: its primary key, and what the column holds. */
-    record Row(Map<Column, @Nullable Object> key, @Nullable Object value) {}
+    record Row(Map<Column, @Nullable Object> key, @Nullable Object value) {
+        boolean hasKeyOf(Row other) {
+            return Objects.deepEquals(key.values().toArray(), other.key.values().toArray());
+        }
+    }
 
     /** A second row is read only to find out that there is one. */
     private static final String LOCK = " LIMIT 2 FOR UPDATE";

@@ -25,6 +25,11 @@ record VersionColumn(Table table, Column column, Function<Timestamp, Object> tim
         return table.equals(in) && column.equals(other);
     }
 
+    /** Tells whether a change writes this column, however it spells the table's name. */
+    boolean isWrittenBy(RowValue change) {
+        return table.name().equals(change.table.name()) && column.name().equals(change.column.name());
+    }
+
     /** Returns the statement parameter for a new row's version. */
     Object first() {
         return column.type() == ColumnType.NUMBER ? 0 : now();
@@ -32,8 +37,14 @@ record VersionColumn(Table table, Column column, Function<Timestamp, Object> tim
 
     @Nullable
     Object read(Connection connection, RowValue changed, Row row) throws SQLException {
-        Row version = changed.otherColumn(row, table, column).lock(connection, List.of());
+        Row version = lock(connection, changed, row);
         return version == null ? null : version.value();
+    }
+
+    /** Returns the version of a changed row, with the primary key of the table that holds it. */
+    @Nullable
+    Row lock(Connection connection, RowValue changed, Row row) throws SQLException {
+        return changed.otherColumn(row, table, column).lock(connection, List.of());
     }
 
     void raise(Connection connection, RowValue changed, Row row) throws SQLException {

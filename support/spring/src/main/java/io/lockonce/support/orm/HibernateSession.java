@@ -1,7 +1,10 @@
 package io.lockonce.support.orm;
 
+import jakarta.persistence.CacheRetrieveMode;
+import jakarta.persistence.CacheStoreMode;
 import jakarta.persistence.EntityManager;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -24,6 +27,10 @@ import org.springframework.util.StringUtils;
  * that callers hold, and their later changes would be lost without a sign.
  */
 record HibernateSession(SessionImplementor session) implements OrmSession {
+    private static final Map<String, Object> NO_CACHE = Map.of(
+            "jakarta.persistence.cache.retrieveMode", CacheRetrieveMode.BYPASS,
+            "jakarta.persistence.cache.storeMode", CacheStoreMode.BYPASS);
+
     static Optional<OrmSession> in(Object resource) {
         return resource instanceof EntityManagerHolder holder
                         && holder.getEntityManager().getDelegate() instanceof Session session
@@ -115,10 +122,25 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
     }
 
     private void refresh(Loaded each) {
-        if (each.row(session) == null) {
+        if (each.row(session) == null || isHidden(each)) {
             session.detach(each.entity);
         } else if (session.contains(each.entity)) {
             session.refresh(each.entity);
+        }
+    }
+
+    /**
+     * Tells whether the entity's restriction or soft delete now hides its row, so that a refresh would fail. A second
+     * session on the same connection looks for it by id, since a query would also apply the enabled filters.
+     */
+    private boolean isHidden(Loaded each) {
+        EntityPersister persister = each.persister();
+        if (!persister.hasWhereRestrictions() && persister.getSoftDeleteMapping() == null) {
+            return false;
+        }
+        Session parent = session;
+        try (EntityManager second = parent.sessionWithOptions().connection().openSession()) {
+            return second.find(persister.getMappedClass(), each.entry.getId(), NO_CACHE) == null;
         }
     }
 

@@ -3,8 +3,6 @@ package io.lockonce.idempotent.internal.row.hibernate;
 import io.lockonce.idempotent.internal.row.EntityMapping;
 import io.lockonce.idempotent.internal.row.SqlCondition;
 import io.lockonce.idempotent.internal.row.Table;
-import jakarta.persistence.EntityManager;
-import jakarta.persistence.FlushModeType;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -74,22 +72,11 @@ final class HibernateEntity {
      */
     EntityMapping mapping(Map<String, Filter> filters, Supplier<Optional<SessionImplementor>> session) {
         List<SqlCondition> tenant = conditions(filters);
-        return new EntityMapping(otherMainTable, tenant, notDeleted, version(), new EntityMapping.Session() {
-            @Override
-            public List<SqlCondition> addedConditions() {
-                return session.get().map(HibernateEntity::filters).stream()
-                        .flatMap(enabled -> conditions(enabled).stream())
-                        .filter(condition -> !tenant.contains(condition))
-                        .toList();
-            }
-
-            @Override
-            public void rowIsDeleted() {
-                if (persister.hasWhereRestrictions()) {
-                    session.get().ifPresent(HibernateEntity.this::detachHidden);
-                }
-            }
-        });
+        Supplier<List<SqlCondition>> added = () -> session.get().map(HibernateEntity::filters).stream()
+                .flatMap(enabled -> conditions(enabled).stream())
+                .filter(condition -> !tenant.contains(condition))
+                .toList();
+        return new EntityMapping(otherMainTable, tenant, notDeleted, version(), added);
     }
 
     static Map<String, Filter> filters(SessionImplementor session) {
@@ -134,32 +121,6 @@ final class HibernateEntity {
             }
         }
         return Collections.singletonList(value);
-    }
-
-    /**
-     * Detaches the outdated entities that the restriction now hides, as a deleted one would be. Hibernate cannot
-     * refresh them, and they could write their old state back.
-     */
-    private void detachHidden(SessionImplementor session) {
-        String visible = "select 1 from " + persister.getEntityName() + " e where e = :entity";
-        EntityManager entities = session;
-        for (var loaded : session.getPersistenceContextInternal().reentrantSafeEntityEntries()) {
-            Object entity = loaded.getKey();
-            EntityPersister type = loaded.getValue().getPersister();
-            if (!persister.isSubclassEntityName(type.getEntityName()) || !entities.contains(entity)) {
-                continue;
-            }
-            Object[] row = type.getDatabaseSnapshot(loaded.getValue().getId(), session);
-            if (row != null
-                    && type.findModified(row, type.getValues(entity), entity, session) != null
-                    && entities.createQuery(visible, Integer.class)
-                            .setParameter("entity", entity)
-                            .setFlushMode(FlushModeType.COMMIT)
-                            .getResultList()
-                            .isEmpty()) {
-                entities.detach(entity);
-            }
-        }
     }
 
     /** The column is a time of deletion, or else a flag whose converter knows what stands for "not deleted". */
