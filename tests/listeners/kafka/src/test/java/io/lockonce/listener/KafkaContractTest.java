@@ -50,6 +50,7 @@ class KafkaContractTest extends ListenerContract {
                     .includeTopic(TRANSITION)
                     .maxAttempts(DELIVERIES)
                     .fixedBackOff(500)
+                    .useSingleTopicForSameIntervals()
                     .create(template);
         }
 

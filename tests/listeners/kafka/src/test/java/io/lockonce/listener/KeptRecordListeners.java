@@ -121,6 +121,7 @@ final class KeptRecordListeners {
                     .includeTopic("no-dlt")
                     .maxAttempts(3)
                     .fixedBackOff(100)
+                    .useSingleTopicForSameIntervals()
                     .doNotConfigureDlt()
                     .create(template);
         }
