@@ -90,6 +90,7 @@ abstract class ListenerContract {
         app = start(
                 database.replace(":" + server.port(), ":" + relay.route(server.port())),
                 List.of(
+                        "lockonce.lock.backend=jdbc",
                         "lockonce.lock.wait-time=50ms",
                         "lockonce.lock.lease-time=3s",
                         "lockonce.idempotent.wait-time=50ms"));
