@@ -23,7 +23,10 @@ public @interface IdempotentVersion {
     /** A SpEL expression for the row's id. */
     String id();
 
-    /** A SpEL expression for the version that the row must have. A success raises it by one. */
+    /**
+     * A SpEL expression for the version that the row must have. A success raises it by one, or past that of a copy
+     * which the method has saved inside a transition.
+     */
     String expected() default "";
 
     /**

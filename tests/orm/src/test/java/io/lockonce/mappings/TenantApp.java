@@ -126,6 +126,10 @@ public final class TenantApp implements AutoCloseable {
         return StateMachine.builder(table, String.class).table(table).allow("NEW", "PAID");
     }
 
+    void addBean(Class<?> type) {
+        context.getAutowireCapableBeanFactory().createBean(type);
+    }
+
     <T> T mapper(Class<T> type) {
         return context.getBean(SqlSessionTemplate.class).getMapper(type);
     }

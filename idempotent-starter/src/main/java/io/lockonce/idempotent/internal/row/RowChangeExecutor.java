@@ -141,6 +141,9 @@ public final class RowChangeExecutor {
             try {
                 guard.ifPresent(Runnable::run);
                 rules = tables.inTransaction(connection -> tables.rules(change, connection));
+                if (running().stream().noneMatch(NewerVersion.class::isInstance)) {
+                    tables.requireNoEventVersion(rules);
+                }
                 verdict = tables.inTransaction(connection -> {
                     Verdict judged = change.begin(connection, rules, transaction.isNew(), transaction::flush);
                     if (judged == Verdict.REMEMBERED) {
@@ -184,7 +187,7 @@ public final class RowChangeExecutor {
 
     private static @Nullable Object runWork(RowChange change, RowRules rules, TableCatalog tables, Work work)
             throws Throwable {
-        List<RowChange> outers = Objects.requireNonNullElse(RUNNING.get(), List.of());
+        List<RowChange> outers = running();
         RUNNING.set(Stream.concat(outers.stream(), Stream.of(change)).toList());
         Object result;
         try {
@@ -207,6 +210,10 @@ public final class RowChangeExecutor {
             }
         }
         return result;
+    }
+
+    private static List<RowChange> running() {
+        return Objects.requireNonNullElse(RUNNING.get(), List.of());
     }
 
     private TableCatalog tables(TransactionPlan plan) {

@@ -7,6 +7,7 @@ import io.lockonce.idempotent.internal.store.jdbc.JdbcAccess;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
+import io.lockonce.support.SetupException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.sql.DataSource;
 import org.springframework.dao.DataIntegrityViolationException;
@@ -26,6 +28,9 @@ final class TableCatalog {
     private final DataSource dataSource;
     private final List<EntityMapping.Finder> orms;
     private final Map<String, Table> known = new ConcurrentHashMap<>();
+
+    /** The columns that an annotation's {@code newer} compares events with, each as its table's name and its own. */
+    private final Set<List<String>> eventVersions = ConcurrentHashMap.newKeySet();
 
     TableCatalog(DataSource dataSource, List<EntityMapping.Finder> orms) {
         this.dataSource = dataSource;
@@ -51,9 +56,26 @@ final class TableCatalog {
     /** Checks a request's table and columns, but not its values. */
     void check(VersionRequest.Settings asked) {
         Table table = table(asked.table());
-        table.versionColumn(asked.versionColumn(), asked.newer());
+        Column version = table.versionColumn(asked.versionColumn(), asked.newer());
         table.column(asked.idColumn());
         asked.conditions().keySet().forEach(table::column);
+        if (asked.newer()) {
+            eventVersions.add(List.of(table.name(), version.name()));
+        }
+    }
+
+    /** Refuses to raise a version that events set. The event with the next number would be skipped as a repeat. */
+    void requireNoEventVersion(RowRules rules) {
+        for (VersionColumn version : rules.versions()) {
+            List<String> name = List.of(version.table().name(), version.column().name());
+            if (eventVersions.contains(name)) {
+                throw new SetupException(
+                        "This change must raise the optimistic lock " + String.join(".", name)
+                                + ", but @IdempotentVersion(newer) compares events with that column, and would then"
+                                + " skip one.",
+                        "Give newer a column of its own, with versionColumn.");
+            }
+        }
     }
 
     /** Prepares a transition. */
