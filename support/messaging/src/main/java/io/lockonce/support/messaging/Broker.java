@@ -1,5 +1,6 @@
 package io.lockonce.support.messaging;
 
+import io.lockonce.support.SetupException;
 import java.util.Optional;
 
 /** A bean that recognises the listeners of one broker. */

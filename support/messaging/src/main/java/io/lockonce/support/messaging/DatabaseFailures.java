@@ -13,7 +13,6 @@ final class DatabaseFailures {
 
     private static final List<Class<?>> TYPES = List.of(
             CannotCreateTransactionException.class,
-            SQLTransientConnectionException.class,
             SQLNonTransientConnectionException.class,
             SQLRecoverableException.class);
 
@@ -25,9 +24,16 @@ final class DatabaseFailures {
     /** Judges one exception, without its causes. */
     static boolean isOutage(Throwable thrown) {
         return TYPES.stream().anyMatch(type -> type.isInstance(thrown))
+                || isPoolTimeout(thrown)
                 || hidesBrokenConnection(thrown)
                 || (thrown instanceof SQLException sql
                         && STATES.stream().anyMatch(String.valueOf(sql.getSQLState())::startsWith));
+    }
+
+    /** MariaDB's driver uses the same class for any error that it does not know, such as a trigger's. */
+    private static boolean isPoolTimeout(Throwable thrown) {
+        return thrown instanceof SQLTransientConnectionException sql
+                && (sql.getSQLState() == null || sql.getCause() instanceof SQLException);
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging;
 
 import io.lockonce.support.AdviceOrder.Position;
+import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
 import io.lockonce.support.advice.AsyncTypes;

@@ -35,6 +35,7 @@ class FailureKindTest {
         List<Exception> failures = List.of(
                 new SQLException("duplicate key", "23505"),
                 new SQLException("no state"),
+                new SQLTransientConnectionException("a trigger on MariaDB", "45000"),
                 new TransactionSystemException("commit", new SQLException("deferred constraint", "23503")),
                 new IllegalStateException());
 

@@ -332,6 +332,17 @@ abstract class RabbitCases {
         void on(List<String> bodies) {}
     }
 
+    static class LockedBatch {
+        @Autowired
+        void batch(SimpleRabbitListenerContainerFactory factory) {
+            factory.setConsumerBatchEnabled(true);
+        }
+
+        @RabbitListener(queues = "none", batch = "true")
+        @DistributedLock(name = "none", key = "#bodies[0]")
+        void on(List<String> bodies) {}
+    }
+
     static class Asynchronous {
         @RabbitListener(queues = "none")
         @DistributedLock(name = "none", key = KEY)
@@ -344,6 +355,7 @@ abstract class RabbitCases {
         return Stream.of(
                 Arguments.of(Forgetful.class, "acknowledge mode NONE"),
                 Arguments.of(TransactedBatch.class, "a batch on a transacted channel"),
+                Arguments.of(LockedBatch.class, "repeat the work that has committed"),
                 Arguments.of(Asynchronous.class, "drops a message whose result fails"));
     }
 

@@ -90,6 +90,12 @@ final class RabbitContainer implements MethodInterceptor {
                     "takes a batch on a transacted channel, where one bad message would take the others with it.",
                     "Take one message at a time.");
         }
+        if (method.singleMessages() && !method.idempotent() && container.isConsumerBatchEnabled() && !isManual()) {
+            throw method.refuse(
+                    "locks for one message of a batch at a time. After a failure the whole batch would come again, and"
+                            + " repeat the work that has committed.",
+                    "Lock for the whole batch, with a key such as \"#events.![account]\".");
+        }
         if (repliesLater(method)
                 && !requeuesByDefault()
                 && Stream.of(container.getQueueNames()).anyMatch(queue -> !deadLetters.hasExchange(queue))) {
