@@ -47,6 +47,7 @@ record ListenerEntryPoint(Listener listener) implements EntryPoint {
         @Override
         public void beforeWork() {
             ran = true;
+            attempt.markBegun();
         }
 
         @Override

@@ -16,6 +16,7 @@ public final class Attempt {
     private final int index;
 
     // Guarded by this.
+    private boolean begun;
     private boolean acknowledged;
     private boolean finished;
     private boolean failed;
@@ -39,6 +40,15 @@ public final class Attempt {
     /** Returns the consumer group that scopes keys, if there is one. */
     public @Nullable String group() {
         return delivery.group();
+    }
+
+    /** Notes that the application's code is about to get the arguments, which it may change. */
+    public synchronized void markBegun() {
+        begun = true;
+    }
+
+    synchronized boolean hasBegun() {
+        return begun;
     }
 
     /** Acknowledges the message when the call has succeeded, or now if it has. */

@@ -48,6 +48,14 @@ public interface Delivery {
     }
 
     /**
+     * Makes the call's arguments what was sent again, after a failed try that may have changed them. If that cannot be
+     * done here, this returns false, and {@link #fail} must have the message converted or delivered anew.
+     */
+    default boolean restoreArguments(int index) {
+        return true;
+    }
+
+    /**
      * Tells whether a failed attempt may have spoilt a transaction of the container's. Only the container can begin
      * another, so the message is then not retried in place.
      */

@@ -1,14 +1,11 @@
 package io.lockonce.support.messaging;
 
-import java.util.Objects;
+import io.lockonce.support.advice.AsyncTypes;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.util.backoff.BackOffExecution;
 
 /**
  * The rules for a message, on every broker. This advice is outside the lock, idempotency and the transaction.
@@ -24,11 +21,10 @@ import org.springframework.util.backoff.BackOffExecution;
  */
 final class ListenerInterceptor implements MethodInterceptor {
 
-    private static final Logger log = LoggerFactory.getLogger(ListenerInterceptor.class);
-
     private final String description;
     private final boolean idempotent;
     private final boolean singleMessages;
+    private final boolean async;
     private final Listener listener;
     private final Listeners listeners;
 
@@ -39,6 +35,7 @@ final class ListenerInterceptor implements MethodInterceptor {
         description = method.advised().describe(method.annotation());
         idempotent = method.idempotent();
         singleMessages = method.singleMessages();
+        async = AsyncTypes.isAsync(method.advised());
         this.listener = listener;
         this.listeners = listeners;
     }
@@ -78,7 +75,7 @@ final class ListenerInterceptor implements MethodInterceptor {
     }
 
     private Result handle(Supplier<ProxyMethodInvocation> calls, Delivery delivery, int index) throws Throwable {
-        BackOffExecution pauses = null;
+        Retries retries = listeners.retries(description, delivery::isStopping);
         while (true) {
             ProxyMethodInvocation call = calls.get();
             Attempt attempt = new Attempt(delivery, index);
@@ -106,30 +103,14 @@ final class ListenerInterceptor implements MethodInterceptor {
             }
             failure = failure != null ? failure : new ListenerFailedException(description);
             FailureKind kind = listeners.kindOf(failure);
-            boolean inPlace = !delivery.hasSpoiltTransaction() && delivery.retriesInPlace(kind);
-            if (inPlace) {
-                report(kind, failure, pauses == null);
-                pauses = pauses == null ? Listeners.backOff().start() : pauses;
-            }
-            if (!inPlace || !pause(Objects.requireNonNull(pauses).nextBackOff(), delivery)) {
+            // Nothing tells when an asynchronous method begins.
+            boolean mayBeChanged = async || attempt.hasBegun();
+            if (delivery.hasSpoiltTransaction()
+                    || !delivery.retriesInPlace(kind)
+                    || (mayBeChanged && !delivery.restoreArguments(index))
+                    || !retries.pauseAfter(kind, failure)) {
                 return new Result(delivery.fail(index, kind, failure), false);
             }
         }
-    }
-
-    private void report(FailureKind kind, Exception failure, boolean first) {
-        if (kind != FailureKind.TRANSIENT) {
-            log.error(
-                    "{} keeps a message that has nowhere else to go, and that holds up those behind it.",
-                    description,
-                    failure);
-        } else if (first) {
-            log.warn("{} waits to try a message again: {}", description, failure.toString());
-        }
-    }
-
-    /** Returns false if the wait was cut short, because the container or the application is stopping. */
-    private boolean pause(long millis, Delivery delivery) {
-        return Pauses.sleep(millis, () -> listeners.isClosing() || delivery.isStopping());
     }
 }

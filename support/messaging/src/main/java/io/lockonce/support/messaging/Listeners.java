@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -117,8 +118,9 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
         closing |= event.getApplicationContext().getAutowireCapableBeanFactory().equals(beans);
     }
 
-    boolean isClosing() {
-        return closing;
+    /** Begins the tries of one message. They end when the application closes, or its container is stopping. */
+    public Retries retries(String listener, BooleanSupplier stopping) {
+        return new Retries(listener, () -> closing || stopping.getAsBoolean());
     }
 
     private Optional<ListenerInterceptor> interceptorFor(AdvisedMethod method, Class<? extends Annotation> annotation) {

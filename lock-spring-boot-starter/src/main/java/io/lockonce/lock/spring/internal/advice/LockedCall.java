@@ -1,5 +1,6 @@
 package io.lockonce.lock.spring.internal.advice;
 
+import io.lockonce.support.messaging.Attempt;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class LockedCall {
         committed = false;
         rolledBack = false;
         returned = false;
+        markBegun(invocation);
         LockedCall outer = CURRENT.get();
         CURRENT.set(this);
         try {
@@ -50,6 +52,14 @@ public final class LockedCall {
             return true;
         } finally {
             CURRENT.set(outer);
+        }
+    }
+
+    /** Tells a listener's advice that the application's code gets the message. */
+    static void markBegun(MethodInvocation invocation) {
+        Attempt message = Attempt.of(invocation);
+        if (message != null) {
+            message.markBegun();
         }
     }
 

@@ -90,6 +90,7 @@ interface TimeoutHandler {
     private static TimeoutHandler calling(Method fallback) {
         boolean interceptable = (fallback.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL)) == 0;
         return (call, timeout) -> {
+            LockedCall.markBegun(call);
             Object proxy = ((ProxyMethodInvocation) call).getProxy();
             Object[] arguments = Arrays.copyOf(call.getArguments(), fallback.getParameterCount());
             if (arguments.length > call.getArguments().length) {
