@@ -58,10 +58,10 @@ class MergingTest {
         return "lockonce:{" + Math.floorMod(key.hashCode(), 256) + "}";
     }
 
-    /** Leaves out the backend's own looks at the server, which read the time and issue no token. */
+    /** Leaves out the backend's own looks at the server, which read the time and, unlike an acquire, use no MGET. */
     private static int scriptsRun(RedisServer server) {
         String statistics = server.call("INFO commandstats").get(0);
-        return calls("eval(?:sha)?", statistics) - Math.max(0, calls("time", statistics) - calls("getset", statistics));
+        return calls("eval(?:sha)?", statistics) - Math.max(0, calls("time", statistics) - calls("mget", statistics));
     }
 
     private static int calls(String command, String statistics) {

@@ -4,7 +4,6 @@ import io.lockonce.internal.Keys;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.redis.Server;
 import io.lockonce.redis.Sweeper;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -26,7 +25,7 @@ final class KeyLayout implements Sweeper.Indexes {
     private final List<String> groups;
     private final List<String> fences;
     private final List<String> epochs;
-    private final List<String> indexes;
+    private final List<List<String>> indexes;
 
     KeyLayout(String prefix) {
         this(prefix, IntStream.range(0, GROUPS).mapToObj(String::valueOf));
@@ -37,7 +36,9 @@ final class KeyLayout implements Sweeper.Indexes {
         groups = tags.map(tag -> prefix + ":{" + tag).toList();
         fences = inEachGroup(FENCE);
         epochs = inEachGroup("}:epoch");
-        indexes = inEachGroup("}:expiry");
+        indexes = groups.stream()
+                .map(group -> List.of(group + "}:expiry", group + "}:unindexed"))
+                .toList();
     }
 
     private List<String> inEachGroup(String suffix) {
@@ -56,10 +57,8 @@ final class KeyLayout implements Sweeper.Indexes {
 
     /** As {@link #all}, and then the epoch of the key's group. */
     List<String> allWithEpoch(Claim claim) {
-        List<String> keys = new ArrayList<>(5);
-        keys.addAll(all(claim));
-        keys.add(epoch(groupOf(claim.key())));
-        return keys;
+        String key = claim.key();
+        return List.of(lock(key), queue(key), fence(key), cancelled(claim), epoch(groupOf(key)));
     }
 
     String lock(String key) {
@@ -88,7 +87,7 @@ final class KeyLayout implements Sweeper.Indexes {
         return epochs.get(group);
     }
 
-    String index(String key) {
+    List<String> index(String key) {
         return indexes.get(groupOf(key));
     }
 
@@ -98,7 +97,7 @@ final class KeyLayout implements Sweeper.Indexes {
     }
 
     @Override
-    public String name(int index) {
+    public List<String> keys(int index) {
         return indexes.get(index);
     }
 

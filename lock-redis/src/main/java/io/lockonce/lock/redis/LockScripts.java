@@ -36,7 +36,7 @@ final class LockScripts {
     private LockScripts() {}
 
     static ExpiringScript load(String... names) {
-        return new ExpiringScript(RedisScript.load(
+        return expiring(RedisScript.load(
                 LockScripts.class,
                 Stream.concat(Stream.of("layout.lua"), Stream.of(names)).toArray(String[]::new)));
     }
@@ -47,8 +47,12 @@ final class LockScripts {
 
     /** Puts two short cuts for the common case before a script: one for a batch of calls, and one for a single call. */
     static ExpiringScript withFastPaths(String batch, String single, String name) {
-        return new ExpiringScript(RedisScript.load(LockScripts.class, single, "layout.lua", "shares.lua", name)
+        return expiring(RedisScript.load(LockScripts.class, single, "layout.lua", "shares.lua", name)
                 .withBatchPath(RedisScript.load(LockScripts.class, batch)));
+    }
+
+    private static ExpiringScript expiring(RedisScript script) {
+        return new ExpiringScript(script, "INDEX", "UNINDEXED");
     }
 
     /** {@code doubtful} says that an acquire may still arrive. */

@@ -9,6 +9,9 @@ local function grant_all()
     end
     seen[KEYS[k + 1]] = true
     groups[2 * run - 1], groups[2 * run] = KEYS[k + 5], KEYS[k + 3]
+    if INDEXED then
+      groups[2 * RUNS + run] = KEYS[k + 7]
+    end
     traces[3 * run - 2], traces[3 * run - 1], traces[3 * run] = KEYS[k + 1], KEYS[k + 2], KEYS[k + 4]
   end
   if redis.call('EXISTS', unpack(traces)) > 0 then
@@ -26,19 +29,23 @@ local function grant_all()
   end
 
   -- A script that fails keeps its writes. So no lock is written before its index entry and its group's last token.
-  local indexed, now, writes, reply, expiries = width == 6, tonumber(token), {}, {}, {}
+  local now, writes, reply, expiries = tonumber(token), {}, {}, {}
   for run = 1, RUNS do
     local k, w, owner, lease = (run - 1) * width, #writes, ARGV[run * 5 - 4], ARGV[run * 5 - 3]
     writes[w + 1], writes[w + 2] = KEYS[k + 3], token
-    if indexed then
+    if INDEXED then
       expiries[lease] = expiries[lease] or string.format('%d', now / 1000 + 1 + lease)
-      redis.call('ZADD', KEYS[k + 6], expiries[lease], KEYS[k + 1])
       writes[w + 3], writes[w + 4] = KEYS[k + 1], token .. ' ' .. owner .. ' @' .. expiries[lease]
+      if stored[2 * RUNS + run] or seen[KEYS[k + 7]] then
+        redis.call('ZADD', KEYS[k + 6], expiries[lease], KEYS[k + 1])
+      else
+        writes[w + 5], writes[w + 6], seen[KEYS[k + 7]] = KEYS[k + 7], KEYS[k + 1], true
+      end
     end
     reply[2 * run - 1], reply[2 * run] = 1, now
   end
   redis.call('MSET', unpack(writes))
-  if not indexed then
+  if not INDEXED then
     for run = 1, RUNS do
       redis.call('SET', KEYS[(run - 1) * width + 1], token .. ' ' .. ARGV[run * 5 - 4], 'PX', ARGV[run * 5 - 3])
     end

@@ -31,11 +31,11 @@ elseif not may_share(owner, limit, channel, holder and token ~= SHARED, lock, qu
   return {0, holder or '?'}
 end
 
-local fresh, text = next_token()
+redis.call('SET', KEYS[3], next_text)
 if limit == EXCLUSIVE then
-  set_expiring(lock, text .. ' ' .. owner, lease)
+  set_expiring(lock, next_text .. ' ' .. owner, lease)
 else
-  add_share(lock, owner, fresh, limit, lease, now_micros())
+  add_share(lock, owner, next_token, limit, lease, now_micros())
   redis.call('HDEL', queue, owner)
 end
-return {fresh}
+return {next_token}

@@ -7,6 +7,7 @@
 --          shares adds " <limit>", and then " <owner>" of an exclusive waiter that it has found ahead of it.
 
 -- With an INDEX, no key gets a TTL, since the server could evict it. A string then ends in " @<expiry in ms>".
+-- Each such key is in the INDEX, except for one lock that the string UNINDEXED may name, which saves two commands.
 local RESERVED = '0'
 local REVOKED = '!'
 local SHARED = 'shared'

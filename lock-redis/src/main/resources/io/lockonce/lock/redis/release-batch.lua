@@ -5,6 +5,9 @@ local function release_all()
   local width, locks, queues, reply = #KEYS / RUNS, {}, {}, {}
   for run = 1, RUNS do
     locks[run], queues[run], reply[run] = KEYS[(run - 1) * width + 1], KEYS[(run - 1) * width + 2], 0
+    if INDEXED then
+      locks[RUNS + run] = KEYS[run * width]
+    end
   end
   if redis.call('EXISTS', unpack(queues)) > 0 then
     return nil
@@ -15,12 +18,17 @@ local function release_all()
       return nil
     end
   end
-  redis.call('DEL', unpack(locks))
-  if width == 3 then
+  local ended = {unpack(locks, 1, RUNS)}
+  if INDEXED then
     for run = 1, RUNS do
-      redis.call('ZREM', KEYS[run * width], locks[run])
+      if values[RUNS + run] == locks[run] then
+        ended[#ended + 1] = locks[RUNS + run]
+      else
+        redis.call('ZREM', KEYS[run * width - 1], locks[run])
+      end
     end
   end
+  redis.call('DEL', unpack(ended))
   return reply
 end
 

@@ -1,6 +1,6 @@
 -- KEYS: lock, queue, and the owner's cancel mark if its acquire may still arrive
 -- ARGV: owner
--- Reply: {}
+-- Reply: nothing of use
 
 local CANCELLED_MS = 60000
 local lock, queue, cancelled = KEYS[1], KEYS[2], KEYS[3]

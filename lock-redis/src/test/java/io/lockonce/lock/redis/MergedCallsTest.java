@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -136,7 +137,8 @@ class MergedCallsTest {
 
         together(List.of(claims.get(0), claims.get(2)), backend::release);
         assertThat(server.call("INFO commandstats").get(0)).contains("cmdstat_del:calls=1,");
-        assertThat(server.call("EXISTS " + LAYOUT.lock("a") + " " + LAYOUT.lock("c") + " " + LAYOUT.index("a")))
+        assertThat(server.call("EXISTS " + LAYOUT.lock("a") + " " + LAYOUT.lock("c") + " "
+                        + String.join(" ", LAYOUT.index("a"))))
                 .containsExactly("0");
     }
 
@@ -144,10 +146,43 @@ class MergedCallsTest {
     void aBatchThatFailsHalfWayGrantsNoLockWithoutRecordingItsToken() {
         server.call("ACL SETUSER default -mset");
 
-        List<AcquireOutcome> outcomes = together(List.of(claim("a"), claim("b")), c -> backend.acquire(c, false));
+        List<AcquireOutcome> outcomes = together(
+                List.of(claim("a"), claim("b")), c -> backend.acquire(c, false).exceptionally(denied -> null));
 
-        assertThat(server.call("GET " + LAYOUT.fence("a")))
-                .containsExactly(String.valueOf(((AcquireOutcome.Granted) outcomes.get(0)).token()));
+        if (policy.equals("noeviction")) {
+            assertThat(server.call("GET " + LAYOUT.fence("a")))
+                    .containsExactly(String.valueOf(((AcquireOutcome.Granted) outcomes.get(0)).token()));
+        } else {
+            // A call that runs alone needs MSET there too.
+            assertThat(outcomes).containsOnlyNulls();
+            assertThat(server.call("KEYS *:lock:*")).isEmpty();
+        }
+    }
+
+    @Test
+    void locksOfOneGroupAllGoWhenTheyExpireAndLeaveNothingWhenReleased() {
+        List<String> keys = IntStream.range(0, 10_000)
+                .mapToObj(i -> "key-" + i)
+                .filter(key -> LAYOUT.groupOf(key) == 0)
+                .limit(4)
+                .toList();
+        List<Claim> released = keys.stream().map(this::claim).toList();
+        acquireTogether(released.subList(0, 2));
+        released.subList(2, 4).forEach(claim -> join(backend.acquire(claim, false)));
+        together(released.subList(0, 2), backend::release);
+        released.subList(2, 4).forEach(claim -> join(backend.release(claim)));
+        assertThat(server.call("KEYS lockonce:{0}:*"))
+                .containsExactlyInAnyOrder(LAYOUT.fence(keys.get(0)), LAYOUT.epoch(0));
+
+        List<Claim> abandoned = keys.stream()
+                .map(key -> claim(key).withLease(Duration.ofMillis(200)))
+                .toList();
+        acquireTogether(abandoned.subList(0, 3));
+        join(backend.acquire(abandoned.get(3), false));
+
+        await().atMost(Duration.ofMinutes(1))
+                .untilAsserted(() -> assertThat(server.call("KEYS lockonce:{0}:*"))
+                        .containsExactlyInAnyOrder(LAYOUT.fence(keys.get(0)), LAYOUT.epoch(0)));
     }
 
     @Test

@@ -50,7 +50,7 @@ final class Evaluator {
     }
 
     private List<CompletableFuture<List<Object>>> write(List<Pending> calls) {
-        List<List<Pending>> groups = group(calls);
+        List<List<Pending>> groups = calls.size() == 1 ? List.of(calls) : group(calls);
         List<ScriptCall> sent = new ArrayList<>(groups.size());
         List<List<String>> commands = new ArrayList<>(groups.size());
         for (List<Pending> group : groups) {

@@ -12,6 +12,7 @@ import io.lettuce.core.protocol.CommandType;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -31,7 +32,8 @@ final class LettuceServerConnection implements ServerConnection, RedisConnection
 
     static ServerConnection over(StatefulRedisConnection<String, String> driverConnection) {
         LettuceServerConnection connection = new LettuceServerConnection(driverConnection);
-        driverConnection.setTimeout(ScriptRunner.TIMEOUT);
+        // Every call has a timeout of ours, so Lettuce need not set a timer for each command.
+        driverConnection.setTimeout(Duration.ZERO);
         driverConnection.addListener(connection);
         return connection;
     }

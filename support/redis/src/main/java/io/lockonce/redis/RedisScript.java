@@ -7,7 +7,8 @@ import java.nio.charset.StandardCharsets;
 import org.springframework.core.io.ClassPathResource;
 
 /**
- * A Lua script that replies with a list of integers and strings.
+ * A Lua script that replies with a list of integers and strings. A lone integer, which is cheaper for Redis, counts as
+ * a list of one.
  *
  * @param sha the digest under which Redis caches it
  * @param batchPath see {@link #withBatchPath}; or empty
@@ -47,6 +48,10 @@ public record RedisScript(String source, String sha, String batchPath) {
 
     RedisScript after(String start) {
         return of(start + source, batchPath);
+    }
+
+    RedisScript batchPathAfter(String start) {
+        return new RedisScript(source, sha, start + batchPath);
     }
 
     private static RedisScript of(String source, String batchPath) {

@@ -1,5 +1,6 @@
 package io.lockonce.redis;
 
+import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.util.function.SingletonSupplier;
@@ -27,8 +28,8 @@ public record SlotIndexes(String prefix) implements Sweeper.Indexes {
     });
 
     /** Returns the index for a key. */
-    public String of(String key, Server server) {
-        return name(ClusterSlotHashUtil.calculateSlot(key) % count(server));
+    public List<String> of(String key, Server server) {
+        return keys(ClusterSlotHashUtil.calculateSlot(key) % count(server));
     }
 
     @Override
@@ -37,7 +38,7 @@ public record SlotIndexes(String prefix) implements Sweeper.Indexes {
     }
 
     @Override
-    public String name(int index) {
-        return prefix + "{" + TAGS.get()[index] + "}";
+    public List<String> keys(int index) {
+        return List.of(prefix + "{" + TAGS.get()[index] + "}");
     }
 }

@@ -49,8 +49,11 @@ public final class Sweeper implements AutoCloseable {
         /** Returns how many there are on such a server. */
         int count(Server server);
 
-        /** Returns the name of one, counted from zero. */
-        String name(int index);
+        /**
+         * Returns the keys of one, counted from zero: its sorted set, and perhaps a string that names one more key to
+         * sweep. A script can write that string along with its key, where the set would take a command of its own.
+         */
+        List<String> keys(int index);
     }
 
     /**
@@ -91,15 +94,15 @@ public final class Sweeper implements AutoCloseable {
             return;
         }
         int all = count;
-        List<String> names = IntStream.range(0, Math.min(width, all))
-                .mapToObj(i -> indexes.name((int) ((position + i) % all)))
+        List<List<String>> names = IntStream.range(0, Math.min(width, all))
+                .mapToObj(i -> indexes.keys((int) ((position + i) % all)))
                 .toList();
         position += names.size();
         List<CompletableFuture<List<Object>>> pages =
                 names.stream().map(this::due).toList();
         CompletableFuture<Integer> fullest = CompletableFuture.completedFuture(0);
         for (int i = 0; i < names.size(); i++) {
-            String index = names.get(i);
+            String index = names.get(i).get(0);
             CompletableFuture<List<Object>> page = pages.get(i);
             fullest = fullest.thenCompose(most -> page.thenCompose(keys -> sweep(index, keys))
                     .handle((size, failure) -> {
@@ -117,11 +120,11 @@ public final class Sweeper implements AutoCloseable {
                 .thenRun(this::turn);
     }
 
-    private CompletableFuture<List<Object>> due(String index) {
-        return Stages.call(() -> redis.run(index, server -> {
+    private CompletableFuture<List<Object>> due(List<String> index) {
+        return Stages.call(() -> redis.run(index.get(0), server -> {
                     notice(server);
                     count = indexes.count(server);
-                    return ScriptCall.hint(DUE, List.of(index), List.of(String.valueOf(PAGE)));
+                    return ScriptCall.hint(DUE, index, List.of(String.valueOf(PAGE)));
                 }))
                 .toCompletableFuture();
     }

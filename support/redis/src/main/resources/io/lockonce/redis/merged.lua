@@ -7,6 +7,7 @@ local key_count, argument_count, merged, length = #KEYS / RUNS, #ARGV / RUNS, {}
 for i = 1, RUNS do
   local ok, reply = pcall(run, {unpack(KEYS, (i - 1) * key_count + 1, i * key_count)},
     {unpack(ARGV, (i - 1) * argument_count + 1, i * argument_count)})
+  reply = type(reply) == 'number' and {reply} or reply
   local count = ok and not reply.err and #reply or -1
   merged[length + 1] = count
   for j = 1, count do

@@ -196,6 +196,6 @@ final class RedisRecordStore implements RecordStore {
     }
 
     private static ExpiringScript script(String name) {
-        return new ExpiringScript(RedisScript.load(RedisRecordStore.class, "record.lua", name));
+        return new ExpiringScript(RedisScript.load(RedisRecordStore.class, "record.lua", name), "INDEX");
     }
 }
