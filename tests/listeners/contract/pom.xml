@@ -13,6 +13,15 @@
   <name>Lockonce listener contract</name>
   <description>The tests that every broker passes</description>
 
+  <dependencies>
+    <!-- For the Kafka broker that two modules share. This scope does not reach the other modules. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
   <build>
     <plugins>
       <plugin>
