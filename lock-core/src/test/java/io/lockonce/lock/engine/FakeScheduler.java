@@ -6,6 +6,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** A clock that moves only when told to. Timers and listeners run on the thread that moves it. */
 final class FakeScheduler implements Scheduler {
@@ -23,6 +24,9 @@ final class FakeScheduler implements Scheduler {
     /** Runs after a timer is set, to let a test overtake the thread that set it. */
     volatile Runnable afterSchedule = () -> {};
 
+    /** Runs after the next timer is cancelled, to let a test overtake the thread that cancelled it. */
+    final AtomicReference<Runnable> afterNextCancel = new AtomicReference<>(() -> {});
+
     @Override
     public long nanoTime() {
         return ORIGIN + elapsed;
@@ -36,7 +40,10 @@ final class FakeScheduler implements Scheduler {
             timers.add(timer);
         }
         afterSchedule.run();
-        return () -> cancel(timer);
+        return () -> {
+            cancel(timer);
+            afterNextCancel.getAndSet(() -> {}).run();
+        };
     }
 
     private synchronized void cancel(Timer timer) {

@@ -92,6 +92,36 @@ class WaitingTest extends EngineFixture {
     }
 
     @Test
+    void aWaitThatEndsJustAsItsGrantArrivesNamesTheStoresFailureAndUndoesTheGrant() {
+        store.acquires.fail(OUTAGE);
+        Call<Long> waiter = contender(waiting(500));
+        store.acquires.stall();
+        clock.advance(499);
+
+        // The reply cancels the timeout of its call. The wait ends right then, before the grant is passed on.
+        clock.afterNextCancel.set(() -> clock.advance(1));
+        store.acquires.succeedLate(1);
+
+        assertThat(waiter.failure()).isInstanceOf(LockBackendException.class).hasCause(OUTAGE);
+        assertThat(store.cancels.sent()).containsExactly(store.acquires.sent().get(0));
+        clock.advance(60_000);
+        assertThat(store.renewals.sent()).isEmpty();
+    }
+
+    @Test
+    void aWaitBehindAHolderEndsAsATakenLockThoughTheHoldersFirstTryFailed() {
+        store.acquires.fail(OUTAGE);
+        holder(KEY);
+        store.acquires.succeed();
+        clock.advance(100);
+
+        Call<Long> waiter = contender(waiting(500));
+        clock.advance(500);
+
+        assertThat(waiter.failure()).isInstanceOf(LockTimeoutException.class);
+    }
+
+    @Test
     void aRefusalEndsTheWaitAtOnce() {
         store.acquires.fail(new LockBackendException("wrong password", null));
 
