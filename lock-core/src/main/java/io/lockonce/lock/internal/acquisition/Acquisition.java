@@ -7,7 +7,6 @@ import io.lockonce.internal.LocalQueue;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockRequest;
-import io.lockonce.lock.internal.lease.LeaseRenewer;
 import io.lockonce.lock.internal.lease.StoreLease;
 import io.lockonce.lock.internal.queue.WaitQueues;
 import io.lockonce.lock.internal.request.LockFailures;
@@ -57,9 +56,9 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
     private static final CompletableFuture<@Nullable Supplier<LockException>> DONE =
             CompletableFuture.completedFuture(null);
 
+    private final BackendDriver driver;
     private final WaitQueues<Acquisition> queues;
     private final StoreClient store;
-    private final LeaseRenewer renewer;
     private final ResolvedRequest resolved;
     private final Claim claim;
     private final Duration wait;
@@ -78,16 +77,10 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
     /** Ends the wait; or, after a loss, ends the claim when its lease has lapsed. */
     private Scheduler.Task timer = Scheduler.Task.NONE;
 
-    Acquisition(
-            WaitQueues<Acquisition> queues,
-            StoreClient store,
-            LeaseRenewer renewer,
-            ResolvedRequest resolved,
-            Claim claim,
-            Duration wait) {
-        this.queues = queues;
-        this.store = store;
-        this.renewer = renewer;
+    Acquisition(BackendDriver driver, ResolvedRequest resolved, Claim claim, Duration wait) {
+        this.driver = driver;
+        queues = driver.queues;
+        store = driver.store();
         this.resolved = resolved;
         this.claim = claim;
         this.wait = wait;
@@ -101,7 +94,7 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
         if (state == State.ENDED) {
             // It was closed before it had a place to leave.
             queues.leave(this);
-        } else if (queues.isDraining()) {
+        } else if (driver.isDraining()) {
             // Read after joining, so that a drain either finds this in the queue or is seen here.
             refuseForShutdown();
         } else if (place == LocalQueue.Place.HEAD) {
@@ -146,7 +139,7 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
             startAsking(true);
             queues.trackOutside(this);
         }
-        if (queues.isDraining()) {
+        if (driver.isDraining()) {
             refuseForShutdown();
         }
         wake();
@@ -218,7 +211,7 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
             if (claim.shares()) {
                 queues.trackOutside(this);
             }
-            startHolding(renewer.keep(grant, resolved, this), grant.token());
+            startHolding(driver.renewer.keep(grant, resolved, this), grant.token());
             revocation = Objects.requireNonNull(request).revocation();
         }
         if (revocation != null) {

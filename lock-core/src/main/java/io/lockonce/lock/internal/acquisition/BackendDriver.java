@@ -21,15 +21,15 @@ public final class BackendDriver implements BackendListener {
 
     private static final long DRAIN_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+    final LeaseRenewer renewer;
+    final WaitQueues<Acquisition> queues;
     private final StoreClient store;
-    private final LeaseRenewer renewer;
-    private final WaitQueues<Acquisition> queues;
     private final ResolvedRequest.Defaults defaults;
     private final OwnerIds owners;
     private final Observers observers;
 
-    /** Set from the start of a drain until a resume. Guarded by this. */
-    private @Nullable CompletableFuture<Void> drain;
+    /** Set from the start of a drain until a resume. Written under this object's monitor. */
+    private volatile @Nullable CompletableFuture<Void> drain;
 
     public BackendDriver(
             LockBackend backend,
@@ -70,7 +70,7 @@ public final class BackendDriver implements BackendListener {
     /** Returns an acquisition that has yet to begin. The first one starts the backend. */
     public Acquisition newAcquisition(ResolvedRequest resolved, String key, Duration wait) {
         store.ensureStarted();
-        return new Acquisition(queues, store, renewer, resolved, resolved.claim(key, owners.next()), wait);
+        return new Acquisition(this, resolved, resolved.claim(key, owners.next()), wait);
     }
 
     /** Returns how many in this JVM wait for the key or hold it exclusively. */
@@ -104,7 +104,6 @@ public final class BackendDriver implements BackendListener {
                 return drain;
             }
             drain = drained;
-            queues.setDraining(true);
         }
         queues.members().forEach(Acquisition::refuseForShutdown);
         checkDrained(scheduler().nanoTime() + grace.toNanos(), drained);
@@ -135,16 +134,20 @@ public final class BackendDriver implements BackendListener {
             return;
         }
         store.reconnect();
-        queues.setDraining(false);
-        if (drain != null) {
-            drain.complete(null);
-            drain = null;
+        CompletableFuture<Void> ended = drain;
+        drain = null;
+        if (ended != null) {
+            ended.complete(null);
         }
     }
 
-    /** Refuses new acquisitions for good. */
+    /** Refuses new acquisitions for good. It takes the monitor, so that no {@link #resume} is half done. */
     public synchronized void beginClosing() {
         store.beginClosing();
-        queues.setDraining(true);
+    }
+
+    /** Tells whether newcomers must be refused, since the engine is shutting down. */
+    boolean isDraining() {
+        return drain != null || store.isClosing();
     }
 }

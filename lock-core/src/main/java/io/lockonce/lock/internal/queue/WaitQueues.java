@@ -39,7 +39,6 @@ public final class WaitQueues<W extends WaitQueues.Waiter> {
 
     private final Scheduler scheduler;
     private final int maxWaiters;
-    private volatile boolean draining;
 
     public WaitQueues(Scheduler scheduler, int maxWaiters) {
         this.scheduler = scheduler;
@@ -48,15 +47,6 @@ public final class WaitQueues<W extends WaitQueues.Waiter> {
 
     public int maxWaiters() {
         return maxWaiters;
-    }
-
-    /** Tells whether newcomers must be refused, since the engine is shutting down. */
-    public boolean isDraining() {
-        return draining;
-    }
-
-    public void setDraining(boolean draining) {
-        this.draining = draining;
     }
 
     /** One that does not wait gets a place only in an empty queue. */
