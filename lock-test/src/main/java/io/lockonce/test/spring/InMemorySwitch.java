@@ -2,41 +2,38 @@ package io.lockonce.test.spring;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockTemplate;
-import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.internal.store.BackendReplacer;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
-import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.MapPropertySource;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.StringUtils;
+import org.springframework.test.context.ContextConfigurationAttributes;
+import org.springframework.test.context.ContextCustomizer;
+import org.springframework.test.context.ContextCustomizerFactory;
+import org.springframework.test.context.MergedContextConfiguration;
+import org.springframework.test.context.TestContextAnnotationUtils;
 
 /**
- * Gives the starters, which this module cannot depend on, the beans and properties that make them choose memory. The
- * lock starter prefers a {@link LockBackend} bean to a built-in backend or an earlier bean of the same name.
+ * Finds {@link InMemoryLockonce} on a test class. It then gives the starters, which this module cannot depend on, the
+ * bean and the property that make them choose memory.
  */
-final class InMemorySwitch implements BeanFactoryPostProcessor {
+final class InMemorySwitch implements ContextCustomizerFactory {
 
     static final String TEST_LOCKS = "lockonceTestLocks";
 
     private static final String ENGINE = "lockonceLockTemplate";
-    private static final String DEFAULT_BACKEND = "lockonce.lock.backend";
-    private static final List<String> BUILT_IN = List.of("jdbc", "local", "redis", "redisson", "redlock", "zookeeper");
-
-    private final ConfigurableApplicationContext context;
-
-    InMemorySwitch(ConfigurableApplicationContext context) {
-        this.context = context;
-    }
 
     @Override
-    public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+    public @Nullable ContextCustomizer createContextCustomizer(
+            Class<?> testClass, List<ContextConfigurationAttributes> attributes) {
+        return TestContextAnnotationUtils.hasAnnotation(testClass, InMemoryLockonce.class) ? new Customizer() : null;
+    }
+
+    private static void switchToMemory(ConfigurableApplicationContext context) {
+        ConfigurableListableBeanFactory beans = context.getBeanFactory();
         for (String name : beans.getBeanNamesForType(LockTemplate.class, true, false)) {
             if (!beans.containsBean(ENGINE)) {
                 throw new IllegalStateException("@InMemoryLockonce cannot switch the application's own LockTemplate "
@@ -44,66 +41,21 @@ final class InMemorySwitch implements BeanFactoryPostProcessor {
                         + " in its place.");
             }
         }
-        override("lockonce.idempotent.store", "local");
-        BeanDefinitionRegistry registry = (BeanDefinitionRegistry) beans;
-        registry.registerBeanDefinition(
-                TEST_LOCKS, new RootBeanDefinition(TestLocks.class, () -> replaceBackends(registry)));
-        // The name of an application's own backend is known only from its bean, so the switch runs when beans are made.
-        // It must run before the lock settings are bound. Boot names their bean by its prefix and class.
-        for (String name : beans.getBeanDefinitionNames()) {
-            if (name.startsWith("lockonce.lock-")) {
-                beans.getBeanDefinition(name).setDependsOn(TEST_LOCKS);
-            }
-        }
-    }
-
-    private TestLocks replaceBackends(BeanDefinitionRegistry registry) {
-        List<String> own = context.getBeansOfType(LockBackend.class).values().stream()
-                .map(LockBackend::name)
-                .toList();
-        if (!isSet(DEFAULT_BACKEND) && own.size() <= 1) {
-            override(DEFAULT_BACKEND, own.isEmpty() ? impliedDefault() : own.get(0));
-        }
-        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        names.addAll(own);
-        names.addAll(BUILT_IN);
-        List<TestBackend> backends = names.stream().map(TestBackend::new).toList();
-        for (TestBackend backend : backends) {
-            BeanDefinition definition = new RootBeanDefinition(TestBackend.class, () -> backend);
-            definition.setAutowireCandidate(false);
-            registry.registerBeanDefinition(TEST_LOCKS + "." + backend.name(), definition);
-        }
-        return new TestLocks(backends);
-    }
-
-    /** The default keeps its name, so that a call which names it and one which does not still share their locks. */
-    private String impliedDefault() {
-        if (isSet("lockonce.lock.redlock.nodes") || isSet("lockonce.lock.redlock.nodes[0]")) {
-            return "redlock";
-        }
-        if (isSet("lockonce.lock.zookeeper.connect-string")
-                || hasBean("org.apache.curator.framework.CuratorFramework")) {
-            return "zookeeper";
-        }
-        return isSet("lockonce.redis.url")
-                        || hasBean("org.springframework.data.redis.connection.RedisConnectionFactory")
-                ? "redis"
-                : "local";
-    }
-
-    private boolean isSet(String property) {
-        return StringUtils.hasText(context.getEnvironment().getProperty(property));
-    }
-
-    private boolean hasBean(String className) {
-        ClassLoader loader = context.getClassLoader();
-        return ClassUtils.isPresent(className, loader)
-                && context.getBeanNamesForType(ClassUtils.resolveClassName(className, loader)).length > 0;
-    }
-
-    private void override(String property, String value) {
         context.getEnvironment()
                 .getPropertySources()
-                .addFirst(new MapPropertySource("@InMemoryLockonce " + property, Map.of(property, value)));
+                .addFirst(new MapPropertySource("@InMemoryLockonce", Map.of("lockonce.idempotent.store", "local")));
+        Map<String, TestBackend> backends = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
+        BackendReplacer replacer = name -> backends.computeIfAbsent(name, TestBackend::new);
+        beans.registerSingleton("lockonceTestBackends", replacer);
+        beans.registerSingleton(TEST_LOCKS, new TestLocks(backends.values()));
+    }
+
+    /** All are equal, so test classes can share a cached context. */
+    private record Customizer() implements ContextCustomizer {
+
+        @Override
+        public void customizeContext(ConfigurableApplicationContext context, MergedContextConfiguration merged) {
+            context.addBeanFactoryPostProcessor(beans -> switchToMemory(context));
+        }
     }
 }

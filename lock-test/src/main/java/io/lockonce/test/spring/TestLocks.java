@@ -7,6 +7,7 @@ import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -25,11 +26,11 @@ public final class TestLocks {
 
     private static final Duration RIVALS_LEASE = Duration.ofDays(365);
 
-    private final List<TestBackend> backends;
+    private final Collection<TestBackend> backends;
     private final Set<Rival> rivals = ConcurrentHashMap.newKeySet();
     private volatile Set<Claim> heldBeforeTest = Set.of();
 
-    TestLocks(List<TestBackend> backends) {
+    TestLocks(Collection<TestBackend> backends) {
         this.backends = backends;
     }
 

@@ -11,6 +11,7 @@ import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.local.LocalLockBackend;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.LockAutoConfiguration;
+import io.lockonce.lock.spring.internal.boot.BackendProvider;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.spring.InMemoryLockonce;
 import io.lockonce.test.spring.TestLocks;
@@ -21,11 +22,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.test.context.ContextConfiguration;
 import org.springframework.test.context.DynamicPropertyRegistry;
@@ -66,6 +69,17 @@ class InMemoryLockonceTest {
         try (LockHandle lock = template.acquire(LockRequest.of("account"))) {
             assertThat(isFree(template, "zookeeper")).isFalse();
             assertThat(isFree(template, "redis")).isTrue();
+        }
+    }
+
+    @Test
+    void aBackendThatALibraryProvidesIsReplacedAndStaysTheDefault() {
+        ApplicationContext context = contextOf(WithProvider.class);
+        LockTemplate template = context.getBean(LockTemplate.class);
+
+        try (LockHandle lock = template.acquire(LockRequest.of("account"))) {
+            context.getBean(TestLocks.class).assertHeld("account");
+            assertThat(isFree(template, "consul")).isFalse();
         }
     }
 
@@ -150,6 +164,20 @@ class InMemoryLockonceTest {
         }
     }
 
+    static class Consul extends BackendProvider {
+
+        Consul(ConfigurableApplicationContext context) {
+            super(context, "consul", "For Consul, add its client.", Trait.AUTOMATIC);
+        }
+
+        @Override
+        protected Supplier<LockBackend> factory(String prefix) {
+            return () -> {
+                throw new AssertionError("The real backend was made");
+            };
+        }
+    }
+
     static class OwnTemplate {
 
         @Bean
@@ -170,6 +198,10 @@ class InMemoryLockonceTest {
     @InMemoryLockonce
     @ContextConfiguration(classes = {OwnBackend.class, App.class})
     static class WithOwnBackend {}
+
+    @InMemoryLockonce
+    @ContextConfiguration(classes = {Consul.class, App.class})
+    static class WithProvider {}
 
     @InMemoryLockonce
     @ContextConfiguration(classes = {OwnTemplate.class, App.class})

@@ -2,6 +2,7 @@ package io.lockonce.lock.spring.internal.boot;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.internal.store.BackendReplacer;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.internal.boot.BackendProvider.Trait;
 import io.lockonce.support.SetupException;
@@ -23,9 +24,6 @@ import org.springframework.util.StringUtils;
 
 /** Chooses the default among the backends that are set up. */
 final class BackendChoice {
-
-    /** The prefix of the bean names that {@code @InMemoryLockonce} registers. Those beans replace all others. */
-    private static final String TEST_BEANS = "lockonceTestLocks.";
 
     private final @Nullable String named;
     private final Collection<BackendProvider> providers;
@@ -56,6 +54,12 @@ final class BackendChoice {
                 whyDefaultMustBeNamed = provider.whyDefaultMustBeNamed();
             }
         }
+        BackendReplacer replacer =
+                context.getBeanProvider(BackendReplacer.class).getIfAvailable();
+        if (replacer != null) {
+            replaceAll(replacer, context.getBeansOfType(LockBackend.class).values());
+            return;
+        }
         available.putAll(builtIn);
         List<LockBackend> own = ownBackends(context.getBeanFactory());
         if (!own.isEmpty() || whyDefaultMustBeNamed != null) {
@@ -66,6 +70,23 @@ final class BackendChoice {
             candidates.add(backend.name());
             builtIn.remove(backend.name());
         }
+    }
+
+    /**
+     * Replaces every backend for a test, whether or not it is set up. The default keeps its name, so that a call which
+     * names it and one which does not still share their locks. Of several built-in candidates, the last is taken.
+     */
+    private void replaceAll(BackendReplacer replacer, Collection<LockBackend> beans) {
+        List<String> own = beans.stream().map(LockBackend::name).toList();
+        List<String> provided =
+                providers.stream().map(provider -> provider.name).toList();
+        String implied = provided.stream().filter(candidates::contains).reduce("local", (earlier, later) -> later);
+        candidates.clear();
+        candidates.addAll(own.isEmpty() ? List.of(implied) : own);
+        builtIn.clear();
+        Stream.concat(own.stream(), provided.stream())
+                .map(replacer::replacementFor)
+                .forEach(backend -> available.put(backend.name(), () -> backend));
     }
 
     /** Returns a builder with every backend. */
@@ -91,8 +112,6 @@ final class BackendChoice {
     }
 
     private static String choose(String backend, List<String> beanNames, ConfigurableListableBeanFactory beans) {
-        List<String> forTests =
-                beanNames.stream().filter(name -> name.startsWith(TEST_BEANS)).toList();
         List<String> primary = beanNames.stream()
                 .filter(name -> beans.containsBeanDefinition(name)
                         && beans.getMergedBeanDefinition(name).isPrimary())
@@ -100,7 +119,7 @@ final class BackendChoice {
         // One object may be offered as several beans.
         List<String> distinct =
                 beanNames.stream().map(beans::getBean).distinct().count() == 1 ? beanNames.subList(0, 1) : beanNames;
-        return Stream.of(forTests, primary, distinct)
+        return Stream.of(primary, distinct)
                 .filter(names -> names.size() == 1)
                 .findFirst()
                 .orElseThrow(() -> new SetupException(
