@@ -2,11 +2,9 @@ package io.lockonce.lock.spring;
 
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.support.boot.ListedImports;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.context.annotation.Import;
-import org.springframework.context.annotation.ImportSelector;
-import org.springframework.core.type.AnnotationMetadata;
 
 /**
  * Sets up {@link DistributedLock} and a {@link LockTemplate}. An application's own {@code LockTemplate} bean replaces
@@ -17,28 +15,8 @@ import org.springframework.core.type.AnnotationMetadata;
             "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration",
             "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration"
         })
-@Import(LockAutoConfiguration.Features.class)
+@Import(ListedImports.class)
 public final class LockAutoConfiguration {
 
     LockAutoConfiguration() {}
-
-    /**
-     * Imports the classes that any jar lists in {@code META-INF/spring/<name of the enclosing class>.imports}. Unlike
-     * auto-configurations of their own, they also reach a test that imports only the enclosing class.
-     */
-    static final class Features implements ImportSelector {
-
-        private final ClassLoader loader;
-
-        Features(ClassLoader loader) {
-            this.loader = loader;
-        }
-
-        @Override
-        public String[] selectImports(AnnotationMetadata importer) {
-            return ImportCandidates.load(LockAutoConfiguration.class, loader)
-                    .getCandidates()
-                    .toArray(String[]::new);
-        }
-    }
 }

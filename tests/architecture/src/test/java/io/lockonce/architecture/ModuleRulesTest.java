@@ -49,6 +49,7 @@ class ModuleRulesTest {
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.lock.jdbc");
     private static final String LOCK_STARTER = "io.lockonce.lock.spring.internal.";
+    private static final String IDEMPOTENCY = "io.lockonce.idempotent.internal.";
     private static final List<String> BROKER_CLIENTS =
             List.of("org.apache.kafka..", "org.apache.rocketmq..", "com.rabbitmq..", "jakarta.jms..");
     private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
@@ -141,6 +142,44 @@ class ModuleRulesTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(library, row + orm)
+                .check(Product.CLASSES);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"reactor", "result.hibernate", "store.local", "store.redis"})
+    void nothingElseUsesAnIntegrationOfIdempotency(String integration) {
+        classes()
+                .that()
+                .resideInAPackage(IDEMPOTENCY + integration)
+                .should()
+                .onlyHaveDependentClassesThat()
+                .resideInAPackage(IDEMPOTENCY + integration)
+                .check(Product.CLASSES);
+    }
+
+    @Test
+    void idempotencyUsesReactorOnlyInItsOwnPackageAndForTheWeb() {
+        noClasses()
+                .that()
+                .resideInAPackage(IDEMPOTENCY + ".")
+                .and()
+                .resideOutsideOfPackages(IDEMPOTENCY + "reactor", IDEMPOTENCY + "web.*")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(REACTOR.toArray(String[]::new))
+                .check(Product.CLASSES);
+    }
+
+    @Test
+    void resultsUseHibernateInOnePackage() {
+        noClasses()
+                .that()
+                .resideInAPackage(IDEMPOTENCY + "result..")
+                .and()
+                .resideOutsideOfPackage(IDEMPOTENCY + "result.hibernate")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.hibernate..", "jakarta.persistence..")
                 .check(Product.CLASSES);
     }
 

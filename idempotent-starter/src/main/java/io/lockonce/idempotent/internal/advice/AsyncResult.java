@@ -22,7 +22,7 @@ import org.springframework.core.ResolvableType;
  */
 public record AsyncResult(boolean reactive, ResolvableType value) {
 
-    static final String MONO = "reactor.core.publisher.Mono";
+    private static final String MONO = "reactor.core.publisher.Mono";
 
     /** A type's bound can mention the type itself. */
     private static final int MAX_DEPTH = 4;

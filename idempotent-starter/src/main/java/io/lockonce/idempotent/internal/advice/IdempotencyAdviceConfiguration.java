@@ -7,7 +7,6 @@ import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AnnotationAdvisor;
-import io.lockonce.support.advice.Resubscription;
 import io.lockonce.support.advice.RetryAdvice;
 import io.lockonce.support.check.AdviceCheck;
 import io.lockonce.support.transaction.TransactionTracker;
@@ -22,12 +21,10 @@ import org.springframework.context.annotation.Role;
 
 /** Sets up the advice behind the idempotency annotations. */
 @Configuration(proxyBeanMethods = false)
-public final class IdempotencyAdviceConfiguration {
+final class IdempotencyAdviceConfiguration {
 
     private static final String ADVISOR = "lockonceIdempotencyAdvisor";
     private static final String PROBE = "lockonceMethodProbeAdvisor";
-
-    IdempotencyAdviceConfiguration() {}
 
     @Bean(ADVISOR)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -41,16 +38,10 @@ public final class IdempotencyAdviceConfiguration {
         return new AnnotationAdvisor(List.of(Idempotent.class), Position.CALLING_THREAD, beans, OriginProbe::of);
     }
 
-    @Bean
-    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static AnnotationAdvisor lockonceIdempotencyResubscriptionAdvisor(ConfigurableListableBeanFactory beans) {
-        return Resubscription.advisor(Idempotent.class, beans);
-    }
-
     @Bean(PROBE)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceMethodProbeAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.METHOD_RESULT, beans, method -> new MethodProbe());
+        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.METHOD_RESULT, beans, MethodProbe::new);
     }
 
     @Bean

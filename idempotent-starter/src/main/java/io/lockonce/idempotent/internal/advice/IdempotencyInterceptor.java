@@ -58,14 +58,9 @@ final class IdempotencyInterceptor implements MethodInterceptor {
 
     private MethodInterceptor asyncAdvice(AdvisedMethod method, boolean reactive) {
         AsyncMethod shared = new AsyncMethod(description, entry, (RecordStep) steps.get(0), this::context);
-        if (!reactive) {
-            return new StageAdvice(shared);
-        }
-        // Only a check. OriginProbe does the same, but at the first call, which is too late to fail start-up.
-        ReactiveCallers.of(method);
-        return new MonoAdvice(
-                shared,
-                method.beans().getBeanProvider(ThreadContext.class).stream().toList());
+        return reactive
+                ? method.beans().getBean(ReactiveSupport.class).interceptorFor(method, shared)
+                : new StageAdvice(shared);
     }
 
     private Step step(AdvisedMethod method, Annotation declared) {

@@ -1,6 +1,6 @@
 package io.lockonce.idempotent.internal.advice;
 
-import io.lockonce.support.advice.Supertypes;
+import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -12,7 +12,6 @@ import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.AbstractTransactionStatus;
-import reactor.core.publisher.Mono;
 
 /**
  * The innermost advice, which sees what the method itself does. Advice between it and Lockonce's can answer in the
@@ -24,6 +23,14 @@ import reactor.core.publisher.Mono;
 final class MethodProbe implements MethodInterceptor {
 
     private static final String RUN = MethodProbe.class.getName();
+
+    /** Null unless the method is reactive. */
+    private final @Nullable ReactiveSupport reactive;
+
+    MethodProbe(AdvisedMethod method) {
+        AsyncResult async = AsyncResult.of(method);
+        reactive = async != null && async.reactive() ? method.beans().getBean(ReactiveSupport.class) : null;
+    }
 
     /** What the probe has seen of the method during one call. */
     static final class Run {
@@ -71,8 +78,8 @@ final class MethodProbe implements MethodInterceptor {
                 run.returned = true;
                 return value;
             });
-        } else if (result != null && Supertypes.of(result.getClass()).contains(AsyncResult.MONO)) {
-            return Reactor.watch(result, run);
+        } else if (result != null && reactive != null) {
+            return reactive.onSuccess(result, () -> run.returned = true);
         } else {
             run.askedForRollback = asksForRollback();
             run.returned = true;
@@ -90,14 +97,6 @@ final class MethodProbe implements MethodInterceptor {
                     && status.isLocalRollbackOnly();
         } catch (NoTransactionException none) {
             return false;
-        }
-    }
-
-    /** Loaded only where Reactor is present. */
-    private static final class Reactor {
-
-        static Object watch(Object mono, Run run) {
-            return ((Mono<?>) mono).doOnSuccess(value -> run.returned = true);
         }
     }
 }

@@ -21,7 +21,7 @@ import org.springframework.aop.ProxyMethodInvocation;
  * Captures the caller, the key and the context on the thread that calls an asynchronous method. It runs before the
  * lock's advice, which may continue the call on another thread.
  */
-final class OriginProbe implements MethodInterceptor {
+public final class OriginProbe implements MethodInterceptor {
 
     private static final String ORIGIN = OriginProbe.class.getName();
 
@@ -31,13 +31,15 @@ final class OriginProbe implements MethodInterceptor {
     private final @Nullable MethodExpression key;
 
     /** What was captured. If the resolver or the key expression threw, the exception is kept for later. */
-    record Origin(boolean inTransaction, Map<Object, Object> context, CallResult caller, Supplier<String> key) {}
+    public record Origin(boolean inTransaction, Map<Object, Object> context, CallResult caller, Supplier<String> key) {}
 
     private OriginProbe(AdvisedMethod method, boolean reactive) {
         String source = method.annotation(Idempotent.class).orElseThrow().key();
         key = source.isEmpty() ? null : MethodExpression.forKey(method, Idempotent.class, "key", source);
         contexts = method.beans().getBeanProvider(ThreadContext.class).stream().toList();
-        callers = reactive ? ReactiveCallers.of(method) : method.beans().getBean(CallerResolver.class)::resolve;
+        callers = reactive
+                ? method.beans().getBean(ReactiveSupport.class).callersOf(method)
+                : method.beans().getBean(CallerResolver.class)::resolve;
     }
 
     /** Returns the probe for a method, which does nothing unless it is asynchronous. */
@@ -46,7 +48,8 @@ final class OriginProbe implements MethodInterceptor {
         return result == null ? MethodInvocation::proceed : new OriginProbe(method, result.reactive());
     }
 
-    static Origin originOf(ProxyMethodInvocation call) {
+    /** Returns what was captured for the call. */
+    public static Origin originOf(ProxyMethodInvocation call) {
         return (Origin) Objects.requireNonNull(call.getUserAttribute(ORIGIN), "The call's origin is unknown");
     }
 

@@ -3,7 +3,6 @@ package io.lockonce.idempotent.internal.advice;
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.CallResult;
-import io.lockonce.support.transaction.TransactionTracker;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -13,20 +12,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /** Runs a method that returns a {@code CompletionStage}. */
-final class StageAdvice implements MethodInterceptor {
-
-    private final AsyncMethod method;
-
-    StageAdvice(AsyncMethod method) {
-        this.method = method;
-    }
+record StageAdvice(AsyncMethod method) implements MethodInterceptor {
 
     @Override
     public Object invoke(MethodInvocation invocation) {
         CompletableFuture<@Nullable Object> result = new Unstoppable();
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         OriginProbe.Origin origin = OriginProbe.originOf(call);
-        CallObservation observed = method.step().observe(origin.context()::get);
+        CallObservation observed = method.observe(origin.context()::get);
         CompletableFuture<CallResult> ended;
         try {
             ended = observed.inScope(() -> start(call, origin));
@@ -46,16 +39,12 @@ final class StageAdvice implements MethodInterceptor {
 
     private CompletableFuture<CallResult> start(ProxyMethodInvocation call, OriginProbe.Origin origin)
             throws Throwable {
-        if (origin.inTransaction() || TransactionTracker.inTransaction()) {
-            throw method.inTransaction();
-        }
-        Step.Context opened = method.open(call, origin.context()::get);
-        return method.step()
-                .read(opened, origin.context()::get)
+        AsyncMethod.Opened opened = method.open(call, origin.context()::get);
+        return opened.prepare()
                 .apply((Caller) Objects.requireNonNull(origin.caller().get()))
                 .runHere(() -> {
                     // A method that returns null has run all the same.
-                    Object stage = opened.proceedHere();
+                    Object stage = opened.work().run();
                     return stage == null ? CompletableFuture.completedFuture(null) : (CompletionStage<?>) stage;
                 });
     }

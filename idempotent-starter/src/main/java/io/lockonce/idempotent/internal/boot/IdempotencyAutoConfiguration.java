@@ -4,7 +4,6 @@ import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.FailureDetector;
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.ResultCodec;
-import io.lockonce.idempotent.internal.advice.IdempotencyAdviceConfiguration;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
 import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.idempotent.internal.engine.FailureDetectors;
@@ -13,17 +12,13 @@ import io.lockonce.idempotent.internal.engine.IdempotencySettings;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
 import io.lockonce.idempotent.internal.engine.Observations;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
-import io.lockonce.idempotent.internal.operations.OperationsConfiguration;
-import io.lockonce.idempotent.internal.result.ResultConfiguration;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.row.RowChangeExecutor;
-import io.lockonce.idempotent.internal.row.RowConfiguration;
 import io.lockonce.idempotent.internal.store.RecordStoreProvider;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
-import io.lockonce.idempotent.internal.store.local.LocalStoreProvider;
-import io.lockonce.idempotent.internal.store.redis.RedisStoreProvider;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.boot.ListedImports;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
@@ -47,15 +42,7 @@ import org.springframework.util.StringUtils;
             "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration"
         })
 @EnableConfigurationProperties(IdempotencyProperties.class)
-@Import({
-    JdbcStoreProvider.class,
-    RedisStoreProvider.class,
-    LocalStoreProvider.class,
-    IdempotencyAdviceConfiguration.class,
-    ResultConfiguration.class,
-    RowConfiguration.class,
-    OperationsConfiguration.class
-})
+@Import(ListedImports.class)
 public final class IdempotencyAutoConfiguration {
 
     IdempotencyAutoConfiguration() {}

@@ -20,9 +20,7 @@ import org.springframework.context.annotation.Configuration;
 /** Sets up metrics, the health check and the endpoint. It does not depend on the order of auto-configurations. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(IdempotencyEndpoint.EndpointProperties.class)
-public final class OperationsConfiguration {
-
-    OperationsConfiguration() {}
+final class OperationsConfiguration {
 
     @Bean
     Observations lockonceIdempotencyObservations(ObjectProvider<ObservationRegistry> registries) {

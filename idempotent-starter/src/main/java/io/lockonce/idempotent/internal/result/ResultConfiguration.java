@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.result;
 
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
+import io.lockonce.idempotent.internal.result.graph.ShapeProvider;
 import io.lockonce.support.SetupException;
 import java.util.List;
 import java.util.Objects;
@@ -16,9 +17,7 @@ import org.springframework.util.ClassUtils;
 /** Sets up {@link ResultFormats}. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(ResultProperties.class)
-public final class ResultConfiguration {
-
-    ResultConfiguration() {}
+final class ResultConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
@@ -37,7 +36,7 @@ public final class ResultConfiguration {
                     "The limit on a result must be from 1KB to 256MB, but is " + maxBytes + " bytes.");
         }
         GraphCodecs graphs = new GraphCodecs(
-                context,
+                context.getBeanProvider(ShapeProvider.class).stream().toList(),
                 Objects.requireNonNull(context.getClassLoader()),
                 AutoConfigurationPackages.has(context) ? AutoConfigurationPackages.get(context) : List.of(),
                 properties.resultPackages().stream()

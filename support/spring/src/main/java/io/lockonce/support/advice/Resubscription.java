@@ -12,7 +12,6 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
-import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 
 /**
@@ -24,20 +23,15 @@ public final class Resubscription implements MethodInterceptor {
 
     private static final String REACHED = Resubscription.class.getName();
 
-    private static final boolean REACTOR_PRESENT =
-            ClassUtils.isPresent("reactor.core.publisher.Flux", Resubscription.class.getClassLoader());
-
     private Resubscription() {}
 
-    /** Returns the advisor for methods with this annotation, whose own advice must call {@link #reached}. */
+    /** Returns the advisor, which needs Reactor. The annotation's own advice must call {@link #reached}. */
     public static AnnotationAdvisor advisor(Class<? extends Annotation> type, ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
                 List.of(type),
                 Position.RESUBSCRIPTION,
                 beans,
-                method -> REACTOR_PRESENT && AsyncTypes.isAsync(method)
-                        ? new Resubscription()
-                        : MethodInvocation::proceed);
+                method -> AsyncTypes.isAsync(method) ? new Resubscription() : MethodInvocation::proceed);
     }
 
     /** Notes that the call has reached Lockonce's advice. If that happens at once, no outer advice has deferred it. */

@@ -12,7 +12,7 @@ final class ArrayShape extends Shape {
     }
 
     @Override
-    void write(Object array, GraphWriter out) throws Exception {
+    protected void write(Object array, GraphWriter out) throws Exception {
         if (array instanceof byte[] bytes) {
             out.addBytes(bytes);
             return;
@@ -28,7 +28,7 @@ final class ArrayShape extends Shape {
     }
 
     @Override
-    Object build(Node node) {
+    protected Object build(Node node) {
         if (type == byte[].class) {
             return node.bytes(0);
         }

@@ -83,7 +83,7 @@ final class CollectionShape extends Shape {
      * Tests whether a wrapped map ignores the case of keys, as JdbcTemplate's rows do. The wrapper does not show it.
      */
     @Override
-    Shape forValue(Object value) {
+    protected Shape forValue(Object value) {
         Collection<?> keys = value instanceof Map<?, ?> map ? map.keySet() : value instanceof Set<?> set ? set : null;
         if (keys == null || !fields.isEmpty() || !name.startsWith("Collections.") || !ignoresCase(keys)) {
             return this;
@@ -108,7 +108,7 @@ final class CollectionShape extends Shape {
     }
 
     @Override
-    void write(Object value, GraphWriter out) throws Exception {
+    protected void write(Object value, GraphWriter out) throws Exception {
         if (!fields.isEmpty()) {
             out.add(comparatorOf(value));
         }
@@ -129,7 +129,7 @@ final class CollectionShape extends Shape {
     }
 
     @Override
-    Object build(Node node) throws Exception {
+    protected Object build(Node node) throws Exception {
         return node.value != null ? fill(node.value, node.items()) : builder.build(order(node), node.items());
     }
 

@@ -69,7 +69,7 @@ final class CollectionSubclassShape extends ObjectShape {
     }
 
     @Override
-    void write(Object value, GraphWriter out) throws Throwable {
+    protected void write(Object value, GraphWriter out) throws Throwable {
         super.write(value, out);
         if (sorted) {
             out.add(CollectionShape.comparatorOf(value));
@@ -103,7 +103,7 @@ final class CollectionSubclassShape extends ObjectShape {
     }
 
     @Override
-    Object build(Node node) throws Throwable {
+    protected Object build(Node node) throws Throwable {
         List<@Nullable Object> items = node.items();
         Object first = fill(node.value != null ? node.value : allocate(node), node, items);
         List<@Nullable Object> keys = HashOrder.keys(items, map);

@@ -42,7 +42,7 @@ final class ConstantShape extends Shape {
     }
 
     @Override
-    void write(Object constant, GraphWriter out) throws Throwable {
+    protected void write(Object constant, GraphWriter out) throws Throwable {
         if (plain != null) {
             plain.write(constant, out);
         }
@@ -54,7 +54,7 @@ final class ConstantShape extends Shape {
     }
 
     @Override
-    Object build(Node node) throws Throwable {
+    protected Object build(Node node) throws Throwable {
         if (plain == null || node.inCycle) {
             return value;
         }

@@ -3,7 +3,6 @@ package io.lockonce.idempotent.internal.result.graph;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.stream.Stream;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.ResolvableType;
 
 /** Makes the codecs of one application, which share what they learn about classes. */
@@ -20,8 +19,9 @@ public final class GraphCodecs {
      * @param own the packages of the application's main class
      * @param listed further packages that results may come from
      */
-    public GraphCodecs(BeanFactory beans, ClassLoader loader, List<String> own, List<String> listed, int maxBytes) {
-        shapes = new ShapeRegistry(beans);
+    public GraphCodecs(
+            List<ShapeProvider> providers, ClassLoader loader, List<String> own, List<String> listed, int maxBytes) {
+        shapes = new ShapeRegistry(providers);
         packages = new AllowedPackages(own, listed);
         this.loader = loader;
         this.maxBytes = maxBytes;

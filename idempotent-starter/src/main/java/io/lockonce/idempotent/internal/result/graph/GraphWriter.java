@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one value, breadth first. Each object adds to the text, so the size limit also bounds the memory used. */
-final class GraphWriter {
+public final class GraphWriter {
 
     private static final int LONGEST_PATH = 20;
 
@@ -80,7 +80,7 @@ final class GraphWriter {
     }
 
     /** Writes the next part of the current object. */
-    void add(@Nullable Object value) throws Exception {
+    public void add(@Nullable Object value) throws Exception {
         Line line = line();
         text.append(' ');
         put(value, line.declaredTypes().get(line.shape().typeIndex(++part)));
@@ -92,7 +92,8 @@ final class GraphWriter {
         }
     }
 
-    void addItems(Iterator<?> items) throws Exception {
+    /** Writes each as the next part. */
+    public void addItems(Iterator<?> items) throws Exception {
         while (items.hasNext()) {
             add(items.next());
         }

@@ -49,7 +49,7 @@ import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /** The JDK's collections and maps, each made through its public API. */
 @SuppressWarnings({"JdkObsolete", "IdentityHashMapUsage"}) // The result's choice.
-final class JdkCollections {
+public final class JdkCollections {
 
     private static final Pattern UNMODIFIABLE = Pattern.compile("Unmodifiable|Immutable|Empty|Copies");
 
@@ -148,7 +148,7 @@ final class JdkCollections {
     }
 
     /** Returns the shape of the nearest thing to a view, a wrapper or an ORM's collection, if it is a collection. */
-    static @Nullable Shape standIn(Class<?> type) {
+    public static @Nullable Shape standIn(Class<?> type) {
         for (Family family : FAMILIES) {
             if (family.kind().isAssignableFrom(type)) {
                 if (UNMODIFIABLE.matcher(type.getName()).find()) {

@@ -55,12 +55,12 @@ final class MyBatisLazyShape extends ObjectShape {
     }
 
     @Override
-    Shape forValue(Object proxy) throws ReflectiveOperationException {
+    protected Shape forValue(Object proxy) throws ReflectiveOperationException {
         return unloaded(proxy).isEmpty() ? plain : this;
     }
 
     @Override
-    void write(Object proxy, GraphWriter out) throws Throwable {
+    protected void write(Object proxy, GraphWriter out) throws Throwable {
         super.write(proxy, out);
         out.addItems(unloaded(proxy).iterator());
     }

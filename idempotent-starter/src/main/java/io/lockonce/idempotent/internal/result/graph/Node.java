@@ -9,7 +9,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One object of a stored result, on its way from a line of text to a value. */
-final class Node {
+public final class Node {
 
     /** In place of a field that the class did not have when the result was stored. */
     static final Object ABSENT = new Object();
@@ -81,7 +81,7 @@ final class Node {
     }
 
     /** Returns a part that is never null. */
-    <T> T part(int index, Class<T> type) {
+    public <T> T part(int index, Class<T> type) {
         return type.cast(Objects.requireNonNull(part(index)));
     }
 
@@ -101,7 +101,8 @@ final class Node {
         return Base64.getDecoder().decode(text(index));
     }
 
-    List<@Nullable Object> items() {
+    /** Returns the parts that follow the fields. */
+    public List<@Nullable Object> items() {
         List<@Nullable Object> items = new ArrayList<>(parts.size());
         for (int i = shape().fields.size(); i < parts.size(); i++) {
             items.add(part(i));

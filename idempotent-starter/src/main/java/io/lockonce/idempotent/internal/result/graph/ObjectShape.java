@@ -21,7 +21,7 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** An ordinary class. Its fields are copied directly, without getters, setters or constructors. */
-class ObjectShape extends Shape {
+public class ObjectShape extends Shape {
 
     /** A cached hash code can depend on identities, and so be wrong in another JVM. */
     private static final Pattern HASH_CACHE = Pattern.compile("(?i)_?(cached|memoized)?hash(code)?(cache)?");
@@ -38,7 +38,7 @@ class ObjectShape extends Shape {
     }
 
     /** The extra fields follow the class's own. */
-    ObjectShape(String name, Class<?> type, Map<String, Type> extra, List<? extends Type> itemTypes) {
+    protected ObjectShape(String name, Class<?> type, Map<String, Type> extra, List<? extends Type> itemTypes) {
         super(name, type, declaredTypes(type, extra), itemTypes);
         stored = storedFields(type);
         stored.forEach(ReflectionUtils::makeAccessible);
@@ -92,7 +92,7 @@ class ObjectShape extends Shape {
     }
 
     @Override
-    void write(Object value, GraphWriter out) throws Throwable {
+    protected void write(Object value, GraphWriter out) throws Throwable {
         for (Field field : stored) {
             Object part = field.get(value);
             out.add(part != null && part.getClass() == Object.class && isLock(field) ? new JdkValues.Monitor() : part);
@@ -130,7 +130,7 @@ class ObjectShape extends Shape {
     }
 
     @Override
-    Object build(Node node) throws Throwable {
+    protected Object build(Node node) throws Throwable {
         Object value = node.value != null ? node.value : allocate(node);
         assignFields(node, value);
         // A class that keeps one object for each value says so with this method.

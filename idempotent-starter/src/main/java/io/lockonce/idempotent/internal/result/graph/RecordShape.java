@@ -46,14 +46,14 @@ final class RecordShape extends Shape {
     }
 
     @Override
-    void write(Object value, GraphWriter out) throws Exception {
+    protected void write(Object value, GraphWriter out) throws Exception {
         for (Field field : stored) {
             out.add(field.get(value));
         }
     }
 
     @Override
-    Object build(Node node) throws ReflectiveOperationException {
+    protected Object build(Node node) throws ReflectiveOperationException {
         @Nullable Object[] arguments = new Object[stored.size()];
         for (int i = 0; i < arguments.length; i++) {
             arguments[i] = node.has(i)

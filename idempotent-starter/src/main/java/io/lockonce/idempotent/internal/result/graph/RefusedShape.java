@@ -20,12 +20,12 @@ final class RefusedShape extends Shape {
     }
 
     @Override
-    void write(Object value, GraphWriter out) {
+    protected void write(Object value, GraphWriter out) {
         throw refusal();
     }
 
     @Override
-    Object build(Node node) {
+    protected Object build(Node node) {
         throw refusal();
     }
 }

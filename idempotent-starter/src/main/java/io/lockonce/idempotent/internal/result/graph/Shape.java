@@ -7,15 +7,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How the objects of one class are taken apart and put together. The parts are named fields, then any items. */
-abstract class Shape {
+public abstract class Shape {
 
     /** The name in a stored result. Stored results stay readable only while it stays the same. */
     final String name;
 
     /** The class of what is built. */
-    final Class<?> type;
+    protected final Class<?> type;
 
-    final List<String> fields;
+    /** The names of the fields. */
+    protected final List<String> fields;
 
     /** The declared type of each field, then those of the items, which repeat. */
     final List<Type> partTypes;
@@ -23,7 +24,8 @@ abstract class Shape {
     /** The names of the fields, as they are stored. */
     final String fieldList;
 
-    Shape(String name, Class<?> type, Map<String, Type> fields, List<? extends Type> itemTypes) {
+    /** Creates a shape with these fields and items. */
+    protected Shape(String name, Class<?> type, Map<String, Type> fields, List<? extends Type> itemTypes) {
         this.name = name;
         this.type = type;
         this.fields = List.copyOf(fields.keySet());
@@ -59,12 +61,12 @@ abstract class Shape {
     }
 
     /** Returns the object that a proxy stands for, or else the value. */
-    Object unwrap(Object value) {
+    protected Object unwrap(Object value) {
         return value;
     }
 
     /** Returns the shape of this value, where its class alone does not tell. */
-    Shape forValue(Object value) throws Exception {
+    protected Shape forValue(Object value) throws Exception {
         return this;
     }
 
@@ -74,10 +76,10 @@ abstract class Shape {
     }
 
     /** Gives the writer each field, and then each item. */
-    abstract void write(Object value, GraphWriter out) throws Throwable;
+    protected abstract void write(Object value, GraphWriter out) throws Throwable;
 
     /** Returns the object, all of whose parts exist. If one was allocated, it must be that one. */
-    abstract Object build(Node node) throws Throwable;
+    protected abstract Object build(Node node) throws Throwable;
 
     /** Returns an object that has no parts yet, for a cycle to refer to, or null if there can be none. */
     @Nullable

@@ -10,11 +10,12 @@ import java.util.AbstractMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.NativeDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.io.ByteArrayResource;
@@ -38,17 +39,12 @@ final class ShapeRegistry {
             "org.reactivestreams.Publisher",
             "org.springframework.core.io.InputStreamSource");
 
-    private static final Set<String> HIBERNATE = Set.of(
-            "org.hibernate.collection.spi.PersistentCollection",
-            "org.hibernate.engine.spi.PersistentAttributeInterceptable",
-            "org.hibernate.proxy.HibernateProxy");
-
-    private final BeanFactory beans;
+    private final List<ShapeProvider> providers;
     private final Map<Class<?>, Shape> byClass = new ConcurrentHashMap<>();
     private final Map<Class<?>, Shape> lazyByClass = new ConcurrentHashMap<>();
 
-    ShapeRegistry(BeanFactory beans) {
-        this.beans = beans;
+    ShapeRegistry(List<ShapeProvider> providers) {
+        this.providers = providers;
     }
 
     static boolean isJdk(Class<?> type) {
@@ -76,8 +72,8 @@ final class ShapeRegistry {
         Shape shape = of(type);
         if (name.startsWith(MyBatisLazyShape.PREFIX) && shape.getClass() == ObjectShape.class) {
             shape = withLazyProperties(type);
-        } else if (name.startsWith(HibernateShapes.PREFIX) && !name.equals(shape.name)) {
-            shape = HibernateShapes.unloadedEntity(type, beans);
+        } else if (!name.equals(shape.name)) {
+            shape = provided(provider -> provider.named(name, type)).orElse(shape);
         }
         if (shape instanceof RefusedShape refused) {
             throw refused.refusal();
@@ -115,8 +111,14 @@ final class ShapeRegistry {
             String of = type.getInterfaces().length == 0 ? "nothing" : type.getInterfaces()[0].getName();
             return new RefusedShape(type, "a proxy of " + of, RETURN_DATA);
         }
-        Shape shape = isJdk(type) ? ofJdk(type) : ofLibrary(type);
-        return shape != null ? shape : ofFields(type);
+        return isJdk(type)
+                ? ofJdk(type)
+                : provided(provider -> provider.of(type))
+                        .orElseGet(() -> Objects.requireNonNullElseGet(ofLibrary(type), () -> ofFields(type)));
+    }
+
+    private Optional<Shape> provided(Function<ShapeProvider, @Nullable Shape> question) {
+        return providers.stream().map(question).filter(Objects::nonNull).findFirst();
     }
 
     private static Shape ofJdk(Class<?> type) {
@@ -126,9 +128,7 @@ final class ShapeRegistry {
     }
 
     private @Nullable Shape ofLibrary(Class<?> type) {
-        if (Supertypes.isAnyOf(type, HIBERNATE)) {
-            return HibernateShapes.of(type, beans);
-        }
+
         if (MyBatisLazyShape.isProxy(type)) {
             Shape plain = of(type.getSuperclass());
             return plain.getClass() == ObjectShape.class

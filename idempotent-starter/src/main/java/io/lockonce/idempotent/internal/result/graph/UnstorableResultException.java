@@ -17,7 +17,7 @@ public final class UnstorableResultException extends RuntimeException {
      *
      * @param problem what follows the name of the offending part in a sentence, such as "is a thread"
      */
-    UnstorableResultException(String problem, String cure) {
+    public UnstorableResultException(String problem, String cure) {
         this("A part of it", problem, cure, null);
     }
 

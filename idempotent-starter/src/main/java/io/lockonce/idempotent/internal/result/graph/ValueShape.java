@@ -52,12 +52,12 @@ final class ValueShape extends Shape {
     }
 
     @Override
-    void write(Object value, GraphWriter out) throws Exception {
+    protected void write(Object value, GraphWriter out) throws Exception {
         splitter.write(value, out);
     }
 
     @Override
-    Object build(Node node) throws Exception {
+    protected Object build(Node node) throws Exception {
         return builder.build(node);
     }
 }

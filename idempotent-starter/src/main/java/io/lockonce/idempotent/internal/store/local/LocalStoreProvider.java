@@ -6,9 +6,7 @@ import org.springframework.context.annotation.Configuration;
 
 /** Offers the {@code local} store. */
 @Configuration(proxyBeanMethods = false)
-public final class LocalStoreProvider implements RecordStoreProvider {
-
-    LocalStoreProvider() {}
+final class LocalStoreProvider implements RecordStoreProvider {
 
     @Override
     public String name() {

@@ -21,7 +21,7 @@ import org.springframework.util.StringUtils;
 @Configuration(proxyBeanMethods = false)
 @Order(2)
 @EnableConfigurationProperties({RedisStoreProvider.StoreProperties.class, RedisSettings.class})
-public final class RedisStoreProvider implements RecordStoreProvider {
+final class RedisStoreProvider implements RecordStoreProvider {
 
     private static final String FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
 

@@ -33,7 +33,6 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
-import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import org.springframework.core.ResolvableType;
 
 /** Random results, each read back by a codec that has seen nothing before, as another JVM's would be. */
@@ -75,12 +74,7 @@ class GraphPropertyTest {
     }
 
     private static GraphCodec codec() {
-        return new GraphCodecs(
-                        new StaticListableBeanFactory(),
-                        GraphPropertyTest.class.getClassLoader(),
-                        List.of(),
-                        List.of(),
-                        1 << 20)
+        return new GraphCodecs(List.of(), GraphPropertyTest.class.getClassLoader(), List.of(), List.of(), 1 << 20)
                 .create(ResolvableType.forClass(Object.class), GraphPropertyTest.class);
     }
 

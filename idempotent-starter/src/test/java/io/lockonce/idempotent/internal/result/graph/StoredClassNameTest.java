@@ -8,7 +8,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.unit.DataSize;
 
@@ -36,7 +35,7 @@ class StoredClassNameTest {
                 return super.loadClass(name, resolve);
             }
         };
-        return new GraphCodecs(new StaticListableBeanFactory(), watching, List.of(), List.of(listed), 1 << 20)
+        return new GraphCodecs(List.of(), watching, List.of(), List.of(listed), 1 << 20)
                 .create(ResolvableType.forClass(declared), getClass());
     }
 

@@ -1,5 +1,12 @@
-package io.lockonce.idempotent.internal.result.graph;
+package io.lockonce.idempotent.internal.result.hibernate;
 
+import io.lockonce.idempotent.internal.result.graph.GraphWriter;
+import io.lockonce.idempotent.internal.result.graph.JdkCollections;
+import io.lockonce.idempotent.internal.result.graph.Node;
+import io.lockonce.idempotent.internal.result.graph.ObjectShape;
+import io.lockonce.idempotent.internal.result.graph.Shape;
+import io.lockonce.idempotent.internal.result.graph.ShapeProvider;
+import io.lockonce.idempotent.internal.result.graph.UnstorableResultException;
 import jakarta.persistence.EntityManagerFactory;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -19,26 +26,39 @@ import org.hibernate.proxy.HibernateProxy;
 import org.hibernate.proxy.LazyInitializer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Configuration;
 
 /**
  * Hibernate's lazy parts. One that is loaded is stored as the plain entity or collection. One that is not stays so, and
  * is replayed as in a detached entity: touching it throws a {@link LazyInitializationException}.
  */
-final class HibernateShapes {
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(HibernateProxy.class)
+final class HibernateShapes implements ShapeProvider {
 
-    static final String PREFIX = "unloaded:";
+    private static final String PREFIX = "unloaded:";
 
-    private HibernateShapes() {}
+    private final BeanFactory beans;
 
-    static Shape of(Class<?> type, BeanFactory beans) {
-        if (HibernateProxy.class.isAssignableFrom(type)) {
-            return unloadedEntity(type.getSuperclass(), beans);
-        }
-        return PersistentCollection.class.isAssignableFrom(type) ? new LazyCollection(type) : new EnhancedEntity(type);
+    HibernateShapes(BeanFactory beans) {
+        this.beans = beans;
     }
 
-    static Shape unloadedEntity(Class<?> type, BeanFactory beans) {
-        return new EntityProxy(type, beans);
+    @Override
+    public @Nullable Shape of(Class<?> type) {
+        if (HibernateProxy.class.isAssignableFrom(type)) {
+            return new EntityProxy(type.getSuperclass(), beans);
+        }
+        if (PersistentCollection.class.isAssignableFrom(type)) {
+            return new LazyCollection(type);
+        }
+        return PersistentAttributeInterceptable.class.isAssignableFrom(type) ? new EnhancedEntity(type) : null;
+    }
+
+    @Override
+    public @Nullable Shape named(String name, Class<?> type) {
+        return name.startsWith(PREFIX) ? new EntityProxy(type, beans) : null;
     }
 
     private static final class EntityProxy extends Shape {
@@ -55,18 +75,18 @@ final class HibernateShapes {
         }
 
         @Override
-        Object unwrap(Object proxy) {
+        protected Object unwrap(Object proxy) {
             return stateOf(proxy).isUninitialized() ? proxy : stateOf(proxy).getImplementation();
         }
 
         @Override
-        void write(Object proxy, GraphWriter out) throws Exception {
+        protected void write(Object proxy, GraphWriter out) throws Exception {
             // Under JPA's strict rules for proxies, getIdentifier() would load it.
             out.add(stateOf(proxy).getInternalIdentifier());
         }
 
         @Override
-        Object build(Node node) {
+        protected Object build(Node node) {
             EntityManagerFactory factory = beans.getBeanProvider(EntityManagerFactory.class).stream()
                     .filter(each ->
                             each.getMetamodel().getEntities().stream().anyMatch(entity -> entity.getJavaType() == type))
@@ -89,15 +109,15 @@ final class HibernateShapes {
         }
 
         @Override
-        Shape forValue(Object value) {
+        protected Shape forValue(Object value) {
             return ((PersistentCollection<?>) value).wasInitialized() ? Objects.requireNonNull(loaded) : this;
         }
 
         @Override
-        void write(Object value, GraphWriter out) {}
+        protected void write(Object value, GraphWriter out) {}
 
         @Override
-        Object build(Node node) throws ReflectiveOperationException {
+        protected Object build(Node node) throws ReflectiveOperationException {
             return type.getConstructor().newInstance();
         }
     }
@@ -110,7 +130,7 @@ final class HibernateShapes {
         }
 
         @Override
-        void write(Object entity, GraphWriter out) throws Throwable {
+        protected void write(Object entity, GraphWriter out) throws Throwable {
             super.write(entity, out);
             out.addItems(fields.stream()
                     .filter(field -> !Hibernate.isPropertyInitialized(entity, field))
@@ -118,7 +138,7 @@ final class HibernateShapes {
         }
 
         @Override
-        Object build(Node node) throws Throwable {
+        protected Object build(Node node) throws Throwable {
             Object entity = super.build(node);
             Set<@Nullable Object> unloaded = new HashSet<>(node.items());
             if (!unloaded.isEmpty()) {

@@ -1,9 +1,10 @@
-package io.lockonce.idempotent.internal.advice;
+package io.lockonce.idempotent.internal.reactor;
 
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.ReactiveCallerResolver;
+import io.lockonce.idempotent.internal.advice.ThreadContext;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
 import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.support.SetupException;

@@ -1,18 +1,19 @@
-package io.lockonce.idempotent.internal.advice;
+package io.lockonce.idempotent.internal.reactor;
 
 import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.internal.advice.AsyncMethod;
+import io.lockonce.idempotent.internal.advice.OriginProbe;
+import io.lockonce.idempotent.internal.advice.ThreadContext;
 import io.lockonce.idempotent.internal.engine.AsyncCall;
 import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.CallResult;
 import io.lockonce.support.advice.LockScope;
-import io.lockonce.support.transaction.TransactionTracker;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +28,12 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 /** Runs a method that returns a {@code Mono}, or a suspending function, which Spring shows to advice as one. */
-final class MonoAdvice implements MethodInterceptor {
+record MonoAdvice(AsyncMethod method, List<ThreadContext> threadContexts) implements MethodInterceptor {
 
     private static final Logger log = LoggerFactory.getLogger(MonoAdvice.class);
 
-    private final AsyncMethod method;
-    private final List<ThreadContext> threadContexts;
-
     /** A key in the subscriber context. It is present inside the work of the call with this id. */
     private record Enclosing(String id) {}
-
-    MonoAdvice(AsyncMethod method, List<ThreadContext> threadContexts) {
-        this.method = method;
-        this.threadContexts = threadContexts;
-    }
 
     @Override
     public Object invoke(MethodInvocation invocation) {
@@ -84,7 +77,7 @@ final class MonoAdvice implements MethodInterceptor {
             Map<Object, Object> known = new HashMap<>(origin.context());
             threadContexts.forEach(each -> known.putAll(each.capture()));
             context = Context.of(known).putAll(sink.contextView());
-            observed = method.step().observe(key -> context.getOrDefault(key, null));
+            observed = method.observe(key -> context.getOrDefault(key, null));
         }
 
         void start() {
@@ -97,11 +90,7 @@ final class MonoAdvice implements MethodInterceptor {
         }
 
         private void subscribe() {
-            if (origin.inTransaction() || TransactionTracker.inTransaction()) {
-                throw method.inTransaction();
-            }
-            Step.Context opened = method.open(call, key -> context.getOrDefault(key, null));
-            Function<Caller, AsyncCall> prepare = method.step().read(opened, key -> context.getOrDefault(key, null));
+            AsyncMethod.Opened opened = method.open(call, key -> context.getOrDefault(key, null));
             Runnable letGo = keepLocks();
             sink.onCancel(() -> {
                 cancelled = true;
@@ -109,7 +98,7 @@ final class MonoAdvice implements MethodInterceptor {
             });
             Mono.firstWithSignal(failing(stop), caller())
                     .publishOn(Schedulers.boundedElastic())
-                    .flatMap(caller -> Mono.fromFuture(run(opened, prepare, caller), true))
+                    .flatMap(caller -> Mono.fromFuture(run(opened, caller), true))
                     .contextWrite(context)
                     .toFuture()
                     .whenComplete((callResult, thrown) -> {
@@ -153,11 +142,10 @@ final class MonoAdvice implements MethodInterceptor {
                             "The ReactiveCallerResolver gave no caller. Where there is nobody, give Caller.UNKNOWN.")));
         }
 
-        private CompletableFuture<CallResult> run(
-                Step.Context opened, Function<Caller, AsyncCall> prepare, Caller caller) {
+        private CompletableFuture<CallResult> run(AsyncMethod.Opened opened, Caller caller) {
             AsyncCall prepared;
             try {
-                prepared = prepare.apply(caller);
+                prepared = opened.prepare().apply(caller);
             } catch (RuntimeException | Error e) {
                 // Reactor would not signal an Error, and the locks would be kept for ever.
                 return CompletableFuture.failedFuture(e);
@@ -172,10 +160,10 @@ final class MonoAdvice implements MethodInterceptor {
                             .toFuture()));
         }
 
-        private Mono<?> work(Step.Context opened) {
+        private Mono<?> work(AsyncMethod.Opened opened) {
             begun = true;
             try {
-                Object result = opened.proceedHere();
+                Object result = opened.work().run();
                 return result instanceof Mono<?> work ? work : Mono.justOrEmpty(result);
             } catch (Throwable thrown) {
                 return Mono.error(thrown);
