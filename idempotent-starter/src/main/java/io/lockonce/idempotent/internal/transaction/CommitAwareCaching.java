@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.transaction;
 
+import io.lockonce.support.advice.CacheAdviceCopy;
 import io.lockonce.support.transaction.TrackedTransaction;
 import java.util.Collection;
 import java.util.function.Supplier;
@@ -30,10 +31,7 @@ final class CommitAwareCaching implements MethodInterceptor {
         this.original = original;
         // Late, since the original finds its cache manager only when all beans are there.
         repeating = SingletonSupplier.of(() -> {
-            Repeating copy = new Repeating();
-            copy.configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
-            copy.setCacheOperationSource(original.getCacheOperationSource());
-            copy.setBeanFactory(beans);
+            Repeating copy = new Repeating(original, beans);
             copy.afterSingletonsInstantiated();
             return copy;
         });
@@ -58,7 +56,11 @@ final class CommitAwareCaching implements MethodInterceptor {
     }
 
     @SuppressWarnings("serial") // As with Spring's own, which holds a bean factory too.
-    private static final class Repeating extends CacheInterceptor {
+    private static final class Repeating extends CacheAdviceCopy {
+
+        Repeating(CacheInterceptor original, BeanFactory beans) {
+            super(original, beans);
+        }
 
         @Override
         protected void doPut(Cache cache, Object key, @Nullable Object value) {

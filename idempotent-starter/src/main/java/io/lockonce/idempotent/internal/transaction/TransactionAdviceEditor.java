@@ -4,6 +4,7 @@ import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.advice.CacheAdviceCopy;
 import io.lockonce.support.advice.RetryAdvice;
 import io.lockonce.support.advice.Supertypes;
 import java.util.List;
@@ -88,16 +89,10 @@ public final class TransactionAdviceEditor {
                         advisor, new DefaultPointcutAdvisor(pointcut, new JoinGuard(plans, chain.beanClass(), null)));
             } else if (advice instanceof AsyncExecutionInterceptor async) {
                 chain.replace(advisor, new DefaultPointcutAdvisor(pointcut, new CommitAwareAsync(async)));
-            } else if (advice instanceof CacheInterceptor caching && isSprings(caching)) {
+            } else if (advice instanceof CacheInterceptor caching && CacheAdviceCopy.canCopy(caching)) {
                 chain.replace(advisor, new DefaultPointcutAdvisor(pointcut, new CommitAwareCaching(caching, beans)));
             }
         }
-    }
-
-    /** A copy of the application's own subclass would not behave like it. */
-    private static boolean isSprings(CacheInterceptor advice) {
-        return advice.getClass() == CacheInterceptor.class
-                || advice.getClass().getName().startsWith("io.lockonce.lock.");
     }
 
     private static void requireNothingBetween(List<Advisor> between, AdvisedMethod method) {

@@ -3,6 +3,7 @@ package io.lockonce.lock.spring.internal.cache;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.advice.CacheAdviceCopy;
 import java.util.Collection;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.BeanFactory;
@@ -43,19 +44,19 @@ final class CacheGuard implements BeanPostProcessor, PriorityOrdered {
                             + bean.getClass().getName() + ".",
                     "Use Spring's CacheInterceptor, or turn the guard off.");
         }
-        GuardingInterceptor guarding = new GuardingInterceptor();
-        guarding.configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
-        guarding.setCacheOperationSource(original.getCacheOperationSource());
-        guarding.setBeanFactory(beans);
-        return guarding;
+        return new GuardingInterceptor(original);
     }
 
     @SuppressWarnings("serial") // As with Spring's own, which holds a bean factory too.
-    private final class GuardingInterceptor extends CacheInterceptor {
+    private final class GuardingInterceptor extends CacheAdviceCopy {
 
         private final Supplier<LockTemplate> locks = SingletonSupplier.of(() -> beans.getBean(LockTemplate.class));
         private final Supplier<LockRequest> settings = SingletonSupplier.of(
                 () -> beans.getBean(LockCacheConfiguration.Settings.class).request());
+
+        GuardingInterceptor(CacheInterceptor original) {
+            super(original, beans);
+        }
 
         @Override
         public void afterSingletonsInstantiated() {
