@@ -14,8 +14,12 @@ import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The transaction that this thread has open on a data source. */
-final class CallersTransaction {
+/**
+ * The transaction that this thread has open on a data source.
+ *
+ * @param holder null unless Spring has a transaction on the data source
+ */
+record CallersTransaction(@Nullable ConnectionHolder holder, boolean unmanaged) {
 
     private static final Logger log = LoggerFactory.getLogger(CallersTransaction.class);
 
@@ -23,16 +27,6 @@ final class CallersTransaction {
                     OtherTransactions.class, Fence.class.getClassLoader())
             .findFirst()
             .orElse(new OtherTransactions() {});
-
-    /** Null unless Spring has a transaction on the data source. */
-    private final @Nullable ConnectionHolder holder;
-
-    private final boolean unmanaged;
-
-    private CallersTransaction(@Nullable ConnectionHolder holder, boolean unmanaged) {
-        this.holder = holder;
-        this.unmanaged = unmanaged;
-    }
 
     /** Throws an {@link IllegalStateException} if there is none. Any other transaction of the thread then fails too. */
     static CallersTransaction on(DataSource source) {

@@ -11,8 +11,13 @@ public final class Digests {
 
     /** Returns the digest in lower-case hexadecimal. */
     public static String hex(String algorithm, byte[] data) {
+        return HexFormat.of().formatHex(of(algorithm).digest(data));
+    }
+
+    /** Returns a new digest. */
+    public static MessageDigest of(String algorithm) {
         try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance(algorithm).digest(data));
+            return MessageDigest.getInstance(algorithm);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 
 /** The start-up checks of asynchronous methods. */
@@ -71,9 +70,7 @@ final class AsyncRules {
     }
 
     static void requireNoListener(AdvisedMethod method, EntryPoint entry) {
-        if (!entry.mayBeAsync()
-                || MergedAnnotations.from(method.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
-                        .isPresent(LISTENER)) {
+        if (!entry.mayBeAsync() || method.methodAnnotations().isPresent(LISTENER)) {
             throw method.refuse(
                     Idempotent.class,
                     "is a message listener that returns a future or a publisher, so a message could be acknowledged"

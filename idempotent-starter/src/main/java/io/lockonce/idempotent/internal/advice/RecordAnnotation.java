@@ -16,7 +16,6 @@ import org.springframework.core.annotation.AnnotationUtils;
 record RecordAnnotation(
         Class<? extends Annotation> type,
         Strategy strategy,
-        String name,
         String keyAttribute,
         String key,
         String retention,
@@ -33,8 +32,12 @@ record RecordAnnotation(
 
     private static RecordAnnotation of(
             Annotation annotation, Strategy strategy, String attribute, String key, String retention) {
-        AnnotationAttributes common = AnnotationUtils.getAnnotationAttributes(null, annotation);
         return new RecordAnnotation(
-                annotation.annotationType(), strategy, common.getString("name"), attribute, key, retention, common);
+                annotation.annotationType(),
+                strategy,
+                attribute,
+                key,
+                retention,
+                AnnotationUtils.getAnnotationAttributes(null, annotation));
     }
 }

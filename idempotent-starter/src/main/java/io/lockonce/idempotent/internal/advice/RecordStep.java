@@ -73,7 +73,7 @@ final class RecordStep implements Step {
         ResolvableType result = async == null ? method.returnType() : async.value();
         results.check(method, declared.type(), result, async == null && entry.bringsKey());
         format = results.format(result, method.beanClass());
-        name = method.resolveName(declared.name());
+        name = method.resolveName(declared.common().getString("name"));
         observations = beans.getBean(Observations.class);
         observations.declare(name);
         settings = settings(method, declared);

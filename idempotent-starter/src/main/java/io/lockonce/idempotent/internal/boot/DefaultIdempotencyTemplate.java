@@ -25,26 +25,13 @@ import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
 
 /** The template. It hands keys to the {@link IdempotencyEngine}, and rows to the {@link RowChangeExecutor}. */
-final class DefaultIdempotencyTemplate implements IdempotencyTemplate {
-
-    private final IdempotencyEngine engine;
-    private final RowChangeExecutor rows;
-    private final RecordStoreRegistry stores;
-    private final ResultFormats results;
-    private final Observations observations;
-
-    DefaultIdempotencyTemplate(
-            IdempotencyEngine engine,
-            RowChangeExecutor rows,
-            RecordStoreRegistry stores,
-            ResultFormats results,
-            Observations observations) {
-        this.engine = engine;
-        this.rows = rows;
-        this.stores = stores;
-        this.results = results;
-        this.observations = observations;
-    }
+record DefaultIdempotencyTemplate(
+        IdempotencyEngine engine,
+        RowChangeExecutor rows,
+        RecordStoreRegistry stores,
+        ResultFormats results,
+        Observations observations)
+        implements IdempotencyTemplate {
 
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // A replay has the declared type, and is null where the work's was.

@@ -14,20 +14,16 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Holds the record under a lease while the work runs, and completes it once any transaction has committed. */
-final class LeaseRecorder extends Recorder {
-
-    private final Supplier<LeaseManager> leases;
-    private final @Nullable TransactionPlan plan;
-
-    /** {@code leases} returns the manager for the database that the calling thread is routed to. */
-    LeaseRecorder(Supplier<LeaseManager> leases, @Nullable TransactionPlan plan) {
-        this.leases = leases;
-        this.plan = plan;
-    }
+/**
+ * Holds the record under a lease while the work runs, and completes it once any transaction has committed.
+ *
+ * @param leases returns the manager for the database that the calling thread is routed to
+ */
+record LeaseRecorder(
+        Supplier<LeaseManager> leases, @Nullable TransactionPlan plan) implements Recorder {
 
     @Override
-    Attempt attempt(PreparedCall call, boolean contended) {
+    public Attempt attempt(PreparedCall call, boolean contended) {
         Attempt attempt = claim(call);
         return attempt instanceof Attempt.Claimed claimed ? new Attempt.Ran(settle(call, claimed.running())) : attempt;
     }
@@ -79,7 +75,7 @@ final class LeaseRecorder extends Recorder {
     }
 
     @Override
-    RecordStore store() {
+    public RecordStore store() {
         return leases.get().store();
     }
 

@@ -3,7 +3,6 @@ package io.lockonce.idempotent.internal.engine;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
-import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
@@ -11,18 +10,10 @@ import io.lockonce.support.transaction.TransactionTracker;
 import org.springframework.dao.ConcurrencyFailureException;
 
 /** Writes the record in the work's own transaction, so that both commit or neither does. */
-final class TransactionRecorder extends Recorder {
-
-    private final JdbcRecordStore store;
-    private final TransactionPlan plan;
-
-    TransactionRecorder(JdbcRecordStore store, TransactionPlan plan) {
-        this.store = store;
-        this.plan = plan;
-    }
+record TransactionRecorder(JdbcRecordStore store, TransactionPlan plan) implements Recorder {
 
     @Override
-    Attempt attempt(PreparedCall call, boolean contended) {
+    public Attempt attempt(PreparedCall call, boolean contended) {
         if (contended
                 && !TransactionTracker.inTransaction()
                 && store.isBusy(call.claim().id())) {
@@ -63,10 +54,5 @@ final class TransactionRecorder extends Recorder {
             throw new IdempotencyStoreException(
                     call.request() + " lost its record before the commit. Did it catch a deadlock and go on?", null);
         }
-    }
-
-    @Override
-    RecordStore store() {
-        return store;
     }
 }

@@ -13,7 +13,7 @@ import java.util.List;
  * Notes in the store about a claim, kept under an id made from the claim's owner. Only a call that finds an unfinished
  * record reads them, so they cost first calls and replays nothing.
  */
-final class ClaimNotes {
+record ClaimNotes(RecordStore store) {
 
     /** Longer than a pool waits between two attempts to connect, and well inside a duplicate's default wait. */
     private static final Duration LONGEST_GRACE = Duration.ofSeconds(6);
@@ -26,12 +26,6 @@ final class ClaimNotes {
         /** Its lease was found expired a moment ago. After an outage, its owner may be about to complete it. */
         IN_GRACE,
         GRACE_OVER
-    }
-
-    private final RecordStore store;
-
-    ClaimNotes(RecordStore store) {
-        this.store = store;
     }
 
     Note about(StoredRecord unfinished) {

@@ -8,13 +8,11 @@ import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
-import io.lockonce.internal.Lease;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Watchdog;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +23,10 @@ public final class LeaseManager implements AutoCloseable {
     private static final int MAX_CLEAN_UPS_WAITING = 10_000;
 
     private final RecordStore store;
-    private final Scheduler scheduler;
-    private final String refusedResult;
-    private final Watchdog<RecordClaim> watchdog;
-    private final ClaimNotes notes;
+    final Scheduler scheduler;
+    final String refusedResult;
+    final Watchdog<RecordClaim> watchdog;
+    final ClaimNotes notes;
     private final RetryQueue completions;
     private final RetryQueue cleanUps;
 
@@ -129,22 +127,6 @@ public final class LeaseManager implements AutoCloseable {
         cleanUps.close();
         scheduler.close();
         store.close();
-    }
-
-    long nanoTime() {
-        return scheduler.nanoTime();
-    }
-
-    ClaimNotes notes() {
-        return notes;
-    }
-
-    String refusedResult() {
-        return refusedResult;
-    }
-
-    Lease watch(RecordClaim claim, long sentAt, Consumer<String> onLost) {
-        return watchdog.watch(claim, sentAt, claim.lease(), onLost);
     }
 
     void moved(LeasedCall call) {

@@ -86,7 +86,7 @@ public final class LeasedCall {
     }
 
     ClaimOutcome claim() {
-        long sentAt = manager.nanoTime();
+        long sentAt = manager.scheduler.nanoTime();
         ClaimOutcome outcome;
         try {
             outcome = store.claim(claim);
@@ -98,7 +98,7 @@ public final class LeasedCall {
             move(Event.DENIED);
             return outcome;
         }
-        lease = manager.watch(claim, sentAt, this::leaseEnded);
+        lease = manager.watchdog.watch(claim, sentAt, claim.lease(), this::leaseEnded);
         move(Event.GRANTED);
         if (!isHeld()) {
             failed(true);
@@ -185,7 +185,7 @@ public final class LeasedCall {
                 throw e;
             }
             log.error("The store refuses the result of {}; duplicates will get an error", request, e);
-            result = manager.refusedResult();
+            result = manager.refusedResult;
             complete();
         }
     }
@@ -200,7 +200,7 @@ public final class LeasedCall {
 
     private void withdraw() {
         release();
-        manager.notes().markWithdrawn(claim);
+        manager.notes.markWithdrawn(claim);
     }
 
     private void leaseEnded(String why) {

@@ -30,13 +30,9 @@ import org.springframework.lang.Nullable;
  */
 @WebEndpoint(id = "idempotency")
 @SuppressWarnings("deprecation") // Spring's Nullable is the only mark of an optional parameter that Boot 3.5 reads too.
-final class IdempotencyEndpoint {
+record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, EndpointProperties properties) {
 
     private static final Logger log = LoggerFactory.getLogger(IdempotencyEndpoint.class);
-
-    private final IdempotencyEngine engine;
-    private final ResultFormats results;
-    private final EndpointProperties properties;
 
     /**
      * The Actuator endpoint.
@@ -45,12 +41,6 @@ final class IdempotencyEndpoint {
      */
     @ConfigurationProperties("lockonce.idempotent.endpoint")
     record EndpointProperties(@DefaultValue("false") boolean resolveEnabled) {}
-
-    IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, EndpointProperties properties) {
-        this.engine = engine;
-        this.results = results;
-        this.properties = properties;
-    }
 
     @ReadOperation
     WebEndpointResponse<Map<String, Object>> lookUp(

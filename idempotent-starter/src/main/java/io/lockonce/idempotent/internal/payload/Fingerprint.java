@@ -64,6 +64,12 @@ public final class Fingerprint {
         return FormatOneFingerprint.of(payload instanceof DetailedPayload detailed ? detailed.values() : payload, json);
     }
 
+    static void requireWithinLimits(int values, int depth) {
+        if (values > MAX_VALUES || depth > MAX_DEPTH) {
+            throw new IllegalArgumentException("it has over 10 million values, or is over 600 levels deep");
+        }
+    }
+
     static IllegalArgumentException incomparable(Exception cause) {
         // Any other message can hold a part of the payload, such as a file's name.
         String why = cause instanceof IllegalArgumentException ? cause.getMessage() : Keys.quote(cause.toString());
@@ -75,9 +81,7 @@ public final class Fingerprint {
 
     private void add(Hasher to, @Nullable Object given, Class<?> declared) throws Exception {
         Object value = given == null || given instanceof String ? given : LibraryValues.withoutProxy(given);
-        if (++values > MAX_VALUES || path.size() > MAX_DEPTH) {
-            throw new IllegalArgumentException("it has over 10 million values, or is over 600 levels deep");
-        }
+        requireWithinLimits(++values, path.size());
         if (value == null) {
             to.add('0', 0);
             return;

@@ -21,9 +21,6 @@ import org.springframework.util.StringUtils;
  */
 final class FormatOneFingerprint {
 
-    private static final int MAX_DEPTH = 600;
-    private static final int MAX_VALUES = 10_000_000;
-
     private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
         @Override
         protected List<Field> computeValue(Class<?> type) {
@@ -57,9 +54,7 @@ final class FormatOneFingerprint {
 
     /** Returns null for a value that counts as absent. */
     private @Nullable String text(@Nullable Object given) throws Exception {
-        if (++values > MAX_VALUES || path.size() > MAX_DEPTH) {
-            throw new IllegalArgumentException("it has over 10 million values, or is over 600 levels deep");
-        }
+        Fingerprint.requireWithinLimits(++values, path.size());
         Object value = given == null ? null : FormatOneTypes.simplify(given, codec);
         if (value == null) {
             return null;
@@ -99,7 +94,7 @@ final class FormatOneFingerprint {
             return parts;
         }
         if (PayloadClass.isInJdkModule(value.getClass()) || value.getClass().isSynthetic()) {
-            throw new IllegalArgumentException("a " + value.getClass().getName() + " is not data");
+            throw PayloadClass.notData(value.getClass());
         }
         addFields(parts, value);
         return sorted(parts, "{" + FormatOneTypes.distinguishingName(value.getClass()));

@@ -2,30 +2,14 @@ package io.lockonce.idempotent.internal.payload;
 
 import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.support.advice.Supertypes;
-import java.io.File;
 import java.io.InputStream;
 import java.math.BigDecimal;
-import java.net.URI;
-import java.net.URL;
 import java.nio.ByteBuffer;
-import java.nio.charset.Charset;
-import java.nio.file.Path;
-import java.time.ZoneId;
-import java.time.temporal.TemporalAccessor;
-import java.time.temporal.TemporalAmount;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Calendar;
-import java.util.Currency;
 import java.util.Date;
-import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.OptionalDouble;
-import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.Set;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamResource;
@@ -35,26 +19,6 @@ import org.springframework.util.ObjectUtils;
 
 /** What {@link FormatOneFingerprint} knows of particular types. */
 final class FormatOneTypes {
-
-    private static final List<Class<?>> TEXTUAL = List.of(
-            CharSequence.class,
-            Character.class,
-            UUID.class,
-            TemporalAccessor.class,
-            TemporalAmount.class,
-            ZoneId.class,
-            URI.class,
-            URL.class,
-            Locale.class,
-            Currency.class,
-            Charset.class,
-            File.class,
-            Path.class,
-            Class.class,
-            OptionalInt.class,
-            OptionalLong.class,
-            OptionalDouble.class,
-            BitSet.class);
 
     /** Their content has yet to arrive, so their fields could be alike for two different requests. */
     private static final Set<String> PENDING =
@@ -74,7 +38,7 @@ final class FormatOneTypes {
             return Sha256.of(file.getInputStream());
         }
         if (Supertypes.isAnyOf(value.getClass(), PENDING)) {
-            throw new IllegalArgumentException("a " + value.getClass().getName() + " is not data");
+            throw PayloadClass.notData(value.getClass());
         }
         Set<String> kinds = Supertypes.of(value.getClass());
         if (kinds.contains("tools.jackson.databind.JsonNode")
@@ -117,12 +81,7 @@ final class FormatOneTypes {
         if (value instanceof Date || value instanceof Calendar) {
             return "t" + millis(value);
         }
-        for (Class<?> type : TEXTUAL) {
-            if (type.isInstance(value)) {
-                return "s" + value;
-            }
-        }
-        return null;
+        return value instanceof CharSequence || ScalarValues.isTextInEveryFormat(value) ? "s" + value : null;
     }
 
     /**

@@ -30,9 +30,8 @@ import org.jspecify.annotations.Nullable;
 /** The JDK's values that have no parts. */
 final class ScalarValues {
 
-    /** Their {@code toString()} holds their whole value. */
+    /** Their {@code toString()} holds their whole value. Format 1 uses this list too, so it must never change. */
     private static final List<Class<?>> TEXTUAL = List.of(
-            Boolean.class,
             Character.class,
             UUID.class,
             TemporalAccessor.class,
@@ -40,7 +39,6 @@ final class ScalarValues {
             ZoneId.class,
             URI.class,
             URL.class,
-            InetAddress.class,
             Locale.class,
             Currency.class,
             Charset.class,
@@ -50,7 +48,6 @@ final class ScalarValues {
             OptionalInt.class,
             OptionalLong.class,
             OptionalDouble.class,
-            AtomicBoolean.class,
             BitSet.class);
 
     private ScalarValues() {}
@@ -88,7 +85,18 @@ final class ScalarValues {
         } else if (value instanceof TimeZone zone) {
             return zone.getID() + " " + zone.getRawOffset();
         }
-        return TEXTUAL.stream().anyMatch(type -> type.isInstance(value)) ? value.toString() : null;
+        boolean sinceFormatTwo =
+                value instanceof Boolean || value instanceof AtomicBoolean || value instanceof InetAddress;
+        return sinceFormatTwo || isTextInEveryFormat(value) ? value.toString() : null;
+    }
+
+    static boolean isTextInEveryFormat(Object value) {
+        for (Class<?> type : TEXTUAL) {
+            if (type.isInstance(value)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Gives 10.5 and 10.50 one text. {@code stripTrailingZeros} would take quadratic time. */

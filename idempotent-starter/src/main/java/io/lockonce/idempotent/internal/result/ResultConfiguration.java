@@ -8,16 +8,30 @@ import java.util.List;
 import java.util.Objects;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.unit.DataSize;
 
 /** Sets up {@link ResultFormats}. */
 @Configuration(proxyBeanMethods = false)
-@EnableConfigurationProperties(ResultProperties.class)
+@EnableConfigurationProperties(ResultConfiguration.ResultProperties.class)
 final class ResultConfiguration {
+
+    /**
+     * The settings of stored results.
+     *
+     * @param maxResultSize Largest result that is stored. A duplicate of a call with a larger one gets an error.
+     * @param resultPackages Packages, besides the application's own, whose classes a stored result may hold.
+     */
+    @ConfigurationProperties("lockonce.idempotent")
+    record ResultProperties(
+            @DefaultValue("1MB") DataSize maxResultSize,
+            @DefaultValue List<String> resultPackages) {}
 
     @Bean
     @ConditionalOnMissingBean

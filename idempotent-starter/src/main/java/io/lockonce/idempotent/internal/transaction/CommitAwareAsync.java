@@ -25,7 +25,7 @@ import org.springframework.util.ClassUtils;
  * <p>The task is submitted at once and waits on its own thread, so it keeps the caller's context and its place in the
  * executor's queue. It stops waiting if the caller seems to be waiting for it.
  */
-final class CommitAwareAsync implements MethodInterceptor {
+record CommitAwareAsync(MethodInterceptor original) implements MethodInterceptor {
 
     private static final Logger log = LoggerFactory.getLogger(CommitAwareAsync.class);
     private static final long TURN_MILLIS = 20;
@@ -35,12 +35,6 @@ final class CommitAwareAsync implements MethodInterceptor {
 
     /** In case the caller waits for the method by some means that cannot be seen here. */
     private static final Duration LONGEST_DELAY = Duration.ofSeconds(30);
-
-    private final MethodInterceptor original;
-
-    CommitAwareAsync(MethodInterceptor original) {
-        this.original = original;
-    }
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {

@@ -12,26 +12,19 @@ import org.springframework.util.StringUtils;
 /**
  * Runs before a bean's transaction advice, or after its routing advice, and checks that the method can join Lockonce's
  * transaction. Outside such a transaction it does nothing.
+ *
+ * @param advice null after routing advice
  */
-final class JoinGuard implements MethodInterceptor {
+record JoinGuard(
+        TransactionPlans plans,
+        Class<?> beanClass,
+        @Nullable TransactionInterceptor advice) implements MethodInterceptor {
 
     private static final Set<Integer> JOINING = Set.of(
             TransactionDefinition.PROPAGATION_REQUIRED,
             TransactionDefinition.PROPAGATION_SUPPORTS,
             TransactionDefinition.PROPAGATION_MANDATORY,
             TransactionDefinition.PROPAGATION_NESTED);
-
-    private final TransactionPlans plans;
-    private final Class<?> beanClass;
-
-    /** Null after routing advice. */
-    private final @Nullable TransactionInterceptor advice;
-
-    JoinGuard(TransactionPlans plans, Class<?> beanClass, @Nullable TransactionInterceptor advice) {
-        this.plans = plans;
-        this.beanClass = beanClass;
-        this.advice = advice;
-    }
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {

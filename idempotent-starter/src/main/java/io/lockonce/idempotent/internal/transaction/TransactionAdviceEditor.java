@@ -27,21 +27,12 @@ import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /** Adapts the application's proxies to the transactions that Lockonce begins. Other calls are not affected. */
-public final class TransactionAdviceEditor {
+public record TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans) {
 
     private static final String ROUTING = "com.baomidou.dynamic.datasource.aop.DynamicDataSourceAnnotationInterceptor";
 
     /** Spring Security's checks up to this order come before the method, and the rest judge its result. */
     private static final int LAST_PRE_AUTHORIZATION = 400;
-
-    private final TransactionPlans plans;
-    private final BeanFactory beans;
-
-    /** Creates the editor. */
-    public TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans) {
-        this.plans = plans;
-        this.beans = beans;
-    }
 
     /**
      * Has the transaction advice of a bean's idempotent methods join the transaction that Lockonce begins for them.

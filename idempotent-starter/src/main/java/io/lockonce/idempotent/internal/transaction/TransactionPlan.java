@@ -18,37 +18,21 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /**
  * The transaction to run a call in. Lockonce begins it, so that the record can be a part of it; the method's own
  * transaction advice then joins.
+ *
+ * @param database where the transaction is
+ * @param implied null if the definition is the method's own
  */
-public final class TransactionPlan {
+public record TransactionPlan(
+        ManagedDatabase database,
+        TransactionDefinition definition,
+        Predicate<Throwable> commitsDespite,
+        @Nullable IsolationRequests implied) {
 
     private static final Set<Integer> NEEDING_ONE = Set.of(
             TransactionDefinition.PROPAGATION_REQUIRED,
             TransactionDefinition.PROPAGATION_REQUIRES_NEW,
             TransactionDefinition.PROPAGATION_NESTED,
             TransactionDefinition.PROPAGATION_MANDATORY);
-
-    private final ManagedDatabase database;
-    private final TransactionDefinition definition;
-    private final Predicate<Throwable> commitsDespite;
-
-    /** Null if the definition is the method's own. */
-    private final @Nullable IsolationRequests implied;
-
-    TransactionPlan(
-            ManagedDatabase database,
-            TransactionDefinition definition,
-            Predicate<Throwable> commitsDespite,
-            @Nullable IsolationRequests implied) {
-        this.database = database;
-        this.definition = definition;
-        this.commitsDespite = commitsDespite;
-        this.implied = implied;
-    }
-
-    /** Returns where the transaction is. */
-    public ManagedDatabase database() {
-        return database;
-    }
 
     /** Returns the same plan, in which any exception rolls back. */
     public TransactionPlan strict() {

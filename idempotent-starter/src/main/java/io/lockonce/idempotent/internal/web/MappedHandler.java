@@ -101,9 +101,7 @@ public abstract class MappedHandler implements EntryPoint {
 
     /** Refuses a handler whose response Spring Security would judge only after it has been recorded. */
     public void requireNoLateSecurity(Class<? extends Annotation> annotation) {
-        if (Stream.of(method.method(), method.beanClass())
-                .map(element -> MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY))
-                .anyMatch(annotations -> LATE_SECURITY.stream().anyMatch(annotations::isPresent))) {
+        if (LATE_SECURITY.stream().anyMatch(method::isAnnotated)) {
             throw method.refuse(
                     annotation,
                     "has @PostAuthorize or @PostFilter, which would run only after the response has been recorded.",

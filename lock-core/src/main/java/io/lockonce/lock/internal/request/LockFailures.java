@@ -68,6 +68,17 @@ public final class LockFailures {
                 null);
     }
 
+    public static LockException staleSnapshot(String key) {
+        return new LockException(
+                Reason.STALE_SNAPSHOT,
+                key,
+                "Lock " + Keys.quote(key) + " was refused inside a transaction at REPEATABLE READ or"
+                        + " above, whose snapshot may be older than the last holder's commit. Take the lock before"
+                        + " the transaction begins, use READ COMMITTED, or set lockingReads if the work reads only"
+                        + " with SELECT ... FOR UPDATE.",
+                null);
+    }
+
     public static LockException heldByCaller(String key) {
         return new LockTimeoutException(
                 Reason.HELD_BY_CALLER,

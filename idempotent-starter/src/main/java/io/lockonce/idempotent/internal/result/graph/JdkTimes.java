@@ -21,6 +21,7 @@ import java.util.Date;
 import java.util.GregorianCalendar;
 import java.util.List;
 import java.util.TimeZone;
+import java.util.function.LongFunction;
 
 /** The JDK's dates and times. None of their forms depends on the JVM's time zone or locale. */
 @SuppressWarnings("JavaUtilDate") // The result's choice.
@@ -50,15 +51,9 @@ final class JdkTimes {
                         YearMonth.class,
                         (value, out) -> out.addAll(value.getYear(), value.getMonthValue()),
                         node -> YearMonth.of(node.integer(0), node.integer(1))),
-                ValueShape.of(Date.class, (value, out) -> out.add(value.getTime()), node -> new Date(node.number(0))),
-                ValueShape.of(
-                        java.sql.Date.class,
-                        (value, out) -> out.add(value.getTime()),
-                        node -> new java.sql.Date(node.number(0))),
-                ValueShape.of(
-                        java.sql.Time.class,
-                        (value, out) -> out.add(value.getTime()),
-                        node -> new java.sql.Time(node.number(0))),
+                millis(Date.class, Date::new),
+                millis(java.sql.Date.class, java.sql.Date::new),
+                millis(java.sql.Time.class, java.sql.Time::new),
                 ValueShape.of(
                         Timestamp.class,
                         (value, out) -> out.addAll(value.getTime(), value.getNanos()),
@@ -68,6 +63,10 @@ final class JdkTimes {
                         (value, out) -> out.add(idOf(value)),
                         node -> TimeZone.getTimeZone(node.text(0))),
                 ValueShape.of(GregorianCalendar.class, JdkTimes::writeCalendar, JdkTimes::calendar));
+    }
+
+    private static <T extends Date> Shape millis(Class<T> type, LongFunction<T> factory) {
+        return ValueShape.of(type, (value, out) -> out.add(value.getTime()), node -> factory.apply(node.number(0)));
     }
 
     private static Object timestamp(Node node) {

@@ -109,11 +109,9 @@ final class RecordTable {
     int guard(Connection connection, String id) throws SQLException {
         String into = " INTO " + NAME + " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
         String values = " VALUES (?, " + StoredRecord.FORMAT + ", '-', '-', '-', 0)";
-        String sql = switch (database) {
-            case POSTGRESQL -> "INSERT" + into + values + " ON CONFLICT (id) DO UPDATE SET expires_at = 0";
-            case MYSQL, MARIADB -> "INSERT" + into + values + " ON DUPLICATE KEY UPDATE expires_at = 0";
-            case H2 -> "MERGE" + into + " KEY (id)" + values;
-        };
+        String sql = database == Database.H2
+                ? "MERGE" + into + " KEY (id)" + values
+                : "INSERT" + into + values + database.updateOnDuplicate("id", "expires_at = 0");
         return Sql.update(connection, sql, id);
     }
 

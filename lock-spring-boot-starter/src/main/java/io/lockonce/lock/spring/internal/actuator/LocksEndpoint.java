@@ -26,13 +26,10 @@ import org.springframework.lang.Nullable;
  */
 @WebEndpoint(id = "locks")
 @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter by Spring's annotation, and not by JSpecify's.
-final class LocksEndpoint {
+record LocksEndpoint(Supplier<List<LockAdmin>> admins, Settings settings) {
 
     private static final Logger log = LoggerFactory.getLogger(LocksEndpoint.class);
     private static final int DEFAULT_PAGE = 100;
-
-    private final Supplier<List<LockAdmin>> admins;
-    private final Settings settings;
 
     /**
      * Actuator's locks endpoint.
@@ -41,11 +38,6 @@ final class LocksEndpoint {
      */
     @ConfigurationProperties("lockonce.lock.endpoint")
     record Settings(boolean releaseEnabled) {}
-
-    LocksEndpoint(Supplier<List<LockAdmin>> admins, Settings settings) {
-        this.admins = admins;
-        this.settings = settings;
-    }
 
     @ReadOperation
     public WebEndpointResponse<Map<String, ?>> locks(

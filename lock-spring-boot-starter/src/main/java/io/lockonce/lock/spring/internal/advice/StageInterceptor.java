@@ -14,13 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a {@link DistributedLock} method whose work ends when its stage completes. It waits on the caller's thread,
  * because the method may need that thread's transaction or security context.
  */
-final class StageInterceptor implements MethodInterceptor {
-
-    private final LockedMethod locked;
-
-    StageInterceptor(LockedMethod locked) {
-        this.locked = locked;
-    }
+record StageInterceptor(LockedMethod locked) implements MethodInterceptor {
 
     @Override
     @SuppressWarnings("unchecked") // Whatever the stage holds is passed on as it is.

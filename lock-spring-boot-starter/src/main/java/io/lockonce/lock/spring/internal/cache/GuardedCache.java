@@ -20,17 +20,7 @@ import org.springframework.cache.Cache;
 import org.springframework.util.ObjectUtils;
 
 /** A cache as {@code @Cacheable(sync = true)} sees it: a miss loads under a lock, and a hit takes none. */
-final class GuardedCache implements Cache {
-
-    private final Cache cache;
-    private final LockTemplate locks;
-    private final LockRequest settings;
-
-    GuardedCache(Cache cache, LockTemplate locks, LockRequest settings) {
-        this.cache = cache;
-        this.locks = locks;
-        this.settings = settings;
-    }
+record GuardedCache(Cache cache, LockTemplate locks, LockRequest settings) implements Cache {
 
     /** Takes a lock that is not tied to the thread, so the caller's transaction does not keep it after the load. */
     @Override

@@ -9,15 +9,9 @@ import io.micrometer.observation.ObservationRegistry;
 import org.jspecify.annotations.Nullable;
 
 /** Makes each wait an observation, which Spring Boot turns into a span and a timer. */
-final class LockObservations implements LockObserver {
+record LockObservations(ObservationRegistry registry) implements LockObserver {
 
     private static final String OUTCOME = "outcome";
-
-    private final ObservationRegistry registry;
-
-    LockObservations(ObservationRegistry registry) {
-        this.registry = registry;
-    }
 
     @Override
     public Attempt begin(String name, String backend, String key) {

@@ -9,7 +9,7 @@ import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
-import io.lockonce.lock.spring.internal.advice.SnapshotRefusal;
+import io.lockonce.lock.internal.request.LockFailures;
 import io.r2dbc.spi.IsolationLevel;
 import java.time.Duration;
 import java.util.List;
@@ -65,7 +65,7 @@ final class ReactiveTransaction {
             return List.of();
         }
         if (!request.lockingReads() && readsFromSnapshot(context)) {
-            throw SnapshotRefusal.of(request);
+            throw LockFailures.staleSnapshot(request.key());
         }
         if (request.mode() == LockMode.WRITE && request.permits() == 1) {
             callersLocks.use(fresh);

@@ -4,8 +4,8 @@ import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.internal.request.LockFailures;
 import io.lockonce.lock.spi.TransactionHook;
-import io.lockonce.lock.spring.internal.advice.SnapshotRefusal;
 import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.orm.StaleEntityException;
 import io.lockonce.support.transaction.TrackedTransaction;
@@ -38,7 +38,7 @@ public final class SpringTransactionHook implements TransactionHook {
     @Override
     public void beforeFirstAcquisition(LockRequest request) {
         if (!request.lockingReads() && mayStillRead() && readsFromSnapshot(request)) {
-            throw SnapshotRefusal.of(request);
+            throw LockFailures.staleSnapshot(request.key());
         }
     }
 
