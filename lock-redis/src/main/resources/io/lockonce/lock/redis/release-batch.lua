@@ -18,17 +18,20 @@ local function release_all()
       return nil
     end
   end
-  local ended = {unpack(locks, 1, RUNS)}
+  local ended, indexed = {unpack(locks, 1, RUNS)}, {}
   if INDEXED then
     for run = 1, RUNS do
       if values[RUNS + run] == locks[run] then
         ended[#ended + 1] = locks[RUNS + run]
       else
-        redis.call('ZREM', KEYS[run * width - 1], locks[run])
+        indexed[#indexed + 1] = run
       end
     end
   end
   redis.call('DEL', unpack(ended))
+  for _, run in ipairs(indexed) do
+    redis.call('ZREM', KEYS[run * width - 1], locks[run])
+  end
   return reply
 end
 

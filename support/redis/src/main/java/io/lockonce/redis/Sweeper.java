@@ -129,12 +129,14 @@ public final class Sweeper implements AutoCloseable {
                 .toCompletableFuture();
     }
 
+    /** Returns how much work it found. Live keys count only if they fill a page: a busy server always has some. */
     private CompletionStage<Integer> sweep(String index, List<Object> due) {
         if (due.isEmpty()) {
             return CompletableFuture.completedFuture(0);
         }
         List<String> keys = Stream.concat(Stream.of(index), due.stream().map(String.class::cast))
                 .toList();
-        return redis.run(ScriptCall.hint(sweep, keys, List.of())).thenApply(done -> due.size());
+        return redis.run(ScriptCall.hint(sweep, keys, List.of()))
+                .thenApply(deleted -> due.size() == PAGE ? PAGE : ((Long) deleted.get(0)).intValue());
     }
 }
