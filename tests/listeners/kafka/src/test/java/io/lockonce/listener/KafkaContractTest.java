@@ -31,9 +31,14 @@ class KafkaContractTest extends ListenerContract {
 
     static class Listeners {
         static final Map<String, List<String>> DEAD = Map.of(
-                IDEMPOTENT, new CopyOnWriteArrayList<>(),
-                TRANSITION, new CopyOnWriteArrayList<>(),
-                LOCKED, new CopyOnWriteArrayList<>());
+                IDEMPOTENT,
+                new CopyOnWriteArrayList<>(),
+                TRANSITION,
+                new CopyOnWriteArrayList<>(),
+                "changing",
+                new CopyOnWriteArrayList<>(),
+                LOCKED,
+                new CopyOnWriteArrayList<>());
 
         @Autowired
         Effects effects;
@@ -75,8 +80,15 @@ class KafkaContractTest extends ListenerContract {
             effects.work(LOCKED, body);
         }
 
+        @KafkaListener(topics = "changing", groupId = "changing", properties = KafkaFixture.AS_BYTES)
+        @Idempotent(name = "changing", key = "new String(#body)")
+        @Transactional
+        void changing(byte[] body) {
+            effects.work("changing", KafkaFixture.readAndOverwrite(body));
+        }
+
         @KafkaListener(
-                topics = {IDEMPOTENT + "-dlt", TRANSITION + "-dlt", LOCKED + "-dlt"},
+                topics = {IDEMPOTENT + "-dlt", TRANSITION + "-dlt", LOCKED + "-dlt", "changing-dlt"},
                 groupId = "dead")
         void dead(ConsumerRecord<String, String> record) {
             DEAD.get(record.topic().replace("-dlt", "")).add(record.value());

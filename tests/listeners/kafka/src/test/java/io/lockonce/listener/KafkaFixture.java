@@ -3,7 +3,9 @@ package io.lockonce.listener;
 import static io.lockonce.listener.App.eventually;
 
 import io.lockonce.test.server.KafkaServer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -13,6 +15,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /** A broker and a producer. A listener's topic and group have the same name, unless a test says otherwise. */
 final class KafkaFixture implements AutoCloseable {
+    static final String AS_BYTES = "value.deserializer=org.apache.kafka.common.serialization.ByteArrayDeserializer";
+
     final KafkaServer server;
     private final KafkaProducer<String, String> producer;
 
@@ -22,6 +26,12 @@ final class KafkaFixture implements AutoCloseable {
                 Map.of("bootstrap.servers", server.address(), "linger.ms", "60000", "delivery.timeout.ms", "120000"),
                 new StringSerializer(),
                 new StringSerializer());
+    }
+
+    static String readAndOverwrite(byte[] body) {
+        String text = new String(body, StandardCharsets.UTF_8);
+        Arrays.fill(body, (byte) 'x');
+        return text;
     }
 
     App start(String database, List<String> settings, Class<?>... beans) {

@@ -1,28 +1,39 @@
 package io.lockonce.listener;
 
+import static io.lockonce.listener.KafkaFixture.AS_BYTES;
+
+import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spring.DistributedLock;
+import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.listener.ContainerProperties.AckMode;
 import org.springframework.kafka.listener.DeadLetterPublishingRecoverer;
+import org.springframework.kafka.listener.DefaultAfterRollbackProcessor;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.KafkaListenerErrorHandler;
 import org.springframework.kafka.listener.ManualAckListenerErrorHandler;
@@ -32,13 +43,21 @@ import org.springframework.kafka.retrytopic.RetryTopicConfiguration;
 import org.springframework.kafka.retrytopic.RetryTopicConfigurationBuilder;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaHeaders;
+import org.springframework.kafka.support.converter.BatchMessagingMessageConverter;
+import org.springframework.kafka.support.converter.ConversionException;
+import org.springframework.kafka.support.converter.MessagingMessageConverter;
 import org.springframework.kafka.transaction.KafkaTransactionManager;
+import org.springframework.messaging.Message;
+import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.Assert;
 import org.springframework.util.backoff.FixedBackOff;
 
 /** The listeners that {@link KeptRecordsTest} sends to. A container has no dead letters unless its factory says so. */
 final class KeptRecordListeners {
+    private static final String DEAD_IN_TRANSACTIONS = "deadLettersInTransactions";
+
     private KeptRecordListeners() {}
 
     static class Factories {
@@ -116,6 +135,53 @@ final class KeptRecordListeners {
         }
 
         @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> deadLettersInTransactions(
+                ProducerFactory<Object, Object> producers) {
+            var transactional = new DefaultKafkaProducerFactory<>(producers.getConfigurationProperties());
+            transactional.setTransactionIdPrefix("dead-");
+            var template = new KafkaTemplate<>(transactional);
+            var factory = factory();
+            factory.getContainerProperties()
+                    .setKafkaAwareTransactionManager(new KafkaTransactionManager<>(transactional));
+            factory.getContainerProperties().setBatchRecoverAfterRollback(true);
+            factory.setAfterRollbackProcessor(new DefaultAfterRollbackProcessor<>(
+                    new DeadLetterPublishingRecoverer(template), new FixedBackOff(0, 0), template, true));
+            return factory;
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> withoutSeeks() {
+            var handler = new DefaultErrorHandler();
+            handler.setSeekAfterError(false);
+            var factory = factory();
+            factory.setCommonErrorHandler(handler);
+            return factory;
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> outOfOrder() {
+            var factory = withoutSeeks();
+            factory.getContainerProperties().setAckMode(AckMode.MANUAL);
+            factory.getContainerProperties().setAsyncAcks(true);
+            return factory;
+        }
+
+        @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> converting(KafkaTemplate<?, ?> template) {
+            var factory = deadLetters(template);
+            factory.setBatchMessageConverter(new BatchMessagingMessageConverter(new MessagingMessageConverter() {
+                @Override
+                protected Object extractAndConvertValue(ConsumerRecord<?, ?> record, Type type) {
+                    if (record.value().equals("bad")) {
+                        throw new ConversionException("it is not readable", record, null);
+                    }
+                    return record.value();
+                }
+            }));
+            return factory;
+        }
+
+        @Bean
         RetryTopicConfiguration noDeadLetters(KafkaTemplate<?, ?> template) {
             return RetryTopicConfigurationBuilder.newInstance()
                     .includeTopic("no-dlt")
@@ -144,6 +210,8 @@ final class KeptRecordListeners {
         @KafkaListener(id = "conflict", topics = "conflict")
         @KafkaListener(id = "swallowed", topics = "swallowed", errorHandler = "swallows")
         @KafkaListener(id = "transaction", topics = "transaction", containerFactory = "inTransactions")
+        @KafkaListener(id = "cured", topics = "cured", containerFactory = DEAD_IN_TRANSACTIONS)
+        @KafkaListener(id = "replaced", topics = "replaced", autoStartup = "false")
         @KafkaListener(id = "impatient", topics = "impatient", properties = "max.poll.interval.ms=1500")
         @Idempotent(name = "record", key = "#record.key()")
         @Transactional
@@ -198,6 +266,146 @@ final class KeptRecordListeners {
         void reversed(List<String> values) {
             effects.work("reversed", values.get(0));
         }
+    }
+
+    /** Each overwrites the deserializer's own array. */
+    static class Changing extends Listener {
+        @KafkaListener(id = "changed", topics = "changed", containerFactory = "withoutSeeks", properties = AS_BYTES)
+        @Idempotent(name = "changed", key = "new String(#value)")
+        void one(byte[] value) {
+            effects.work("changed", KafkaFixture.readAndOverwrite(value));
+        }
+
+        @KafkaListener(
+                id = "changed-batch",
+                topics = "changed-batch",
+                containerFactory = "withoutSeeks",
+                properties = AS_BYTES,
+                batch = "true")
+        @Idempotent(name = "changed-batch", key = "new String(#values[0])")
+        void many(List<byte[]> values) {
+            effects.work("changed-batch", KafkaFixture.readAndOverwrite(values.get(0)));
+        }
+
+        @KafkaListener(
+                id = "changed-async",
+                topics = "changed-async",
+                containerFactory = "outOfOrder",
+                properties = AS_BYTES)
+        @Idempotent(name = "changed-async", key = "new String(#value)")
+        void byHand(byte[] value, Acknowledgment acknowledgment) {
+            effects.work("changed-async", KafkaFixture.readAndOverwrite(value));
+            acknowledgment.acknowledge();
+        }
+    }
+
+    /** Each takes numbers. The deserializer takes any four bytes for one. */
+    static class Unreadable extends Listener {
+        @KafkaListener(id = "unconverted", topics = "unreadable")
+        @KafkaListener(id = "unconverted-swallowed", topics = "unreadable", errorHandler = "swallows")
+        @KafkaListener(id = "unconverted-adapted", topics = "unreadable", containerFactory = "recordByRecord")
+        @KafkaListener(
+                id = "undeserialized",
+                topics = "unreadable",
+                properties = {
+                    "value.deserializer=org.springframework.kafka.support.serializer.ErrorHandlingDeserializer",
+                    "spring.deserializer.value.delegate.class=org.apache.kafka.common.serialization.IntegerDeserializer"
+                })
+        @Idempotent(name = "unreadable", key = "#value")
+        void annotated(Integer value, @Header(KafkaHeaders.GROUP_ID) String group) {
+            effects.work(group, "number");
+        }
+
+        @KafkaListener(id = "unconverted-plain", topics = "unreadable")
+        void plain(Integer value) {}
+
+        @KafkaListener(id = "messages", topics = "messages", containerFactory = "converting", batch = "true")
+        @Idempotent(name = "messages", key = "#messages[0].payload")
+        void messages(List<Message<String>> messages) {
+            effects.work("messages", messages.get(0).getPayload());
+        }
+    }
+
+    /** Starts its containers in the middle of start-up, and lets them work before start-up goes on. */
+    static class StartedEarly extends Listener implements SmartLifecycle {
+        static final List<String> GROUPS = List.of("early", "early-plain");
+
+        @Autowired
+        KafkaListenerEndpointRegistry registry;
+
+        @KafkaListener(id = "early", topics = "early", concurrency = "2")
+        @Idempotent(name = "early", key = "#value")
+        void annotated(String value) {
+            effects.work("early", value);
+        }
+
+        @KafkaListener(id = "early-plain", topics = "early")
+        void plain(String value) {
+            effects.work("early-plain", value);
+        }
+
+        @Override
+        public void start() {
+            for (String group : GROUPS) {
+                effects.script(group, "a", tries -> {
+                    if (tries <= 2) {
+                        // Spring Kafka drops a record at once for this cause.
+                        throw new IdempotencyStoreException("it is down", new ClassCastException());
+                    }
+                });
+                registry.getListenerContainer(group).start();
+            }
+            App.eventually().until(() -> GROUPS.stream().allMatch(group -> effects.tries(group, "b") > 0));
+        }
+
+        @Override
+        public void stop() {}
+
+        @Override
+        public boolean isRunning() {
+            return false;
+        }
+
+        @Override
+        public int getPhase() {
+            return -1;
+        }
+    }
+
+    /** An application that shows no use of Lockonce until a record asks for it. */
+    static class Unaware extends Listener {
+        final List<String> handled = new CopyOnWriteArrayList<>();
+
+        @Autowired
+        BeanFactory beans;
+
+        @Bean
+        DefaultErrorHandler errors() {
+            var handler = new DefaultErrorHandler(
+                    (record, failure) -> handled.add("dropped " + record.value()), new FixedBackOff(0, 1));
+            handler.setRetryListeners((record, failure, attempt) -> handled.add(record.value() + " " + attempt + " "
+                    + failure.getClass() + " " + failure.getCause().getClass()));
+            return handler;
+        }
+
+        @KafkaListener(topics = "unaware", groupId = "${group}")
+        void on(Integer value) {
+            Assert.state(value != 1, "it never works");
+        }
+
+        @KafkaListener(topics = "looks-up", groupId = "${group}-looks-up")
+        void looksUpATemplate(String account) {
+            effects.add("looks-up-tries", account);
+            try (LockHandle lock = beans.getBean(LockTemplate.class).acquire(LockRequest.of(account))) {
+                effects.add("looks-up", account);
+            }
+        }
+    }
+
+    static class BatchInATransaction {
+        @KafkaListener(topics = "refused", groupId = "refused", containerFactory = DEAD_IN_TRANSACTIONS, batch = "true")
+        @Idempotent(name = "refused", key = "#values[0]")
+        void on(List<String> values) {}
     }
 
     static class Service extends Listener {

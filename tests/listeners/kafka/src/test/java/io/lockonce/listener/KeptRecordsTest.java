@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.listener.KeptRecordListeners.Factories;
+import io.lockonce.listener.KeptRecordListeners.StartedEarly;
+import io.lockonce.listener.KeptRecordListeners.Unaware;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
@@ -20,14 +22,18 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.transaction.CannotCreateTransactionException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.util.backoff.FixedBackOff;
 
 /** Set-ups in which Spring Kafka alone would drop a record. */
 class KeptRecordsTest {
@@ -40,9 +46,11 @@ class KeptRecordsTest {
         kafka = new KafkaFixture(directory);
         app = kafka.start(
                 App.inMemory(),
-                List.of("lockonce.idempotent.kafka.consume-only-groups=transaction"),
+                List.of("lockonce.idempotent.kafka.consume-only-groups=transaction,cured"),
                 Factories.class,
                 KeptRecordListeners.Idempotents.class,
+                KeptRecordListeners.Changing.class,
+                KeptRecordListeners.Unreadable.class,
                 KeptRecordListeners.Service.class,
                 KeptRecordListeners.Plain.class);
         String idempotency = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
@@ -175,6 +183,101 @@ class KeptRecordsTest {
     }
 
     @Test
+    void aContainerThatIsStartedDuringStartUpDropsNothing() {
+        kafka.send("early", "a", "b");
+
+        try (App early = kafka.start(App.inMemory(), List.of(), StartedEarly.class)) {
+            for (String group : StartedEarly.GROUPS) {
+                assertThat(early.effects.tries(group, "a")).as(group).isEqualTo(3);
+            }
+        }
+    }
+
+    @Test
+    void aHandlerThatIsSetAfterStartUpDropsNothing() {
+        var container = (AbstractMessageListenerContainer<?, ?>)
+                app.context.getBean(KafkaListenerEndpointRegistry.class).getListenerContainer("replaced");
+        container.setCommonErrorHandler(new DefaultErrorHandler(new FixedBackOff(0, 0)));
+        container.start();
+
+        assertKept(app, "replaced", () -> failIf(true));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"changed", "changed-batch", "changed-async"})
+    void aHeldRecordIsReadAnewAlthoughItsHandlerDoesNotSeek(String topic) {
+        app.effects.script(topic, "b", tries -> failIf(tries == 1));
+
+        kafka.send(topic, "a", "b", "c");
+
+        kafka.awaitConsumed(topic);
+        assertThat(app.effects.of(topic)).containsExactly("a", "b", "c");
+    }
+
+    @Test
+    void aRecordThatCannotBeReadIsKeptOnlyForAnAnnotatedListener() {
+        List<String> groups = List.of("unconverted", "unconverted-swallowed", "unconverted-adapted", "undeserialized");
+
+        kafka.send("unreadable", "1000", "bad", "2000");
+
+        eventually().until(() -> kafka.server.isConsumed("unreadable", "unconverted-plain"));
+        eventually().until(() -> groups.stream().allMatch(group -> app.effects.tries(group, "number") > 0));
+        eventually()
+                .during(Duration.ofMillis(1500))
+                .atMost(Duration.ofSeconds(5))
+                .untilAsserted(() -> assertThat(groups)
+                        .allSatisfy(group -> assertThat(kafka.server.committed("unreadable", group))
+                                .isLessThanOrEqualTo(1)));
+    }
+
+    @Test
+    void onlyTheUnreadableRecordOfABatchBecomesADeadLetter() {
+        kafka.send("messages", "a", "bad", "b");
+
+        kafka.awaitConsumed("messages");
+        assertThat(app.effects.of("messages")).containsExactly("a", "b");
+        assertThat(kafka.server.written("messages-dlt")).isOne();
+    }
+
+    @Test
+    void aTransactionalBatchWithDeadLettersIsRefusedAndSingleRecordsWork() {
+        assertRefused(KeptRecordListeners.BatchInATransaction.class, "deliver one record at a time");
+        app.effects.script("cured", "bad", tries -> failIf(true));
+
+        kafka.send("cured", "cured-1=a", "cured-2=bad", "cured-3=b");
+
+        kafka.awaitConsumed("cured");
+        assertThat(app.effects.of("cured")).containsExactly("a", "b");
+        // One record, and its transaction's marker.
+        eventually().until(() -> kafka.server.written("cured-dlt") == 2);
+    }
+
+    @Test
+    void aPlainListenersHandlerSeesWhatItDoesWithoutLockonceUntilATemplateIsLookedUp() {
+        kafka.send("unaware", "0", "1", "bad", "2");
+        String adapter = "io.lockonce.support.messaging.kafka.KafkaMessagingConfiguration";
+        try (App without = kafka.start(
+                        App.inMemory(),
+                        List.of("group=without", "spring.autoconfigure.exclude=" + adapter),
+                        Unaware.class);
+                App with = kafka.start(
+                        App.inMemory(), List.of("group=with", "lockonce.lock.wait-time=0s"), Unaware.class)) {
+            eventually()
+                    .until(() -> kafka.server.isConsumed("unaware", "with")
+                            && kafka.server.isConsumed("unaware", "without"));
+            assertThat(with.context.getBean(Unaware.class).handled)
+                    .contains("dropped 1", "dropped bad")
+                    .isEqualTo(without.context.getBean(Unaware.class).handled);
+
+            try (LockHandle held = with.context.getBean(LockTemplate.class).acquire(LockRequest.of("busy"))) {
+                kafka.send("looks-up", "busy");
+                eventually().until(() -> with.effects.tries("looks-up-tries", "busy") > 2);
+            }
+            eventually().until(() -> with.effects.of("looks-up").contains("busy"));
+        }
+    }
+
+    @Test
     void aListenerThatNeverMeetsLockonceIsTriedTenTimesAsBefore() {
         app.effects.script("plain", "a", tries -> {
             throw new CannotCreateTransactionException("even an outage is its own business");
@@ -241,17 +344,21 @@ class KeptRecordsTest {
         assertThat(early).isFalse();
     }
 
-    @Test
-    void whatCannotBeMadeSafeFailsStartUp() {
-        assertRefused(KeptRecordListeners.InATransaction.class, "add sends to lockonce.idempotent.kafka.consume-only");
-        assertRefused(KeptRecordListeners.TransitionWithoutDeadLetters.class, "no dead-letter topic in the end");
-        assertRefused(KeptRecordListeners.Unsplittable.class, "cannot be split");
-        assertRefused(KeptRecordListeners.ReturnsAFuture.class, "Do the work before the listener returns");
-        assertRefused(KeptRecordListeners.RunsElsewhere.class, "Do the work before the listener returns");
+    @ParameterizedTest
+    @CsvSource({
+        "InATransaction, add sends to lockonce.idempotent.kafka.consume-only",
+        "TransitionWithoutDeadLetters, no dead-letter topic in the end",
+        "Unsplittable, cannot be split",
+        "ReturnsAFuture, Do the work before the listener returns",
+        "RunsElsewhere, Do the work before the listener returns"
+    })
+    void whatCannotBeMadeSafeFailsStartUp(String listener, String message) throws ClassNotFoundException {
+        assertRefused(Class.forName(KeptRecordListeners.class.getName() + "$" + listener), message);
     }
 
     private static void assertRefused(Class<?> listener, String message) {
-        assertThatThrownBy(() -> kafka.start(App.inMemory(), List.of(), Factories.class, listener)
+        List<String> settings = List.of("lockonce.idempotent.kafka.consume-only-groups=refused");
+        assertThatThrownBy(() -> kafka.start(App.inMemory(), settings, Factories.class, listener)
                         .close())
                 .satisfies(thrown -> assertThat(NestedExceptionUtils.getMostSpecificCause(thrown))
                         .isInstanceOf(SetupException.class)

@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.AfterRollbackProcessor;
@@ -26,6 +28,8 @@ import org.springframework.kafka.listener.CommonErrorHandler;
 import org.springframework.kafka.listener.DefaultAfterRollbackProcessor;
 import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.listener.DeliveryAttemptAware;
+import org.springframework.kafka.listener.MessageListenerContainer;
+import org.springframework.kafka.listener.SeekUtils;
 import org.springframework.util.backoff.ExponentialBackOff;
 
 /**
@@ -36,7 +40,7 @@ import org.springframework.util.backoff.ExponentialBackOff;
  * <p>Every call that has nothing to do with Lockonce reaches the application's handler unchanged. This is a proxy
  * because the handlers' interfaces differ between the supported versions.
  */
-final class HoldingErrorHandler implements MethodInterceptor {
+public final class HoldingErrorHandler implements MethodInterceptor {
     static final String HOW_TO_KEEP =
             "Add @RetryableTopic to the listener, or declare the bean new DefaultErrorHandler(new"
                     + " DeadLetterPublishingRecoverer(kafkaTemplate)). If your own error handler keeps such events, set"
@@ -49,17 +53,23 @@ final class HoldingErrorHandler implements MethodInterceptor {
 
     private final KafkaContainer container;
     private final Listeners listeners;
-    private final boolean requireDeadLetters;
+    private final boolean annotated;
+
+    /** The cure for a failed record that is held, or null if the application's handler may drop one. */
+    private final @Nullable String howToKeep;
+
     private final boolean publishes;
     private final boolean stops;
     private final @Nullable RetryTopics endingInNothing;
     private final DefaultErrorHandler endlessHandler;
     private final DefaultAfterRollbackProcessor<?, ?> endlessProcessor;
 
-    private HoldingErrorHandler(KafkaContainer container, boolean requireDeadLetters, Listeners listeners) {
+    private HoldingErrorHandler(
+            KafkaContainer container, boolean annotated, @Nullable String howToKeep, Listeners listeners) {
         this.container = container;
         this.listeners = listeners;
-        this.requireDeadLetters = requireDeadLetters;
+        this.annotated = annotated;
+        this.howToKeep = howToKeep;
         publishes = container.publishesFailedRecords();
         stops = container.errorHandler() instanceof CommonContainerStoppingErrorHandler;
         endingInNothing = RetryTopics.withoutDeadLetters(container).orElse(null);
@@ -70,12 +80,23 @@ final class HoldingErrorHandler implements MethodInterceptor {
         endlessProcessor = new DefaultAfterRollbackProcessor<>(pauses);
     }
 
+    /** Prepares a container that another framework has made for an annotated listener, and has not yet started. */
+    public static void install(Object container, BeanFactory beans, @Nullable String howToKeep) {
+        KafkaContainer into = new KafkaContainer((MessageListenerContainer) container, beans);
+        install(into, true, howToKeep, beans.getBean(Listeners.class));
+    }
+
+    /** Has this thread's record read again when the exception reaches such a container. */
+    public static void holdFor(RuntimeException reason) {
+        new ListenerFailure(reason, FailureKind.TRANSIENT, List.of()).report();
+    }
+
     @SuppressWarnings("unchecked") // The processor never looks into a record.
-    static void install(KafkaContainer into, boolean requireDeadLetters, Listeners listeners) {
+    static void install(KafkaContainer into, boolean annotated, @Nullable String howToKeep, Listeners listeners) {
         if (isInstalledIn(into)) {
             return;
         }
-        HoldingErrorHandler holder = new HoldingErrorHandler(into, requireDeadLetters, listeners);
+        HoldingErrorHandler holder = new HoldingErrorHandler(into, annotated, howToKeep, listeners);
         AbstractMessageListenerContainer<?, ?> container = into.settings();
         CommonErrorHandler usual = container.getCommonErrorHandler();
         if (into.isTransactional()) {
@@ -84,7 +105,6 @@ final class HoldingErrorHandler implements MethodInterceptor {
         }
         if (usual != null || !into.isTransactional()) {
             usual = usual == null ? new DefaultErrorHandler() : usual;
-            holder.endlessHandler.setSeekAfterError(usual.seeksAfterHandling() || into.isTransactional());
             container.setCommonErrorHandler(holder.before(usual, CommonErrorHandler.class));
         }
     }
@@ -115,6 +135,11 @@ final class HoldingErrorHandler implements MethodInterceptor {
         if (name.startsWith("clearThreadState")) {
             AopUtils.invokeJoinpointUsingReflection(endless, call.getMethod(), arguments);
         }
+        FailureKind pending = name.equals("seeksAfterHandling") ? ListenerFailure.pendingKind() : null;
+        if (pending != null && (pending == FailureKind.TRANSIENT || mayDrop(pending))) {
+            // Without a seek, the next try would get the very object that this one may have changed.
+            return true;
+        }
         List<Class<?>> types = List.of(call.getMethod().getParameterTypes());
         int error = types.indexOf(Exception.class);
         if (error < 0 || name.equals("handleOtherException")) {
@@ -135,6 +160,9 @@ final class HoldingErrorHandler implements MethodInterceptor {
             }
         }
         arguments[error] = held;
+        if (records instanceof Iterable<?> readAgain) {
+            container.expectNoAcknowledgementOf(readAgain);
+        }
         return AopUtils.invokeJoinpointUsingReflection(endless, call.getMethod(), arguments);
     }
 
@@ -159,9 +187,7 @@ final class HoldingErrorHandler implements MethodInterceptor {
     /** Returns the exception to give the endless handler, or null if the application's handler is to have this one. */
     private @Nullable Exception hold(Exception thrown, Object records) {
         ListenerFailure failure = ListenerFailure.take(thrown);
-        // Without an annotation on the listener, only Lockonce's own exceptions are its business.
-        FailureKind kind =
-                failure != null ? failure.kind() : listeners.ownKindOf(thrown).orElse(null);
+        FailureKind kind = failure != null ? failure.kind() : kindOf(thrown);
         if (kind == null) {
             return null;
         }
@@ -172,12 +198,12 @@ final class HoldingErrorHandler implements MethodInterceptor {
                     "The group {} waits to try a record again: {}",
                     container.group(),
                     NestedExceptionUtils.getMostSpecificCause(thrown).toString());
-        } else if (requireDeadLetters && wouldDrop(kind, thrown, records)) {
+        } else if (mayDrop(kind) && (!publishes || isInLastRetryTopic(thrown, records))) {
             log.error(
                     "A record of the group {} has no retry or dead-letter topic to go to, so it holds up its"
                             + " partition. {}",
                     container.group(),
-                    HOW_TO_KEEP,
+                    howToKeep,
                     thrown);
         } else if (reordered) {
             log.error(
@@ -191,11 +217,22 @@ final class HoldingErrorHandler implements MethodInterceptor {
         return withoutCause(reordered ? null : thrown);
     }
 
-    private boolean wouldDrop(FailureKind kind, Exception thrown, Object records) {
-        if (!publishes) {
-            // A stopped container keeps its record, but the event that an early one waits for would never be read.
-            return !stops || kind == FailureKind.EARLY;
+    /** Judges a failure that no annotated method has reported, such as that of a deserializer or a converter. */
+    private @Nullable FailureKind kindOf(Exception thrown) {
+        if (!annotated) {
+            // Only Lockonce's own exceptions are its business.
+            return listeners.ownKindOf(thrown).orElse(null);
         }
+        boolean notTheRecordsFault = SeekUtils.isBackoffException(thrown) || thrown instanceof CommitFailedException;
+        return notTheRecordsFault ? null : listeners.kindOf(thrown);
+    }
+
+    private boolean mayDrop(FailureKind kind) {
+        // A stopped container keeps its record, but the event that an early one waits for would never be read.
+        return howToKeep != null && (publishes ? endingInNothing != null : !stops || kind == FailureKind.EARLY);
+    }
+
+    private boolean isInLastRetryTopic(Exception thrown, Object records) {
         Object first = records instanceof List<?> list ? list.get(0) : records;
         return endingInNothing != null
                 && first instanceof ConsumerRecord<?, ?> record

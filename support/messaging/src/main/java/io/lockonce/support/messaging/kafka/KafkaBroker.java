@@ -7,23 +7,31 @@ import io.lockonce.support.messaging.Listener;
 import io.lockonce.support.messaging.ListenerMethod;
 import io.lockonce.support.messaging.Listeners;
 import java.lang.annotation.Annotation;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.annotation.KafkaListeners;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.event.ConsumerStartingEvent;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
-/** Recognises Kafka listeners, and prepares containers just before those start. */
-final class KafkaBroker implements Broker, SmartLifecycle {
+/**
+ * Recognises Kafka listeners, and prepares their containers. That waits until the end of start-up, since the application
+ * may still change a container's error handling. A container that is started unprepared is stopped before its first
+ * poll, and started again.
+ */
+final class KafkaBroker implements Broker, SmartLifecycle, ApplicationListener<ConsumerStartingEvent>, DisposableBean {
+    private static final Logger log = LoggerFactory.getLogger(KafkaBroker.class);
     private static final List<Class<? extends Annotation>> MARKS =
             List.of(KafkaListener.class, KafkaListeners.class, KafkaHandler.class);
 
@@ -35,10 +43,8 @@ final class KafkaBroker implements Broker, SmartLifecycle {
     /** The annotated methods without a mark, which an endpoint that is made in code can still call. */
     private final List<ListenerMethod> unmarked = new CopyOnWriteArrayList<>();
 
-    /** Until start-up ends, the application may still change a container's error handling. Guarded by itself. */
-    private final Set<MessageListenerContainer> pending = new LinkedHashSet<>();
-
     private volatile boolean running;
+    private volatile boolean destroyed;
 
     KafkaBroker(BeanFactory beans, ObjectProvider<Listeners> listeners, KafkaListenerProperties properties) {
         this.beans = beans;
@@ -70,26 +76,59 @@ final class KafkaBroker implements Broker, SmartLifecycle {
      *
      * @throws SetupException if a record could be lost
      */
-    void add(MessageListenerContainer container) {
-        synchronized (pending) {
-            if (!running) {
-                pending.add(container);
-                return;
-            }
+    void add(MessageListenerContainer created) {
+        KafkaContainer container = new KafkaContainer(created, beans);
+        if (running || !container.announcesItsStart()) {
+            prepare(container);
         }
-        prepare(container);
     }
 
     /** Spring calls this once: the bean stays running, so that a restart of the context changes nothing. */
     @Override
-    public void start() {
-        // A registry that a post-processor depends on is created too early to be watched.
-        registered().forEach(each -> add(each.container()));
-        synchronized (pending) {
-            running = true;
+    public synchronized void start() {
+        running = true;
+        for (KafkaContainer container : registered()) {
+            if (!container.container().isRunning()) {
+                prepare(container);
+            } else {
+                check(container);
+                restartIfUnprepared(container, container);
+            }
         }
-        pending.forEach(this::prepare);
-        pending.clear();
+    }
+
+    /** Runs on a consumer's thread. After start-up, a plain listener keeps a handler that it has been given since. */
+    @Override
+    public void onApplicationEvent(ConsumerStartingEvent event) {
+        KafkaContainer started = new KafkaContainer(event.getContainer(MessageListenerContainer.class), beans);
+        if (registered().contains(started) && !(running && methodsOf(started).isEmpty())) {
+            restartIfUnprepared(started, new KafkaContainer(event.getSource(MessageListenerContainer.class), beans));
+        }
+    }
+
+    /** A consumer keeps the handler and the listener with which it has started. */
+    private synchronized void restartIfUnprepared(KafkaContainer container, KafkaContainer consumer) {
+        if (!container.container().isRunning()
+                || !consumer.usesConsumerGroup()
+                || HoldingErrorHandler.isInstalledIn(consumer)
+                || listeners.getIfAvailable() == null) {
+            return;
+        }
+        container.container().stop(() -> {
+            try {
+                if (!destroyed) {
+                    prepare(container);
+                    container.container().start();
+                }
+            } catch (RuntimeException e) {
+                log.error("The container of the group {} stays stopped.", container.group(), e);
+            }
+        });
+    }
+
+    @Override
+    public void destroy() {
+        destroyed = true;
     }
 
     @Override
@@ -105,8 +144,22 @@ final class KafkaBroker implements Broker, SmartLifecycle {
         return 0;
     }
 
-    private void prepare(MessageListenerContainer created) {
-        KafkaContainer container = new KafkaContainer(created, beans);
+    private synchronized void prepare(KafkaContainer container) {
+        check(container);
+        Listeners all = listeners.getIfAvailable();
+        if (all == null || !container.usesConsumerGroup()) {
+            return;
+        }
+        List<KafkaMethod> called = methodsOf(container);
+        if (!called.isEmpty()) {
+            ListenerWrapper.install(container, called, properties.requireDeadLetters(), all);
+        }
+        // In every container: any listener may call an annotated service, or look a template up while it runs.
+        String howToKeep = properties.requireDeadLetters() ? HoldingErrorHandler.HOW_TO_KEEP : null;
+        HoldingErrorHandler.install(container, !called.isEmpty(), howToKeep, all);
+    }
+
+    private void check(KafkaContainer container) {
         for (ListenerMethod method : unmarked) {
             if (method.singleMessages() && container.isBatch() && container.calls(method.advised())) {
                 throw method.refuse(
@@ -114,16 +167,11 @@ final class KafkaBroker implements Broker, SmartLifecycle {
                         "Use @KafkaListener, or call an annotated method of another bean for each record.");
             }
         }
-        List<KafkaMethod> called =
-                methods.stream().filter(method -> method.isCalledBy(container)).toList();
-        called.forEach(method -> method.check(container));
-        if (!called.isEmpty()) {
-            ListenerWrapper.install(container, properties.requireDeadLetters());
-        }
-        if (container.usesConsumerGroup()) {
-            // In every container, since any listener may call an annotated service.
-            listeners.ifAvailable(all -> HoldingErrorHandler.install(container, properties.requireDeadLetters(), all));
-        }
+        methodsOf(container).forEach(method -> method.check(container));
+    }
+
+    private List<KafkaMethod> methodsOf(KafkaContainer container) {
+        return methods.stream().filter(method -> method.isCalledBy(container)).toList();
     }
 
     private List<KafkaContainer> registered() {

@@ -1,9 +1,13 @@
 package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.advice.AdvisedMethod;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
@@ -19,6 +23,7 @@ import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DeadLetterPublishingRecoverer;
 import org.springframework.kafka.listener.DelegatingMessageListener;
 import org.springframework.kafka.listener.FailedRecordProcessor;
+import org.springframework.kafka.listener.KafkaMessageListenerContainer;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.adapter.BatchMessagingMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.DefaultBatchToRecordAdapter;
@@ -60,6 +65,10 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
 
     boolean usesConsumerGroup() {
         return container instanceof AbstractMessageListenerContainer;
+    }
+
+    boolean announcesItsStart() {
+        return usesConsumerGroup() && settings().getApplicationEventPublisher() != null;
     }
 
     /** Returns the container, which must {@link #usesConsumerGroup use a consumer group}. */
@@ -104,6 +113,10 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
                 && field(adapter, "errorHandler") != null;
     }
 
+    boolean maySwallowFailures() {
+        return hasListenerErrorHandler() || batchToRecordAdapter() != null;
+    }
+
     /** Returns the application's error handler or after-rollback processor, whichever deals with failures, or null. */
     @Nullable
     Object errorHandler() {
@@ -135,8 +148,7 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
     /** Returns how long the consumer may go without polling before its group throws it out. */
     long maxPollIntervalMillis() {
         String name = ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG;
-        ConsumerFactory<?, ?> consumers =
-                (ConsumerFactory<?, ?>) Objects.requireNonNull(field(container, "consumerFactory"));
+        ConsumerFactory<?, ?> consumers = (ConsumerFactory<?, ?>) required(container, "consumerFactory");
         return Optional.ofNullable(container
                         .getContainerProperties()
                         .getKafkaConsumerProperties()
@@ -147,18 +159,50 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
                 .orElse(DEFAULT_MAX_POLL_INTERVAL_MILLIS);
     }
 
+    /**
+     * Stops a container with {@code asyncAcks} from waiting for the acknowledgement of records that it will read again.
+     * Spring Kafka 3 would otherwise stay paused for ever.
+     */
+    void expectNoAcknowledgementOf(Iterable<?> records) {
+        if (!container.getContainerProperties().isAsyncAcks()) {
+            return;
+        }
+        for (Object record : records) {
+            ConsumerRecord<?, ?> again = (ConsumerRecord<?, ?>) record;
+            if (!(container.getContainerFor(again.topic(), again.partition())
+                    instanceof KafkaMessageListenerContainer<?, ?> owner)) {
+                continue;
+            }
+            Object consumer = required(owner, "listenerConsumer");
+            synchronized (consumer) {
+                if (field(consumer, "offsetsInThisBatch") instanceof Map<?, ?> awaited
+                        && awaited.get(new TopicPartition(again.topic(), again.partition()))
+                                instanceof List<?> offsets) {
+                    offsets.remove(Long.valueOf(again.offset()));
+                    awaited.values().remove(List.of());
+                }
+            }
+        }
+    }
+
     private @Nullable Object transactionManager() {
         ContainerProperties properties = container.getContainerProperties();
         Object manager = properties.getKafkaAwareTransactionManager();
         return manager != null ? manager : field(properties, "transactionManager");
     }
 
-    private @Nullable Object adapter() {
+    /** Returns the innermost listener, which converts a record and calls the method. */
+    @Nullable
+    Object adapter() {
         Object listener = container.getContainerProperties().getMessageListener();
         while (listener instanceof DelegatingMessageListener<?> wrapper) {
             listener = wrapper.getDelegate();
         }
         return listener;
+    }
+
+    static Object required(Object of, String path) {
+        return Objects.requireNonNull(field(of, path));
     }
 
     static @Nullable Object field(Object of, String path) {

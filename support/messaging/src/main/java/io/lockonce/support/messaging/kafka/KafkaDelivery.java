@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaUtils;
-import org.springframework.messaging.handler.annotation.SendTo;
 
 /** One call of a Kafka listener. A failure goes to the container, where {@link HoldingErrorHandler} sees it first. */
 final class KafkaDelivery implements Delivery {
@@ -92,24 +91,15 @@ final class KafkaDelivery implements Delivery {
         }
     }
 
-    /** A last resort where there is no {@link HoldingErrorHandler}: a consumer that does not poll leaves its group. */
+    /** Only where there may be no {@link HoldingErrorHandler}: a consumer that does not poll leaves its group. */
     @Override
     public boolean retriesInPlace(FailureKind kind) {
-        KafkaContainer container = method.callingContainer().orElse(null);
-        if (container == null) {
-            return kind == FailureKind.TRANSIENT;
-        }
-        return !HoldingErrorHandler.isInstalledIn(container)
-                && !container.isTransactional()
-                && (kind == FailureKind.TRANSIENT
-                        || (method.requiresDeadLetters() && !container.publishesFailedRecords()));
+        return kind == FailureKind.TRANSIENT && !method.isCalledByItsContainer();
     }
 
     @Override
-    public boolean isStopping() {
-        return method.callingContainer()
-                .filter(each -> !each.container().isRunning())
-                .isPresent();
+    public boolean restoreArguments(int index) {
+        return false;
     }
 
     @Override
@@ -128,8 +118,7 @@ final class KafkaDelivery implements Delivery {
         boolean earlierAreDone = !TransactionTracker.inTransaction()
                 && (method.listener().idempotent() || !wrapped.container().isTransactional());
         boolean oneOfBatch = split || wrapped.container().batchToRecordAdapter() != null;
-        boolean answered = method.listener().advised().isAnnotated(SendTo.class.getName());
-        throw wrapped.fail(exception, kind, oneOfBatch && earlierAreDone ? index : -1, split, answered);
+        throw wrapped.fail(exception, kind, oneOfBatch && earlierAreDone ? index : -1, method.sendsReplies());
     }
 
     private final class HeldAcknowledgment implements Acknowledgment {

@@ -10,7 +10,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -22,6 +21,7 @@ import org.springframework.core.MethodParameter;
 import org.springframework.kafka.listener.adapter.ConsumerRecordMetadata;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaUtils;
+import org.springframework.messaging.handler.annotation.SendTo;
 
 /** A method that Spring Kafka calls. */
 final class KafkaMethod implements Listener {
@@ -50,8 +50,9 @@ final class KafkaMethod implements Listener {
         return listener;
     }
 
-    boolean requiresDeadLetters() {
-        return properties.requireDeadLetters();
+    /** Tells whether the annotation's {@code errorHandler} can answer for a failed record. */
+    boolean sendsReplies() {
+        return method.isAnnotated(SendTo.class.getName());
     }
 
     boolean isCalledBy(KafkaContainer container) {
@@ -78,10 +79,18 @@ final class KafkaMethod implements Listener {
                     "takes a batch in a form that cannot be split into its records.",
                     "Make it void, and take the payloads, records or headers as Lists.");
         }
+        if ((container.isBatch() ? listener.singleMessages() : container.batchToRecordAdapter() != null)
+                && container.isTransactional()
+                && container.publishesFailedRecords()) {
+            throw listener.refuse(
+                    "handles a batch record by record in the container's transaction, so one bad record would make"
+                            + " dead letters of the good ones too.",
+                    "Have the container deliver one record at a time, and take that instead of a List.");
+        }
         if (listener.idempotent()) {
             checkDuplicates(container, types);
         }
-        if (requiresDeadLetters()
+        if (properties.requireDeadLetters()
                 && listener.ordering() != null
                 && (!container.publishesFailedRecords()
                         || RetryTopics.withoutDeadLetters(container).isPresent())) {
@@ -132,10 +141,10 @@ final class KafkaMethod implements Listener {
         return new KafkaDelivery(call, this, caller == null ? new Caller(group, false) : caller);
     }
 
-    /** Returns the registered container that is calling on this thread. */
-    Optional<KafkaContainer> callingContainer() {
+    /** Tells whether one of its registered containers is calling on this thread. */
+    boolean isCalledByItsContainer() {
         String group = KafkaUtils.getConsumerGroupId();
-        return containers().filter(each -> Objects.equals(each.group(), group)).findFirst();
+        return containers().anyMatch(each -> Objects.equals(each.group(), group));
     }
 
     /** A call from elsewhere, such as a test, counts as the first container's. */

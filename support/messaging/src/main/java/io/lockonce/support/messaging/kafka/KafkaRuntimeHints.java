@@ -1,5 +1,7 @@
 package io.lockonce.support.messaging.kafka;
 
+import static java.util.Map.entry;
+
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -17,17 +19,19 @@ import org.springframework.kafka.listener.DeliveryAttemptAware;
 final class KafkaRuntimeHints implements RuntimeHintsRegistrar {
 
     private static final String PACKAGE = "org.springframework.kafka.listener.";
-    private static final Map<String, List<String>> FIELDS = Map.of(
-            "AbstractMessageListenerContainer", List.of("consumerFactory"),
-            "ContainerProperties", List.of("transactionManager"),
-            "FailedRecordProcessor", List.of("failureTracker"),
-            "FailedRecordTracker", List.of("recoverer"),
-            "adapter.AbstractFilteringMessageListener", List.of("recordFilterStrategy"),
-            "adapter.BatchMessagingMessageListenerAdapter", List.of("batchToRecordAdapter"),
-            "adapter.DefaultBatchToRecordAdapter", List.of("recoverer"),
-            "adapter.FilteringBatchMessageListenerAdapter", List.of("ackDiscarded"),
-            "adapter.HandlerAdapter", List.of("invokerHandlerMethod"),
-            "adapter.MessagingMessageListenerAdapter", List.of("handlerMethod", "errorHandler"));
+    private static final Map<String, List<String>> FIELDS = Map.ofEntries(
+            entry("AbstractMessageListenerContainer", List.of("consumerFactory")),
+            entry("ContainerProperties", List.of("transactionManager")),
+            entry("FailedRecordProcessor", List.of("failureTracker")),
+            entry("FailedRecordTracker", List.of("recoverer")),
+            entry("KafkaMessageListenerContainer", List.of("listenerConsumer")),
+            entry("KafkaMessageListenerContainer$ListenerConsumer", List.of("offsetsInThisBatch")),
+            entry("adapter.AbstractFilteringMessageListener", List.of("recordFilterStrategy")),
+            entry("adapter.BatchMessagingMessageListenerAdapter", List.of("batchToRecordAdapter")),
+            entry("adapter.DefaultBatchToRecordAdapter", List.of("recoverer")),
+            entry("adapter.FilteringBatchMessageListenerAdapter", List.of("ackDiscarded")),
+            entry("adapter.HandlerAdapter", List.of("invokerHandlerMethod", "delegatingHandler")),
+            entry("adapter.MessagingMessageListenerAdapter", List.of("handlerMethod", "errorHandler")));
     private static final List<List<Class<?>>> PROXIES = List.of(
             List.of(AfterRollbackProcessor.class),
             List.of(AfterRollbackProcessor.class, DeliveryAttemptAware.class),

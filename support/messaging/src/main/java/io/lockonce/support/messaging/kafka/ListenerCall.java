@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.messaging.FailureKind;
+import io.lockonce.support.messaging.Listeners;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -18,8 +19,9 @@ final class ListenerCall {
 
     private static final ThreadLocal<ListenerCall> CURRENT = new ThreadLocal<>();
 
+    private final Policy policy;
     private final KafkaContainer container;
-    private final boolean distrustsHandler;
+    private final boolean firstOnly;
     private final List<? extends ConsumerRecord<?, ?>> records;
 
     private @Nullable Exception failure;
@@ -28,15 +30,35 @@ final class ListenerCall {
     private volatile boolean passesOn;
 
     /**
-     * Begins the call.
+     * What is the same in each call of one container.
      *
      * @param distrustsHandler whether a failed record that is swallowed would be lost
-     * @param records those that the method has yet to get, after any filter
+     * @param split whether the method is called for each record of a batch. The container must then hear of a failure
+     *     whatever the settings, since more records are at stake.
+     * @param replies whether an {@code errorHandler} can answer for a record that does not reach the method
      */
-    ListenerCall(KafkaContainer container, boolean distrustsHandler, List<? extends ConsumerRecord<?, ?>> records) {
-        this.container = container;
-        this.distrustsHandler = distrustsHandler;
+    record Policy(
+            KafkaContainer container, boolean distrustsHandler, boolean split, boolean replies, Listeners listeners) {}
+
+    /**
+     * Begins the call.
+     *
+     * @param records those that the method has yet to get, after any filter
+     * @param firstOnly whether it gets only the first of them now, and those before it are done for good
+     */
+    ListenerCall(Policy policy, List<? extends ConsumerRecord<?, ?>> records, boolean firstOnly) {
+        this.policy = policy;
+        container = policy.container();
         this.records = records;
+        this.firstOnly = firstOnly;
+    }
+
+    /** Notes a failure that the method's advice has not seen, such as an argument that cannot be converted. */
+    static void noteFailure(Exception thrown) {
+        ListenerCall call = CURRENT.get();
+        if (call != null && call.failure == null) {
+            call.note(thrown, call.policy.listeners().kindOf(thrown), call.firstOnly ? 0 : -1, call.policy.replies());
+        }
     }
 
     /** Returns this thread's call, if it is of this method and not of a listener that has called it. */
@@ -61,6 +83,9 @@ final class ListenerCall {
             adapter.accept(real == null ? null : new UnlessFailed(real));
         } catch (RuntimeException e) {
             thrown = e;
+            if (firstOnly) {
+                noteFailure(e);
+            }
         } catch (Escape escape) {
             // The exception that it carries is the failure.
             passesOn = true;
@@ -85,17 +110,19 @@ final class ListenerCall {
      * Notes the method's failure, and returns what it must throw.
      *
      * @param index the failed record, if those before it are done for good; or -1
-     * @param mustArrive whether the container must hear of it whatever the settings, since more records are at stake
      * @param answered whether the {@code errorHandler} can answer for the record, through {@code @SendTo}
      */
-    Throwable fail(Exception failure, FailureKind kind, int index, boolean mustArrive, boolean answered) {
+    Throwable fail(Exception failure, FailureKind kind, int index, boolean answered) {
+        note(failure, kind, index, answered);
+        // An error handler would take a record that only has to wait for a bad one.
+        return container.maySwallowFailures() && kind == FailureKind.TRANSIENT ? new Escape(failure) : failure;
+    }
+
+    private void note(Exception failure, FailureKind kind, int index, boolean answered) {
         this.failure = failure;
         this.kind = kind;
         unfinished = index < 0 ? List.of() : records.subList(index, records.size());
-        passesOn = mustArrive || (distrustsHandler && !(answered && kind == FailureKind.FAILED));
-        boolean swallows = container.hasListenerErrorHandler() || container.batchToRecordAdapter() != null;
-        // An error handler would take a record that only has to wait for a bad one.
-        return swallows && kind == FailureKind.TRANSIENT ? new Escape(failure) : failure;
+        passesOn = policy.split() || (policy.distrustsHandler() && !(answered && kind == FailureKind.FAILED));
     }
 
     /** Keeps an {@code errorHandler} from settling a record that goes on to the container. */

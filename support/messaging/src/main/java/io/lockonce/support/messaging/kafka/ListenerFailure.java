@@ -20,6 +20,12 @@ record ListenerFailure(Throwable thrown, FailureKind kind, List<? extends Consum
         LAST.set(this);
     }
 
+    /** Returns the kind of the failure that is on its way to the error handler, or null. */
+    static @Nullable FailureKind pendingKind() {
+        ListenerFailure last = LAST.get();
+        return last == null ? null : last.kind;
+    }
+
     /** Returns the failure that has caused this exception, or null if no annotated listener has. */
     static @Nullable ListenerFailure take(Exception caught) {
         ListenerFailure last = LAST.get();

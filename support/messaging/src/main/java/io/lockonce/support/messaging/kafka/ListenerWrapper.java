@@ -1,7 +1,8 @@
 package io.lockonce.support.messaging.kafka;
 
+import io.lockonce.support.messaging.Listeners;
+import io.lockonce.support.messaging.kafka.ListenerCall.Policy;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.StreamSupport;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -14,50 +15,62 @@ import org.springframework.kafka.listener.ConsumerSeekAware;
 import org.springframework.kafka.listener.MessageListener;
 import org.springframework.kafka.listener.adapter.AbstractDelegatingMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
+import org.springframework.kafka.listener.adapter.DelegatingInvocableHandler;
 import org.springframework.kafka.listener.adapter.FilteringBatchMessageListenerAdapter;
+import org.springframework.kafka.listener.adapter.HandlerAdapter;
+import org.springframework.kafka.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.RecordFilterStrategy;
 import org.springframework.kafka.support.Acknowledgment;
+import org.springframework.kafka.support.converter.ConversionException;
+import org.springframework.messaging.Message;
+import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
 
 /** Runs Spring Kafka's adapter for an annotated method in a {@link ListenerCall}. */
 abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapter<T> implements AsyncRepliesAware {
 
-    private final KafkaContainer container;
-    private final boolean distrustsHandler;
+    final Policy policy;
 
-    private ListenerWrapper(T delegate, KafkaContainer container, boolean requireDeadLetters) {
+    private ListenerWrapper(T delegate, Policy policy) {
         super(delegate);
-        this.container = container;
-        // The error handler comes before the adapter, which then sees no exception.
-        distrustsHandler =
-                requireDeadLetters && (container.hasListenerErrorHandler() || !container.adapterPublishesDeadLetters());
+        this.policy = policy;
     }
 
     /** Wraps the container's listener, unless it takes single records and nothing can swallow its exceptions. */
-    static void install(KafkaContainer into, boolean requireDeadLetters) {
+    static void install(KafkaContainer into, List<KafkaMethod> called, boolean requireDeadLetters, Listeners all) {
+        Policy policy = new Policy(
+                into,
+                // The error handler comes before the adapter, which then sees no exception.
+                requireDeadLetters && (into.hasListenerErrorHandler() || !into.adapterPublishesDeadLetters()),
+                into.isBatch() && called.get(0).listener().singleMessages(),
+                called.stream().allMatch(KafkaMethod::sendsReplies),
+                all);
         Object listener = into.container().getContainerProperties().getMessageListener();
         if (listener instanceof BatchMessageListener<?, ?> batch) {
-            into.container().setupMessageListener(wrap(batch, into, requireDeadLetters));
-        } else if (listener instanceof MessageListener<?, ?> single && into.hasListenerErrorHandler()) {
-            into.container().setupMessageListener(new OfRecords<>(single, into, requireDeadLetters));
+            into.container().setupMessageListener(wrap(batch, policy));
+        } else if (listener instanceof MessageListener<?, ?> single
+                && !(listener instanceof ListenerWrapper)
+                && into.maySwallowFailures()) {
+            into.container().setupMessageListener(new OfRecords<>(single, policy));
+        }
+        if (into.maySwallowFailures() && into.adapter() instanceof MessagingMessageListenerAdapter<?, ?> adapter) {
+            adapter.setHandlerMethod(WatchedHandler.replacing(KafkaContainer.required(adapter, "handlerMethod")));
         }
     }
 
     /** Goes inside a filter, to see the very records that the method gets. */
     @SuppressWarnings("unchecked") // It is the filter's own strategy.
-    private static <K, V> BatchMessageListener<K, V> wrap(
-            BatchMessageListener<K, V> listener, KafkaContainer container, boolean requireDeadLetters) {
+    private static <K, V> BatchMessageListener<K, V> wrap(BatchMessageListener<K, V> listener, Policy policy) {
         if (listener instanceof FilteringBatchMessageListenerAdapter<K, V> filter) {
             return new FilteringBatchMessageListenerAdapter<>(
-                    wrap(filter.getDelegate(), container, requireDeadLetters),
-                    (RecordFilterStrategy<K, V>)
-                            Objects.requireNonNull(KafkaContainer.field(filter, "recordFilterStrategy")),
+                    wrap(filter.getDelegate(), policy),
+                    (RecordFilterStrategy<K, V>) KafkaContainer.required(filter, "recordFilterStrategy"),
                     Boolean.TRUE.equals(KafkaContainer.field(filter, "ackDiscarded")));
         }
-        return new OfBatches<>(listener, container, requireDeadLetters);
+        return listener instanceof ListenerWrapper ? listener : new OfBatches<>(listener, policy);
     }
 
     final ListenerCall begin(List<? extends ConsumerRecord<?, ?>> records) {
-        return new ListenerCall(container, distrustsHandler, records);
+        return new ListenerCall(policy, records, false);
     }
 
     @Override
@@ -79,11 +92,40 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
         }
     }
 
+    /** Resolves the method's arguments and calls it. It sees a failure of either before that can be swallowed. */
+    private static final class WatchedHandler extends HandlerAdapter {
+
+        private WatchedHandler(InvocableHandlerMethod one) {
+            super(one);
+        }
+
+        private WatchedHandler(DelegatingInvocableHandler several) {
+            super(several);
+        }
+
+        static WatchedHandler replacing(Object handler) {
+            return KafkaContainer.field(handler, "invokerHandlerMethod") instanceof InvocableHandlerMethod one
+                    ? new WatchedHandler(one)
+                    : new WatchedHandler(
+                            (DelegatingInvocableHandler) KafkaContainer.required(handler, "delegatingHandler"));
+        }
+
+        @Override
+        public @Nullable Object invoke(Message<?> message, @Nullable Object... provided) throws Exception {
+            try {
+                return super.invoke(message, provided);
+            } catch (Exception e) {
+                ListenerCall.noteFailure(e);
+                throw e;
+            }
+        }
+    }
+
     private static final class OfRecords<K, V> extends ListenerWrapper<MessageListener<K, V>>
             implements AcknowledgingConsumerAwareMessageListener<K, V> {
 
-        OfRecords(MessageListener<K, V> delegate, KafkaContainer container, boolean requireDeadLetters) {
-            super(delegate, container, requireDeadLetters);
+        OfRecords(MessageListener<K, V> delegate, Policy policy) {
+            super(delegate, policy);
         }
 
         @Override
@@ -97,23 +139,32 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
             implements BatchAcknowledgingConsumerAwareMessageListener<K, V> {
 
         private final boolean recordByRecord;
+        private final boolean transactional;
 
-        OfBatches(BatchMessageListener<K, V> delegate, KafkaContainer container, boolean requireDeadLetters) {
-            super(delegate, container, requireDeadLetters);
-            recordByRecord = container.batchToRecordAdapter() != null;
+        OfBatches(BatchMessageListener<K, V> delegate, Policy policy) {
+            super(delegate, policy);
+            recordByRecord = policy.container().batchToRecordAdapter() != null;
+            transactional = policy.container().isTransactional();
         }
 
         @Override
         public void onMessage(
                 List<ConsumerRecord<K, V>> records, @Nullable Acknowledgment real, @Nullable Consumer<?, ?> consumer) {
             if (!recordByRecord) {
-                begin(records).run(real, acknowledgment -> delegate.onMessage(records, acknowledgment, consumer));
-                return;
+                try {
+                    begin(records).run(real, acknowledgment -> delegate.onMessage(records, acknowledgment, consumer));
+                    return;
+                } catch (ConversionException beforeTheMethod) {
+                    // Look for the record to blame, unless the acknowledgement of one would cover them all.
+                    if (!policy.split() || real != null) {
+                        throw beforeTheMethod;
+                    }
+                }
             }
-            // Given the whole batch, the adapter would go on after a failure.
+            // Given the whole batch, a BatchToRecordAdapter would go on after a failure.
             for (int i = 0; i < records.size(); i++) {
                 List<ConsumerRecord<K, V>> one = List.of(records.get(i));
-                begin(records.subList(i, records.size()))
+                new ListenerCall(policy, records.subList(i, records.size()), !transactional)
                         .run(real, acknowledgment -> delegate.onMessage(one, acknowledgment, consumer));
             }
         }

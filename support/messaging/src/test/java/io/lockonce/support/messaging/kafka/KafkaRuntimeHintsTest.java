@@ -38,7 +38,7 @@ class KafkaRuntimeHintsTest {
                 .filter(hint -> hint.fields().findAny().isPresent())
                 .toList();
 
-        assertThat(owners).hasSize(10);
+        assertThat(owners).hasSize(12);
         for (TypeHint owner : owners) {
             assertThat(Class.forName(owner.getType().getName()))
                     .hasDeclaredFields(owner.fields().map(FieldHint::getName).toArray(String[]::new));
