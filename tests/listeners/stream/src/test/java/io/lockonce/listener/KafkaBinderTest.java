@@ -27,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.kafka.support.serializer.ErrorHandlingDeserializer;
 import org.springframework.messaging.support.ErrorMessage;
 import org.springframework.stereotype.Component;
 import org.springframework.util.Assert;
@@ -52,7 +53,8 @@ class KafkaBinderTest extends ListenerContract {
                 Map.of("bootstrap.servers", kafka.address(), "fetch.max.wait.ms", 10),
                 new StringDeserializer(),
                 new StringDeserializer());
-        List<String> all = bind("idempotent;transition;retried;locked;bare;envelope;headers;receipt;batch;plain");
+        List<String> all = bind("idempotent;transition;retried;locked;bare;envelope;headers;receipt;batch;plain;"
+                + "changing;decoded;payment;payments");
         all.addAll(settings);
         all.addAll(deadLettersOf(IDEMPOTENT, "idempotent-dead"));
         all.addAll(deadLettersOf(LOCKED, "locked-dead"));
@@ -63,9 +65,21 @@ class KafkaBinderTest extends ListenerContract {
         all.add(BINDINGS + "retried-in-0.consumer.back-off-initial-interval=1000");
         all.add(BINDINGS + "receipt-out-0.destination=receipts");
         all.add(BINDINGS + "batch-in-0.consumer.batch-mode=true");
+        all.add(BINDINGS + "payments-in-0.consumer.batch-mode=true");
+        all.add(BINDINGS + "changing-in-0.content-type=application/octet-stream");
+        all.addAll(deadLettersOf("changing", "changing-dead"));
+        all.addAll(deadLettersOf("decoded", "decoded-dead"));
+        all.add(BINDINGS + "decoded-in-0.consumer.use-native-decoding=true");
+        String decoding = KAFKA + "bindings.decoded-in-0.consumer.configuration.";
+        all.add(decoding + "value.deserializer=" + ErrorHandlingDeserializer.class.getName());
+        all.add(decoding + "spring.deserializer.value.delegate.class=" + StreamFunctions.Decoder.class.getName());
         return new App(
                 database,
                 all,
+                StreamFunctions.Changing.class,
+                StreamFunctions.Decoded.class,
+                StreamFunctions.LockedPayment.class,
+                StreamFunctions.LockedPayments.class,
                 StreamFunctions.Once.class,
                 StreamFunctions.Transition.class,
                 StreamFunctions.RetriedTransition.class,
@@ -169,6 +183,41 @@ class KafkaBinderTest extends ListenerContract {
 
         eventually().until(() -> isSettled("bare"));
         assertThat(app.effects.of("bare")).containsOnlyOnce("held:1");
+    }
+
+    @Test
+    void aDeserializersObjectIsReadAnewForEachTryAndWhatItCannotReadIsKept() throws Exception {
+        app.effects.script("decoded", "good", tries -> {
+            if (tries <= DELIVERIES) {
+                StreamFunctions.failAsInAnOutage();
+            }
+        });
+
+        send("decoded", "good");
+        eventually().until(() -> isSettled("decoded"));
+        assertThat(app.effects.of("decoded")).containsExactly("good");
+
+        send("decoded", "unreadable");
+        assertStaysAt(1, "decoded");
+        assertThat(deadLetters("decoded")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"payment", "payments"})
+    void aMessageThatCannotBeConvertedIsKept(String function) throws Exception {
+        send(function, "{\"id\":\"a\",\"amount\":5}");
+        eventually().until(() -> isSettled(function));
+
+        send(function, "{unreadable");
+
+        assertStaysAt(1, function);
+    }
+
+    private void assertStaysAt(long offset, String function) {
+        eventually()
+                .during(patience())
+                .atMost(patience().plusSeconds(5))
+                .until(() -> kafka.committed(function, function) == offset);
     }
 
     @Test

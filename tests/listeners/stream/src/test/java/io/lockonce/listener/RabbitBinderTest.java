@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RabbitServer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
@@ -32,7 +33,7 @@ class RabbitBinderTest {
 
     @Test
     void noMessageIsDroppedWithOrWithoutDeadLetters() {
-        List<String> settings = bind("transition;locked;bare");
+        List<String> settings = bind("transition;locked;bare;changing;payment");
         settings.add(RABBIT + "transition-in-0.consumer.auto-bind-dlq=true");
         settings.add(RABBIT + "locked-in-0.consumer.auto-bind-dlq=true");
         try (App app = new App(
@@ -40,11 +41,16 @@ class RabbitBinderTest {
                 settings,
                 StreamFunctions.Transition.class,
                 StreamFunctions.Locked.class,
+                StreamFunctions.Changing.class,
+                StreamFunctions.LockedPayment.class,
                 StreamFunctions.Bare.class)) {
             app.effects.script("locked", "bad:1", tries -> Assert.state(false, "it never works"));
             app.effects.script("locked", "waits:1", tries -> StreamFunctions.failAsInAnOutage());
             app.effects.script("bare", "bad:1", tries -> Assert.state(false, "it never works"));
+            app.effects.script("changing", "a", tries -> Assert.state(tries > 1, "the first try fails"));
             RabbitTemplate template = app.context.getBean(RabbitTemplate.class);
+            template.convertAndSend("changing.shop", "a".getBytes(StandardCharsets.UTF_8));
+            template.convertAndSend("payment.shop", "{unreadable");
             template.convertAndSend("transition.shop", "missing:paid");
             template.convertAndSend("locked.shop", "bad:1");
             template.convertAndSend("locked.shop", "waits:1");
@@ -53,9 +59,12 @@ class RabbitBinderTest {
             eventually().until(() -> app.effects.tries("locked", "waits:1") > ListenerContract.DELIVERIES);
             eventually().until(() -> app.effects.tries("bare", "bad:1") > ListenerContract.DELIVERIES);
             eventually().until(() -> rabbit.messagesIn("transition.shop.dlq") == 1);
+            eventually().until(() -> !app.effects.of("changing").isEmpty());
+            assertThat(app.effects.of("changing")).containsExactly("a");
         }
 
-        // The two that were waiting at shutdown are back in their queues.
+        // Those that were waiting at shutdown are back in their queues.
+        assertThat(rabbit.messagesIn("payment.shop")).isOne();
         assertThat(rabbit.messagesIn("locked.shop")).isOne();
         assertThat(rabbit.messagesIn("bare.shop")).isOne();
         assertThat(rabbit.messagesIn("locked.shop.dlq")).isOne();

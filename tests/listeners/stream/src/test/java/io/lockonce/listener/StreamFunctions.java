@@ -10,18 +10,22 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
 import org.springframework.messaging.Message;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.Assert;
 import reactor.core.publisher.Flux;
 
 /** Annotated functions. Each leaves its effects under its bean's name. */
@@ -79,6 +83,54 @@ final class StreamFunctions {
         public void accept(String body) {
             effects.work("bare", body);
         }
+    }
+
+    /** Overwrites the very array that the binder has received. */
+    @Component("changing")
+    static class Changing extends Base implements Consumer<byte[]> {
+        @Override
+        @Idempotent(name = "changing", key = "new String(#body)")
+        @Transactional
+        public void accept(byte[] body) {
+            String text = new String(body, StandardCharsets.UTF_8);
+            Arrays.fill(body, (byte) 'x');
+            effects.work("changing", text);
+        }
+    }
+
+    /** Changes what {@link Decoder} has made. */
+    @Component("decoded")
+    static class Decoded extends Base implements Consumer<StringBuilder> {
+        @Override
+        @Idempotent(name = "decoded", key = "#body.toString()")
+        @Transactional
+        public void accept(StringBuilder body) {
+            String text = body.toString();
+            body.append(" changed");
+            effects.work("decoded", text);
+        }
+    }
+
+    public static class Decoder implements Deserializer<StringBuilder> {
+        @Override
+        public StringBuilder deserialize(String topic, byte[] data) {
+            Assert.isTrue(data.length == 4, "it is not readable");
+            return new StringBuilder(new String(data, StandardCharsets.UTF_8));
+        }
+    }
+
+    @Component("payments")
+    static class LockedPayments extends Base implements Consumer<List<Payment>> {
+        @Override
+        @DistributedLock(name = LOCKED, key = "'payments'")
+        public void accept(List<Payment> payments) {}
+    }
+
+    @Component("payment")
+    static class LockedPayment extends Base implements Consumer<Payment> {
+        @Override
+        @DistributedLock(name = LOCKED, key = "#payment.id")
+        public void accept(Payment payment) {}
     }
 
     record Payment(String id, int amount) {}

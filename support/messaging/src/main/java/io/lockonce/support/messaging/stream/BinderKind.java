@@ -1,10 +1,14 @@
 package io.lockonce.support.messaging.stream;
 
 import io.lockonce.support.advice.Supertypes;
+import io.lockonce.support.messaging.kafka.HoldingErrorHandler;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.ImmediateRequeueAmqpException;
 import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cloud.stream.binder.ExtendedPropertiesBinder;
 
 /** What one binder does with a binding's messages. Settings are read by name, and a missing one fails start-up. */
@@ -25,20 +29,27 @@ interface BinderKind {
     }
 
     /** Returns the setting that would give the binding a dead-letter queue, or null if none is known to be lacking. */
-    @Nullable
-    String missingDeadLetterSetting(String binding);
+    default @Nullable String missingDeadLetterSetting(String binding) {
+        return null;
+    }
 
     /** Returns the setting that stops the container from acknowledging after the function, or null. */
-    @Nullable
-    String acknowledgementSetting();
+    default @Nullable String acknowledgementSetting() {
+        return null;
+    }
 
     /** Tells whether what the function sends is a part of a transaction that the binder commits later. */
     default boolean isTransactional() {
         return false;
     }
 
-    /** Throws what makes the binder's container leave the message with the broker. */
-    void giveBack(MessageGivenBackException reason);
+    /** Prepares an endpoint of the binding, before it starts. */
+    default void prepare(Object endpoint, BeanFactory beans, boolean requireDeadLetters) {}
+
+    /** Returns the exception that makes the binder's container leave the message with the broker. */
+    default RuntimeException giveBack(MessageGivenBackException reason) {
+        return reason;
+    }
 
     private static @Nullable Object read(Object settings, String property) {
         return new BeanWrapperImpl(settings).getPropertyValue(property);
@@ -46,6 +57,8 @@ interface BinderKind {
 
     /** The Kafka binder, with a binding's own settings. */
     record Kafka(Object binder, Object settings) implements BinderKind {
+        static final String CONTAINER = "messageListenerContainer";
+
         @Override
         public @Nullable String missingDeadLetterSetting(String binding) {
             return Boolean.TRUE.equals(read(settings, "enableDlq"))
@@ -63,10 +76,20 @@ interface BinderKind {
             return read(binder, "transactionalProducerFactory") != null || read(settings, "transactionManager") != null;
         }
 
-        /** The binder's error handler commits the offset after any exception. Only an error gets past it. */
+        /** The container's own error handler would commit the offset after any exception. */
         @Override
-        public void giveBack(MessageGivenBackException reason) {
-            throw new Error(reason.getMessage(), reason);
+        public void prepare(Object endpoint, BeanFactory beans, boolean requireDeadLetters) {
+            String howToKeep = "Name a DefaultErrorHandler with a DeadLetterPublishingRecoverer in the binding's"
+                    + " common-error-handler-bean-name.";
+            Object container = new DirectFieldAccessor(endpoint).getPropertyValue(CONTAINER);
+            HoldingErrorHandler.install(
+                    Objects.requireNonNull(container), beans, requireDeadLetters ? howToKeep : null);
+        }
+
+        @Override
+        public RuntimeException giveBack(MessageGivenBackException reason) {
+            HoldingErrorHandler.holdFor(reason);
+            return reason;
         }
     }
 
@@ -85,26 +108,11 @@ interface BinderKind {
         }
 
         @Override
-        public void giveBack(MessageGivenBackException reason) {
-            throw new ImmediateRequeueAmqpException(reason);
+        public RuntimeException giveBack(MessageGivenBackException reason) {
+            return new ImmediateRequeueAmqpException(reason);
         }
     }
 
     /** Any other binder. Its failures are left to it: a test binder would otherwise hold the test's thread for ever. */
-    record Other() implements BinderKind {
-        @Override
-        public @Nullable String missingDeadLetterSetting(String binding) {
-            return null;
-        }
-
-        @Override
-        public @Nullable String acknowledgementSetting() {
-            return null;
-        }
-
-        @Override
-        public void giveBack(MessageGivenBackException reason) {
-            throw reason;
-        }
-    }
+    record Other() implements BinderKind {}
 }

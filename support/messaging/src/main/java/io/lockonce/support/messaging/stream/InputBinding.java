@@ -2,15 +2,17 @@ package io.lockonce.support.messaging.stream;
 
 import io.lockonce.support.messaging.ListenerMethod;
 import io.lockonce.support.messaging.Listeners;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.cloud.stream.binder.AbstractMessageChannelBinder;
 import org.springframework.cloud.stream.binder.BinderFactory;
-import org.springframework.cloud.stream.binder.Binding;
 import org.springframework.cloud.stream.config.BindingServiceProperties;
+import org.springframework.cloud.stream.config.ConsumerEndpointCustomizer;
+import org.springframework.integration.core.MessageProducer;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.MessageChannel;
 import org.springframework.messaging.support.ChannelInterceptor;
@@ -19,6 +21,9 @@ import org.springframework.util.StringUtils;
 
 /** An input binding that calls an annotated function. No other binding is touched. */
 final class InputBinding {
+
+    /** The binder's setting that has no getter. */
+    static final String CUSTOMIZER = "consumerCustomizer";
 
     private static final Logger log = LoggerFactory.getLogger(InputBinding.class);
 
@@ -30,26 +35,39 @@ final class InputBinding {
     /** What would stop the binding from dropping a failed message, or null if it keeps them. */
     private final @Nullable String howToKeep;
 
-    @SuppressWarnings("ThreadLocalUsage") // There are few bindings, and each call removes its value.
-    private final ThreadLocal<@Nullable Message<?>> delivering = new ThreadLocal<>();
-
     private final ChannelInterceptor errorBypass = new ErrorBypass();
-
-    /** One for each destination, and more if it is bound again. */
-    private final List<Binding<?>> consumers = new CopyOnWriteArrayList<>();
 
     InputBinding(String name, ListableBeanFactory beans, boolean requireDeadLetters) {
         this.name = name;
         this.beans = beans;
         BindingServiceProperties settings = beans.getBean(BindingServiceProperties.class);
-        binder = BinderKind.of(
-                beans.getBean(BinderFactory.class).getBinder(settings.getBinder(name), MessageChannel.class), name);
+        Object maker = beans.getBean(BinderFactory.class).getBinder(settings.getBinder(name), MessageChannel.class);
+        binder = BinderKind.of(maker, name);
         batch = settings.getConsumerProperties(name).isBatchMode();
         if (binder instanceof BinderKind.Other) {
             log.warn("The binder of {} is neither Kafka's nor RabbitMQ's. Make sure that it keeps what fails.", name);
         }
         howToKeep = requireDeadLetters && !(binder instanceof BinderKind.Other) ? howToKeep(settings) : null;
-        beans.getBean(name, InterceptableChannel.class).addInterceptor(new DeliveryTracker());
+        if (maker instanceof AbstractMessageChannelBinder<?, ?, ?> endpoints) {
+            watch(endpoints, requireDeadLetters);
+        }
+    }
+
+    /** Prepares each endpoint that the binder makes for this binding, after the application has customised it. */
+    @SuppressWarnings("unchecked") // It is the field's type.
+    private void watch(AbstractMessageChannelBinder<?, ?, ?> endpoints, boolean requireDeadLetters) {
+        MessageChannel channel = beans.getBean(name, MessageChannel.class);
+        ConsumerEndpointCustomizer<MessageProducer> earlier = (ConsumerEndpointCustomizer<MessageProducer>)
+                Objects.requireNonNull(new DirectFieldAccessor(endpoints).getPropertyValue(CUSTOMIZER));
+        endpoints.setConsumerEndpointCustomizer((MessageProducer endpoint, String destination, String group) -> {
+            boolean own = channel.equals(endpoint.getOutputChannel());
+            earlier.configure(endpoint, destination, group);
+            if (own) {
+                endpoint.setOutputChannel(new RetryingChannel(this, endpoint, beans.getBean(Listeners.class)));
+                binder.prepare(endpoint, beans, requireDeadLetters);
+                bypassErrorChannel();
+            }
+        });
     }
 
     private @Nullable String howToKeep(BindingServiceProperties settings) {
@@ -92,9 +110,7 @@ final class InputBinding {
         }
     }
 
-    /** Takes note of a consumer that the binder has just made, with a new error channel. */
-    void attach(Binding<?> consumer) {
-        consumers.add(consumer);
+    private void bypassErrorChannel() {
         for (String channel : beans.getBeanNamesForType(MessageChannel.class)) {
             if (channel.endsWith("." + name + ".errors")
                     && beans.getBean(channel) instanceof InterceptableChannel errors
@@ -104,36 +120,17 @@ final class InputBinding {
         }
     }
 
-    boolean isDelivering() {
-        return delivering.get() != null;
+    String name() {
+        return name;
     }
 
     boolean dropsFailures() {
         return howToKeep != null;
     }
 
-    boolean isStopped() {
-        return !consumers.isEmpty() && consumers.stream().noneMatch(Binding::isRunning);
-    }
-
-    /** Throws, so that the message stays with the broker. */
-    void giveBack(MessageGivenBackException reason) {
-        binder.giveBack(reason);
-    }
-
-    /** Tells this binding's calls from all others. Its channel calls the function on the sender's thread. */
-    private final class DeliveryTracker implements ChannelInterceptor {
-        @Override
-        public Message<?> preSend(Message<?> message, MessageChannel channel) {
-            delivering.set(message);
-            return message;
-        }
-
-        @Override
-        public void afterSendCompletion(
-                Message<?> message, MessageChannel channel, boolean sent, @Nullable Exception failure) {
-            delivering.remove();
-        }
+    /** Returns what to throw, so that the message stays with the broker. */
+    RuntimeException giveBack(MessageGivenBackException reason) {
+        return binder.giveBack(reason);
     }
 
     /** Keeps a message that is given back from the error channel, which would drop it or make it a dead letter. */
@@ -144,7 +141,10 @@ final class InputBinding {
                 Listeners.causes(failure)
                         .filter(MessageGivenBackException.class::isInstance)
                         .findFirst()
-                        .ifPresent(reason -> giveBack((MessageGivenBackException) reason));
+                        .ifPresent(reason -> {
+                            RetryingChannel.forgetGivenBack();
+                            throw giveBack((MessageGivenBackException) reason);
+                        });
             }
             return message;
         }

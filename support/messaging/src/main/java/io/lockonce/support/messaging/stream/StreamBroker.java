@@ -18,15 +18,14 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.cloud.function.context.FunctionCatalog;
 import org.springframework.cloud.function.context.catalog.SimpleFunctionRegistry.FunctionInvocationWrapper;
+import org.springframework.cloud.function.context.config.MessageConverterHelper;
 import org.springframework.cloud.function.context.config.RoutingFunction;
-import org.springframework.cloud.stream.binder.Binding;
-import org.springframework.cloud.stream.binder.BindingCreatedEvent;
 import org.springframework.cloud.stream.function.BindableFunctionProxyFactory;
-import org.springframework.context.ApplicationListener;
+import org.springframework.messaging.Message;
 import org.springframework.util.ClassUtils;
 
 /** Recognises the functions that an input binding calls. */
-final class StreamBroker implements Broker, ApplicationListener<BindingCreatedEvent> {
+final class StreamBroker implements Broker, MessageConverterHelper {
 
     private static final String BINDING_REGISTRAR = "functionBindingRegistrar";
     private static final Map<Class<?>, String> FUNCTIONAL_METHODS = Map.of(
@@ -74,11 +73,10 @@ final class StreamBroker implements Broker, ApplicationListener<BindingCreatedEv
         return callers.isEmpty() ? Optional.empty() : Optional.of(new StreamFunction(callers));
     }
 
+    /** Spring would leave a message that cannot be converted out of its batch, and acknowledge it with the rest. */
     @Override
-    public void onApplicationEvent(BindingCreatedEvent event) {
-        if (event.getSource() instanceof Binding<?> created && created.isInput()) {
-            Optional.ofNullable(bindings.get(created.getBindingName())).ifPresent(binding -> binding.attach(created));
-        }
+    public boolean shouldFailIfCantConvert(Message<?> message) {
+        return requireDeadLetters && message.getPayload() instanceof Iterable && RetryingChannel.current() != null;
     }
 
     private static boolean isFunctional(AdvisedMethod method) {

@@ -26,11 +26,7 @@ record StreamFunction(List<InputBinding> bindings) implements Listener {
 
     @Override
     public Delivery open(ProxyMethodInvocation call) {
-        for (InputBinding binding : bindings) {
-            if (binding.isDelivering()) {
-                return new StreamDelivery(binding);
-            }
-        }
-        return DIRECT_CALL;
+        RetryingChannel caller = RetryingChannel.current();
+        return caller != null && bindings.contains(caller.binding()) ? caller : DIRECT_CALL;
     }
 }

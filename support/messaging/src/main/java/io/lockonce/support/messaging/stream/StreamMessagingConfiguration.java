@@ -11,6 +11,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.cloud.stream.binder.AbstractMessageChannelBinder;
 import org.springframework.cloud.stream.function.BindableFunctionProxyFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ImportRuntimeHints;
@@ -36,7 +37,7 @@ final class StreamMessagingConfiguration {
         return new StreamBroker(beans, properties.requireDeadLetters());
     }
 
-    /** What {@link BinderKind} reads as Java beans. */
+    /** What {@link BinderKind} and {@link InputBinding} read by name. */
     static final class BinderHints implements RuntimeHintsRegistrar {
         private static final List<String> TYPES = List.of(
                 "kafka.KafkaMessageChannelBinder",
@@ -48,6 +49,12 @@ final class StreamMessagingConfiguration {
         public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
             TYPES.forEach(name -> hints.reflection()
                     .registerTypeIfPresent(loader, BinderKind.PACKAGE + name, MemberCategory.INVOKE_PUBLIC_METHODS));
+            hints.reflection()
+                    .registerType(AbstractMessageChannelBinder.class, type -> type.withField(InputBinding.CUSTOMIZER))
+                    .registerTypeIfPresent(
+                            loader,
+                            "org.springframework.integration.kafka.inbound.KafkaMessageDrivenChannelAdapter",
+                            type -> type.withField(BinderKind.Kafka.CONTAINER));
         }
     }
 }
