@@ -64,10 +64,10 @@ final class FaultRun {
         log("%,d messages sent, and the broker holds %,d", messages, broker.remaining());
         startConsumer();
 
-        killAt(0.15);
-        killAt(0.3);
-        crashDatabaseAt(0.55, outage);
-        killAt(0.8);
+        killAt(0.1);
+        crashDatabaseAt(0.3, outage);
+        killAt(0.5);
+        killAt(0.7);
         drain();
 
         checker.checkEffects(Stream.concat(payments.stream(), notices.stream()).toList());

@@ -18,7 +18,7 @@ import java.util.List;
  */
 final class RateRun {
     private static final int MARKERS = 100;
-    private static final Duration WARM_UP = Duration.ofSeconds(30);
+    private static final Duration WARM_UP = Duration.ofSeconds(45);
 
     private final BrokerUnderTest broker;
     private final Database database;
