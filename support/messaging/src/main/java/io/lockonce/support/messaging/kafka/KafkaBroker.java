@@ -26,9 +26,9 @@ import org.springframework.kafka.event.ConsumerStartingEvent;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
 /**
- * Recognises Kafka listeners, and prepares their containers. That waits until the end of start-up, since the application
- * may still change a container's error handling. A container that is started unprepared is stopped before its first
- * poll, and started again.
+ * Recognises Kafka listeners, and prepares their containers. That waits until the end of start-up, since the
+ * application may still change a container's error handling. A container that is started unprepared is stopped before
+ * its first poll, and started again.
  */
 final class KafkaBroker implements Broker, SmartLifecycle, ApplicationListener<ConsumerStartingEvent>, DisposableBean {
     private static final Logger log = LoggerFactory.getLogger(KafkaBroker.class);

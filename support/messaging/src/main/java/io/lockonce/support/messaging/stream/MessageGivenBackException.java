@@ -1,6 +1,6 @@
 package io.lockonce.support.messaging.stream;
 
-/** Marks a message that cannot be tried again in place. It must go back to the broker, past the binding's error handling. */
+/** Marks a message that must go back to the broker, past the binding's error handling. */
 final class MessageGivenBackException extends RuntimeException {
 
     private static final long serialVersionUID = 1;
