@@ -7,8 +7,6 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.LockHandle;
-import io.lockonce.lock.LockRequest;
-import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spring.DistributedLock;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
@@ -16,11 +14,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
@@ -51,7 +47,6 @@ import org.springframework.messaging.Message;
 import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.annotation.Transactional;
-import org.springframework.util.Assert;
 import org.springframework.util.backoff.FixedBackOff;
 
 /** The listeners that {@link KeptRecordsTest} sends to. A container has no dead letters unless its factory says so. */
@@ -369,36 +364,6 @@ final class KeptRecordListeners {
         @Override
         public int getPhase() {
             return -1;
-        }
-    }
-
-    /** An application that shows no use of Lockonce until a record asks for it. */
-    static class Unaware extends Listener {
-        final List<String> handled = new CopyOnWriteArrayList<>();
-
-        @Autowired
-        BeanFactory beans;
-
-        @Bean
-        DefaultErrorHandler errors() {
-            var handler = new DefaultErrorHandler(
-                    (record, failure) -> handled.add("dropped " + record.value()), new FixedBackOff(0, 1));
-            handler.setRetryListeners((record, failure, attempt) -> handled.add(record.value() + " " + attempt + " "
-                    + failure.getClass() + " " + failure.getCause().getClass()));
-            return handler;
-        }
-
-        @KafkaListener(topics = "unaware", groupId = "${group}")
-        void on(Integer value) {
-            Assert.state(value != 1, "it never works");
-        }
-
-        @KafkaListener(topics = "looks-up", groupId = "${group}-looks-up")
-        void looksUpATemplate(String account) {
-            effects.add("looks-up-tries", account);
-            try (LockHandle lock = beans.getBean(LockTemplate.class).acquire(LockRequest.of(account))) {
-                effects.add("looks-up", account);
-            }
         }
     }
 

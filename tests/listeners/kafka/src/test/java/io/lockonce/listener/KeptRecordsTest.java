@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.listener.KeptRecordListeners.Factories;
 import io.lockonce.listener.KeptRecordListeners.StartedEarly;
-import io.lockonce.listener.KeptRecordListeners.Unaware;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
