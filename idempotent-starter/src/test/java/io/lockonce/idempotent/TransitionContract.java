@@ -61,6 +61,21 @@ abstract class TransitionContract extends RowFixture {
         }
     }
 
+    static class Phases {
+        @Bean
+        static StateMachine<String> loose() {
+            return by("loose");
+        }
+
+        static StateMachine<String> by(String idColumn) {
+            return StateMachine.builder("phase", String.class)
+                    .table("phase")
+                    .idColumn(idColumn)
+                    .allowFromNoRow("TRIED")
+                    .build();
+        }
+    }
+
     @BeforeAll
     void createTable() {
         first.jdbc.execute("CREATE TABLE branch (id VARCHAR(50) PRIMARY KEY, status VARCHAR(20), kind VARCHAR(9) NOT"
@@ -196,6 +211,21 @@ abstract class TransitionContract extends RowFixture {
             assertThat(app.effects(key)).isZero();
             assertThat(Stream.of(key, key + "-").map(this::branch)).containsOnly("CANCELLED0");
         }
+    }
+
+    @Test
+    void aMachineThatStartsWithNoRowNeedsAUniqueIndexOnItsId() {
+        first.jdbc.execute("CREATE TABLE phase (id INT DEFAULT 1 PRIMARY KEY, status VARCHAR(9), tenant INT, loose INT,"
+                + " sound INT, UNIQUE (loose, status), UNIQUE (loose, id), UNIQUE (tenant, sound))");
+        first.jdbc.execute("CREATE INDEX phase_loose ON phase (loose)");
+        TransitionRequest<String> loose = TransitionRequest.of(Phases.loose(), 1, "TRIED");
+        TransitionRequest<String> sound = TransitionRequest.of(Phases.by("sound"), 1, "TRIED");
+
+        assertThatThrownBy(() -> new RunningApplication(settings(port -> port), Phases.class).close())
+                .hasMessageContaining("Create a unique index on");
+        assertThatThrownBy(() -> first.template.transition(loose, () -> 1))
+                .hasMessageContaining("Create a unique index on");
+        assertThat(first.template.transition(sound, () -> 1).verdict()).isEqualTo(Verdict.APPLY);
     }
 
     @Test

@@ -33,6 +33,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.BeanUtils;
 import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.util.ReflectionUtils;
 
 /** Transitions and versions follow Hibernate's versions, tenants, soft deletes and filters. */
 public abstract class HibernateContract {
@@ -116,6 +117,27 @@ public abstract class HibernateContract {
         });
 
         assertThat(app.read("invoice", id, "lock_version")).isEqualTo("1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCopyThatTheWorkHasFlushedCannotUndoAStateFromItsOwnSql(boolean detached) {
+        create(Invoice.class);
+        Invoice copy = new Invoice();
+
+        app.pay("invoice", id, () -> {
+            Invoice managed = app.entities.find(Invoice.class, id);
+            managed.note = "a";
+            app.entities.flush();
+            ReflectionUtils.shallowCopyFieldState(managed, copy);
+            if (detached) {
+                app.entities.clear();
+            }
+            app.jdbc.update("UPDATE invoice SET status = 'PAID' WHERE id = ?", id);
+        });
+
+        assertThatThrownBy(() -> save(copy)).isInstanceOf(OptimisticLockException.class);
+        assertThat(app.pay("invoice", id)).isEqualTo(Verdict.REPEAT);
     }
 
     @Test

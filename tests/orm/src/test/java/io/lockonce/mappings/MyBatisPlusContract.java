@@ -77,6 +77,39 @@ public abstract class MyBatisPlusContract {
         assertThat(app.read("ticket", id, "CONCAT(status, note)")).isEqualTo("PAIDsaved");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCopyThatTheWorkHasSavedCannotUndoAStateFromItsOwnSql(boolean insideVersionedChange) {
+        create("ticket");
+        Ticket copy = tickets.selectById(id);
+        Runnable work = () -> {
+            tickets.updateById(copy);
+            app.jdbc.update("UPDATE ticket SET status = 'PAID' WHERE id = ?", id);
+        };
+
+        if (insideVersionedChange) {
+            app.payInside(VersionRequest.expected("ticket", id, 0), "ticket", id, work);
+        } else {
+            app.pay("ticket", id, work);
+        }
+
+        assertThat(tickets.updateById(copy)).isZero();
+        assertThat(app.pay("ticket", id)).isEqualTo(Verdict.REPEAT);
+    }
+
+    @Test
+    void oneStatementMayWriteBothTheStateAndANewerVersion() {
+        create("ticket");
+
+        app.payInside(
+                VersionRequest.newer("ticket", id, 7),
+                "ticket",
+                id,
+                () -> app.jdbc.update("UPDATE ticket SET status = 'PAID', lock_version = 7 WHERE id = ?", id));
+
+        assertThat(app.read("ticket", id, "CONCAT(status, lock_version)")).isEqualTo("PAID7");
+    }
+
     @Test
     void aCopyWhoseStateTheWorkHasSetStaysCurrent() {
         create("ticket");

@@ -8,6 +8,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.support.SqlValue;
@@ -30,6 +31,15 @@ record Column(String name, String sql, ColumnType type, boolean padded, Database
         } catch (IllegalArgumentException e) {
             throw new IdempotencyKeyException(
                     Keys.quote(value.toString()) + " does not fit the column " + name + ": " + e.getMessage() + ".", e);
+        }
+    }
+
+    /** Tells whether an entity's property is known to stand for what has been read from this column. */
+    boolean matches(@Nullable Object property, @Nullable Object stored) {
+        try {
+            return property != null && Objects.deepEquals(type.convert(property), stored);
+        } catch (IllegalArgumentException needsTheOrmsConverter) {
+            return false;
         }
     }
 

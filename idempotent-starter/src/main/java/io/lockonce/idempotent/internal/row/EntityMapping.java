@@ -18,13 +18,15 @@ import org.springframework.jdbc.datasource.DelegatingDataSource;
  * @param tenant what the rows of the current tenant meet
  * @param notDeleted what the rows that are not soft-deleted meet
  * @param addedByWork gives, after the work, the conditions that it has switched on
+ * @param savedCopies gives, after the work, the entities that the ORM itself remembers having saved
  */
 public record EntityMapping(
         @Nullable String mainTable,
         List<SqlCondition> tenant,
         List<SqlCondition> notDeleted,
         @Nullable Version version,
-        Supplier<List<SqlCondition>> addedByWork) {
+        Supplier<List<SqlCondition>> addedByWork,
+        Supplier<List<SavedCopy>> savedCopies) {
 
     /**
      * The column of an optimistic lock.

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 
@@ -23,6 +24,7 @@ abstract class RowChange {
     private final Map<VersionColumn, @Nullable Object> versionsBefore = new HashMap<>();
     private final List<Row> outdatedVersions = new ArrayList<>();
     private final List<SharedVersion> sharedVersions = new ArrayList<>();
+    private final List<SavedCopy> savedCopies = new ArrayList<>();
     private @Nullable Row before;
     private boolean newTransaction;
 
@@ -102,6 +104,10 @@ abstract class RowChange {
         }
     }
 
+    final void noteSaved(SavedCopy copy) {
+        savedCopies.add(copy);
+    }
+
     /** Writes the new state or version, unless the work has, and raises the row's optimistic locks. */
     final void finish(Connection connection, RowRules rules) throws SQLException {
         Row row = before == null ? lockNewRow(connection, rules) : rowValue.reread(connection, before);
@@ -117,14 +123,19 @@ abstract class RowChange {
         if (unwritten) {
             write(connection, row, wanted);
         }
+        // A copy that the work has saved has the newest version, but lacks a value that Lockonce or plain SQL wrote.
+        Optional<Boolean> copyIsCurrent =
+                unwritten || rules.versions().isEmpty() ? Optional.of(false) : lastCopyHas(wanted, row, rules);
         for (SharedVersion shared : sharedVersions) {
             shared.outer.outdatedVersions.add(
-                    unwritten ? shared.afterWork : new Row(shared.afterWork.key(), versionsBefore.get(shared.column)));
+                    copyIsCurrent.orElse(true)
+                            ? new Row(shared.afterWork.key(), versionsBefore.get(shared.column))
+                            : shared.afterWork);
         }
         boolean changed = unwritten;
         for (VersionColumn version : rules.versions()) {
-            // Even if the work has raised it: the copy that the work saved has that version, with the old state.
-            if (unwritten
+            // Not every save can be seen, so a row that was there before is spared only for a copy that is current.
+            if (!copyIsCurrent.orElse(before == null)
                     || (before != null
                             && Objects.equals(versionsBefore.get(version), version.read(connection, rowValue, row)))) {
                 version.raise(connection, rowValue, row);
@@ -134,6 +145,11 @@ abstract class RowChange {
         if (changed) {
             rowValue.reloadInOrms(row);
         }
+    }
+
+    /** Tells whether an entity's property is known to stand for this value of the column. */
+    boolean standsFor(Object property, Object stored) {
+        return rowValue.column.matches(property, stored);
     }
 
     abstract Verdict judge(@Nullable Object current);
@@ -169,6 +185,15 @@ abstract class RowChange {
      */
     private boolean isSurelyMissing(Connection connection, RowRules rules) throws SQLException {
         return insertsRow() && newTransaction && !rules.scope().mayHaveRow(connection);
+    }
+
+    /** Tells whether the copy of the row that was saved last has this value, if such a copy is known. */
+    private Optional<Boolean> lastCopyHas(Object wanted, Row row, RowRules rules) {
+        return Stream.concat(savedCopies.stream(), rules.scope().savedCopies())
+                .filter(copy -> copy.isOf(row))
+                .reduce((earlier, later) -> later)
+                .map(copy -> copy.get(rowValue.column))
+                .map(property -> standsFor(property, wanted));
     }
 
     /** A number must pass that of an outdated copy, or the row would reach it later. A time need only differ. */

@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -210,6 +211,13 @@ public final class RowChangeExecutor {
             }
         }
         return result;
+    }
+
+    /** Tells the changes whose work the thread is in that an entity of this table has been saved. */
+    public static void noteSaved(String table, Supplier<SavedCopy> copy) {
+        running().stream()
+                .filter(change -> change.rowValue.table.isNamed(table))
+                .forEach(change -> change.noteSaved(copy.get()));
     }
 
     private static List<RowChange> running() {

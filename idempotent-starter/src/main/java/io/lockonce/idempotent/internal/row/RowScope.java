@@ -66,6 +66,10 @@ final class RowScope {
                 .toList();
     }
 
+    Stream<SavedCopy> savedCopies() {
+        return mappings.values().stream().flatMap(List::stream).flatMap(each -> each.savedCopies().get().stream());
+    }
+
     private List<EntityMapping> ownMappings() {
         return mappings.getOrDefault(rowValue.table, List.of());
     }

@@ -15,11 +15,13 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowMapper;
-import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 import org.springframework.util.StringUtils;
 
 /**
@@ -31,6 +33,7 @@ import org.springframework.util.StringUtils;
  * @param inDefaultSchema whether its name alone also finds it
  * @param sql its whole name, quoted
  * @param key the columns of its primary key
+ * @param uniqueIndexes the names of each one's columns, with the primary key as one of them
  */
 public record Table(
         String written,
@@ -40,9 +43,16 @@ public record Table(
         String sql,
         List<Column> columns,
         List<Column> key,
+        List<List<String>> uniqueIndexes,
         Database database) {
+    private static final String PRIMARY = "PRIMARY";
     private static final String PART = "([\\p{L}\\p{N}_$]+|\"[^\"`\\p{Cntrl}]+\"|`[^\"`\\p{Cntrl}]+`)";
     private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
+    private static final String POSTGRES_INDEXES = """
+            SELECT CASE WHEN indisprimary THEN 'PRIMARY' ELSE CAST(indexrelid AS text) END AS key_name,
+                   attname AS column_name
+            FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY(indkey[0:indnkeyatts - 1])
+            WHERE indrelid = CAST(? AS regclass) AND (indisprimary OR (indisunique AND indisvalid))""";
 
     /** Looks a table up, or throws an {@link IllegalArgumentException} that says why it cannot be used. */
     static Table read(Connection connection, String written) throws SQLException {
@@ -58,7 +68,8 @@ public record Table(
         String name = stored(about, parts.group(2));
         String sql = (schema == null ? "" : quote + schema + quote + ".") + quote + name + quote;
         List<Column> columns = columns(connection, database, sql, quote);
-        List<String> keyNames = keyNames(connection, database, schema, name, sql);
+        Map<String, List<String>> indexes = uniqueIndexes(connection, database, schema, name, sql);
+        List<String> keyNames = indexes.getOrDefault(PRIMARY, List.of());
         List<Column> key = columns.stream()
                 .filter(column -> keyNames.contains(column.name()))
                 .toList();
@@ -66,7 +77,16 @@ public record Table(
             throw new IllegalArgumentException("The table " + sql + " has no primary key to find a changed row by.");
         }
         boolean inDefaultSchema = schema == null || isInDefaultSchema(connection, database, schema, sql);
-        return new Table(written.strip(), name, schema, inDefaultSchema, sql, columns, key, database);
+        return new Table(
+                written.strip(),
+                name,
+                schema,
+                inDefaultSchema,
+                sql,
+                columns,
+                key,
+                List.copyOf(indexes.values()),
+                database);
     }
 
     /** Tells whether a name in an ORM's mapping, which may have quotes and a schema, means this table. */
@@ -104,6 +124,18 @@ public record Table(
                 .orElseThrow(() -> new IllegalArgumentException(
                         "The table " + sql + " has no column " + Keys.quote(written) + ". It has "
                                 + columns.stream().map(Column::name).toList() + "."));
+    }
+
+    /**
+     * Tells whether a unique index keeps a second row with the same id out. It may have further columns, such as a
+     * tenant, but none that would tell two such rows apart: the state, or a primary key of their own.
+     */
+    boolean keepsUnique(Column id, Column state) {
+        List<String> keyNames = key.stream().map(Column::name).toList();
+        return uniqueIndexes.stream()
+                .anyMatch(index -> index.contains(id.name())
+                        && !index.contains(state.name())
+                        && (key.contains(id) || !index.containsAll(keyNames)));
     }
 
     private static boolean isInDefaultSchema(Connection connection, Database database, String schema, String sql)
@@ -145,29 +177,32 @@ public record Table(
         }
     }
 
-    private static List<String> keyNames(
+    private static Map<String, List<String>> uniqueIndexes(
             Connection connection, Database database, @Nullable String schema, String name, String sql)
             throws SQLException {
-        RowMapper<String> columnName = (row, number) -> row.getString("column_name");
-        // The drivers' own metadata would not follow the search path to the table that the statements will use.
-        return switch (database) {
-            case POSTGRESQL ->
-                Sql.query(
-                        connection,
-                        "SELECT attname AS column_name FROM pg_index JOIN pg_attribute ON attrelid = indrelid"
-                                + " AND attnum = ANY(indkey) WHERE indrelid = CAST(? AS regclass) AND indisprimary",
-                        columnName,
-                        sql);
-            case MYSQL, MARIADB ->
-                Sql.query(connection, "SHOW KEYS FROM " + sql + " WHERE Key_name = 'PRIMARY'", columnName);
-            case H2 -> {
-                try (ResultSet rows = connection
-                        .getMetaData()
-                        .getPrimaryKeys(null, schema == null ? connection.getSchema() : schema, name)) {
-                    yield new RowMapperResultSetExtractor<>(columnName).extractData(rows);
+        MultiValueMap<String, String> indexes = new LinkedMultiValueMap<>();
+        if (database == Database.H2) {
+            DatabaseMetaData about = connection.getMetaData();
+            String in = schema == null ? connection.getSchema() : schema;
+            try (ResultSet key = about.getPrimaryKeys(null, in, name);
+                    ResultSet unique = about.getIndexInfo(null, in, name, true, true)) {
+                while (key.next()) {
+                    indexes.add(PRIMARY, key.getString("column_name"));
+                }
+                while (unique.next()) {
+                    indexes.add(unique.getString("index_name"), unique.getString("column_name"));
                 }
             }
-        };
+            return indexes;
+        }
+        // The drivers' own metadata would not follow the search path to the table that the statements will use.
+        RowMapper<String[]> part =
+                (row, number) -> new String[] {row.getString("key_name"), row.getString("column_name")};
+        List<String[]> parts = database == Database.POSTGRESQL
+                ? Sql.query(connection, POSTGRES_INDEXES, part, sql)
+                : Sql.query(connection, "SHOW KEYS FROM " + sql + " WHERE Non_unique = 0", part);
+        parts.forEach(each -> indexes.add(each[0], each[1]));
+        return indexes;
     }
 
     /** Changes a name's case as the database would. Names are always quoted, since {@code order} is a reserved word. */
@@ -181,7 +216,7 @@ public record Table(
         return about.storesLowerCaseIdentifiers() ? written.toLowerCase(Locale.ROOT) : written;
     }
 
-    private static String unquoted(String name) {
+    static String unquoted(String name) {
         return StringUtils.deleteAny(name, "\"`");
     }
 }

@@ -42,7 +42,7 @@ final class TableCatalog {
         StateMachine.Storage<?> storage = machine.storage();
         Table table = table(storage.table());
         Transition.statesByValue(machine, table.column(storage.stateColumn()));
-        table.column(storage.idColumn());
+        Transition.requireUniqueId(machine, table);
         machine.versionColumn().ifPresent(name -> table.versionColumn(name, true));
         conditionColumns.forEach(table::column);
         storage.conditions().forEach((name, value) -> {

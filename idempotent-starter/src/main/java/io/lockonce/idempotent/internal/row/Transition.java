@@ -29,6 +29,7 @@ final class Transition<S> extends RowChange {
         machine = asked.machine();
         states = statesByValue(machine, rowValue.column);
         target = asked.to();
+        requireUniqueId(machine, table);
         if (!asked.deduplicated() && machine.leadsTo(target, target)) {
             throw new IllegalArgumentException(machine + " can return to " + target + ", so the state alone cannot tell"
                     + " a repeat from the next round. Add a key or a version: @Idempotent or @IdempotentVersion on the"
@@ -39,6 +40,17 @@ final class Transition<S> extends RowChange {
     static <S> boolean startsWithNoRow(StateMachine<S> machine) {
         return machine.storage().values().keySet().stream()
                 .anyMatch(state -> machine.judgeNoRow(state).isPresent());
+    }
+
+    /** Throws an {@link IllegalArgumentException} if the machine inserts rows, and an id could get two. */
+    static void requireUniqueId(StateMachine<?> machine, Table table) {
+        Column id = table.column(machine.storage().idColumn());
+        if (startsWithNoRow(machine)
+                && !table.keepsUnique(id, table.column(machine.storage().stateColumn()))) {
+            throw new IllegalArgumentException(machine + " starts with no row, but nothing keeps " + table.sql()
+                    + " from getting two rows for one id. Create a unique index on " + id.name()
+                    + ", together with the tenant if tenants can use the same id.");
+        }
     }
 
     /** Returns the states by what the column holds, or throws an {@link IllegalArgumentException} if it cannot. */
@@ -98,6 +110,13 @@ final class Transition<S> extends RowChange {
                         rowValue + " is " + current + ", and can no longer become " + target + ".");
             default -> verdict;
         };
+    }
+
+    @Override
+    boolean standsFor(Object property, Object stored) {
+        return (property instanceof Enum<?> && states.containsValue(property))
+                ? property.equals(states.get(stored))
+                : super.standsFor(property, stored);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.row.hibernate;
 
 import io.lockonce.idempotent.internal.row.EntityMapping;
+import io.lockonce.idempotent.internal.row.SavedCopy;
 import io.lockonce.idempotent.internal.row.SqlCondition;
 import io.lockonce.idempotent.internal.row.Table;
 import java.sql.PreparedStatement;
@@ -15,9 +16,12 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.hibernate.Filter;
+import org.hibernate.LockMode;
+import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.metamodel.mapping.EntityVersionMapping;
 import org.hibernate.metamodel.mapping.JdbcMapping;
+import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.hibernate.metamodel.mapping.SoftDeleteMapping;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.persister.internal.SqlFragmentPredicate;
@@ -76,7 +80,37 @@ final class HibernateEntity {
                 .flatMap(enabled -> conditions(enabled).stream())
                 .filter(condition -> !tenant.contains(condition))
                 .toList();
-        return new EntityMapping(otherMainTable, tenant, notDeleted, version(), added);
+        return new EntityMapping(
+                otherMainTable,
+                tenant,
+                notDeleted,
+                version(),
+                added,
+                () -> session.get().map(this::savedCopies).orElse(List.of()));
+    }
+
+    /** Returns the entities that the session has written in this transaction, as they were then. */
+    private List<SavedCopy> savedCopies(SessionImplementor session) {
+        List<SavedCopy> copies = new ArrayList<>();
+        for (Map.Entry<Object, EntityEntry> loaded :
+                session.getPersistenceContextInternal().reentrantSafeEntityEntries()) {
+            EntityEntry entry = loaded.getValue();
+            Object[] state = entry.getLoadedState();
+            if (entry.getPersister().equals(persister)
+                    && entry.getLockMode() == LockMode.WRITE
+                    && state != null
+                    && persister.getIdentifierMapping() instanceof SelectableMapping id) {
+                SavedCopy copy = new SavedCopy();
+                copy.put(id.getSelectionExpression(), entry.getId());
+                persister.forEachAttributeMapping(attribute -> {
+                    if (attribute instanceof SelectableMapping column) {
+                        copy.put(column.getSelectionExpression(), state[attribute.getStateArrayPosition()]);
+                    }
+                });
+                copies.add(copy);
+            }
+        }
+        return copies;
     }
 
     static Map<String, Filter> filters(SessionImplementor session) {

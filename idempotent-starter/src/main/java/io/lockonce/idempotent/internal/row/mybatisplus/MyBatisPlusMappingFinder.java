@@ -70,7 +70,7 @@ final class MyBatisPlusMappingFinder implements EntityMapping.Finder {
                     TenantLine.condition(interceptor, table, name).ifPresent(tenant::add);
                 }
             }
-            mappings.add(new EntityMapping(null, tenant, List.of(), null, List::of));
+            mappings.add(new EntityMapping(null, tenant, List.of(), null, List::of, List::of));
             mappers.stream().map(TableMapper::entity).distinct().forEach(entity -> mappings.add(mapping(entity)));
         }
         return mappings;
@@ -122,6 +122,7 @@ final class MyBatisPlusMappingFinder implements EntityMapping.Finder {
                 entity.isWithVersion()
                         ? new EntityMapping.Version(entity.getVersionFieldInfo().getColumn())
                         : null,
+                List::of,
                 List::of);
     }
 }

@@ -17,6 +17,11 @@ public final class MyBatisPlusRowConfiguration {
     MyBatisPlusRowConfiguration() {}
 
     @Bean
+    SaveObserver lockonceMyBatisPlusSaves() {
+        return new SaveObserver();
+    }
+
+    @Bean
     EntityMapping.Finder lockonceMyBatisPlusMappings(
             ObjectProvider<SqlSessionFactory> factories, ObjectProvider<Mapper<?>> mappers) {
         return new MyBatisPlusMappingFinder(factories, mappers);
