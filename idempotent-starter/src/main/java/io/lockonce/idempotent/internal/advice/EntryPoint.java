@@ -38,6 +38,11 @@ public interface EntryPoint {
         return false;
     }
 
+    /** Tells whether a record in format 1 may also hold the arguments that are no part of the payload. */
+    default boolean takesMessages() {
+        return false;
+    }
+
     /** Tells whether this argument is a part of the payload, which a duplicate must repeat. */
     default boolean isPayload(MethodParameter parameter) {
         return true;

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.payload.DetailedPayload;
+import io.lockonce.idempotent.internal.payload.MessagePayload;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.Supertypes;
 import io.lockonce.support.expression.MethodExpression;
@@ -32,6 +33,7 @@ final class PayloadSelector {
 
     private final @Nullable MethodExpression expression;
     private final int[] positions;
+    private final List<MethodParameter> data;
     private final Map<Integer, UnaryOperator<@Nullable Object>> details = new TreeMap<>();
     private final EntryPoint entry;
 
@@ -39,8 +41,10 @@ final class PayloadSelector {
         this.entry = entry;
         String source = declared.common().getString("payload");
         expression = source.isEmpty() ? null : MethodExpression.forValue(method, declared.type(), "payload", source);
-        positions = method.parameters().stream()
+        data = method.parameters().stream()
                 .filter(parameter -> !Supertypes.isAnyOf(parameter.getParameterType(), INFRASTRUCTURE))
+                .toList();
+        positions = data.stream()
                 .filter(entry::isPayload)
                 .mapToInt(MethodParameter::getParameterIndex)
                 .toArray();
@@ -68,6 +72,11 @@ final class PayloadSelector {
         further.add(call.exchange().details());
         // A single argument is not wrapped in a list, so that it matches the same payload given to the template.
         Object arguments = values.size() > 1 ? values : values.isEmpty() ? null : values.get(0);
+        if (entry.takesMessages() && positions.length < data.size()) {
+            List<@Nullable Object> all = new ArrayList<>();
+            data.forEach(parameter -> all.add(call.arguments()[parameter.getParameterIndex()]));
+            return new MessagePayload(arguments, all.size() > 1 ? all : all.get(0));
+        }
         return DetailedPayload.of(call.exchange().payload(arguments, false), further);
     }
 }

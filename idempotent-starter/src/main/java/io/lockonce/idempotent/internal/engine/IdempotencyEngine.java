@@ -146,11 +146,9 @@ public final class IdempotencyEngine {
                 request,
                 claim,
                 record -> user.mayRead().test(record)
-                        && record.fingerprint()
-                                .equals(
-                                        record.format() == 1
-                                                ? Fingerprint.ofFormatOne(asked.payload(), results.json())
-                                                : fingerprint),
+                        && (record.format() == 1
+                                ? Fingerprint.matchesFormatOne(record.fingerprint(), asked.payload(), results.json())
+                                : record.fingerprint().equals(fingerprint)),
                 bounded(retention),
                 work,
                 failures.or(asked.failureWhen()),

@@ -14,6 +14,11 @@ import org.springframework.core.MethodParameter;
 record ListenerEntryPoint(Listener listener) implements EntryPoint {
 
     @Override
+    public boolean takesMessages() {
+        return true;
+    }
+
+    @Override
     public boolean isPayload(MethodParameter parameter) {
         return listener.isPayload(parameter);
     }

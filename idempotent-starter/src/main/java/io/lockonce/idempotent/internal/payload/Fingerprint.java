@@ -52,7 +52,7 @@ public final class Fingerprint {
     public static String of(@Nullable Object payload, ResultCodec json) {
         try {
             Hasher hasher = new Hasher();
-            new Fingerprint(json).add(hasher, payload, Object.class);
+            new Fingerprint(json).add(hasher, bodyOf(payload), Object.class);
             return HexFormat.of().formatHex(hasher.finish().array());
         } catch (Exception e) {
             throw incomparable(e);
@@ -61,7 +61,24 @@ public final class Fingerprint {
 
     /** Returns the digest that format 1 has for the payload, or throws as {@link #of} does. */
     public static String ofFormatOne(@Nullable Object payload, ResultCodec json) {
-        return FormatOneFingerprint.of(payload instanceof DetailedPayload detailed ? detailed.values() : payload, json);
+        return FormatOneFingerprint.of(
+                payload instanceof DetailedPayload detailed ? detailed.values() : bodyOf(payload), json);
+    }
+
+    /** Tells whether a record in format 1 has been stored for this payload. */
+    public static boolean matchesFormatOne(String digest, @Nullable Object payload, ResultCodec json) {
+        if (digest.equals(ofFormatOne(payload, json))) {
+            return true;
+        }
+        try {
+            return payload instanceof MessagePayload message && digest.equals(ofFormatOne(message.arguments(), json));
+        } catch (IllegalArgumentException couldNotHaveBeenStored) {
+            return false;
+        }
+    }
+
+    private static @Nullable Object bodyOf(@Nullable Object payload) {
+        return payload instanceof MessagePayload message ? message.body() : payload;
     }
 
     static void requireWithinLimits(int values, int depth) {
