@@ -51,6 +51,10 @@ public abstract class ContainerPostProcessor extends AbstractAdvisingBeanPostPro
         return bean;
     }
 
+    protected final ConfigurableListableBeanFactory beans() {
+        return beans;
+    }
+
     /** Prepares the object if it is a container with an annotated listener. A bean has no endpoint. */
     protected abstract void prepare(Object candidate, @Nullable Object endpoint);
 

@@ -52,7 +52,7 @@ public interface Delivery {
      * done here, this returns false, and {@link #fail} must have the message converted or delivered anew.
      */
     default boolean restoreArguments(int index) {
-        return true;
+        return false;
     }
 
     /**

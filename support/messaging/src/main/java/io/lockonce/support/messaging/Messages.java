@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging;
 
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
@@ -23,6 +24,16 @@ public final class Messages {
                 && !parameter.hasParameterAnnotation(Headers.class)
                 && Stream.concat(HEADERS.stream(), others.stream())
                         .noneMatch(type -> type.isAssignableFrom(parameter.getParameterType()));
+    }
+
+    /** The same for a broker with its own {@code message} type, which beside a converted body brings only headers. */
+    public static boolean isPayload(
+            MethodParameter parameter, ListenerMethod method, Class<?> message, List<Class<?>> others) {
+        Predicate<MethodParameter> converted =
+                each -> isPayload(each, others) && !message.isAssignableFrom(each.getParameterType());
+        return method.advised().parameters().stream().anyMatch(converted)
+                ? converted.test(parameter)
+                : isPayload(parameter, others);
     }
 
     /** Returns a {@link Message}'s payload, or else the argument. */

@@ -26,7 +26,7 @@ import org.springframework.util.Assert;
 /**
  * What each outcome does to a message, on every broker. A body is {@code key:value}.
  *
- * <p>A subclass supplies three listeners, each on a topic or queue of its own. Each is {@code @Transactional}, takes
+ * <p>A subclass supplies these listeners, each on a topic or queue of its own. Each is {@code @Transactional}, takes
  * the {@code String body}, and calls {@code effects.work(listener, body)}:
  *
  * <pre>
@@ -34,6 +34,10 @@ import org.springframework.util.Assert;
  * TRANSITION   &#64;IdempotentTransition(machine = "order", id = KEY, to = VALUE)
  * LOCKED       &#64;DistributedLock(name = LOCKED, key = KEY)
  * </pre>
+ *
+ * <p>A fourth, {@code CHANGING}, has {@code @Idempotent(name = CHANGING)} and a body that can be changed: a
+ * {@code byte[]} at least, or an object that a converter has made. It calls {@code effects.work(CHANGING, body)} with
+ * the text that it was given, after it has overwritten its argument.
  *
  * <p>The application's error handling makes a failed message a dead letter after at most {@link #DELIVERIES}
  * deliveries, and within {@link #patience}. An early one must come again at least once.
@@ -43,6 +47,7 @@ abstract class ListenerContract {
     static final String IDEMPOTENT = "idempotent";
     static final String TRANSITION = "transition";
     static final String LOCKED = "locked";
+    static final String CHANGING = "changing";
     static final List<String> LISTENERS = List.of(IDEMPOTENT, TRANSITION, LOCKED);
 
     static final String KEY = "#body.split(':')[0]";
@@ -227,6 +232,20 @@ abstract class ListenerContract {
     @Test
     void aConnectionThatBreaksBeforeTheCommitUsesUpNoDelivery() throws Exception {
         assertAllTakeEffectDespite(this::breakConnection);
+    }
+
+    @Test
+    void everyTrySeesTheMessageAsItWasSent() throws Exception {
+        String body = newOrder() + ":paid";
+        app.effects.script(CHANGING, body, forEveryDelivery(this::breakConnection));
+
+        send(CHANGING, body);
+        send(CHANGING, body);
+
+        eventually().until(() -> !app.effects.of(CHANGING).isEmpty() && isSettled(CHANGING));
+        assertThat(app.effects.of(CHANGING)).containsExactly(body);
+        assertThat(app.effects.tries(CHANGING, body)).isEqualTo(DELIVERIES + 1);
+        assertThat(deadLetters(CHANGING)).isEmpty();
     }
 
     @Test

@@ -10,44 +10,41 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.spring.DistributedLock;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.JMSException;
 import jakarta.jms.MapMessage;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
 import jakarta.jms.StreamMessage;
-import java.sql.SQLRecoverableException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.apache.activemq.artemis.jms.client.ActiveMQTextMessage;
 import org.apache.activemq.artemis.jms.client.ActiveMQTopic;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.jms.annotation.JmsListener;
 import org.springframework.jms.config.DefaultJmsListenerContainerFactory;
 import org.springframework.jms.config.JmsListenerEndpointRegistry;
 import org.springframework.jms.config.SimpleJmsListenerEndpoint;
 import org.springframework.jms.listener.MessageListenerContainer;
+import org.springframework.transaction.annotation.Transactional;
 
 /** What JMS has beyond the contract. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class JmsCases {
+abstract class JmsCases extends QueueCases {
     private final Artemis artemis;
-    private App app;
-    private int keys;
 
     enum Body {
         TEXT,
@@ -81,17 +78,47 @@ abstract class JmsCases {
 
     @BeforeAll
     void start() {
-        app = new App(
-                App.inMemory(),
-                Artemis.settings("lockonce.lock.backend=local", "lockonce.lock.wait-time=10ms"),
-                JmsListeners.class);
+        app = new App(App.inMemory(), settings(), JmsListeners.class);
     }
 
-    @AfterAll
-    void stop() {
-        if (app != null) {
-            app.close();
+    static class Alone {
+        @Autowired
+        Effects effects;
+
+        @JmsListener(destination = "alone")
+        @JmsListener(destination = FailingStart.NAME)
+        @DistributedLock(name = "alone", key = KEY)
+        @Transactional
+        void on(String body) {
+            effects.work(body.equals(FailingStart.NAME) ? body : "alone", body);
         }
+    }
+
+    @Override
+    Class<?> lockedListener() {
+        return Alone.class;
+    }
+
+    @Override
+    List<String> settings(String... others) {
+        List<String> all = Artemis.settings(others);
+        all.addAll(List.of("lockonce.lock.backend=local", "lockonce.lock.wait-time=10ms"));
+        return all;
+    }
+
+    @Override
+    void send(String queue, String... bodies) {
+        artemis.send(queue, bodies);
+    }
+
+    @Override
+    List<String> deadLetters(String queue) throws Exception {
+        return artemis.deadLetters(queue);
+    }
+
+    @Override
+    long messagesIn(String queue) {
+        return artemis.messagesIn(queue);
     }
 
     @ParameterizedTest
@@ -164,6 +191,7 @@ abstract class JmsCases {
 
         eventually().until(() -> artemis.deadLetters(queue).contains(body));
         assertThat(app.effects.of(queue)).doesNotContain(body);
+        assertThat(app.effects.tries(queue, body)).isEqualTo(DELIVERIES);
     }
 
     @ParameterizedTest
@@ -246,9 +274,9 @@ abstract class JmsCases {
 
         try (LockHandle held = app.context.getBean(LockTemplate.class).acquire(LockRequest.of("busy:" + order))) {
             artemis.send("busy", order + ":paid");
-            eventually().until(JmsCases::aListenerIsWaiting);
+            eventually().until(FailingStart::aListenerIsWaiting);
             container.stop();
-            eventually().until(() -> !aListenerIsWaiting());
+            eventually().until(() -> !FailingStart.aListenerIsWaiting());
         }
         container.start();
 
@@ -291,9 +319,7 @@ abstract class JmsCases {
     @ParameterizedTest
     @MethodSource("unsafe")
     void startUpRefusesWhatWouldLoseAMessage(Class<?> listener, String setting, String problem) {
-        List<String> settings = Artemis.settings("lockonce.lock.backend=local", setting);
-
-        assertThatThrownBy(() -> new App(App.inMemory(), settings, listener).close())
+        assertThatThrownBy(() -> new App(App.inMemory(), settings(setting), listener).close())
                 .hasStackTraceContaining(problem);
     }
 
@@ -310,48 +336,12 @@ abstract class JmsCases {
         assertThat(app.effects.of(listener)).containsOnlyOnce(order + ":paid").doesNotContain(order + ":other");
     }
 
-    private void assertDone(String queue, String body) throws Exception {
-        eventually()
-                .until(() -> artemis.deadLetters(queue).contains(body)
-                        || (app.effects.of(queue).contains(body) && artemis.messagesIn(queue) == 0));
-        assertThat(artemis.deadLetters(queue)).doesNotContain(body);
-        assertThat(app.effects.of(queue)).containsOnlyOnce(body);
-    }
-
     private void send(String queue, Body kind, String body) {
         artemis.send(queue, body, session -> kind.of(body, session));
     }
 
     private Message receive(String queue) {
         return eventually().until(() -> artemis.client.receive(queue), Objects::nonNull);
-    }
-
-    private static boolean aListenerIsWaiting() {
-        return Thread.getAllStackTraces().values().stream()
-                .flatMap(Stream::of)
-                .anyMatch(frame -> frame.getClassName().endsWith("messaging.ListenerInterceptor"));
-    }
-
-    private String newOrder() {
-        String id = "j" + ++keys;
-        app.effects.jdbc.update("INSERT INTO orders (id, status) VALUES (?, 'created')", id);
-        return id;
-    }
-
-    private static IntConsumer outage(int times) {
-        return tries -> {
-            if (tries <= times) {
-                throw new IllegalStateException(new SQLRecoverableException("the database is down"));
-            }
-        };
-    }
-
-    private static IntConsumer failures(int times) {
-        return tries -> {
-            if (tries <= times) {
-                throw new IllegalArgumentException("the work fails");
-            }
-        };
     }
 
     private JmsListenerEndpointRegistry registry() {

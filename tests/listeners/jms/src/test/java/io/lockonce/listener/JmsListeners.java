@@ -89,6 +89,12 @@ class JmsListeners {
         effects.work("header", body);
     }
 
+    @JmsListener(destination = "keyed")
+    @Idempotent(name = "keyed", key = "#key")
+    void keyed(String body, @Header("key") String key) {
+        effects.work("keyed", body);
+    }
+
     @JmsListener(destination = "everything")
     @Idempotent(name = "everything", key = KEY)
     void everything(String body, Message raw, Session session, @Headers Map<String, ?> all) {
@@ -139,7 +145,7 @@ class JmsListeners {
 
     @JmsListener(destination = "managed", containerFactory = "managed")
     @Idempotent(name = "managed", key = KEY)
-    void managed(String body) {
+    void managed(String body, @Header(JmsHeaders.MESSAGE_ID) String id) {
         effects.work("managed", body);
     }
 

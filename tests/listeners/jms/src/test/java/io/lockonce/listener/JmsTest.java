@@ -1,11 +1,14 @@
 package io.lockonce.listener;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
 import jakarta.jms.JMSException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,6 +55,15 @@ class JmsTest extends ListenerContract {
         void locked(String body) {
             effects.work(LOCKED, body);
         }
+
+        @JmsListener(destination = CHANGING)
+        @Idempotent(name = CHANGING, key = "new String(#bytes).split(':')[0]")
+        @Transactional
+        void changing(byte[] bytes) {
+            String body = new String(bytes, UTF_8);
+            Arrays.fill(bytes, (byte) '?');
+            effects.work(CHANGING, body);
+        }
     }
 
     @Override
@@ -69,7 +81,8 @@ class JmsTest extends ListenerContract {
 
     @Override
     void send(String listener, String body) {
-        artemis.send(listener, body);
+        JmsCases.Body kind = listener.equals(CHANGING) ? JmsCases.Body.BYTES : JmsCases.Body.TEXT;
+        artemis.send(listener, body, session -> kind.of(body, session));
     }
 
     @Override

@@ -10,6 +10,8 @@ import com.rabbitmq.client.GetResponse;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RabbitServer;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,12 +21,32 @@ import java.util.concurrent.TimeoutException;
 
 /** A node, and a client of it that shares nothing with the application. */
 final class Rabbit implements AutoCloseable {
-    private final RabbitServer server = RabbitServer.start();
+    /** Beside the usual user, one who may only read, and one who may also write but declare nothing. */
+    private static final String DEFINITIONS = """
+            {
+              "vhosts": [{"name": "/"}],
+              "users": [
+                {"name": "guest", "password": "guest", "tags": ""},
+                {"name": "reader", "password": "guest", "tags": ""},
+                {"name": "writer", "password": "guest", "tags": ""}
+              ],
+              "permissions": [
+                {"user": "guest", "vhost": "/", "read": ".*", "write": ".*", "configure": ".*"},
+                {"user": "reader", "vhost": "/", "read": ".*", "write": "^$", "configure": "^$"},
+                {"user": "writer", "vhost": "/", "read": ".*", "write": ".*", "configure": "^$"}
+              ]
+            }
+            """;
+
+    private final RabbitServer server;
     private final Map<String, List<GetResponse>> taken = new HashMap<>();
     private final Connection connection;
     final Channel channel;
 
     Rabbit() throws IOException, TimeoutException {
+        Path definitions = Files.writeString(Files.createTempFile("rabbitmq", ".json"), DEFINITIONS);
+        definitions.toFile().deleteOnExit();
+        server = RabbitServer.start("load_definitions = " + definitions);
         ConnectionFactory factory = new ConnectionFactory();
         factory.setHost(Loopback.HOST);
         factory.setPort(server.port());
@@ -51,7 +73,7 @@ final class Rabbit implements AutoCloseable {
 
     void send(String queue, String... bodies) throws Exception {
         for (String body : bodies) {
-            send("", queue, text(), body);
+            send("", queue, text().headers(Map.of("key", body.split(":", -1)[0])), body);
         }
     }
 

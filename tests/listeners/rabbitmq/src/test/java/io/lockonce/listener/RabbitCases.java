@@ -2,26 +2,24 @@ package io.lockonce.listener;
 
 import static io.lockonce.listener.App.eventually;
 import static io.lockonce.listener.ListenerContract.KEY;
+import static io.lockonce.listener.ListenerContract.VALUE;
+import static io.lockonce.listener.RabbitListeners.SEAL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.rabbitmq.client.GetResponse;
-import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.idempotent.MissingRowException;
+import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spring.DistributedLock;
-import java.sql.SQLRecoverableException;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,17 +34,15 @@ import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.Lifecycle;
 import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** What RabbitMQ has beyond the contract. Unless a listener says otherwise, its container drops a failed message. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class RabbitCases {
+abstract class RabbitCases extends QueueCases {
     private static final String LISTS = "io.lockonce.listener.RabbitListeners#";
 
     private final Rabbit rabbit;
-    private App app;
-    private int keys;
 
     RabbitCases(Rabbit rabbit) {
         this.rabbit = rabbit;
@@ -64,21 +60,51 @@ abstract class RabbitCases {
                 rabbit.channel.queueDeclare(queue, true, false, false, null);
             }
         }
-        app = new App(
-                App.inMemory(),
-                rabbit.settings(
-                        "lockonce.lock.backend=local",
-                        "lockonce.lock.wait-time=10ms",
-                        "lockonce.listener.rabbit.early-attempts=5",
-                        "spring.rabbitmq.listener.simple.default-requeue-rejected=false"),
-                RabbitListeners.class);
+        rabbit.channel.queueDeclare("stream", true, false, false, Map.of("x-queue-type", "stream"));
+        app = new App(App.inMemory(), settings(), RabbitListeners.class);
     }
 
-    @AfterAll
-    void stop() {
-        if (app != null) {
-            app.close();
+    static class Alone {
+        @Autowired
+        Effects effects;
+
+        @RabbitListener(queues = {"alone", FailingStart.NAME})
+        @DistributedLock(name = "alone", key = KEY)
+        @Transactional
+        void on(String body) {
+            effects.work(body.equals(FailingStart.NAME) ? body : "alone", body);
         }
+    }
+
+    @Override
+    Class<?> lockedListener() {
+        return Alone.class;
+    }
+
+    @Override
+    List<String> settings(String... others) {
+        List<String> all = rabbit.settings(
+                "lockonce.lock.backend=local",
+                "lockonce.lock.wait-time=10ms",
+                "lockonce.listener.rabbit.early-attempts=5",
+                "spring.rabbitmq.listener.simple.default-requeue-rejected=false");
+        all.addAll(List.of(others));
+        return all;
+    }
+
+    @Override
+    void send(String queue, String... bodies) throws Exception {
+        rabbit.send(queue, bodies);
+    }
+
+    @Override
+    List<String> deadLetters(String queue) throws Exception {
+        return rabbit.bodiesIn(queue + ".dead-letters");
+    }
+
+    @Override
+    long messagesIn(String queue) {
+        return rabbit.messagesIn(queue);
     }
 
     @ParameterizedTest
@@ -128,7 +154,7 @@ abstract class RabbitCases {
     @Test
     void aFailedMessageIsRequeuedWhereTheContainerDoesThat() throws Exception {
         String body = newOrder() + ":paid";
-        app.effects.script("requeuing", body, tries -> failIf(tries < 3));
+        app.effects.script("requeuing", body, failures(2));
 
         rabbit.send("requeuing", body);
 
@@ -175,7 +201,7 @@ abstract class RabbitCases {
                 tries -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                     @Override
                     public void beforeCommit(boolean readOnly) {
-                        failIf(true);
+                        throw new IllegalArgumentException("the commit fails");
                     }
                 }));
 
@@ -276,6 +302,88 @@ abstract class RabbitCases {
     }
 
     @Test
+    void aCopyOfAnEarlyEventIsOfWhatArrivedBeforeThePostProcessors() throws Exception {
+        String order = newOrder();
+        String stuck = SEAL + newOrder() + ":shipped";
+
+        send("sealed", stuck, SEAL + order + ":shipped", SEAL + order + ":paid");
+
+        assertKept("sealed", stuck);
+        assertDone("sealed", order + ":shipped");
+    }
+
+    @Test
+    void anEarlyEventFromAStreamIsKept() throws Exception {
+        String order = newOrder();
+
+        send("stream", order + ":shipped", order + ":paid");
+
+        eventually().until(() -> app.effects.of("stream").contains(order + ":paid"));
+        assertThat(deadLetters("stream")).containsExactly(order + ":shipped");
+    }
+
+    @Test
+    void whatWasSentForAnEarlyEventOnATransactedChannelIsRolledBack() throws Exception {
+        String body = newOrder() + ":paid";
+        app.effects.script("transacted", body, tries -> {
+            throw new MissingRowException("A service that the listener calls has found no row.");
+        });
+
+        send("transacted", body);
+
+        assertKept("transacted", body);
+        assertThat(app.effects.tries("transacted", body)).isEqualTo(5);
+        assertThat(rabbit.bodiesIn("out")).doesNotContain(body);
+    }
+
+    static class Narrow {
+        @Autowired
+        Effects effects;
+
+        @RabbitListener(queues = "${queue:narrow}")
+        @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+        void on(String body) {
+            effects.work("narrow", body);
+        }
+    }
+
+    private App startAs(String user, String... others) {
+        List<String> settings = settings(others);
+        settings.addAll(List.of("spring.rabbitmq.username=" + user, "spring.rabbitmq.listener.simple.prefetch=1"));
+        return new App(App.inMemory(), settings, Narrow.class);
+    }
+
+    @Test
+    void startUpRefusesAUserWhoCouldOnlyRequeueAnEarlyEvent() {
+        assertThatThrownBy(() -> startAs("reader").close()).hasMessageContaining("write to amq.default");
+    }
+
+    @Test
+    void anEarlyEventThatItsUserCannotCopyGoesToTheDeadLetterExchange() throws Exception {
+        rabbit.channel.queueDeclare("narrow-kept", true, false, false, Map.of("x-dead-letter-exchange", "amq.fanout"));
+        rabbit.channel.queueBind("narrow-kept.dead-letters", "amq.fanout", "");
+        try (App reader =
+                startAs("reader", "queue=narrow-kept", "lockonce.listener.rabbit.dead-letter-exchange=amq.fanout")) {
+            String body = newOrder(reader) + ":shipped";
+
+            send("narrow-kept", body);
+
+            assertKept("narrow-kept", body);
+        }
+    }
+
+    @Test
+    void anEarlyEventThatCannotBecomeADeadLetterBlocksNoOther() throws Exception {
+        try (App writer = startAs("writer", "lockonce.listener.rabbit.early-attempts=1")) {
+            String order = newOrder(writer);
+
+            send("narrow", order + ":shipped", order + ":paid");
+
+            eventually().until(() -> writer.effects.of("narrow").contains(order + ":shipped"));
+        }
+    }
+
+    @Test
     void aDuplicateGetsTheFirstReply() throws Exception {
         String body = newOrder() + ":paid";
 
@@ -289,7 +397,7 @@ abstract class RabbitCases {
     @Test
     void whatAFailedAttemptSentOnATransactedChannelIsRolledBack() throws Exception {
         String body = newOrder() + ":paid";
-        app.effects.script("transacted", body, RabbitCases::failOnceInAnOutage);
+        app.effects.script("transacted", body, outage(1));
 
         rabbit.send("transacted", body);
 
@@ -314,58 +422,10 @@ abstract class RabbitCases {
         assertSurvivesWhileWaiting(() -> connections().resetConnection());
     }
 
-    static class Forgetful {
-        @RabbitListener(queues = "none", ackMode = "NONE")
-        @DistributedLock(name = "none", key = KEY)
-        void on(String body) {}
-    }
-
-    static class TransactedBatch {
-        @Autowired
-        void transact(SimpleRabbitListenerContainerFactory factory) {
-            factory.setChannelTransacted(true);
-            factory.setConsumerBatchEnabled(true);
-        }
-
-        @RabbitListener(queues = "none", batch = "true")
-        @Idempotent(name = "none", key = "#bodies[0]")
-        void on(List<String> bodies) {}
-    }
-
-    static class LockedBatch {
-        @Autowired
-        void batch(SimpleRabbitListenerContainerFactory factory) {
-            factory.setConsumerBatchEnabled(true);
-        }
-
-        @RabbitListener(queues = "none", batch = "true")
-        @DistributedLock(name = "none", key = "#bodies[0]")
-        void on(List<String> bodies) {}
-    }
-
-    static class Asynchronous {
-        @RabbitListener(queues = "none")
-        @DistributedLock(name = "none", key = KEY)
-        CompletableFuture<Void> on(String body) {
-            return CompletableFuture.completedFuture(null);
-        }
-    }
-
-    static Stream<Arguments> unsafe() {
-        return Stream.of(
-                Arguments.of(Forgetful.class, "acknowledge mode NONE"),
-                Arguments.of(TransactedBatch.class, "a batch on a transacted channel"),
-                Arguments.of(LockedBatch.class, "repeat the work that has committed"),
-                Arguments.of(Asynchronous.class, "drops a message whose result fails"));
-    }
-
     @ParameterizedTest
-    @MethodSource("unsafe")
+    @MethodSource("io.lockonce.listener.UnsafeListeners#all")
     void startUpRefusesWhatWouldLoseAMessage(Class<?> listener, String problem) {
-        List<String> settings = rabbit.settings(
-                "lockonce.lock.backend=local",
-                "spring.rabbitmq.listener.simple.auto-startup=false",
-                "spring.rabbitmq.listener.simple.default-requeue-rejected=false");
+        List<String> settings = settings("spring.rabbitmq.listener.simple.auto-startup=false");
 
         assertThatThrownBy(() -> new App(App.inMemory(), settings, listener).close())
                 .hasStackTraceContaining(problem);
@@ -376,18 +436,12 @@ abstract class RabbitCases {
         String body = order + ":paid";
         try (LockHandle held = app.context.getBean(LockTemplate.class).acquire(LockRequest.of("busy:" + order))) {
             rabbit.send("busy", body);
-            eventually().until(RabbitCases::aListenerIsWaiting);
+            eventually().until(FailingStart::aListenerIsWaiting);
             upset.run();
-            eventually().until(() -> rabbit.channel.messageCount("busy") == 0 && aListenerIsWaiting());
+            eventually().until(() -> rabbit.channel.messageCount("busy") == 0 && FailingStart.aListenerIsWaiting());
         }
 
         assertDone("busy", body);
-    }
-
-    private static boolean aListenerIsWaiting() {
-        return Thread.getAllStackTraces().values().stream()
-                .flatMap(Stream::of)
-                .anyMatch(frame -> frame.getClassName().endsWith("messaging.Pauses"));
     }
 
     private void assertSkipsADuplicateAndKeepsAConflict(String queue) throws Exception {
@@ -399,51 +453,16 @@ abstract class RabbitCases {
         assertDone(queue, order + ":paid");
     }
 
-    private void assertDone(String queue, String body) throws Exception {
-        awaitEmpty(queue);
-        assertThat(rabbit.bodiesIn(queue + ".dead-letters")).doesNotContain(body);
-        assertThat(app.effects.of(queue)).containsOnlyOnce(body);
-    }
-
-    private void assertKept(String queue, String body) throws Exception {
-        eventually().until(() -> rabbit.bodiesIn(queue + ".dead-letters").contains(body));
-        awaitEmpty(queue);
-        assertThat(rabbit.bodiesIn(queue + ".dead-letters")).containsOnlyOnce(body);
-        assertThat(app.effects.of(queue)).doesNotContain(body);
-    }
-
     private void assertDropped(String queue, String body) throws Exception {
-        awaitEmpty(queue);
+        eventually().until(() -> messagesIn(queue) == 0);
         assertThat(app.effects.tries(queue, body)).isPositive();
         assertThat(rabbit.bodiesIn(queue + ".dead-letters")).doesNotContain(body);
     }
 
-    private void awaitEmpty(String queue) {
-        eventually().until(() -> rabbit.messagesIn(queue) == 0);
-    }
-
-    private String newOrder() {
-        String id = "r" + ++keys;
-        app.effects.jdbc.update("INSERT INTO orders (id, status) VALUES (?, 'created')", id);
-        return id;
-    }
-
     private String failing(String queue) {
         String body = newOrder() + ":paid";
-        app.effects.script(queue, body, tries -> failIf(true));
+        app.effects.script(queue, body, failures(Integer.MAX_VALUE));
         return body;
-    }
-
-    private static void failIf(boolean fails) {
-        if (fails) {
-            throw new IllegalArgumentException("the work fails");
-        }
-    }
-
-    private static void failOnceInAnOutage(int tries) {
-        if (tries == 1) {
-            throw new IllegalStateException(new SQLRecoverableException("the database is down"));
-        }
     }
 
     private CachingConnectionFactory connections() {

@@ -3,6 +3,7 @@ package io.lockonce.listener;
 import static io.lockonce.listener.ListenerContract.KEY;
 import static io.lockonce.listener.ListenerContract.VALUE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.springframework.amqp.support.AmqpHeaders.CONSUMER_QUEUE;
 import static org.springframework.amqp.support.AmqpHeaders.DELIVERY_TAG;
 import static org.springframework.amqp.support.AmqpHeaders.MESSAGE_ID;
 import static org.springframework.amqp.support.AmqpHeaders.RECEIVED_ROUTING_KEY;
@@ -44,13 +45,29 @@ import org.springframework.transaction.annotation.Transactional;
 @Import({RabbitListeners.Factories.class, RabbitListeners.Handlers.class, RabbitListeners.Plain.class})
 @Transactional
 class RabbitListeners {
+    static final String SEAL = "sealed ";
     static final List<String> FORMS =
             List.of("messaging", "raw", "header", "everything", "handler", "bean", "direct", "manual");
     static final List<String> DROPPING = List.of("retry", "stateful", "swallowing");
     static final List<String> BATCHES = List.of("batch", "manual-batch");
-    static final List<String> EARLY = List.of("early", "manual-early");
+    static final List<String> EARLY = List.of("early", "manual-early", "transacted-early", "transacted-manual-early");
     static final List<String> OTHERS = List.of(
-            "requeuing", "republishing", "reply", "busy", "transacted", "late", "unannotated", "replies", "out", "own");
+            "requeuing",
+            "republishing",
+            "reply",
+            "busy",
+            "transacted",
+            "late",
+            "unannotated",
+            "replies",
+            "out",
+            "own",
+            "keyed",
+            "sealed",
+            "alone",
+            "starting",
+            "narrow",
+            "narrow-kept.dead-letters");
 
     @Autowired
     Effects effects;
@@ -75,6 +92,12 @@ class RabbitListeners {
     @Idempotent(name = "header", key = KEY)
     void header(String body, @Header(MESSAGE_ID) String id) {
         effects.work("header", body);
+    }
+
+    @RabbitListener(queues = "keyed")
+    @Idempotent(name = "keyed", key = "#key")
+    void keyed(String body, @Header("key") String key) {
+        effects.work("keyed", body);
     }
 
     @RabbitListener(queues = "everything")
@@ -154,11 +177,20 @@ class RabbitListeners {
         effects.add("routing key", key);
     }
 
-    @RabbitListener(queues = "manual-early", containerFactory = "direct", ackMode = "MANUAL")
+    @RabbitListener(queues = "transacted-early", containerFactory = "transacted")
+    @RabbitListener(queues = "sealed", containerFactory = "unsealing")
+    @RabbitListener(queues = "stream", containerFactory = "defaults")
     @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
-    void manualEarly(String body, Channel channel, @Header(DELIVERY_TAG) long tag) throws IOException {
-        effects.work("manual-early", body);
-        channel.basicAck(tag, false);
+    void otherEarly(String body, @Header(CONSUMER_QUEUE) String queue) {
+        effects.work(queue, body);
+    }
+
+    @RabbitListener(queues = "manual-early", containerFactory = "direct", ackMode = "MANUAL")
+    @RabbitListener(queues = "transacted-manual-early", containerFactory = "transacted", ackMode = "MANUAL")
+    @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
+    void manualEarly(String body, Channel channel, MessageProperties properties) throws IOException {
+        effects.work(properties.getConsumerQueue(), body);
+        channel.basicAck(properties.getDeliveryTag(), false);
     }
 
     @RabbitListener(queues = "reply")
@@ -255,6 +287,18 @@ class RabbitListeners {
             return factory(each -> {
                 each.setChannelTransacted(true);
                 each.setDefaultRequeueRejected(false);
+                each.setPrefetchCount(1);
+                each.setBatchSize(2);
+            });
+        }
+
+        /** Like decryption, this works only once on a message. */
+        @Bean
+        SimpleRabbitListenerContainerFactory unsealing() {
+            return factory(each -> {
+                each.setPrefetchCount(1);
+                each.setAfterReceivePostProcessors(message -> new Message(
+                        text(message).substring(SEAL.length()).getBytes(UTF_8), message.getMessageProperties()));
             });
         }
 

@@ -1,11 +1,14 @@
 package io.lockonce.listener;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.springframework.amqp.core.Binding;
@@ -41,7 +44,7 @@ class RabbitTest extends ListenerContract {
             DirectExchange events = new DirectExchange("events");
             DirectExchange dead = new DirectExchange("dead");
             List<Declarable> all = new ArrayList<>(List.of(events, dead));
-            for (String listener : LISTENERS) {
+            for (String listener : List.of(IDEMPOTENT, TRANSITION, LOCKED, CHANGING)) {
                 Queue queue = QueueBuilder.durable(listener)
                         .deadLetterExchange("dead")
                         .build();
@@ -76,6 +79,15 @@ class RabbitTest extends ListenerContract {
         void locked(String body) {
             effects.work(LOCKED, body);
         }
+
+        @RabbitListener(queues = CHANGING)
+        @Idempotent(name = CHANGING, key = "new String(#bytes).split(':')[0]")
+        @Transactional
+        void changing(byte[] bytes) {
+            String body = new String(bytes, UTF_8);
+            Arrays.fill(bytes, (byte) '?');
+            effects.work(CHANGING, body);
+        }
     }
 
     @Override
@@ -101,7 +113,9 @@ class RabbitTest extends ListenerContract {
 
     @Override
     void send(String listener, String body) throws Exception {
-        rabbit.send("events", "to." + listener, Rabbit.text(), body);
+        // The converter gives a listener the message's own array for a body that is not text.
+        String type = listener.equals(CHANGING) ? "application/octet-stream" : "text/plain";
+        rabbit.send("events", "to." + listener, Rabbit.text().contentType(type), body);
     }
 
     @Override

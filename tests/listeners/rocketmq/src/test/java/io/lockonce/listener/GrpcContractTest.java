@@ -10,33 +10,37 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
-import java.nio.file.Path;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.rocketmq.client.annotation.RocketMQMessageListener;
+import org.apache.rocketmq.client.apis.ClientConfiguration;
+import org.apache.rocketmq.client.apis.ClientException;
+import org.apache.rocketmq.client.apis.ClientServiceProvider;
 import org.apache.rocketmq.client.apis.consumer.ConsumeResult;
+import org.apache.rocketmq.client.apis.consumer.FilterExpression;
+import org.apache.rocketmq.client.apis.consumer.PushConsumer;
 import org.apache.rocketmq.client.apis.message.MessageView;
 import org.apache.rocketmq.client.core.RocketMQListener;
 import org.apache.rocketmq.client.java.message.MessageViewImpl;
 import org.apache.rocketmq.client.support.DefaultListenerContainer;
 import org.apache.rocketmq.shaded.com.google.protobuf.ByteString;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Version 5's client through its Spring starter, on the proxy. */
-class GrpcContractTest extends ListenerContract {
+class GrpcContractTest extends RocketContract {
     private static final String BODY = "T(io.lockonce.listener.GrpcContractTest.Bodies).of(#message)";
     private static final String MESSAGE_KEY = BODY + ".split(':')[0]";
 
-    @TempDir
-    static Path directory;
-
-    private RocketServer rocket;
+    private static final String STARTER = "failing-starter";
+    private static final String OWN = "failing-own";
 
     public static final class Bodies {
         private Bodies() {}
@@ -118,34 +122,68 @@ class GrpcContractTest extends ListenerContract {
         }
     }
 
+    /** Its message cannot be changed, but its buffer can be read to the end. */
+    @RocketMQMessageListener(topic = CHANGING, consumerGroup = CHANGING, tag = "*")
+    static class Changing extends Base {
+        @Override
+        @Idempotent(name = CHANGING, key = MESSAGE_KEY)
+        @Transactional
+        public ConsumeResult consume(MessageView message) {
+            return work(CHANGING, message);
+        }
+    }
+
+    static class Starting extends Base {
+        @Override
+        @DistributedLock(name = FailingStart.NAME, key = MESSAGE_KEY)
+        public ConsumeResult consume(MessageView message) {
+            return work(FailingStart.NAME, message);
+        }
+    }
+
+    @RocketMQMessageListener(topic = STARTER, consumerGroup = STARTER, tag = "*")
+    static class StartingInAContainer extends Starting {}
+
+    static class OwnConsumer implements DisposableBean {
+        private final PushConsumer consumer;
+
+        OwnConsumer(Starting listener, @Value("${rocketmq.push-consumer.endpoints}") String proxy)
+                throws ClientException {
+            consumer = ClientServiceProvider.loadService()
+                    .newPushConsumerBuilder()
+                    .setClientConfiguration(ClientConfiguration.newBuilder()
+                            .setEndpoints(proxy)
+                            .enableSsl(false)
+                            .build())
+                    .setConsumerGroup(OWN)
+                    .setSubscriptionExpressions(Map.of(OWN, FilterExpression.SUB_ALL))
+                    .setMessageListener(listener)
+                    .build();
+        }
+
+        @Override
+        public void destroy() throws IOException {
+            consumer.close();
+        }
+    }
+
     @Override
     App start(String database, List<String> settings) throws Exception {
-        rocket = new RocketServer(directory, true, LISTENERS);
+        rocket = new RocketServer(directory, true, List.of(IDEMPOTENT, TRANSITION, LOCKED, CHANGING, STARTER, OWN));
+        return new App(
+                database, with(settings), Containers.class, Once.class, Transition.class, Locked.class, Changing.class);
+    }
+
+    private List<String> with(List<String> settings) {
         List<String> all = new ArrayList<>(settings);
         all.add(RocketServer.GRPC_STARTER_ONLY);
         all.add("rocketmq.push-consumer.endpoints=" + rocket.proxyAddress);
-        return new App(database, all, Containers.class, Once.class, Transition.class, Locked.class);
+        return all;
     }
 
     @Override
-    void stop() {
-        rocket.close();
-    }
-
-    @Override
-    void send(String listener, String body) throws Exception {
-        rocket.send(listener, body);
-    }
-
-    @Override
-    List<String> deadLetters(String listener) {
-        return rocket.deadLetters(listener);
-    }
-
-    @Override
-    boolean isSettled(String listener) {
-        int accepted = app.context.getBean(Containers.class).accepted.getOrDefault(listener, 0);
-        return accepted + deadLetters(listener).size() == rocket.sent(listener);
+    int accepted(String listener) {
+        return app.context.getBean(Containers.class).accepted.getOrDefault(listener, 0);
     }
 
     @Override
@@ -172,6 +210,28 @@ class GrpcContractTest extends ListenerContract {
 
         assertThat(app.effects.of("received")).containsExactly("a:1");
         assertThatThrownBy(() -> listener.handle(view("a:2", 1))).isInstanceOf(IdempotencyConflictException.class);
+    }
+
+    @Test
+    void aMessageThatWaitsInAContainerDoesNotHoldUpAFailedStart() throws Exception {
+        send(STARTER, FailingStart.NAME);
+
+        FailingStart.assertEndsTheWait(
+                with(List.of("lockonce.lock.backend=local")),
+                Containers.class,
+                StartingInAContainer.class,
+                FailingStart.Late.class);
+    }
+
+    @Test
+    void aMessageThatWaitsInTheApplicationsOwnConsumerDoesNotHoldUpAFailedStart() throws Exception {
+        send(OWN, FailingStart.NAME);
+
+        FailingStart.assertEndsTheWait(
+                with(List.of("lockonce.lock.backend=local")),
+                FailingStart.Early.class,
+                Starting.class,
+                OwnConsumer.class);
     }
 
     private static MessageView view(String body, int attempt) {

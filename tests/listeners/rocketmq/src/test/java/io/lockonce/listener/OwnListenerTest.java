@@ -11,6 +11,7 @@ import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
@@ -39,6 +41,10 @@ import org.springframework.util.Assert;
 /** Beans that are the classic client's own listeners. Their consumers are registered after start-up. */
 class OwnListenerTest {
     private static final String KEY = "#messages[0].keys";
+    private static final List<String> SETTINGS = List.of(
+            RocketServer.CLASSIC_STARTER_ONLY,
+            "lockonce.lock.backend=local",
+            "logging.level.io.lockonce.support.messaging=off");
 
     private static RocketServer rocket;
     private static App app;
@@ -50,8 +56,18 @@ class OwnListenerTest {
         String work(List<MessageExt> messages) {
             assertThat(messages).hasSize(1);
             String body = new String(messages.get(0).getBody(), UTF_8);
+            if (body.equals("changing")) {
+                Arrays.fill(messages.get(0).getBody(), (byte) '?');
+                messages.get(0).setKeys("changed");
+            }
             effects.work(messages.get(0).getTopic(), body);
             return body;
+        }
+
+        /** Does the work, and tells whether this is the first try of a message that is to be rejected then. */
+        boolean rejects(List<MessageExt> messages) {
+            String body = work(messages);
+            return body.equals("later") && effects.tries(messages.get(0).getTopic(), body) == 1;
         }
     }
 
@@ -88,8 +104,9 @@ class OwnListenerTest {
         @DistributedLock(name = "locked", key = KEY)
         @Transactional
         public ConsumeConcurrentlyStatus consumeMessage(List<MessageExt> messages, ConsumeConcurrentlyContext context) {
-            work(messages);
-            return ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+            return rejects(messages)
+                    ? ConsumeConcurrentlyStatus.RECONSUME_LATER
+                    : ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
         }
     }
 
@@ -98,8 +115,25 @@ class OwnListenerTest {
         @DistributedLock(name = "orderly", key = KEY)
         @Transactional
         public ConsumeOrderlyStatus consumeMessage(List<MessageExt> messages, ConsumeOrderlyContext context) {
-            work(messages);
-            return ConsumeOrderlyStatus.SUCCESS;
+            context.setSuspendCurrentQueueTimeMillis(10);
+            return rejects(messages)
+                    ? ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT
+                    : ConsumeOrderlyStatus.SUCCESS;
+        }
+    }
+
+    /** Its consumer is no bean, so Lockonce knows nothing of it. */
+    static class Hidden implements DisposableBean {
+        private final DefaultMQPushConsumer consumer;
+
+        Hidden(Locked listener) throws Exception {
+            consumer = consumer(FailingStart.NAME, listener);
+            consumer.start();
+        }
+
+        @Override
+        public void destroy() {
+            consumer.shutdown();
         }
     }
 
@@ -115,6 +149,11 @@ class OwnListenerTest {
                         "prefix",
                         "ordered",
                         "broadcast",
+                        "broadcast-later",
+                        "orderly-bean",
+                        "orderly-hidden",
+                        "changing",
+                        FailingStart.NAME,
                         "stopped",
                         "closed-concurrent",
                         "closed-orderly",
@@ -123,16 +162,7 @@ class OwnListenerTest {
     }
 
     private static App newApp() {
-        return new App(
-                App.inMemory(),
-                List.of(
-                        RocketServer.CLASSIC_STARTER_ONLY,
-                        "lockonce.lock.backend=local",
-                        "logging.level.io.lockonce.support.messaging=off"),
-                Once.class,
-                Transition.class,
-                Locked.class,
-                Orderly.class);
+        return new App(App.inMemory(), SETTINGS, Once.class, Transition.class, Locked.class, Orderly.class);
     }
 
     @AfterAll
@@ -214,6 +244,55 @@ class OwnListenerTest {
     }
 
     @Test
+    void aBroadcastThatTheListenerRejectsIsTriedAgain() throws Exception {
+        send("broadcast-later", "later");
+
+        consume(app, "broadcast-later", Locked.class, each -> each.setMessageModel(MessageModel.BROADCASTING));
+
+        eventually().until(() -> app.effects.tries("broadcast-later", "later") == 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"orderly-bean", "orderly-hidden"})
+    void withTheLockAloneAFailureRepeatsNoOtherMessageOfAnOrderlyBatch(String topic) throws Exception {
+        app.effects.script(topic, "flaky", QueueCases.failures(2));
+        send(topic, "before", "flaky", "between", "later", "behind");
+
+        DefaultMQPushConsumer hidden = consumer(topic, app.context.getBean(Orderly.class));
+        try {
+            if (topic.endsWith("bean")) {
+                consume(app, topic, Orderly.class, consumer -> {});
+            } else {
+                hidden.start();
+            }
+            eventually().until(() -> app.effects.of(topic).contains("behind"));
+        } finally {
+            hidden.shutdown();
+        }
+
+        // With the lock alone, a rejection rolls nothing back.
+        assertThat(app.effects.of(topic)).containsExactly("before", "flaky", "between", "later", "later", "behind");
+    }
+
+    @Test
+    void everyTrySeesTheMessageAsItWasSent() throws Exception {
+        app.effects.script("changing", "changing", QueueCases.outage(2));
+        send("changing", "changing", "changing", "last");
+
+        consume(app, "changing", Once.class, consumer -> {});
+
+        eventually().until(() -> app.effects.of("changing").contains("last"));
+        assertThat(app.effects.of("changing")).containsExactly("changing", "last");
+    }
+
+    @Test
+    void aMessageStopsWaitingWhenStartUpFails() throws Exception {
+        send(FailingStart.NAME, FailingStart.NAME);
+
+        FailingStart.assertEndsTheWait(SETTINGS, FailingStart.Early.class, Locked.class, Hidden.class);
+    }
+
+    @Test
     void aBroadcastIsNotDeduplicated() {
         assertThatThrownBy(() ->
                         consume(app, "broadcast", Once.class, each -> each.setMessageModel(MessageModel.BROADCASTING)))
@@ -275,17 +354,23 @@ class OwnListenerTest {
         }
     }
 
-    /** Starts a consumer as a bean. What has been sent before comes as one batch. */
-    private static DefaultMQPushConsumer consume(
-            App in, String topic, Class<?> listener, Consumer<DefaultMQPushConsumer> settings) throws Exception {
+    /** Returns a consumer that has yet to start. What has been sent before comes as one batch. */
+    private static DefaultMQPushConsumer consumer(String topic, Object listener) throws Exception {
         DefaultMQPushConsumer consumer = rocket.consumer(topic);
         consumer.setConsumeMessageBatchMaxSize(10);
         consumer.subscribe(topic, "*");
-        if (in.context.getBean(listener) instanceof MessageListenerOrderly orderly) {
+        if (listener instanceof MessageListenerOrderly orderly) {
             consumer.registerMessageListener(orderly);
         } else {
-            consumer.registerMessageListener((MessageListenerConcurrently) in.context.getBean(listener));
+            consumer.registerMessageListener((MessageListenerConcurrently) listener);
         }
+        return consumer;
+    }
+
+    /** Starts a consumer as a bean. */
+    private static DefaultMQPushConsumer consume(
+            App in, String topic, Class<?> listener, Consumer<DefaultMQPushConsumer> settings) throws Exception {
+        DefaultMQPushConsumer consumer = consumer(topic, in.context.getBean(listener));
         settings.accept(consumer);
         String name = UUID.randomUUID().toString();
         ((GenericApplicationContext) in.context)

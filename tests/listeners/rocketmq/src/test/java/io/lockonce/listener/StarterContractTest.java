@@ -12,9 +12,9 @@ import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.spring.DistributedLock;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
@@ -27,18 +27,17 @@ import org.apache.rocketmq.spring.annotation.MessageModel;
 import org.apache.rocketmq.spring.annotation.RocketMQMessageListener;
 import org.apache.rocketmq.spring.core.RocketMQListener;
 import org.apache.rocketmq.spring.core.RocketMQPushConsumerLifecycleListener;
+import org.apache.rocketmq.spring.support.RocketMQMessageConverter;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.messaging.converter.GenericMessageConverter;
+import org.springframework.messaging.converter.MessageConverter;
 import org.springframework.transaction.annotation.Transactional;
 
 /** The classic client through its Spring starter. */
-class StarterContractTest extends ListenerContract {
-    @TempDir
-    static Path directory;
-
-    private RocketServer rocket;
-
+class StarterContractTest extends RocketContract {
     /** Notes what the client hands to a listener, and how much of it the listener accepts. */
     static class Deliveries implements ConsumeMessageHook {
         final List<MessageExt> messages = new CopyOnWriteArrayList<>();
@@ -110,6 +109,43 @@ class StarterContractTest extends ListenerContract {
         }
     }
 
+    /** What the starter's converter makes of a body. */
+    static final class Body {
+        String text;
+
+        Body(String text) {
+            this.text = text;
+        }
+
+        public String key() {
+            return text.split(":", -1)[0];
+        }
+    }
+
+    @RocketMQMessageListener(topic = CHANGING, consumerGroup = CHANGING, maxReconsumeTimes = DELIVERIES - 1)
+    static class Changing extends Base implements RocketMQListener<Body> {
+        @Bean
+        static RocketMQMessageConverter converter() {
+            return new RocketMQMessageConverter() {
+                @Override
+                public MessageConverter getMessageConverter() {
+                    DefaultConversionService conversions = new DefaultConversionService();
+                    conversions.addConverter(String.class, Body.class, Body::new);
+                    return new GenericMessageConverter(conversions);
+                }
+            };
+        }
+
+        @Override
+        @Idempotent(name = CHANGING, key = "#body.key()")
+        @Transactional
+        public void onMessage(Body body) {
+            String text = body.text;
+            body.text = "changed";
+            effects.work(CHANGING, text);
+        }
+    }
+
     abstract static class Payments extends Base implements RocketMQListener<MessageExt> {
         @Override
         @Idempotent(name = "payment", key = "#message.keys")
@@ -126,34 +162,28 @@ class StarterContractTest extends ListenerContract {
 
     @Override
     App start(String database, List<String> settings) throws Exception {
-        rocket = new RocketServer(directory, false, List.of(IDEMPOTENT, TRANSITION, LOCKED, "billing", "mailing"));
+        rocket = new RocketServer(
+                directory, false, List.of(IDEMPOTENT, TRANSITION, LOCKED, CHANGING, "billing", "mailing"));
         List<String> all = new ArrayList<>(settings);
         all.add("rocketmq.name-server=" + rocket.address);
         all.add(RocketServer.CLASSIC_STARTER_ONLY);
         all.add("logging.level.org.apache.rocketmq=off");
-        return new App(database, all, Once.class, Transition.class, Locked.class, Billing.class, Mailing.class);
+        return new App(
+                database,
+                all,
+                Once.class,
+                Transition.class,
+                Locked.class,
+                Changing.class,
+                Billing.class,
+                Mailing.class);
     }
 
     @Override
-    void stop() {
-        rocket.close();
-    }
-
-    @Override
-    void send(String listener, String body) throws Exception {
-        rocket.send(listener, body);
-    }
-
-    @Override
-    List<String> deadLetters(String listener) {
-        return rocket.deadLetters(listener);
-    }
-
-    @Override
-    boolean isSettled(String listener) {
-        Class<? extends Base> type =
-                listener.equals(IDEMPOTENT) ? Once.class : listener.equals(LOCKED) ? Locked.class : Transition.class;
-        return deliveries(type).accepted.get() + deadLetters(listener).size() == rocket.sent(listener);
+    int accepted(String listener) {
+        Map<String, Class<? extends Base>> types = Map.of(
+                IDEMPOTENT, Once.class, TRANSITION, Transition.class, LOCKED, Locked.class, CHANGING, Changing.class);
+        return deliveries(types.get(listener)).accepted.get();
     }
 
     @Override

@@ -2,6 +2,8 @@ package io.lockonce.support.messaging.jms;
 
 import io.lockonce.support.SetupException;
 import io.lockonce.support.messaging.ListenerMethod;
+import io.lockonce.support.messaging.Listeners;
+import io.lockonce.support.messaging.Retries;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageListener;
@@ -9,10 +11,12 @@ import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.jms.connection.JmsTransactionManager;
 import org.springframework.jms.listener.AbstractMessageListenerContainer;
 import org.springframework.jms.listener.AbstractPollingMessageListenerContainer;
@@ -32,15 +36,19 @@ final class JmsContainer implements SessionAwareMessageListener<Message> {
 
     private final AbstractMessageListenerContainer container;
     private final List<JmsMethod> methods;
+    private final String description;
+    private final Listeners listeners;
     private final JmsListenerProperties properties;
     private final Object listener;
     private final @Nullable Object transactionManager;
 
-    JmsContainer(
-            AbstractMessageListenerContainer container, List<JmsMethod> methods, JmsListenerProperties properties) {
+    JmsContainer(AbstractMessageListenerContainer container, List<JmsMethod> methods, BeanFactory beans) {
         this.container = container;
         this.methods = methods;
-        this.properties = properties;
+        ListenerMethod first = methods.get(0).method();
+        description = first.advised().describe(first.annotation());
+        listeners = beans.getBean(Listeners.class);
+        properties = beans.getBean(JmsListenerProperties.class);
         listener = Objects.requireNonNull(container.getMessageListener());
         transactionManager = container instanceof AbstractPollingMessageListenerContainer
                 ? new DirectFieldAccessor(container).getPropertyValue(TRANSACTION_MANAGER)
@@ -53,13 +61,12 @@ final class JmsContainer implements SessionAwareMessageListener<Message> {
      * @throws SetupException if a message could be lost
      */
     void install() {
-        ListenerMethod first = methods.get(0).method();
         if (!container.isSessionTransacted()
                 && !acknowledgesByHand(container.getSessionAcknowledgeMode())
                 && !(transactionManager instanceof JtaTransactionManager)) {
             log.info(
                     "{} gets CLIENT_ACKNOWLEDGE, since its container would consume a message that has failed.",
-                    first.advised().describe(first.annotation()));
+                    description);
             container.setSessionAcknowledgeMode(Session.CLIENT_ACKNOWLEDGE);
         }
         methods.forEach(each -> check(each.method()));
@@ -114,6 +121,10 @@ final class JmsContainer implements SessionAwareMessageListener<Message> {
 
     boolean calls(JmsMethod method) {
         return methods.contains(method);
+    }
+
+    Retries retries(BooleanSupplier stopping) {
+        return listeners.retries(description, stopping);
     }
 
     int earlyAttempts() {

@@ -12,11 +12,8 @@ import org.springframework.jms.listener.AbstractMessageListenerContainer;
 @SuppressWarnings("serial") // It is never serialised.
 final class JmsContainerPostProcessor extends ContainerPostProcessor {
 
-    private final ConfigurableListableBeanFactory beans;
-
     JmsContainerPostProcessor(ConfigurableListableBeanFactory beans) {
         super(JmsListenerEndpointRegistry.class, beans);
-        this.beans = beans;
     }
 
     @Override
@@ -28,7 +25,7 @@ final class JmsContainerPostProcessor extends ContainerPostProcessor {
                 ? listenersOf(annotated.getBean(), annotated.getMethod(), method -> false, JmsMethod.class)
                 : listenersOf(container.getMessageListener(), null, JmsMethod::isCallback, JmsMethod.class);
         if (!methods.isEmpty()) {
-            new JmsContainer(container, methods, beans.getBean(JmsListenerProperties.class)).install();
+            new JmsContainer(container, methods, beans()).install();
         }
     }
 }

@@ -6,6 +6,7 @@ import io.lockonce.support.messaging.EarlyRetry;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
 import io.lockonce.support.messaging.Pauses;
+import io.lockonce.support.messaging.Retries;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Queue;
@@ -43,6 +44,9 @@ final class JmsDelivery implements Delivery {
 
     private @Nullable FailureKind failure;
 
+    /** Whether the next try needs arguments that have been converted anew. */
+    private boolean convertsAgain;
+
     JmsDelivery(JmsContainer container, Message message, Session session) throws JMSException {
         this.container = container;
         this.message = message;
@@ -64,13 +68,29 @@ final class JmsDelivery implements Delivery {
         CURRENT.set(this);
         try (WatchedResourceHolder watched =
                 transacted ? WatchedResourceHolder.bind(container.connectionFactory(), () -> sent = true) : null) {
-            container.callListener(message, session);
+            callListener();
         } catch (JMSException | RuntimeException e) {
             if (failure == null || failure == FailureKind.FAILED || !retryLater()) {
                 throw e;
             }
         } finally {
             CURRENT.remove();
+        }
+    }
+
+    private void callListener() throws JMSException {
+        Retries retries = container.retries(this::isStopping);
+        while (true) {
+            try {
+                convertsAgain = false;
+                container.callListener(message, session);
+                return;
+            } catch (JMSException | RuntimeException e) {
+                if (!convertsAgain || failure == null || !retries.pauseAfter(failure, e)) {
+                    throw e;
+                }
+                MessageBodies.rewind(message);
+            }
         }
     }
 
@@ -152,6 +172,12 @@ final class JmsDelivery implements Delivery {
     @Override
     public boolean retriesInPlace(FailureKind kind) {
         return kind == FailureKind.TRANSIENT || container.isTransientSubscription();
+    }
+
+    @Override
+    public boolean restoreArguments(int index) {
+        convertsAgain = true;
+        return false;
     }
 
     @Override

@@ -20,9 +20,6 @@ import org.springframework.jms.listener.SessionAwareMessageListener;
 /** A method that a JMS container calls. */
 final class JmsMethod implements Listener {
 
-    private static final List<Class<?>> ENVELOPE = List.of(Session.class);
-    private static final List<Class<?>> WITH_MESSAGE = List.of(Session.class, Message.class);
-
     private final ListenerMethod method;
     private final UnknownContainer unknownContainer;
 
@@ -54,10 +51,7 @@ final class JmsMethod implements Listener {
 
     @Override
     public boolean isPayload(MethodParameter parameter) {
-        // Beside a converted body, the message is there for its headers.
-        boolean converted =
-                method.advised().parameters().stream().anyMatch(each -> Messages.isPayload(each, WITH_MESSAGE));
-        return Messages.isPayload(parameter, converted ? WITH_MESSAGE : ENVELOPE);
+        return Messages.isPayload(parameter, method, Message.class, List.of(Session.class));
     }
 
     @Override

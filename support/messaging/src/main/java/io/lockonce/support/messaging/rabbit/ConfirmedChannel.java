@@ -4,6 +4,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import java.io.IOException;
+import java.util.UUID;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.amqp.AmqpResourceNotAvailableException;
@@ -52,6 +53,12 @@ final class ConfirmedChannel {
 
     void declare(String queue) throws IOException {
         channel.queueDeclare(queue, true, false, false, null);
+    }
+
+    /** Fails unless the user may write to the default exchange. */
+    void sendToNoQueue() throws IOException, InterruptedException, TimeoutException {
+        channel.basicPublish("", "lockonce." + UUID.randomUUID(), null, new byte[0]);
+        channel.waitForConfirms(CONFIRM_MILLIS);
     }
 
     /** Fails unless a queue takes the message. */

@@ -3,21 +3,31 @@ package io.lockonce.support.messaging.rabbit;
 import com.rabbitmq.client.Channel;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.messaging.ListenerMethod;
+import io.lockonce.support.messaging.Listeners;
+import io.lockonce.support.messaging.Retries;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.AmqpException;
 import org.springframework.amqp.core.AcknowledgeMode;
 import org.springframework.amqp.core.MessageListener;
+import org.springframework.amqp.core.MessagePostProcessor;
+import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
 import org.springframework.amqp.support.postprocessor.AbstractDecompressingPostProcessor;
 import org.springframework.amqp.support.postprocessor.DelegatingDecompressingPostProcessor;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.ErrorHandler;
 
 /**
@@ -40,20 +50,25 @@ final class RabbitContainer implements MethodInterceptor {
 
     private final AbstractMessageListenerContainer container;
     private final List<RabbitMethod> methods;
+    private final String description;
+    private final Listeners listeners;
     private final DeadLetters deadLetters;
     private final RabbitListenerProperties properties;
     private final @Nullable ErrorHandler errorHandler;
     private final boolean splitsBatches;
+    private boolean transformsMessages;
 
-    RabbitContainer(
-            AbstractMessageListenerContainer container,
-            List<RabbitMethod> methods,
-            DeadLetters deadLetters,
-            RabbitListenerProperties properties) {
+    /** The messages that have been rolled back so that a copy can replace them. The garbage collector prunes it. */
+    private final Map<List<?>, RabbitDelivery.Failure> rolledBack = new ConcurrentReferenceHashMap<>();
+
+    RabbitContainer(AbstractMessageListenerContainer container, List<RabbitMethod> methods, ListableBeanFactory beans) {
         this.container = container;
         this.methods = methods;
-        this.deadLetters = deadLetters;
-        this.properties = properties;
+        ListenerMethod first = methods.get(0).method();
+        description = first.advised().describe(first.annotation());
+        listeners = beans.getBean(Listeners.class);
+        properties = beans.getBean(RabbitListenerProperties.class);
+        deadLetters = new DeadLetters(beans, properties);
         errorHandler = container.getErrorHandler();
         splitsBatches = methods.stream().anyMatch(each -> each.method().singleMessages());
     }
@@ -70,6 +85,13 @@ final class RabbitContainer implements MethodInterceptor {
         Advice[] chain = (Advice[]) Objects.requireNonNull(field(ADVICE));
         container.setAdviceChain(
                 Stream.concat(Stream.of(this), Stream.of(chain)).toArray(Advice[]::new));
+        keepWhatArrives();
+        if (isTransacted()
+                && container instanceof SimpleMessageListenerContainer simple
+                && !simple.isConsumerBatchEnabled()) {
+            // In a shared transaction, a rollback would bring back a message that a copy has replaced.
+            simple.setBatchSize(1);
+        }
         container.setErrorHandler(thrown -> {
             boolean handled = thrown.equals(HANDLED.get());
             HANDLED.remove();
@@ -77,6 +99,54 @@ final class RabbitContainer implements MethodInterceptor {
                 errorHandler.handleError(thrown);
             }
         });
+    }
+
+    private void keepWhatArrives() {
+        List<MessagePostProcessor> processors = field(POST_PROCESSORS) instanceof Collection<?> all
+                ? all.stream().map(MessagePostProcessor.class::cast).toList()
+                : List.of();
+        transformsMessages = !processors.stream()
+                .allMatch(each -> each instanceof AbstractDecompressingPostProcessor
+                        || each instanceof DelegatingDecompressingPostProcessor);
+        if (transformsMessages) {
+            container.setAfterReceivePostProcessors(ProcessedMessage.through(processors));
+        }
+    }
+
+    /**
+     * Asks RabbitMQ whether an early event could be sent anywhere. A broker that is down does not fail start-up.
+     *
+     * @throws SetupException if it could only be requeued, in front of the event that it waits for
+     */
+    void checkPermission() {
+        ListenerMethod method = methods.stream()
+                .map(RabbitMethod::method)
+                .filter(each -> each.ordering() != null)
+                .findFirst()
+                .orElse(null);
+        if (method == null || (hasDeadLetterExchanges() && !container.isConsumerBatchEnabled())) {
+            return;
+        }
+        try {
+            new RabbitTemplate(container.getConnectionFactory()).execute(channel -> {
+                ConfirmedChannel.use(channel, ConfirmedChannel::sendToNoQueue);
+                return true;
+            });
+        } catch (AmqpException e) {
+            if (Listeners.causes(e)
+                    .anyMatch(each -> String.valueOf(each.getMessage()).contains("access to exchange"))) {
+                throw method.advised()
+                        .refuse(
+                                Objects.requireNonNull(method.ordering()),
+                                "cannot send an early event to the back of its queue, so it would block the one"
+                                        + " that it waits for.",
+                                "Give the RabbitMQ user permission to write to amq.default.");
+            }
+        }
+    }
+
+    private boolean hasDeadLetterExchanges() {
+        return Stream.of(container.getQueueNames()).allMatch(deadLetters::hasExchange);
     }
 
     private void check(ListenerMethod method) {
@@ -96,9 +166,7 @@ final class RabbitContainer implements MethodInterceptor {
                             + " repeat the work that has committed.",
                     "Lock for the whole batch, with a key such as \"#events.![account]\".");
         }
-        if (repliesLater(method)
-                && !requeuesByDefault()
-                && Stream.of(container.getQueueNames()).anyMatch(queue -> !deadLetters.hasExchange(queue))) {
+        if (repliesLater(method) && !requeuesByDefault() && !hasDeadLetterExchanges()) {
             throw method.refuse(
                     "is asynchronous, and its container drops a message whose result fails.",
                     "Set default-requeue-rejected to true.");
@@ -165,6 +233,14 @@ final class RabbitContainer implements MethodInterceptor {
         return deadLetters;
     }
 
+    Map<List<?>, RabbitDelivery.Failure> rolledBack() {
+        return rolledBack;
+    }
+
+    Retries retries(BooleanSupplier stopping) {
+        return listeners.retries(description, stopping);
+    }
+
     int earlyAttempts() {
         return properties.earlyAttempts();
     }
@@ -193,12 +269,9 @@ final class RabbitContainer implements MethodInterceptor {
                 && method.advised().method().getReturnType() != void.class;
     }
 
-    /** Tells whether a copy of a message can come through the container again. A decrypted one cannot. */
-    boolean acceptsCopies() {
-        return !(field(POST_PROCESSORS) instanceof Collection<?> processors)
-                || processors.stream()
-                        .allMatch(each -> each instanceof AbstractDecompressingPostProcessor
-                                || each instanceof DelegatingDecompressingPostProcessor);
+    /** Tells whether a copy would come through the container again. One part of an encrypted pack would not. */
+    boolean acceptsCopyOf(ReceivedMessage message) {
+        return !message.isFromStream() && (!transformsMessages || message.isSentAsArrived());
     }
 
     private @Nullable Object field(String name) {

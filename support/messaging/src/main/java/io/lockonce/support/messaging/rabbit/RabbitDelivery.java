@@ -6,6 +6,7 @@ import io.lockonce.support.messaging.Delivery;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
 import io.lockonce.support.messaging.Pauses;
+import io.lockonce.support.messaging.Retries;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ final class RabbitDelivery implements Delivery {
     /** RabbitMQ delivers a requeued message again at once. */
     private static final long REQUEUE_PAUSE_MILLIS = 100;
 
-    private record Failure(FailureKind kind, Throwable cause) {}
+    record Failure(FailureKind kind, Throwable cause) {}
 
     private final RabbitContainer container;
     private final Channel channel;
@@ -45,6 +46,12 @@ final class RabbitDelivery implements Delivery {
 
     private @Nullable RabbitMethod method;
     private @Nullable Failure failure;
+
+    /** Whether the next try needs arguments that have been converted anew. */
+    private boolean convertsAgain;
+
+    /** Whether the message is back from a rollback, only for a copy to replace it. */
+    private boolean rolledBack;
 
     RabbitDelivery(RabbitContainer container, Channel channel, Object data, boolean partOfBatch) {
         this.container = container;
@@ -72,6 +79,7 @@ final class RabbitDelivery implements Delivery {
         }
         method = called;
         failure = null;
+        convertsAgain = false;
         return true;
     }
 
@@ -111,6 +119,13 @@ final class RabbitDelivery implements Delivery {
     }
 
     @Override
+    public boolean restoreArguments(int index) {
+        // Under a lock alone, unpacking a pack again would repeat the work of the parts before this one.
+        convertsAgain = index == 0 || Objects.requireNonNull(method).method().idempotent();
+        return !convertsAgain;
+    }
+
+    @Override
     public boolean isStopping() {
         // RabbitMQ closes the channel, and requeues its messages, when the consumer timeout has passed.
         return container.isStopping() || !channel.isOpen();
@@ -132,22 +147,26 @@ final class RabbitDelivery implements Delivery {
     private boolean comesAgain(FailureKind kind) {
         return kind == FailureKind.TRANSIENT
                 || (kind == FailureKind.EARLY
+                        && container.acceptsCopyOf(first)
                         && !messages.stream().allMatch(each -> each.earlyRetry().isLastOf(container.earlyAttempts())));
     }
 
     /** Calls the rest of the container's advice and the listener. It throws if the container must reject or requeue. */
     void run(ProxyMethodInvocation call) {
-        RuntimeException thrown = null;
-        CURRENT.set(this);
-        try {
-            call.invocableClone(container.isManual() ? held.proxy() : channel, data)
-                    .proceed();
-        } catch (RuntimeException e) {
-            thrown = e;
-        } catch (Throwable e) {
-            ReflectionUtils.rethrowRuntimeException(e);
-        } finally {
-            CURRENT.remove();
+        Failure earlier = first.isRedelivered() && container.isTransacted()
+                ? container.rolledBack().get(identity())
+                : null;
+        if (earlier != null) {
+            rolledBack = true;
+            retryLater(earlier);
+            return;
+        }
+        Retries retries = container.retries(this::isStopping);
+        RuntimeException thrown = proceed(call);
+        while (convertsAgain && failure != null && retries.pauseAfter(failure.kind(), failure.cause())) {
+            convertsAgain = false;
+            messages.forEach(ReceivedMessage::restore);
+            thrown = proceed(call);
         }
         if (failure != null && comesAgain(failure.kind())) {
             retryLater(failure);
@@ -166,14 +185,34 @@ final class RabbitDelivery implements Delivery {
         }
     }
 
-    private void retryLater(Failure failed) {
-        if (failed.kind() != FailureKind.EARLY
-                || container.isTransacted()
-                || !container.acceptsCopies()
-                || first.isFromStream()) {
-            requeue(failed.cause());
-            return;
+    /** Returns what the container's other advice or the listener has thrown. */
+    private @Nullable RuntimeException proceed(ProxyMethodInvocation call) {
+        CURRENT.set(this);
+        try {
+            call.invocableClone(container.isManual() ? held.proxy() : channel, data)
+                    .proceed();
+        } catch (RuntimeException e) {
+            return e;
+        } catch (Throwable e) {
+            ReflectionUtils.rethrowRuntimeException(e);
+        } finally {
+            CURRENT.remove();
         }
+        return null;
+    }
+
+    private void retryLater(Failure failed) {
+        if (failed.kind() == FailureKind.TRANSIENT) {
+            requeue(failed.cause());
+        } else if (mustRollBack()) {
+            rollBack(failed);
+        } else if (!comesAgain(failed.kind()) || !sendToBack()) {
+            reject(failed, false);
+        }
+    }
+
+    /** Replaces an early event with a copy at the back of its queue, and returns false if that is refused. */
+    private boolean sendToBack() {
         Pauses.sleep(first.earlyRetry().pauseMillis(), this::isStopping);
         boolean sent = trySending(() -> ConfirmedChannel.use(channel, copies -> {
             for (ReceivedMessage message : messages) {
@@ -182,9 +221,25 @@ final class RabbitDelivery implements Delivery {
         }));
         if (sent) {
             finish(Verdict.ACKNOWLEDGE, null);
-        } else {
-            requeue(failed.cause());
         }
+        return sent;
+    }
+
+    /** Tells whether acknowledging the message would also commit what the failed attempt has sent. */
+    private boolean mustRollBack() {
+        return container.isTransacted() && !rolledBack && !first.isFromStream();
+    }
+
+    /** Requeues the message. When it comes back to this container, it is settled without a call of the listener. */
+    private void rollBack(Failure failed) {
+        container.rolledBack().put(identity(), failed);
+        finish(
+                Verdict.REQUEUE,
+                new ImmediateRequeueAmqpException("The message is rolled back after " + failed.cause()));
+    }
+
+    private List<?> identity() {
+        return messages.stream().map(ReceivedMessage::identity).toList();
     }
 
     /** Does what the application's error handling asks, but keeps a message that this would drop by accident. */
@@ -194,27 +249,33 @@ final class RabbitDelivery implements Delivery {
         boolean discarded = method != null
                 && (has(failed.cause(), AmqpRejectAndDontRequeueException.class)
                         || has(fromListener, ImmediateAcknowledgeAmqpException.class));
-        if (verdict == Verdict.REQUEUE && failed.kind() != FailureKind.EARLY) {
+        if (verdict == Verdict.REQUEUE && failed.kind() != FailureKind.EARLY && !first.isFromStream()) {
             requeue(failed.cause());
         } else if (verdict != Verdict.ACKNOWLEDGE) {
             // That includes an early event which is out of attempts, and would otherwise be requeued for ever.
-            reject(failed.cause(), discarded);
+            reject(failed, discarded);
         } else if (discarded || messages.stream().allMatch(each -> each.hasBeenRepublished() || each.expectsReply())) {
             finish(Verdict.ACKNOWLEDGE, null);
         } else {
-            reject(failed.cause(), false);
+            reject(failed, false);
         }
     }
 
     /** Makes the message a dead letter. One that the application has discarded on purpose may be dropped. */
-    private void reject(Throwable cause, boolean discarded) {
+    private void reject(Failure failed, boolean discarded) {
+        Throwable cause = failed.cause();
         DeadLetters deadLetters = container.deadLetters();
-        boolean byCopy = hasCompany || wouldMisroute();
+        boolean early = failed.kind() == FailureKind.EARLY && container.acceptsCopyOf(first);
+        boolean byCopy = hasCompany || wouldMisroute() || first.isFromStream();
         boolean needsCopy =
                 byCopy || !(discarded || messages.stream().allMatch(each -> deadLetters.hasExchange(each.queue())));
-        if ((byCopy && container.isTransacted())
-                || (needsCopy && !trySending(() -> messages.forEach(each -> deadLetters.keep(each, cause, channel))))) {
-            requeue(cause);
+        if ((byCopy || (early && needsCopy)) && mustRollBack()) {
+            rollBack(failed);
+        } else if (needsCopy && !trySending(() -> messages.forEach(each -> deadLetters.keep(each, cause, channel)))) {
+            // At the front of its queue, an early event could block the one that it waits for.
+            if (!early || !sendToBack()) {
+                requeue(cause);
+            }
         } else if (byCopy) {
             finish(Verdict.ACKNOWLEDGE, null);
         } else {
@@ -249,7 +310,7 @@ final class RabbitDelivery implements Delivery {
                 return true;
             }
         } catch (AmqpException e) {
-            log.error("A message from {} is requeued, since no copy of it could be sent.", first.queue(), e);
+            log.error("No copy of a message from {} could be sent.", first.queue(), e);
         }
         return false;
     }

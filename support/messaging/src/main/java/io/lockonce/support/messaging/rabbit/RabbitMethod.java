@@ -22,9 +22,6 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 /** A method that Spring AMQP calls. */
 final class RabbitMethod implements Listener {
 
-    private static final List<Class<?>> ENVELOPE = List.of(Channel.class, MessageProperties.class);
-    private static final List<Class<?>> WITH_MESSAGE = List.of(Channel.class, MessageProperties.class, Message.class);
-
     private final ListenerMethod method;
     private final UnknownContainer unknownContainer;
 
@@ -59,10 +56,7 @@ final class RabbitMethod implements Listener {
 
     @Override
     public boolean isPayload(MethodParameter parameter) {
-        // Beside a converted body, the message is there for its headers.
-        boolean converted =
-                method.advised().parameters().stream().anyMatch(each -> Messages.isPayload(each, WITH_MESSAGE));
-        return Messages.isPayload(parameter, converted ? WITH_MESSAGE : ENVELOPE);
+        return Messages.isPayload(parameter, method, Message.class, List.of(Channel.class, MessageProperties.class));
     }
 
     @Override

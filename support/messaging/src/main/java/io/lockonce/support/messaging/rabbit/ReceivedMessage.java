@@ -2,6 +2,7 @@ package io.lockonce.support.messaging.rabbit;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.lockonce.support.messaging.EarlyRetry;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.rabbit.retry.RepublishMessageRecoverer;
 import org.springframework.amqp.rabbit.support.DefaultMessagePropertiesConverter;
 import org.springframework.amqp.support.AmqpHeaders;
+import org.springframework.util.DigestUtils;
 
 /**
  * A message that a container has received, and the copies that can be sent of it. A copy reaches its queue through the
@@ -28,6 +30,8 @@ final class ReceivedMessage {
 
     private final Message message;
     private final MessageProperties properties;
+    private final byte[] body;
+    private final Map<String, @Nullable Object> firstHeaders;
     private final EarlyRetry earlyRetry;
     private final boolean rerouted;
     private final @Nullable Object lastRecovery;
@@ -47,6 +51,15 @@ final class ReceivedMessage {
         }
         rerouted = copy && !routingKey().equals(queue());
         lastRecovery = recovery();
+        body = message.getBody().clone();
+        firstHeaders = new HashMap<>(headers);
+    }
+
+    /** Undoes what a listener has changed. */
+    void restore() {
+        System.arraycopy(body, 0, message.getBody(), 0, body.length);
+        properties.getHeaders().clear();
+        properties.getHeaders().putAll(firstHeaders);
     }
 
     long tag() {
@@ -62,11 +75,28 @@ final class ReceivedMessage {
     }
 
     byte[] body() {
-        return message.getBody();
+        return isSentAsArrived() ? ((ProcessedMessage) message).arrivedBody : body;
     }
 
     EarlyRetry earlyRetry() {
         return earlyRetry;
+    }
+
+    /** Tells whether a copy is of the message before the container's post-processors had it. */
+    boolean isSentAsArrived() {
+        return message instanceof ProcessedMessage;
+    }
+
+    boolean isRedelivered() {
+        return Boolean.TRUE.equals(properties.getRedelivered());
+    }
+
+    /** Returns what stays the same when the message is requeued. RabbitMQ's own headers do not. */
+    List<?> identity() {
+        Map<String, ?> headers = new HashMap<>(firstHeaders);
+        headers.entrySet().removeIf(each -> each.getKey().startsWith("x-") || !(each.getValue() instanceof Comparable));
+        return Arrays.asList(
+                queue(), properties.getMessageId(), headers, earlyRetry, DigestUtils.md5DigestAsHex(body()));
     }
 
     /** Tells whether RabbitMQ knows the message by another routing key than its first. */
@@ -89,7 +119,7 @@ final class ReceivedMessage {
         return !isUnpacked() || properties.isLastInBatch();
     }
 
-    /** Tells whether the message is from a stream, where every consumer would get a copy. */
+    /** Tells whether the message is from a stream, where every consumer would get a copy, and nothing is requeued. */
     boolean isFromStream() {
         return has("x-stream-offset");
     }
@@ -118,9 +148,10 @@ final class ReceivedMessage {
     }
 
     private BasicProperties.Builder copy(Map<String, ?> more) {
-        BasicProperties sent = new DefaultMessagePropertiesConverter().fromMessageProperties(properties, "UTF-8");
+        BasicProperties sent = isSentAsArrived() ? ((ProcessedMessage) message).arrivedProperties : toBasic(properties);
         Map<String, Object> headers = new HashMap<>(sent.getHeaders());
         NOT_COPIED.forEach(headers::remove);
+        EarlyRetry.from(headers::remove);
         if (isUnpacked()) {
             headers.remove(AmqpHeaders.BATCH_SIZE);
         }
@@ -130,6 +161,10 @@ final class ReceivedMessage {
         MessageDeliveryMode mode =
                 Objects.requireNonNullElse(properties.getReceivedDeliveryMode(), MessageDeliveryMode.PERSISTENT);
         return sent.builder().headers(headers).deliveryMode(MessageDeliveryMode.toInt(mode));
+    }
+
+    static BasicProperties toBasic(MessageProperties properties) {
+        return new DefaultMessagePropertiesConverter().fromMessageProperties(properties, "UTF-8");
     }
 
     private @Nullable Object recovery() {

@@ -40,7 +40,7 @@ final class ClassicBroker implements Broker, DestructionAwareBeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof DefaultMQPushConsumer client) {
-            add(new ClassicConsumer(client, client::getMessageListener));
+            add(new ClassicConsumer(client, client::getMessageListener, message -> message));
         }
         return bean;
     }

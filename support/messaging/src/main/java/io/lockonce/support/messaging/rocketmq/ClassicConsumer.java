@@ -2,6 +2,7 @@ package io.lockonce.support.messaging.rocketmq;
 
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.messaging.ListenerMethod;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
 import org.apache.rocketmq.client.consumer.listener.MessageListenerOrderly;
@@ -9,6 +10,7 @@ import org.apache.rocketmq.client.hook.ConsumeMessageContext;
 import org.apache.rocketmq.client.hook.ConsumeMessageHook;
 import org.apache.rocketmq.client.impl.consumer.DefaultMQPushConsumerImpl;
 import org.apache.rocketmq.client.impl.consumer.ProcessQueue;
+import org.apache.rocketmq.common.message.MessageExt;
 import org.apache.rocketmq.common.message.MessageQueue;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -21,13 +23,18 @@ final class ClassicConsumer {
     private final DefaultMQPushConsumer client;
     private final DefaultMQPushConsumerImpl implementation;
     private final Supplier<@Nullable Object> listener;
+    private final Function<MessageExt, @Nullable Object> converter;
 
     @SuppressWarnings("ThreadLocalUsage") // There are few consumers, and each call removes its value.
     private final ThreadLocal<@Nullable ConsumeMessageContext> consuming = new ThreadLocal<>();
 
-    /** Takes the client, and what gives the application's listener bean, which may be registered later. */
+    /** Takes the client, what gives the listener bean, which may be registered later, and what makes its argument. */
     @SuppressWarnings("deprecation") // There is no other way to the queues. A client without it fails here.
-    ClassicConsumer(DefaultMQPushConsumer client, Supplier<@Nullable Object> listener) {
+    ClassicConsumer(
+            DefaultMQPushConsumer client,
+            Supplier<@Nullable Object> listener,
+            Function<MessageExt, @Nullable Object> converter) {
+        this.converter = converter;
         this.client = client;
         implementation = client.getDefaultMQPushConsumerImpl();
         this.listener = listener;
@@ -61,6 +68,11 @@ final class ClassicConsumer {
 
     boolean calls(Object proxy) {
         return listener.get() == proxy;
+    }
+
+    @Nullable
+    Object convert(MessageExt message) {
+        return converter.apply(message);
     }
 
     /** Notes each thread's messages, for listeners that are given only a converted body. Call it before the start. */

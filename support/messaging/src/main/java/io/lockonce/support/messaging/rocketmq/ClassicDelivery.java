@@ -4,15 +4,19 @@ import io.lockonce.support.messaging.Attempt;
 import io.lockonce.support.messaging.Delivery;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyContext;
 import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyStatus;
+import org.apache.rocketmq.client.consumer.listener.ConsumeOrderlyStatus;
 import org.apache.rocketmq.client.impl.consumer.ProcessQueue;
 import org.apache.rocketmq.common.message.MessageAccessor;
 import org.apache.rocketmq.common.message.MessageExt;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.aop.ProxyMethodInvocation;
 
 /** One call from the classic client. The broker redelivers a message that fails, and in the end keeps it. */
 final class ClassicDelivery implements Delivery {
@@ -22,11 +26,17 @@ final class ClassicDelivery implements Delivery {
 
     private final ClassicMethod.Traits method;
     private final ClassicCall call;
+    private final ProxyMethodInvocation invocation;
+    private final List<SentMessage> sent;
+    private @Nullable Attempt attempt;
+    private boolean followsOthers;
     private boolean givenBack;
 
-    ClassicDelivery(ClassicMethod.Traits method, ClassicCall call) {
+    ClassicDelivery(ClassicMethod.Traits method, ClassicCall call, ProxyMethodInvocation invocation) {
         this.method = method;
         this.call = call;
+        this.invocation = invocation;
+        sent = call.messages().stream().map(SentMessage::new).toList();
     }
 
     @Override
@@ -46,6 +56,8 @@ final class ClassicDelivery implements Delivery {
 
     @Override
     public void intercept(@Nullable Object[] arguments, int index, Attempt attempt) {
+        this.attempt = attempt;
+        followsOthers = index > 0;
         // Each try starts the consume timeout anew. The client would otherwise send a waiting message back, which
         // uses up a delivery and runs it a second time.
         for (MessageExt message : call.messages()) {
@@ -62,16 +74,48 @@ final class ClassicDelivery implements Delivery {
     @Override
     public boolean asksForRedelivery(@Nullable Object result) {
         ConsumeConcurrentlyContext context = call.context();
-        return (context != null && context.getAckIndex() < 0)
+        boolean asks = (context != null && context.getAckIndex() < 0)
                 || (method.returnsStatus() && !(result instanceof Enum<?> status && CONSUMED.contains(status.name())));
+        if (asks && holdsFailures()) {
+            // The client must not hear of it. As a failure, the message is tried again in place.
+            Objects.requireNonNull(attempt).markFailed();
+            return false;
+        }
+        return asks;
     }
 
-    /** The client drops a broadcast that fails, unless it consumes in order. */
     @Override
     public boolean retriesInPlace(FailureKind kind) {
+        return kind == FailureKind.TRANSIENT || holdsFailures();
+    }
+
+    /**
+     * The client drops a broadcast that fails, unless it consumes in order. In order, it repeats the whole batch, with
+     * the work that has committed under a lock alone.
+     */
+    private boolean holdsFailures() {
         ClassicConsumer consumer = call.consumer();
-        return kind == FailureKind.TRANSIENT
-                || (consumer != null && !consumer.isOrderly() && consumer.isBroadcasting());
+        return (consumer != null && !consumer.isOrderly() && consumer.isBroadcasting())
+                || (isLaterInOrderlyBatch() && !method.idempotent() && !canEndOrderlyBatch());
+    }
+
+    private boolean isLaterInOrderlyBatch() {
+        return followsOthers && call.context() == null;
+    }
+
+    /** Tells whether the messages before this one can be committed without it. */
+    private boolean canEndOrderlyBatch() {
+        return isLaterInOrderlyBatch() && call.queue() != null;
+    }
+
+    @Override
+    public boolean restoreArguments(int index) {
+        sent.forEach(SentMessage::restore);
+        ClassicConsumer consumer = call.consumer();
+        if (!method.takesBatch() && consumer != null && consumer.calls(invocation.getProxy())) {
+            invocation.getArguments()[0] = consumer.convert(call.messages().get(0));
+        }
+        return !sent.isEmpty();
     }
 
     /** A queue is dropped when its consumer shuts down, or when it passes to another one, which fetches it anew. */
@@ -83,6 +127,10 @@ final class ClassicDelivery implements Delivery {
 
     @Override
     public @Nullable Object fail(int index, FailureKind kind, Throwable failure) throws Throwable {
+        if (canEndOrderlyBatch()) {
+            log.warn("A message has not taken effect, and comes first in the next batch.", failure);
+            return null;
+        }
         if (retriesInPlace(kind)) {
             giveBack();
         }
@@ -106,6 +154,13 @@ final class ClassicDelivery implements Delivery {
     @Override
     public @Nullable Object failBatch(int done, @Nullable Object result) {
         ConsumeConcurrentlyContext context = call.context();
+        if (canEndOrderlyBatch()) {
+            // The client commits what is left of the batch, and takes the rest next, with the failed message first.
+            List<MessageExt> rest =
+                    call.messages().subList(done, call.messages().size());
+            Objects.requireNonNull(call.queue()).makeMessageToConsumeAgain(rest);
+            return ConsumeOrderlyStatus.SUCCESS;
+        }
         if (context == null) {
             return result;
         }

@@ -70,7 +70,7 @@ final class ClassicMethod implements Listener {
 
     @Override
     public Delivery open(ProxyMethodInvocation call) {
-        return new ClassicDelivery(traits, ClassicCall.of(call, traits.takesBatch(), consumers));
+        return new ClassicDelivery(traits, ClassicCall.of(call, traits.takesBatch(), consumers), call);
     }
 
     private static boolean isStarters(AdvisedMethod method) {

@@ -13,6 +13,7 @@ import org.apache.rocketmq.client.apis.consumer.ConsumeResult;
 import org.apache.rocketmq.client.apis.message.MessageView;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.context.Lifecycle;
 import org.springframework.core.MethodParameter;
 
 /**
@@ -22,15 +23,17 @@ import org.springframework.core.MethodParameter;
  *
  * @param returnsResult whether it answers to a push consumer
  */
-record GrpcMethod(boolean returnsResult) implements Listener, Delivery {
+record GrpcMethod(boolean returnsResult, Lifecycle application) implements Listener, Delivery {
 
-    static Optional<Listener> recognise(ListenerMethod candidate) {
+    static Optional<Listener> recognise(ListenerMethod candidate, Lifecycle application) {
         AdvisedMethod method = candidate.advised();
         if (method.returnType().toClass() == ConsumeResult.class) {
-            return Optional.of(new GrpcMethod(true));
+            return Optional.of(new GrpcMethod(true, application));
         }
         boolean takesMessage = List.of(method.method().getParameterTypes()).contains(MessageView.class);
-        return takesMessage && !AsyncTypes.isAsync(method) ? Optional.of(new GrpcMethod(false)) : Optional.empty();
+        return takesMessage && !AsyncTypes.isAsync(method)
+                ? Optional.of(new GrpcMethod(false, application))
+                : Optional.empty();
     }
 
     @Override
@@ -57,6 +60,17 @@ record GrpcMethod(boolean returnsResult) implements Listener, Delivery {
     @Override
     public boolean isFromContainer() {
         return returnsResult && Listeners.isCalledBy("org.apache.rocketmq.client.java.");
+    }
+
+    /** A message's view cannot be changed. */
+    @Override
+    public boolean restoreArguments(int index) {
+        return true;
+    }
+
+    @Override
+    public boolean isStopping() {
+        return !application.isRunning();
     }
 
     /** The result is an enum in older clients, and a class in newer ones. */

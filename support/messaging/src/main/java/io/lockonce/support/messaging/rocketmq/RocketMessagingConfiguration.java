@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -49,8 +50,14 @@ final class RocketMessagingConfiguration {
     @ConditionalOnClass(MessageView.class)
     static final class GrpcClient {
         @Bean
-        Broker lockonceGrpcRocketListeners() {
-            return GrpcMethod::recognise;
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static ShutdownWatcher lockonceGrpcRocketShutdown(BeanFactory beans) {
+            return new ShutdownWatcher(beans);
+        }
+
+        @Bean
+        Broker lockonceGrpcRocketListeners(ShutdownWatcher application) {
+            return method -> GrpcMethod.recognise(method, application);
         }
     }
 
@@ -58,6 +65,11 @@ final class RocketMessagingConfiguration {
         @Override
         public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
             hints.reflection().registerType(DefaultMQPushConsumer.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+            hints.reflection()
+                    .registerTypeIfPresent(
+                            loader,
+                            "org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer",
+                            MemberCategory.INVOKE_DECLARED_METHODS);
         }
     }
 }

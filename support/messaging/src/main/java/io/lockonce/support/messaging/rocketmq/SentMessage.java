@@ -1,0 +1,26 @@
+package io.lockonce.support.messaging.rocketmq;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.rocketmq.common.message.MessageAccessor;
+import org.apache.rocketmq.common.message.MessageExt;
+
+/** A message of the classic client's, with what it held before the listener could change it. */
+final class SentMessage {
+
+    private final MessageExt message;
+    private final byte[] body;
+    private final Map<String, String> properties;
+
+    SentMessage(MessageExt message) {
+        this.message = message;
+        body = Objects.requireNonNullElse(message.getBody(), new byte[0]).clone();
+        properties = new HashMap<>(Objects.requireNonNullElse(message.getProperties(), Map.of()));
+    }
+
+    void restore() {
+        message.setBody(body.clone());
+        MessageAccessor.setProperties(message, new HashMap<>(properties));
+    }
+}
