@@ -162,6 +162,13 @@ final class KeptRecordListeners {
         }
 
         @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> convertingByHand(KafkaTemplate<?, ?> template) {
+            var factory = converting(template);
+            factory.getContainerProperties().setAckMode(AckMode.MANUAL);
+            return factory;
+        }
+
+        @Bean
         ConcurrentKafkaListenerContainerFactory<Object, Object> converting(KafkaTemplate<?, ?> template) {
             var factory = deadLetters(template);
             factory.setBatchMessageConverter(new BatchMessagingMessageConverter(new MessagingMessageConverter() {
@@ -318,6 +325,17 @@ final class KeptRecordListeners {
         @Idempotent(name = "messages", key = "#messages[0].payload")
         void messages(List<Message<String>> messages) {
             effects.work("messages", messages.get(0).getPayload());
+        }
+
+        @KafkaListener(
+                id = "messages-acked",
+                topics = "messages-acked",
+                containerFactory = "convertingByHand",
+                batch = "true")
+        @Idempotent(name = "messages-acked", key = "#messages[0].payload")
+        void byHand(List<Message<String>> messages, Acknowledgment acknowledgment) {
+            effects.work("messages-acked", messages.get(0).getPayload());
+            acknowledgment.acknowledge();
         }
     }
 

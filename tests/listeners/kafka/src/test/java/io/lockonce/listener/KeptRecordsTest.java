@@ -229,13 +229,14 @@ class KeptRecordsTest {
                                 .isLessThanOrEqualTo(1)));
     }
 
-    @Test
-    void onlyTheUnreadableRecordOfABatchBecomesADeadLetter() {
-        kafka.send("messages", "a", "bad", "b");
+    @ParameterizedTest
+    @ValueSource(strings = {"messages", "messages-acked"})
+    void onlyTheUnreadableRecordOfABatchBecomesADeadLetter(String topic) {
+        kafka.send(topic, "a", "bad", "b");
 
-        kafka.awaitConsumed("messages");
-        assertThat(app.effects.of("messages")).containsExactly("a", "b");
-        assertThat(kafka.server.written("messages-dlt")).isOne();
+        kafka.awaitConsumed(topic);
+        assertThat(app.effects.of(topic)).containsExactly("a", "b");
+        assertThat(kafka.server.written(topic + "-dlt")).isOne();
     }
 
     @Test

@@ -70,6 +70,7 @@ public final class HoldingErrorHandler implements MethodInterceptor {
         this.listeners = listeners;
         this.annotated = annotated;
         this.howToKeep = howToKeep;
+        container.checkAsyncAcks();
         publishes = container.publishesFailedRecords();
         stops = container.errorHandler() instanceof CommonContainerStoppingErrorHandler;
         endingInNothing = RetryTopics.withoutDeadLetters(container).orElse(null);

@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.advice.AdvisedMethod;
+import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,7 +32,9 @@ import org.springframework.kafka.listener.adapter.HandlerAdapter;
 import org.springframework.kafka.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.kafka.transaction.KafkaAwareTransactionManager;
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * What Lockonce needs to know of a listener container. Spring Kafka has no getters for some of it. Those fields are
@@ -157,6 +160,16 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
                         consumers.getConfigurationProperties().get(name)))
                 .map(value -> Long.valueOf(value.toString().strip()))
                 .orElse(DEFAULT_MAX_POLL_INTERVAL_MILLIS);
+    }
+
+    /** Fails on a version that lacks what {@link #expectNoAcknowledgementOf} needs, which exists only once it runs. */
+    void checkAsyncAcks() {
+        if (container.getContainerProperties().isAsyncAcks()) {
+            Field consumer = ReflectionUtils.findField(KafkaMessageListenerContainer.class, "listenerConsumer");
+            Assert.state(
+                    consumer != null && ReflectionUtils.findField(consumer.getType(), "offsetsInThisBatch") != null,
+                    "Lockonce does not support asyncAcks on this version of Spring Kafka. Turn asyncAcks off.");
+        }
     }
 
     /**

@@ -155,8 +155,8 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
                     begin(records).run(real, acknowledgment -> delegate.onMessage(records, acknowledgment, consumer));
                     return;
                 } catch (ConversionException beforeTheMethod) {
-                    // Look for the record to blame, unless the acknowledgement of one would cover them all.
-                    if (!policy.split() || real != null) {
+                    // Look for the record to blame.
+                    if (!policy.split()) {
                         throw beforeTheMethod;
                     }
                 }
@@ -164,8 +164,14 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
             // Given the whole batch, a BatchToRecordAdapter would go on after a failure.
             for (int i = 0; i < records.size(); i++) {
                 List<ConsumerRecord<K, V>> one = List.of(records.get(i));
+                Acknowledgment own = real == null || recordByRecord
+                        ? real
+                        : new RecordAcknowledgment(real, i, i == records.size() - 1);
                 new ListenerCall(policy, records.subList(i, records.size()), !transactional)
-                        .run(real, acknowledgment -> delegate.onMessage(one, acknowledgment, consumer));
+                        .run(own, acknowledgment -> delegate.onMessage(one, acknowledgment, consumer));
+                if (own instanceof RecordAcknowledgment answer && answer.isRejected()) {
+                    return;
+                }
             }
         }
 
