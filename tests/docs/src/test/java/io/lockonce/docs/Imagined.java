@@ -27,6 +27,7 @@ abstract class Imagined {
             org.springframework.amqp.rabbit.annotation.RabbitListener
             org.springframework.beans.factory.annotation.Autowired
             org.springframework.context.annotation.Bean
+            org.springframework.context.annotation.Configuration
             org.springframework.http.ResponseEntity
             org.springframework.jms.annotation.JmsListener
             org.springframework.kafka.annotation.*
@@ -84,7 +85,7 @@ abstract class Imagined {
 
     record Sale() {}
 
-    record Payment(String id) {}
+    record Payment(String id, long cents) {}
 
     record NewPayment() {}
 
@@ -98,6 +99,10 @@ abstract class Imagined {
 
     interface Ledger {
         Receipt post(Order order, long fencingToken);
+    }
+
+    interface Bookings {
+        void add(Payment payment);
     }
 
     interface Gateway {
