@@ -47,13 +47,9 @@ final class ClassFile extends ClassVisitor {
 
     static ClassFile parse(ClassReader reader) {
         ClassFile file = new ClassFile(reader);
-        reader.accept(file, file.hasCode() ? ClassReader.SKIP_FRAMES : ClassReader.SKIP_CODE);
+        boolean jdkClass = file.name.startsWith("java/") && !file.isInterface;
+        reader.accept(file, jdkClass ? ClassReader.SKIP_CODE : ClassReader.SKIP_FRAMES);
         return file;
-    }
-
-    /** The code of the JDK's classes is not read, but that of its interfaces is. */
-    boolean hasCode() {
-        return isInterface || !name.startsWith("java/");
     }
 
     @Override

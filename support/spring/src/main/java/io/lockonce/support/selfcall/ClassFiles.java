@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.Opcodes;
@@ -21,8 +22,9 @@ import org.springframework.asm.Opcodes;
 final class ClassFiles {
 
     private final ClassLoader loader;
+    private final Map<String, Optional<ClassReader>> readers = new HashMap<>();
     private final Map<String, Optional<ClassFile>> files = new HashMap<>();
-    private final Map<ClassFile, ClassSummary> summaries = new HashMap<>();
+    private final Map<String, Optional<ClassSummary>> summaries = new HashMap<>();
     private final Map<String, List<ClassFile>> hierarchies = new HashMap<>();
 
     ClassFiles(ClassLoader loader) {
@@ -32,16 +34,18 @@ final class ClassFiles {
     /** Returns null if the file is absent or cannot be parsed. */
     @Nullable
     ClassFile get(String name) {
-        return files.computeIfAbsent(name, this::read).orElse(null);
+        return files.computeIfAbsent(name, first -> parse(name, ClassFile::parse))
+                .orElse(null);
     }
 
     /** The quick filter: tells whether a bean of these types needs the full analysis. */
     boolean mayLeadTo(List<String> types, Collection<Method> advised) {
         return types.stream()
                 .filter(name -> !name.equals("java/lang/Object"))
-                .map(this::get)
-                .anyMatch(file -> file == null
-                        || summaries.computeIfAbsent(file, ClassSummary::new).mayLeadTo(advised));
+                .anyMatch(name -> summaries
+                        .computeIfAbsent(name, first -> parse(name, ClassSummary::of))
+                        .map(summary -> summary.mayLeadTo(advised))
+                        .orElse(true));
     }
 
     List<ClassFile> hierarchyOf(String name) {
@@ -84,7 +88,15 @@ final class ClassFiles {
         }
     }
 
-    private Optional<ClassFile> read(String name) {
+    private <T> Optional<T> parse(String name, Function<ClassReader, T> parser) {
+        try {
+            return readers.computeIfAbsent(name, this::read).map(parser);
+        } catch (RuntimeException malformed) {
+            return Optional.empty();
+        }
+    }
+
+    private Optional<ClassReader> read(String name) {
         try (InputStream in = loader.getResourceAsStream(name + ".class")) {
             if (in == null) {
                 return Optional.empty();
@@ -92,8 +104,8 @@ final class ClassFiles {
             byte[] bytes = in.readAllBytes();
             // ASM refuses a version that it does not know, though new versions hardly ever bring new instructions.
             ByteBuffer.wrap(bytes).putInt(4, Opcodes.V17);
-            return Optional.of(ClassFile.parse(new ClassReader(bytes)));
-        } catch (IOException | RuntimeException unreadable) {
+            return Optional.of(new ClassReader(bytes));
+        } catch (IOException unreadable) {
             return Optional.empty();
         }
     }
