@@ -134,6 +134,24 @@ abstract class JmsCases extends QueueCases {
     }
 
     @Test
+    void anUnreadableMessageThatTheErrorHandlerSwallowsIsKept() throws Exception {
+        send("logging", "no:number");
+
+        assertKept("logging", "no:number");
+    }
+
+    @Test
+    void aMessageThatGivesUpOnItsLockIsAcknowledged() throws Exception {
+        try (LockHandle held = app.context.getBean(LockTemplate.class).acquire(LockRequest.of("skipping:a"))) {
+            send("skipping", "a:paid");
+
+            eventually().until(() -> messagesIn("skipping") == 0);
+        }
+
+        assertThat(deadLetters("skipping")).isEmpty();
+    }
+
+    @Test
     void aContainerThatIsRegisteredLaterFollowsTheRules() throws Exception {
         SimpleJmsListenerEndpoint endpoint = new SimpleJmsListenerEndpoint();
         endpoint.setId("late");

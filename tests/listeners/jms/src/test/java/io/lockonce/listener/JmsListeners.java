@@ -8,6 +8,7 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
+import io.lockonce.lock.spring.OnTimeout;
 import jakarta.jms.BytesMessage;
 import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSException;
@@ -175,6 +176,14 @@ class JmsListeners {
         effects.work("busy", body);
     }
 
+    @JmsListener(destination = "skipping", containerFactory = "manual")
+    @DistributedLock(name = "skipping", key = KEY, onTimeout = OnTimeout.SKIP)
+    void skipping(String body) {}
+
+    @JmsListener(destination = "logging", containerFactory = "logging")
+    @Idempotent(name = "logging", key = "#number")
+    void logging(Integer number) {}
+
     @JmsListener(destination = "topic", containerFactory = "topics")
     @Idempotent(name = "topic", key = KEY)
     void topic(String body) {
@@ -213,6 +222,11 @@ class JmsListeners {
         @Bean
         DefaultJmsListenerContainerFactory auto() {
             return factory(each -> {});
+        }
+
+        @Bean
+        DefaultJmsListenerContainerFactory logging() {
+            return factory(each -> each.setErrorHandler(failure -> {}));
         }
 
         @Bean

@@ -20,29 +20,27 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.amqp.AmqpRejectAndDontRequeueException;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
-import org.springframework.amqp.rabbit.batch.SimpleBatchingStrategy;
 import org.springframework.amqp.rabbit.config.SimpleRabbitListenerContainerFactory;
 import org.springframework.amqp.rabbit.config.SimpleRabbitListenerEndpoint;
 import org.springframework.amqp.rabbit.connection.CachingConnectionFactory;
-import org.springframework.amqp.rabbit.core.BatchingRabbitTemplate;
 import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.Lifecycle;
-import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** What RabbitMQ has beyond the contract. Unless a listener says otherwise, its container drops a failed message. */
 abstract class RabbitCases extends QueueCases {
-    private static final String LISTS = "io.lockonce.listener.RabbitListeners#";
+    static final String LISTS = "io.lockonce.listener.RabbitListeners#";
 
-    private final Rabbit rabbit;
+    final Rabbit rabbit;
 
     RabbitCases(Rabbit rabbit) {
         this.rabbit = rabbit;
@@ -55,13 +53,14 @@ abstract class RabbitCases extends QueueCases {
                 RabbitListeners.DROPPING,
                 RabbitListeners.BATCHES,
                 RabbitListeners.EARLY,
-                RabbitListeners.OTHERS)) {
+                RabbitListeners.OTHERS,
+                RabbitBatchListeners.QUEUES)) {
             for (String queue : queues) {
                 rabbit.channel.queueDeclare(queue, true, false, false, null);
             }
         }
         rabbit.channel.queueDeclare("stream", true, false, false, Map.of("x-queue-type", "stream"));
-        app = new App(App.inMemory(), settings(), RabbitListeners.class);
+        app = new App(App.inMemory(), settings(), RabbitListeners.class, RabbitBatchListeners.class);
     }
 
     static class Alone {
@@ -159,6 +158,9 @@ abstract class RabbitCases extends QueueCases {
         rabbit.send("requeuing", body);
 
         assertDone("requeuing", body);
+        // A consumer that restarts gives back all that it has prefetched, and a quorum queue counts that.
+        assertThat(app.effects.tries("consumer", app.effects.of("consumer").get(0)))
+                .isEqualTo(3);
     }
 
     @Test
@@ -230,36 +232,38 @@ abstract class RabbitCases extends QueueCases {
     }
 
     @ParameterizedTest
-    @FieldSource(LISTS + "BATCHES")
-    void aBadMessageDoesNotTakeItsBatchWithIt(String queue) throws Exception {
-        String first = newOrder() + ":paid";
-        String bad = failing(queue);
-        String last = newOrder() + ":paid";
+    @ValueSource(strings = {"logging", "swallowing", "recovering", "handler"})
+    void anUnreadableMessageThatTheErrorHandlingSwallowsIsKept(String queue) throws Exception {
+        String body = newOrder() + ":paid";
 
-        rabbit.send(queue, first, first, bad, last, last);
+        sendUnreadable(queue, body);
 
-        assertKept(queue, bad);
-        assertDone(queue, first);
-        assertDone(queue, last);
+        assertKept(queue, body);
+    }
+
+    @Test
+    void aMessageForAHandlerWithNoAnnotationIsNoDeadLetter() throws Exception {
+        rabbit.send("", "handler", Rabbit.text().contentType("application/octet-stream"), "bytes");
+
+        assertDone("handler", "bytes");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"header", "batch"})
-    void aBadMessageDoesNotTakeThosePackedWithIt(String queue) throws Exception {
-        List<String> bodies = List.of(newOrder() + ":paid", failing(queue), newOrder() + ":paid");
+    @CsvSource({"skipping,paid,0", "fallback,paid,1", "fallback,ack,1", "fallback,nack,2", "fallback,later,1"})
+    void aMessageThatGivesUpOnItsLockIsAcknowledged(String queue, String value, int fallbacks) throws Exception {
+        String order = newOrder();
+        try (LockHandle held = app.context.getBean(LockTemplate.class).acquire(LockRequest.of("taken:" + order))) {
+            send(queue, order + ":" + value);
 
-        try (SimpleAsyncTaskScheduler timer = new SimpleAsyncTaskScheduler()) {
-            BatchingRabbitTemplate packer =
-                    new BatchingRabbitTemplate(connections(), new SimpleBatchingStrategy(3, 10_000, 60_000), timer);
-            bodies.forEach(body -> packer.convertAndSend(queue, body, message -> {
-                message.getMessageProperties().setMessageId(body);
-                return message;
-            }));
+            eventually().until(() -> messagesIn(queue) == 0);
         }
 
-        assertKept(queue, bodies.get(1));
-        assertDone(queue, bodies.get(0));
-        assertDone(queue, bodies.get(2));
+        assertThat(app.effects.tries(queue, order + ":" + value)).isEqualTo(fallbacks);
+        if (value.equals("later")) {
+            assertThat(app.context.getBean(RabbitListeners.class).leftForLater().call())
+                    .isZero();
+        }
+        assertThat(deadLetters(queue)).isEmpty();
     }
 
     @ParameterizedTest
@@ -459,13 +463,18 @@ abstract class RabbitCases extends QueueCases {
         assertThat(rabbit.bodiesIn(queue + ".dead-letters")).doesNotContain(body);
     }
 
-    private String failing(String queue) {
+    /** Sends text in a character set that does not exist. */
+    void sendUnreadable(String queue, String body) throws Exception {
+        rabbit.send("", queue, Rabbit.text().contentEncoding("unknown"), body);
+    }
+
+    String failing(String queue) {
         String body = newOrder() + ":paid";
         app.effects.script(queue, body, failures(Integer.MAX_VALUE));
         return body;
     }
 
-    private CachingConnectionFactory connections() {
+    CachingConnectionFactory connections() {
         return app.context.getBean(CachingConnectionFactory.class);
     }
 

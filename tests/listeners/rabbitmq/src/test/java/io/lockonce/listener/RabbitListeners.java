@@ -4,6 +4,7 @@ import static io.lockonce.listener.ListenerContract.KEY;
 import static io.lockonce.listener.ListenerContract.VALUE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.springframework.amqp.support.AmqpHeaders.CONSUMER_QUEUE;
+import static org.springframework.amqp.support.AmqpHeaders.CONSUMER_TAG;
 import static org.springframework.amqp.support.AmqpHeaders.DELIVERY_TAG;
 import static org.springframework.amqp.support.AmqpHeaders.MESSAGE_ID;
 import static org.springframework.amqp.support.AmqpHeaders.RECEIVED_ROUTING_KEY;
@@ -13,9 +14,11 @@ import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
+import io.lockonce.lock.spring.OnTimeout;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.amqp.core.Message;
@@ -26,6 +29,7 @@ import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.config.DirectRabbitListenerContainerFactory;
 import org.springframework.amqp.rabbit.config.RetryInterceptorBuilder;
 import org.springframework.amqp.rabbit.config.SimpleRabbitListenerContainerFactory;
+import org.springframework.amqp.rabbit.connection.ChannelProxy;
 import org.springframework.amqp.rabbit.connection.ConnectionFactory;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
@@ -66,11 +70,17 @@ class RabbitListeners {
             "sealed",
             "alone",
             "starting",
+            "logging",
+            "recovering",
+            "skipping",
+            "fallback",
             "narrow",
             "narrow-kept.dead-letters");
 
     @Autowired
     Effects effects;
+
+    private volatile Callable<Long> later = () -> 0L;
 
     static String text(Message message) {
         return new String(message.getBody(), UTF_8);
@@ -127,7 +137,8 @@ class RabbitListeners {
 
     @RabbitListener(queues = "requeuing", containerFactory = "defaults")
     @Idempotent(name = "requeuing", key = KEY)
-    void requeuing(String body) {
+    void requeuing(String body, @Header(CONSUMER_TAG) String consumer) {
+        effects.add("consumer", consumer);
         effects.work("requeuing", body);
     }
 
@@ -154,6 +165,38 @@ class RabbitListeners {
     void swallowing(String body, Channel channel, @Header(DELIVERY_TAG) long tag) throws IOException {
         effects.work("swallowing", body);
         channel.basicAck(tag, false);
+    }
+
+    @RabbitListener(queues = "logging", errorHandler = "swallow")
+    @RabbitListener(queues = "recovering", containerFactory = "recovering")
+    @Idempotent(name = "logging", key = KEY)
+    void logging(String body) {}
+
+    @RabbitListener(queues = "skipping", ackMode = "MANUAL")
+    @DistributedLock(name = "taken", key = KEY, onTimeout = OnTimeout.SKIP)
+    void skipping(String body) {}
+
+    @RabbitListener(queues = "fallback", ackMode = "MANUAL")
+    @DistributedLock(name = "taken", key = KEY, onTimeout = OnTimeout.FALLBACK, fallback = "instead")
+    void withFallback(String body, Channel channel, @Header(DELIVERY_TAG) long tag) {}
+
+    void instead(String body, Channel channel, long tag) throws IOException {
+        if (effects.add("fallback", body) == 1 && body.endsWith(":nack")) {
+            channel.basicNack(tag, false, true);
+        } else if (body.endsWith(":ack")) {
+            channel.basicAck(tag, false);
+        } else if (body.endsWith(":later")) {
+            // The reply to the second call shows that RabbitMQ has not closed the channel for the first.
+            Channel real = ((ChannelProxy) channel).getTargetChannel();
+            later = () -> {
+                channel.basicAck(tag, false);
+                return real.messageCount("fallback");
+            };
+        }
+    }
+
+    Callable<Long> leftForLater() {
+        return later;
     }
 
     @RabbitListener(queues = "batch", containerFactory = "batches")
@@ -217,7 +260,7 @@ class RabbitListeners {
         effects.work("unannotated", body);
     }
 
-    @RabbitListener(queues = "handler")
+    @RabbitListener(queues = "handler", errorHandler = "swallow")
     static class Handlers {
         @Autowired
         Effects effects;
@@ -229,7 +272,9 @@ class RabbitListeners {
         }
 
         @RabbitHandler
-        void bytes(byte[] body) {}
+        void bytes(byte[] body) {
+            effects.work("handler", new String(body, UTF_8));
+        }
     }
 
     static class Plain implements MessageListener {
@@ -283,6 +328,11 @@ class RabbitListeners {
         }
 
         @Bean
+        SimpleRabbitListenerContainerFactory recovering() {
+            return retrying(RetryInterceptorBuilder.stateless(), (message, cause) -> {});
+        }
+
+        @Bean
         SimpleRabbitListenerContainerFactory transacted() {
             return factory(each -> {
                 each.setChannelTransacted(true);
@@ -311,6 +361,32 @@ class RabbitListeners {
                 each.setReceiveTimeout(500L);
                 each.setDefaultRequeueRejected(false);
             });
+        }
+
+        @Bean
+        SimpleRabbitListenerContainerFactory requeuingBatches() {
+            return factory(each -> {
+                each.setConsumerBatchEnabled(true);
+                each.setBatchListener(true);
+                each.setBatchSize(2);
+                each.setReceiveTimeout(300L);
+            });
+        }
+
+        /** The listener takes one message at a time, and the container acknowledges several together. */
+        @Bean
+        SimpleRabbitListenerContainerFactory grouping() {
+            return factory(each -> {
+                each.setBatchSize(3);
+                each.setReceiveTimeout(500L);
+                each.setDefaultRequeueRejected(false);
+            });
+        }
+
+        /** With no consumer batching, it is the listener's adapter that unpacks what a producer has packed. */
+        @Bean
+        SimpleRabbitListenerContainerFactory packs() {
+            return factory(each -> each.setBatchListener(true));
         }
 
         @Bean

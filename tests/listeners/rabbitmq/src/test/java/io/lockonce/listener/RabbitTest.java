@@ -29,7 +29,7 @@ class RabbitTest extends ListenerContract {
 
     /** Nested, so that one node serves both. */
     @Nested
-    class OwnCases extends RabbitCases {
+    class OwnCases extends RabbitBatchCases {
         OwnCases() {
             super(RabbitTest.this.rabbit);
         }

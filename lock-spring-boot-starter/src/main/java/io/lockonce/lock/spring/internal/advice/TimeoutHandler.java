@@ -4,6 +4,7 @@ import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.lock.spring.OnTimeout;
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.messaging.Attempt;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -33,10 +34,25 @@ interface TimeoutHandler {
                     "Set both or neither.");
         }
         return switch (lock.onTimeout()) {
-            case DEFAULT -> lock.minHold().isEmpty() ? throwing(kind) : skipping(method, kind);
+            case DEFAULT -> lock.minHold().isEmpty() ? throwing(kind) : consuming(skipping(method, kind), kind);
             case THROW -> throwing(kind);
-            case SKIP -> skipping(method, kind);
-            case FALLBACK -> calling(fallback(method, lock.fallback()));
+            case SKIP -> consuming(skipping(method, kind), kind);
+            case FALLBACK -> consuming(calling(fallback(method, lock.fallback())), kind);
+        };
+    }
+
+    /**
+     * Acknowledges a listener's message, since the method that would do so does not run. A fallback's own rejection
+     * prevails. The message of an asynchronous method is settled by its container, when the result is complete.
+     */
+    private static TimeoutHandler consuming(TimeoutHandler handler, ResultKind kind) {
+        return (call, timeout) -> {
+            Object result = handler.handle(call, timeout);
+            Attempt message = kind == ResultKind.VALUE ? Attempt.of(call) : null;
+            if (message != null) {
+                message.acknowledge();
+            }
+            return result;
         };
     }
 

@@ -6,9 +6,11 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.AmqpIOException;
@@ -19,6 +21,9 @@ import org.springframework.aop.support.AopUtils;
  * Stands in for the channel where the application acknowledges by hand. It holds back what the listener and its error
  * handler say about a delivery until the outcome is known, and sees that no message is settled twice, for which
  * RabbitMQ would close the channel.
+ *
+ * <p>A batch has one in every acknowledge mode. Spring AMQP rejects a message of a batch that it cannot convert, and
+ * calls the listener with the rest. That rejection is only noted, since it could drop the message.
  */
 final class HeldChannel implements InvocationHandler {
 
@@ -26,9 +31,9 @@ final class HeldChannel implements InvocationHandler {
 
     private enum State {
         HOLDING,
-        /** The delivery has succeeded, and the application may settle it later. */
+        /** The container settles the delivery, or it has succeeded and the application may settle it later. */
         RELEASED,
-        /** The delivery has failed, and has been settled for the application. */
+        /** The delivery has been settled for the application. */
         OVERRULED
     }
 
@@ -37,11 +42,15 @@ final class HeldChannel implements InvocationHandler {
 
     // Guarded by this.
     private final Map<Long, Settlement> held = new LinkedHashMap<>();
-    private State state = State.HOLDING;
+    private final Set<Long> unreadable = new HashSet<>();
+    private State state;
+    private boolean convertingBatch;
+    private boolean acknowledgedForListener;
 
-    HeldChannel(Channel channel, List<ReceivedMessage> messages) {
+    HeldChannel(Channel channel, List<ReceivedMessage> messages, boolean manual) {
         this.channel = channel;
         this.messages = messages;
+        state = manual ? State.HOLDING : State.RELEASED;
     }
 
     Channel proxy() {
@@ -71,17 +80,38 @@ final class HeldChannel implements InvocationHandler {
     }
 
     private synchronized boolean hold(long tag, Settlement settlement) {
+        if (convertingBatch && settlement.equals(new Settlement(Verdict.REJECT, false))) {
+            unreadable.add(tag);
+        }
+        if (unreadable.contains(tag)) {
+            return true;
+        }
         // The tag 0 stands for every message that is outstanding.
-        if (state == State.RELEASED || (tag != 0 && messages.stream().noneMatch(each -> each.tag() == tag))) {
+        if (tag != 0 && messages.stream().noneMatch(each -> each.tag() == tag)) {
             return false;
+        }
+        if (state == State.RELEASED) {
+            // A lock's fallback may acknowledge later, from another thread.
+            return acknowledgedForListener && settlement.verdict() == Verdict.ACKNOWLEDGE;
         }
         held.merge(tag, settlement, (first, second) -> first.verdict() == Verdict.ACKNOWLEDGE ? second : first);
         return true;
     }
 
+    /** Says whether a rejection now comes from the conversion of a batch, and not from the listener. */
+    synchronized void setConvertingBatch(boolean converting) {
+        convertingBatch = converting;
+    }
+
+    /** Returns the messages of a batch that the listener did not get. */
+    synchronized List<ReceivedMessage> unreadable() {
+        return messages.stream().filter(each -> unreadable.contains(each.tag())).toList();
+    }
+
     /** Acknowledges the delivery for a listener that has not run. */
     synchronized void acknowledge() {
         if (held.isEmpty()) {
+            acknowledgedForListener = true;
             tagsFor(Verdict.ACKNOWLEDGE).forEach(tag -> hold(tag, new Settlement(Verdict.ACKNOWLEDGE, false)));
         }
     }
@@ -105,8 +135,12 @@ final class HeldChannel implements InvocationHandler {
         held.values().removeIf(each -> each.verdict() == Verdict.ACKNOWLEDGE);
     }
 
-    /** Passes on what the application has said, and whatever it says later. */
+    /** Passes on what the application has said, and whatever it says later. Unreadable messages must have been kept. */
     synchronized void release() {
+        if (state == State.HOLDING) {
+            // These come first, since the application may settle all messages up to a tag.
+            unreadable.forEach(tag -> send(tag, new Settlement(Verdict.ACKNOWLEDGE, false)));
+        }
         state = State.RELEASED;
         held.forEach(this::send);
     }

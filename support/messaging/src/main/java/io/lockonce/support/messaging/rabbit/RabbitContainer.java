@@ -17,6 +17,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.AmqpException;
 import org.springframework.amqp.core.AcknowledgeMode;
+import org.springframework.amqp.core.Message;
 import org.springframework.amqp.core.MessageListener;
 import org.springframework.amqp.core.MessagePostProcessor;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
@@ -86,10 +87,8 @@ final class RabbitContainer implements MethodInterceptor {
         container.setAdviceChain(
                 Stream.concat(Stream.of(this), Stream.of(chain)).toArray(Advice[]::new));
         keepWhatArrives();
-        if (isTransacted()
-                && container instanceof SimpleMessageListenerContainer simple
-                && !simple.isConsumerBatchEnabled()) {
-            // In a shared transaction, a rollback would bring back a message that a copy has replaced.
+        if (container instanceof SimpleMessageListenerContainer simple && !simple.isConsumerBatchEnabled()) {
+            // The container settles that many messages together, so a failed one would take committed ones with it.
             simple.setBatchSize(1);
         }
         container.setErrorHandler(thrown -> {
@@ -184,25 +183,29 @@ final class RabbitContainer implements MethodInterceptor {
             return null;
         }
         // Split here, the batch meets retries and error handlers one message at a time.
-        RuntimeException thrown = null;
+        long lastTag =
+                ((Message) batch.get(batch.size() - 1)).getMessageProperties().getDeliveryTag();
         long failedTag = -1;
         for (Object message : batch) {
             RabbitDelivery delivery = new RabbitDelivery(this, channel, List.of(message), true);
-            try {
+            if (delivery.tag() == failedTag) {
                 // Messages that a producer has packed share a tag, and come again together.
-                if (delivery.tag() != failedTag) {
-                    delivery.run(call);
-                }
+                continue;
+            }
+            RuntimeException thrown = null;
+            try {
+                delivery.run(call);
             } catch (RuntimeException e) {
+                if (delivery.tag() == lastTag || delivery.isStopping()) {
+                    throw handled(e);
+                }
                 thrown = e;
                 failedTag = delivery.tag();
-                if (delivery.isStopping()) {
-                    break;
-                }
             }
-        }
-        if (thrown != null) {
-            throw handled(thrown);
+            if (delivery.tag() != lastTag && !isManual()) {
+                // The container settles the last tag, and with it all that are still open.
+                delivery.settleAlone(thrown);
+            }
         }
         return null;
     }
@@ -227,6 +230,11 @@ final class RabbitContainer implements MethodInterceptor {
 
     boolean calls(RabbitMethod method) {
         return methods.contains(method);
+    }
+
+    /** Tells whether the message should have reached an annotated method on this thread. */
+    boolean expectsCall(ReceivedMessage message, boolean batch) {
+        return methods.stream().anyMatch(each -> each.expectsCall(message.targetMethod(), batch));
     }
 
     DeadLetters deadLetters() {

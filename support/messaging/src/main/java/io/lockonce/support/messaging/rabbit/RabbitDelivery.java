@@ -4,6 +4,7 @@ import com.rabbitmq.client.Channel;
 import io.lockonce.support.messaging.Attempt;
 import io.lockonce.support.messaging.Delivery;
 import io.lockonce.support.messaging.FailureKind;
+import io.lockonce.support.messaging.ListenerMethod;
 import io.lockonce.support.messaging.Listeners;
 import io.lockonce.support.messaging.Pauses;
 import io.lockonce.support.messaging.Retries;
@@ -17,6 +18,7 @@ import org.springframework.amqp.AmqpRejectAndDontRequeueException;
 import org.springframework.amqp.ImmediateAcknowledgeAmqpException;
 import org.springframework.amqp.ImmediateRequeueAmqpException;
 import org.springframework.amqp.core.Message;
+import org.springframework.amqp.support.converter.MessageConversionException;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.util.ReflectionUtils;
 
@@ -50,6 +52,9 @@ final class RabbitDelivery implements Delivery {
     /** Whether the next try needs arguments that have been converted anew. */
     private boolean convertsAgain;
 
+    /** Under a lock alone, how many parts of a pack have committed, which must not run again. */
+    private int partsDone;
+
     /** Whether the message is back from a rollback, only for a copy to replace it. */
     private boolean rolledBack;
 
@@ -61,7 +66,7 @@ final class RabbitDelivery implements Delivery {
         messages = all.stream().map(each -> new ReceivedMessage((Message) each)).toList();
         first = messages.get(0);
         hasCompany = (partOfBatch && !container.isManual()) || (first.isUnpacked() && messages.size() == 1);
-        held = new HeldChannel(channel, messages);
+        held = new HeldChannel(channel, messages, container.isManual());
     }
 
     static @Nullable RabbitDelivery current() {
@@ -73,14 +78,25 @@ final class RabbitDelivery implements Delivery {
     }
 
     /** Begins a call of the method, and returns false if that is not the container's listener. */
-    boolean begin(RabbitMethod called) {
+    boolean begin(RabbitMethod called, @Nullable Object[] arguments) {
         if (!container.calls(called)) {
             return false;
         }
         method = called;
         failure = null;
         convertsAgain = false;
+        endConversion();
+        for (int i = 0; partsDone > 0 && i < arguments.length; i++) {
+            if (arguments[i] instanceof List<?> parts) {
+                arguments[i] = parts.subList(partsDone, parts.size());
+            }
+        }
         return true;
+    }
+
+    private void endConversion() {
+        held.setConvertingBatch(false);
+        first.restorePackHeader();
     }
 
     @Override
@@ -120,9 +136,8 @@ final class RabbitDelivery implements Delivery {
 
     @Override
     public boolean restoreArguments(int index) {
-        // Under a lock alone, unpacking a pack again would repeat the work of the parts before this one.
-        convertsAgain = index == 0 || Objects.requireNonNull(method).method().idempotent();
-        return !convertsAgain;
+        convertsAgain = true;
+        return false;
     }
 
     @Override
@@ -135,8 +150,11 @@ final class RabbitDelivery implements Delivery {
     public @Nullable Object fail(int index, FailureKind kind, Throwable cause) throws Throwable {
         failure = new Failure(kind, cause);
         held.forgetAcknowledgements();
-        Class<?> result =
-                Objects.requireNonNull(method).method().advised().method().getReturnType();
+        ListenerMethod listener = Objects.requireNonNull(method).method();
+        if (!listener.idempotent()) {
+            partsDone += index;
+        }
+        Class<?> result = listener.advised().method().getReturnType();
         if (comesAgain(kind) && (result == void.class || !result.isPrimitive())) {
             // The application's retries and error handlers must not hear of it, and null is not sent as a reply.
             return null;
@@ -147,6 +165,7 @@ final class RabbitDelivery implements Delivery {
     private boolean comesAgain(FailureKind kind) {
         return kind == FailureKind.TRANSIENT
                 || (kind == FailureKind.EARLY
+                        && partsDone == 0
                         && container.acceptsCopyOf(first)
                         && !messages.stream().allMatch(each -> each.earlyRetry().isLastOf(container.earlyAttempts())));
     }
@@ -168,16 +187,22 @@ final class RabbitDelivery implements Delivery {
             messages.forEach(ReceivedMessage::restore);
             thrown = proceed(call);
         }
-        if (failure != null && comesAgain(failure.kind())) {
+        if (held.unreadable().size() == messages.size()) {
+            reject(new Failure(FailureKind.FAILED, unreadable()), false);
+        } else if (failure != null && comesAgain(failure.kind())) {
             retryLater(failure);
         } else if (failure != null) {
             settleFailure(failure, thrown);
         } else if (thrown != null && method == null) {
             // The listener has not been reached, as when a stateful retry gives up or the body cannot be converted.
             settleFailure(new Failure(FailureKind.FAILED, thrown), thrown);
+        } else if (method == null && container.expectsCall(first, data instanceof List)) {
+            // The same, but an error handler or a recoverer has swallowed the exception.
+            settleFailure(new Failure(FailureKind.FAILED, new AmqpException("The listener was not called.")), null);
         } else if (held.verdict() == Verdict.REJECT && messages.size() == 1 && wouldMisroute()) {
             settleFailure(new Failure(FailureKind.FAILED, new AmqpRejectAndDontRequeueException("Rejected")), null);
         } else {
+            held.unreadable().forEach(each -> keepUnreadable(each, retries));
             held.release();
             if (thrown != null) {
                 throw thrown;
@@ -185,11 +210,32 @@ final class RabbitDelivery implements Delivery {
         }
     }
 
+    /** Waits until a copy is kept. The rest of the batch has committed, and would come again with a requeue. */
+    private void keepUnreadable(ReceivedMessage message, Retries retries) {
+        Throwable cause = unreadable();
+        while (!trySending(() -> container.deadLetters().keep(message, cause, channel))) {
+            if (!retries.pauseAfter(FailureKind.FAILED, cause)) {
+                requeue(cause);
+            }
+        }
+    }
+
+    private static Throwable unreadable() {
+        return new MessageConversionException("A message of a batch cannot be converted.");
+    }
+
+    /** Does for this message alone what the container would do for its batch, after this exception or none. */
+    void settleAlone(@Nullable RuntimeException thrown) {
+        held.overrule(verdictOf(thrown), false);
+    }
+
     /** Returns what the container's other advice or the listener has thrown. */
     private @Nullable RuntimeException proceed(ProxyMethodInvocation call) {
         CURRENT.set(this);
+        boolean batch = data instanceof List;
+        held.setConvertingBatch(batch);
         try {
-            call.invocableClone(container.isManual() ? held.proxy() : channel, data)
+            call.invocableClone(batch || container.isManual() ? held.proxy() : channel, data)
                     .proceed();
         } catch (RuntimeException e) {
             return e;
@@ -197,6 +243,7 @@ final class RabbitDelivery implements Delivery {
             ReflectionUtils.rethrowRuntimeException(e);
         } finally {
             CURRENT.remove();
+            endConversion();
         }
         return null;
     }
@@ -211,7 +258,7 @@ final class RabbitDelivery implements Delivery {
         }
     }
 
-    /** Replaces an early event with a copy at the back of its queue, and returns false if that is refused. */
+    /** Replaces the message with a copy at the back of its queue, and returns false if that is refused. */
     private boolean sendToBack() {
         Pauses.sleep(first.earlyRetry().pauseMillis(), this::isStopping);
         boolean sent = trySending(() -> ConfirmedChannel.use(channel, copies -> {
@@ -233,9 +280,7 @@ final class RabbitDelivery implements Delivery {
     /** Requeues the message. When it comes back to this container, it is settled without a call of the listener. */
     private void rollBack(Failure failed) {
         container.rolledBack().put(identity(), failed);
-        finish(
-                Verdict.REQUEUE,
-                new ImmediateRequeueAmqpException("The message is rolled back after " + failed.cause()));
+        finish(Verdict.REQUEUE, requeueSignal("The message is rolled back after " + failed.cause()));
     }
 
     private List<?> identity() {
@@ -246,11 +291,18 @@ final class RabbitDelivery implements Delivery {
     private void settleFailure(Failure failed, @Nullable RuntimeException fromListener) {
         RuntimeException thrown = fromListener == null ? null : container.afterErrorHandler(fromListener);
         Verdict verdict = Objects.requireNonNullElseGet(held.verdict(), () -> verdictOf(thrown));
-        boolean discarded = method != null
-                && (has(failed.cause(), AmqpRejectAndDontRequeueException.class)
+        boolean discarded = held.unreadable().isEmpty()
+                && ((method != null && has(failed.cause(), AmqpRejectAndDontRequeueException.class))
                         || has(fromListener, ImmediateAcknowledgeAmqpException.class));
-        if (verdict == Verdict.REQUEUE && failed.kind() != FailureKind.EARLY && !first.isFromStream()) {
-            requeue(failed.cause());
+        if (verdict == Verdict.REQUEUE
+                && failed.kind() != FailureKind.EARLY
+                && !first.isFromStream()
+                && partsDone == 0) {
+            // Requeueing one part of a pack would bring back the others, which are done or have been copied.
+            boolean byCopy = hasCompany && first.isUnpacked() && container.acceptsCopyOf(first) && !mustRollBack();
+            if (!byCopy || !sendToBack()) {
+                requeue(failed.cause());
+            }
         } else if (verdict != Verdict.ACKNOWLEDGE) {
             // That includes an early event which is out of attempts, and would otherwise be requeued for ever.
             reject(failed, discarded);
@@ -318,7 +370,14 @@ final class RabbitDelivery implements Delivery {
     private void requeue(Throwable cause) {
         Pauses.sleep(REQUEUE_PAUSE_MILLIS, this::isStopping);
         // Not as its cause, where an exception of Spring AMQP's could ask the container for something else.
-        finish(Verdict.REQUEUE, new ImmediateRequeueAmqpException("The message is requeued after " + cause));
+        finish(Verdict.REQUEUE, requeueSignal("The message is requeued after " + cause));
+    }
+
+    /** Unwrapped, the request would restart the consumer, which costs each prefetched message a delivery. */
+    @SuppressWarnings("removal") // Its successor is missing on Spring Boot 3.5.
+    private static RuntimeException requeueSignal(String reason) {
+        return new org.springframework.amqp.rabbit.support.ListenerExecutionFailedException(
+                reason, new ImmediateRequeueAmqpException(reason));
     }
 
     /** Settles the message: by hand, or else through the exception from which the container draws that verdict. */

@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging.rabbit;
 
 import com.rabbitmq.client.Channel;
+import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.messaging.Delivery;
 import io.lockonce.support.messaging.Listener;
 import io.lockonce.support.messaging.ListenerMethod;
@@ -16,8 +17,10 @@ import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.rabbit.annotation.RabbitHandler;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Async;
 
 /** A method that Spring AMQP calls. */
 final class RabbitMethod implements Listener {
@@ -54,6 +57,20 @@ final class RabbitMethod implements Listener {
         return method;
     }
 
+    /** Tells whether its container calls this method, on the consumer's thread, for a message with this target. */
+    boolean expectsCall(@Nullable Method target, boolean batch) {
+        AdvisedMethod advised = method.advised();
+        Method own = advised.method();
+        if (advised.isAnnotated(Async.class.getName())) {
+            return false;
+        }
+        if (isHandler(own)) {
+            return target == null || own.equals(AopUtils.getMostSpecificMethod(target, advised.beanClass()));
+        }
+        return advised.methodAnnotations().isPresent(RabbitListener.class)
+                || own.getName().equals(batch ? "onMessageBatch" : "onMessage");
+    }
+
     @Override
     public boolean isPayload(MethodParameter parameter) {
         return Messages.isPayload(parameter, method, Message.class, List.of(Channel.class, MessageProperties.class));
@@ -71,6 +88,6 @@ final class RabbitMethod implements Listener {
             return unknownContainer.open();
         }
         // Another listener may call this method as it would any other.
-        return delivery.begin(this) ? delivery : () -> false;
+        return delivery.begin(this, call.getArguments()) ? delivery : () -> false;
     }
 }

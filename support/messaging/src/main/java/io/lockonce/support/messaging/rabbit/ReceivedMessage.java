@@ -2,6 +2,7 @@ package io.lockonce.support.messaging.rabbit;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import io.lockonce.support.messaging.EarlyRetry;
+import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -60,6 +61,14 @@ final class ReceivedMessage {
         System.arraycopy(body, 0, message.getBody(), 0, body.length);
         properties.getHeaders().clear();
         properties.getHeaders().putAll(firstHeaders);
+    }
+
+    /** Puts back the header that marks a pack, which Spring AMQP takes off as it unpacks one for a batch listener. */
+    void restorePackHeader() {
+        Object format = firstHeaders.get(MessageProperties.SPRING_BATCH_FORMAT);
+        if (format != null) {
+            properties.setHeader(MessageProperties.SPRING_BATCH_FORMAT, format);
+        }
     }
 
     long tag() {
@@ -122,6 +131,12 @@ final class ReceivedMessage {
     /** Tells whether the message is from a stream, where every consumer would get a copy, and nothing is requeued. */
     boolean isFromStream() {
         return has("x-stream-offset");
+    }
+
+    /** Returns the method that Spring AMQP has chosen for the message, if it has got that far. */
+    @Nullable
+    Method targetMethod() {
+        return properties.getTargetMethod();
     }
 
     boolean expectsReply() {
