@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.rocketmq.common.message.MessageAccessor;
+import org.apache.rocketmq.common.message.MessageConst;
 import org.apache.rocketmq.common.message.MessageExt;
 
 /** A message of the classic client's, with what it held before the listener could change it. */
@@ -21,6 +22,9 @@ final class SentMessage {
 
     void restore() {
         message.setBody(body.clone());
-        MessageAccessor.setProperties(message, new HashMap<>(properties));
+        Map<String, String> restored = new HashMap<>(properties);
+        // With its first stamp, a message that waits would run into the consume timeout, and be delivered again.
+        restored.replace(MessageConst.PROPERTY_CONSUME_START_TIMESTAMP, String.valueOf(System.currentTimeMillis()));
+        MessageAccessor.setProperties(message, restored);
     }
 }
