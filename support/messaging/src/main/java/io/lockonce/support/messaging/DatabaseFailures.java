@@ -5,6 +5,7 @@ import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientConnectionException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.CannotCreateTransactionException;
 import org.springframework.transaction.TransactionSystemException;
 
@@ -37,12 +38,16 @@ final class DatabaseFailures {
     }
 
     /**
-     * After a failed commit, Spring rolls back and throws only that error. Hikari has closed a broken connection by
-     * then, and says so with no SQL state.
+     * If the rollback after a failure fails too, only its error is thrown. The pool has closed a broken connection by
+     * then, and says so with no SQL state. JPA wraps that in exceptions of its own, so Hikari's is known by its text.
      */
     private static boolean hidesBrokenConnection(Throwable thrown) {
         return thrown instanceof TransactionSystemException
-                && thrown.getCause() instanceof SQLException sql
-                && sql.getSQLState() == null;
+                ? hasNoState(thrown.getCause())
+                : hasNoState(thrown) && "Connection is closed".equals(thrown.getMessage());
+    }
+
+    private static boolean hasNoState(@Nullable Throwable thrown) {
+        return thrown instanceof SQLException sql && sql.getSQLState() == null;
     }
 }

@@ -22,6 +22,8 @@ class FailureKindTest {
                 new IllegalStateException(new SQLTransientConnectionException("the pool timed out")),
                 new SQLException("shutting down", "57P01"),
                 new TransactionSystemException("commit", new SQLException("Connection is closed")),
+                new RuntimeException(
+                        "JPA", new RuntimeException("Hibernate", new SQLException("Connection is closed"))),
                 rollback);
 
         assertThat(outages).allSatisfy(outage -> {
