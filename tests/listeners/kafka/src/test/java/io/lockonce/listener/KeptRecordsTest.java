@@ -202,6 +202,20 @@ class KeptRecordsTest {
         assertKept(app, "replaced", () -> failIf(true));
     }
 
+    @Test
+    void aContainerIsNotRestartedAtShutdown() {
+        SlowToStop slow;
+        try (App closing = kafka.start(App.inMemory(), List.of(), SlowToStop.class, SlowToStop.Listener.class)) {
+            slow = closing.context.getBean(SlowToStop.class);
+            slow.container().setCommonErrorHandler(new DefaultErrorHandler());
+            slow.container().start();
+            eventually().until(slow.consumer::isDone);
+        }
+
+        assertThat(slow.consumer.join().isAlive()).isFalse();
+        assertThat(slow.ranAfterTheRegistryStopped).isFalse();
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"changed", "changed-batch", "changed-async"})
     void aHeldRecordIsReadAnewAlthoughItsHandlerDoesNotSeek(String topic) {

@@ -15,8 +15,10 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.context.ApplicationListener;
+import org.springframework.context.ApplicationEvent;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.context.event.SmartApplicationListener;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
@@ -30,7 +32,7 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * application may still change a container's error handling. A container that is started unprepared is stopped before
  * its first poll, and started again.
  */
-final class KafkaBroker implements Broker, SmartLifecycle, ApplicationListener<ConsumerStartingEvent>, DisposableBean {
+final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListener, DisposableBean {
     private static final Logger log = LoggerFactory.getLogger(KafkaBroker.class);
     private static final List<Class<? extends Annotation>> MARKS =
             List.of(KafkaListener.class, KafkaListeners.class, KafkaHandler.class);
@@ -44,7 +46,9 @@ final class KafkaBroker implements Broker, SmartLifecycle, ApplicationListener<C
     private final List<ListenerMethod> unmarked = new CopyOnWriteArrayList<>();
 
     private volatile boolean running;
-    private volatile boolean destroyed;
+
+    /** Guarded by this, so that a restart is either skipped or over before the registry stops its containers. */
+    private boolean closing;
 
     KafkaBroker(BeanFactory beans, ObjectProvider<Listeners> listeners, KafkaListenerProperties properties) {
         this.beans = beans;
@@ -97,9 +101,26 @@ final class KafkaBroker implements Broker, SmartLifecycle, ApplicationListener<C
         }
     }
 
-    /** Runs on a consumer's thread. After start-up, a plain listener keeps a handler that it has been given since. */
     @Override
-    public void onApplicationEvent(ConsumerStartingEvent event) {
+    public boolean supportsEventType(Class<? extends ApplicationEvent> type) {
+        return ConsumerStartingEvent.class.isAssignableFrom(type) || ContextClosedEvent.class.isAssignableFrom(type);
+    }
+
+    @Override
+    public void onApplicationEvent(ApplicationEvent event) {
+        if (event instanceof ConsumerStartingEvent starting) {
+            onStarting(starting);
+        } else if (event instanceof ContextClosedEvent closed
+                // A child context's events come here too.
+                && closed.getApplicationContext()
+                        .getAutowireCapableBeanFactory()
+                        .equals(beans)) {
+            destroy();
+        }
+    }
+
+    /** Runs on a consumer's thread. After start-up, a plain listener keeps a handler that it has been given since. */
+    private void onStarting(ConsumerStartingEvent event) {
         KafkaContainer started = new KafkaContainer(event.getContainer(MessageListenerContainer.class), beans);
         if (registered().contains(started) && !(running && methodsOf(started).isEmpty())) {
             restartIfUnprepared(started, new KafkaContainer(event.getSource(MessageListenerContainer.class), beans));
@@ -114,21 +135,24 @@ final class KafkaBroker implements Broker, SmartLifecycle, ApplicationListener<C
                 || listeners.getIfAvailable() == null) {
             return;
         }
-        container.container().stop(() -> {
-            try {
-                if (!destroyed) {
-                    prepare(container);
-                    container.container().start();
-                }
-            } catch (RuntimeException e) {
-                log.error("The container of the group {} stays stopped.", container.group(), e);
-            }
-        });
+        container.container().stop(() -> startPrepared(container));
     }
 
+    private synchronized void startPrepared(KafkaContainer container) {
+        try {
+            if (!closing) {
+                prepare(container);
+                container.container().start();
+            }
+        } catch (RuntimeException e) {
+            log.error("The container of the group {} stays stopped.", container.group(), e);
+        }
+    }
+
+    /** Spring calls this also after a failed start-up, which publishes no {@link ContextClosedEvent}. */
     @Override
-    public void destroy() {
-        destroyed = true;
+    public synchronized void destroy() {
+        closing = true;
     }
 
     @Override
