@@ -16,10 +16,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
@@ -61,8 +67,7 @@ class KafkaBinderTest extends ListenerContract {
         all.addAll(deadLettersOf(TRANSITION, "retried"));
         all.addAll(deadLettersOf("retried", "transition-dead"));
         all.add(BINDINGS + "transition-in-0.consumer.max-attempts=1");
-        all.add(BINDINGS + "retried-in-0.consumer.max-attempts=2");
-        all.add(BINDINGS + "retried-in-0.consumer.back-off-initial-interval=1000");
+        all.add("lockonce.listener.stream.early-attempts=8");
         all.add(BINDINGS + "receipt-out-0.destination=receipts");
         all.add(BINDINGS + "batch-in-0.consumer.batch-mode=true");
         all.add(BINDINGS + "payments-in-0.consumer.batch-mode=true");
@@ -155,6 +160,27 @@ class KafkaBinderTest extends ListenerContract {
         app.context.getBean(StreamFunctions.Once.class).accept(body);
     }
 
+    @Test
+    void anEventInTheRetryTopicWaitsForOneThatIsBehindItThere() throws Exception {
+        String order = newOrder();
+
+        send("retried", order + ":shipped");
+        send("retried", order + ":paid");
+
+        assertTakesEffectOnce(TRANSITION, order + ":shipped");
+    }
+
+    @Test
+    void noCopyIsSentToATopicThatOtherGroupsMayRead() throws Exception {
+        String body = newOrder() + ":shipped";
+
+        send(TRANSITION, body);
+
+        assertBecomesADeadLetter(TRANSITION, body);
+        assertThat(read(TRANSITION)).containsOnlyOnce(body);
+        assertThat(read("retried")).filteredOn(body::equals).hasSize(8);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"envelope", "headers"})
     void headersAreNoPartOfThePayload(String function) throws Exception {
@@ -183,6 +209,47 @@ class KafkaBinderTest extends ListenerContract {
 
         eventually().until(() -> isSettled("bare"));
         assertThat(app.effects.of("bare")).containsOnlyOnce("held:1");
+    }
+
+    @Test
+    void aMessageIsKeptUntilKafkaTakesItsDeadLetter() throws Exception {
+        List<String> functions = List.of(LOCKED, "bare", "batch");
+        List<String> settings = bind(String.join(";", functions));
+        for (String function : functions) {
+            settings.add(BINDINGS + function + "-in-0.destination=refused");
+            settings.add(BINDINGS + function + "-in-0.group=refused-" + function);
+            settings.addAll(deadLettersOf(function, "refused-dead"));
+        }
+        settings.add(BINDINGS + "bare-in-0.consumer.max-attempts=1");
+        settings.add(BINDINGS + "batch-in-0.consumer.batch-mode=true");
+        settings.add("logging.level.org.springframework.cloud.stream.binder.kafka=off");
+        Class<?>[] beans = {StreamFunctions.Locked.class, StreamFunctions.Bare.class, StreamFunctions.LockedBatch.class
+        };
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.address()))) {
+            NewTopic tooSmall = new NewTopic("refused-dead", 1, (short) 1).configs(Map.of("max.message.bytes", "99"));
+            admin.createTopics(List.of(tooSmall)).all().get();
+            try (App other = new App(App.inMemory(), settings, beans)) {
+                functions.forEach(each -> other.effects.script(each, "a:1", tries -> Assert.state(false, "it fails")));
+                send("refused", "a:1");
+                for (String function : functions) {
+                    eventually()
+                            .until(() -> other.effects.tries(function, "a:1") > DELIVERIES
+                                    || kafka.isConsumed("refused", "refused-" + function));
+                    assertThat(kafka.committed("refused", "refused-" + function))
+                            .as(function)
+                            .isZero();
+                }
+
+                AlterConfigOp anySize = new AlterConfigOp(new ConfigEntry("max.message.bytes", ""), OpType.DELETE);
+                ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, tooSmall.name());
+                admin.incrementalAlterConfigs(Map.of(topic, List.of(anySize)))
+                        .all()
+                        .get();
+
+                functions.forEach(each -> eventually().until(() -> kafka.isConsumed("refused", "refused-" + each)));
+                assertThat(deadLetters("refused")).containsExactly("a:1", "a:1", "a:1");
+            }
+        }
     }
 
     @Test

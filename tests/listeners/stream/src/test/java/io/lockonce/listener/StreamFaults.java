@@ -66,9 +66,7 @@ public final class StreamFaults extends KafkaUnderTest {
                 "spring.cloud.function.definition=pay;advance;retry;payByHand",
                 "spring.cloud.stream.default-binder=kafka",
                 KAFKA + "binder.brokers=" + address,
-                BINDINGS + "advance-in-0.consumer.max-attempts=1",
-                BINDINGS + "retry-in-0.consumer.max-attempts=60",
-                BINDINGS + "retry-in-0.consumer.back-off-multiplier=1"));
+                BINDINGS + "advance-in-0.consumer.max-attempts=1"));
         SESSION.forEach(setting -> settings.add(KAFKA + "binder.consumer-properties." + setting));
         settings.addAll(bind("pay", PAYMENTS, PAYMENTS + "-dlt"));
         settings.addAll(bind("advance", NOTICES, RETRIES));
@@ -85,11 +83,5 @@ public final class StreamFaults extends KafkaUnderTest {
                 BINDINGS + binding + "consumer.concurrency=" + CONCURRENCY,
                 KAFKA + "bindings." + binding + "consumer.enable-dlq=true",
                 KAFKA + "bindings." + binding + "consumer.dlq-name=" + failuresTo);
-    }
-
-    /** The retry topic's tries are in place, so an event there must not wait for one that is behind it there. */
-    @Override
-    public int steps() {
-        return 2;
     }
 }

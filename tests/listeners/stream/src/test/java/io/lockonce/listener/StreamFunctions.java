@@ -64,6 +64,21 @@ final class StreamFunctions {
     @Component("retried")
     static class RetriedTransition extends Transition {}
 
+    /** Leaves what its headers say as its effect. */
+    @Component("routed")
+    static class Routed extends Base implements Consumer<Message<String>> {
+        @Override
+        @IdempotentTransition(
+                machine = "order",
+                id = "#message.payload",
+                to = "#message.headers['amqp_receivedRoutingKey']")
+        public void accept(Message<String> message) {
+            Map<String, Object> headers = message.getHeaders();
+            Assert.state(headers.keySet().stream().noneMatch(name -> name.startsWith("lockonce")), "a copy shows");
+            effects.work("routed", headers.get("amqp_receivedRoutingKey") + " " + headers.get("amqp_receivedExchange"));
+        }
+    }
+
     @Component(LOCKED)
     static class Locked extends Base implements Consumer<String> {
         @Override

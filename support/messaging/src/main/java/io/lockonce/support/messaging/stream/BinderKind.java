@@ -10,16 +10,24 @@ import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cloud.stream.binder.ExtendedPropertiesBinder;
+import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.messaging.support.ChannelInterceptor;
 
 /** What one binder does with a binding's messages. Settings are read by name, and a missing one fails start-up. */
 interface BinderKind {
 
     String PACKAGE = "org.springframework.cloud.stream.binder.";
 
+    /** The field of either binder's endpoint that holds its container. */
+    String CONTAINER = "messageListenerContainer";
+
     static BinderKind of(Object binder, String binding) {
         if (binder instanceof ExtendedPropertiesBinder<?, ?, ?> extended) {
             if (Supertypes.isAnyOf(binder.getClass(), Set.of(PACKAGE + "kafka.KafkaMessageChannelBinder"))) {
-                return new Kafka(binder, extended.getExtendedConsumerProperties(binding));
+                return new Kafka(
+                        binder,
+                        extended.getExtendedConsumerProperties(binding),
+                        DeadLetterProducer.of(binder, binding));
             }
             if (Supertypes.isAnyOf(binder.getClass(), Set.of(PACKAGE + "rabbit.RabbitMessageChannelBinder"))) {
                 return new Rabbit(extended.getExtendedConsumerProperties(binding));
@@ -46,6 +54,25 @@ interface BinderKind {
     /** Prepares an endpoint of the binding, before it starts. */
     default void prepare(Object endpoint, BeanFactory beans, boolean requireDeadLetters) {}
 
+    /** Returns what the error channel needs so that a message is kept if its dead letter cannot be sent, or null. */
+    default @Nullable ChannelInterceptor deadLetterCheck() {
+        return null;
+    }
+
+    /** Tells whether the binding names this topic for its dead letters. */
+    default boolean sendsFailuresTo(String topic) {
+        return false;
+    }
+
+    /**
+     * Returns how an endpoint that has not started can send early events to the back, or null if it cannot.
+     *
+     * @param retryTopic whether it reads what an annotated function's binding has failed to handle
+     */
+    default @Nullable EarlyCopies earlyCopies(Object endpoint, boolean retryTopic) {
+        return null;
+    }
+
     /** Returns the exception that makes the binder's container leave the message with the broker. */
     default RuntimeException giveBack(MessageGivenBackException reason) {
         return reason;
@@ -55,10 +82,12 @@ interface BinderKind {
         return new BeanWrapperImpl(settings).getPropertyValue(property);
     }
 
-    /** The Kafka binder, with a binding's own settings. */
-    record Kafka(Object binder, Object settings) implements BinderKind {
-        static final String CONTAINER = "messageListenerContainer";
+    private static Object containerOf(Object endpoint) {
+        return Objects.requireNonNull(new DirectFieldAccessor(endpoint).getPropertyValue(CONTAINER));
+    }
 
+    /** The Kafka binder, with a binding's own settings. */
+    record Kafka(Object binder, Object settings, DeadLetterProducer deadLetters) implements BinderKind {
         @Override
         public @Nullable String missingDeadLetterSetting(String binding) {
             return Boolean.TRUE.equals(read(settings, "enableDlq"))
@@ -81,9 +110,24 @@ interface BinderKind {
         public void prepare(Object endpoint, BeanFactory beans, boolean requireDeadLetters) {
             String howToKeep = "Name a DefaultErrorHandler with a DeadLetterPublishingRecoverer in the binding's"
                     + " common-error-handler-bean-name.";
-            Object container = new DirectFieldAccessor(endpoint).getPropertyValue(CONTAINER);
-            HoldingErrorHandler.install(
-                    Objects.requireNonNull(container), beans, requireDeadLetters ? howToKeep : null);
+            HoldingErrorHandler.install(containerOf(endpoint), beans, requireDeadLetters ? howToKeep : null);
+        }
+
+        @Override
+        public ChannelInterceptor deadLetterCheck() {
+            return deadLetters;
+        }
+
+        @Override
+        public boolean sendsFailuresTo(String topic) {
+            return topic.equals(read(settings, "dlqName"));
+        }
+
+        /** Any other topic may have other groups, which would get each copy too. */
+        @Override
+        public @Nullable EarlyCopies earlyCopies(Object endpoint, boolean retryTopic) {
+            ProducerFactory<?, ?> producers = deadLetters.factory();
+            return retryTopic && producers != null ? new RetryTopicCopies(endpoint, producers) : null;
         }
 
         @Override
@@ -105,6 +149,11 @@ interface BinderKind {
         @Override
         public @Nullable String acknowledgementSetting() {
             return String.valueOf(read(settings, "acknowledgeMode")).equals("AUTO") ? null : "acknowledge-mode";
+        }
+
+        @Override
+        public @Nullable EarlyCopies earlyCopies(Object endpoint, boolean retryTopic) {
+            return QueueCopies.of(containerOf(endpoint));
         }
 
         @Override

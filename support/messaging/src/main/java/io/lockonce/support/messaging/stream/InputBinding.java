@@ -3,6 +3,7 @@ package io.lockonce.support.messaging.stream;
 import io.lockonce.support.messaging.ListenerMethod;
 import io.lockonce.support.messaging.Listeners;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,15 +32,18 @@ final class InputBinding {
     private final ListableBeanFactory beans;
     private final BinderKind binder;
     private final boolean batch;
+    private final int earlyAttempts;
 
     /** What would stop the binding from dropping a failed message, or null if it keeps them. */
     private final @Nullable String howToKeep;
 
     private final ChannelInterceptor errorBypass = new ErrorBypass();
 
-    InputBinding(String name, ListableBeanFactory beans, boolean requireDeadLetters) {
+    InputBinding(String name, ListableBeanFactory beans, StreamProperties properties, Predicate<String> isRetryTopic) {
         this.name = name;
         this.beans = beans;
+        earlyAttempts = properties.earlyAttempts();
+        boolean requireDeadLetters = properties.requireDeadLetters();
         BindingServiceProperties settings = beans.getBean(BindingServiceProperties.class);
         Object maker = beans.getBean(BinderFactory.class).getBinder(settings.getBinder(name), MessageChannel.class);
         binder = BinderKind.of(maker, name);
@@ -49,13 +53,16 @@ final class InputBinding {
         }
         howToKeep = requireDeadLetters && !(binder instanceof BinderKind.Other) ? howToKeep(settings) : null;
         if (maker instanceof AbstractMessageChannelBinder<?, ?, ?> endpoints) {
-            watch(endpoints, requireDeadLetters);
+            watch(endpoints, requireDeadLetters, isRetryTopic);
         }
     }
 
     /** Prepares each endpoint that the binder makes for this binding, after the application has customised it. */
     @SuppressWarnings("unchecked") // It is the field's type.
-    private void watch(AbstractMessageChannelBinder<?, ?, ?> endpoints, boolean requireDeadLetters) {
+    private void watch(
+            AbstractMessageChannelBinder<?, ?, ?> endpoints,
+            boolean requireDeadLetters,
+            Predicate<String> isRetryTopic) {
         MessageChannel channel = beans.getBean(name, MessageChannel.class);
         ConsumerEndpointCustomizer<MessageProducer> earlier = (ConsumerEndpointCustomizer<MessageProducer>)
                 Objects.requireNonNull(new DirectFieldAccessor(endpoints).getPropertyValue(CUSTOMIZER));
@@ -63,9 +70,10 @@ final class InputBinding {
             boolean own = channel.equals(endpoint.getOutputChannel());
             earlier.configure(endpoint, destination, group);
             if (own) {
-                endpoint.setOutputChannel(new RetryingChannel(this, endpoint, beans.getBean(Listeners.class)));
+                EarlyCopies copies = batch ? null : binder.earlyCopies(endpoint, isRetryTopic.test(destination));
+                endpoint.setOutputChannel(new RetryingChannel(this, endpoint, copies, beans.getBean(Listeners.class)));
                 binder.prepare(endpoint, beans, requireDeadLetters);
-                bypassErrorChannel();
+                interceptErrors(requireDeadLetters && !dropsFailures() ? binder.deadLetterCheck() : null);
             }
         });
     }
@@ -110,18 +118,29 @@ final class InputBinding {
         }
     }
 
-    private void bypassErrorChannel() {
+    private void interceptErrors(@Nullable ChannelInterceptor deadLetterCheck) {
         for (String channel : beans.getBeanNamesForType(MessageChannel.class)) {
             if (channel.endsWith("." + name + ".errors")
                     && beans.getBean(channel) instanceof InterceptableChannel errors
                     && !errors.getInterceptors().contains(errorBypass)) {
                 errors.addInterceptor(0, errorBypass);
+                if (deadLetterCheck != null) {
+                    errors.addInterceptor(deadLetterCheck);
+                }
             }
         }
     }
 
     String name() {
         return name;
+    }
+
+    int earlyAttempts() {
+        return earlyAttempts;
+    }
+
+    boolean sendsFailuresTo(String topic) {
+        return binder.sendsFailuresTo(topic);
     }
 
     boolean dropsFailures() {

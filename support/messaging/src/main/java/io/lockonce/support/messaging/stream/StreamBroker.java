@@ -32,12 +32,12 @@ final class StreamBroker implements Broker, MessageConverterHelper {
             Consumer.class, "accept", BiConsumer.class, "accept", Function.class, "apply", BiFunction.class, "apply");
 
     private final ListableBeanFactory beans;
-    private final boolean requireDeadLetters;
+    private final StreamProperties properties;
     private final Map<String, InputBinding> bindings = new ConcurrentHashMap<>();
 
-    StreamBroker(ListableBeanFactory beans, boolean requireDeadLetters) {
+    StreamBroker(ListableBeanFactory beans, StreamProperties properties) {
         this.beans = beans;
-        this.requireDeadLetters = requireDeadLetters;
+        this.properties = properties;
     }
 
     @Override
@@ -64,8 +64,8 @@ final class StreamBroker implements Broker, MessageConverterHelper {
                         "Make it a Consumer or Function of one message, and compose it with no reactive function.");
             }
             for (String name : bound.getInputs()) {
-                InputBinding binding =
-                        bindings.computeIfAbsent(name, first -> new InputBinding(name, beans, requireDeadLetters));
+                InputBinding binding = bindings.computeIfAbsent(
+                        name, first -> new InputBinding(name, beans, properties, this::isRetryTopic));
                 binding.check(method);
                 callers.add(binding);
             }
@@ -73,10 +73,16 @@ final class StreamBroker implements Broker, MessageConverterHelper {
         return callers.isEmpty() ? Optional.empty() : Optional.of(new StreamFunction(callers));
     }
 
+    private boolean isRetryTopic(String topic) {
+        return bindings.values().stream().anyMatch(binding -> binding.sendsFailuresTo(topic));
+    }
+
     /** Spring would leave a message that cannot be converted out of its batch, and acknowledge it with the rest. */
     @Override
     public boolean shouldFailIfCantConvert(Message<?> message) {
-        return requireDeadLetters && message.getPayload() instanceof Iterable && RetryingChannel.current() != null;
+        return properties.requireDeadLetters()
+                && message.getPayload() instanceof Iterable
+                && RetryingChannel.current() != null;
     }
 
     private static boolean isFunctional(AdvisedMethod method) {

@@ -40,9 +40,4 @@ public interface BrokerUnderTest {
     default Duration hiddenFor() {
         return Duration.ZERO;
     }
-
-    /** Returns how many transitions of one order may arrive in any order. */
-    default int steps() {
-        return 3;
-    }
 }

@@ -51,9 +51,9 @@ final class FaultRun {
         this.database = database;
         this.consumer = consumer;
         checker = new Checker(database);
-        int orders = events * 3 / 10 / broker.steps();
-        notices = workload.notices(orders, broker.steps());
-        payments = workload.racingCopies(workload.payments("payment-", events - orders * broker.steps()));
+        int orders = events * 3 / 10 / Workload.STEPS;
+        notices = workload.notices(orders);
+        payments = workload.racingCopies(workload.payments("payment-", events - orders * Workload.STEPS));
         database.jdbc.update("INSERT INTO orders (id) SELECT 'order-' || i FROM generate_series(0, ?) i", orders - 1);
     }
 
@@ -71,7 +71,7 @@ final class FaultRun {
         drain();
 
         checker.checkEffects(Stream.concat(payments.stream(), notices.stream()).toList());
-        checker.checkOrders(Workload.STATES.subList(1, broker.steps() + 1));
+        checker.checkOrders(Workload.STATES.subList(1, Workload.STEPS + 1));
         long remaining = broker.remaining();
         long deadLetters = broker.deadLetters();
         checker.expectZero(remaining, "messages left with the broker");

@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 final class Workload {
     static final int COPIES = 3;
     static final List<String> STATES = List.of("created", "paid", "shipped", "delivered");
+    static final int STEPS = STATES.size() - 1;
 
     /** The messages about one order are spread over about this many others. */
     private static final int SPREAD = 500;
@@ -55,15 +56,15 @@ final class Workload {
      * Returns the copies of each order's transitions. Those of every fifth order come in any order. Of the other
      * orders, the first copies come in order, and the rest are shuffled behind them.
      */
-    List<Event> notices(int orders, int steps) {
+    List<Event> notices(int orders) {
         List<Placed> messages = new ArrayList<>();
         for (int i = 0; i < orders; i++) {
             String order = "order-" + i;
-            List<Event> transitions = STATES.subList(1, steps + 1).stream()
+            List<Event> transitions = STATES.subList(1, STEPS + 1).stream()
                     .map(state -> new Event(order, state))
                     .toList();
             List<Event> own = copies(transitions);
-            Collections.shuffle(own.subList(i % 5 == 0 ? 0 : steps, own.size()), random);
+            Collections.shuffle(own.subList(i % 5 == 0 ? 0 : STEPS, own.size()), random);
             double[] offsets = random.doubles(own.size(), 0, SPREAD).sorted().toArray();
             for (int m = 0; m < own.size(); m++) {
                 messages.add(new Placed(i * own.size() + offsets[m], own.get(m)));
