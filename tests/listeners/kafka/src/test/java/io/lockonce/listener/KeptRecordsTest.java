@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -59,7 +60,8 @@ class KeptRecordsTest {
                 App.inMemory(),
                 List.of("spring.autoconfigure.exclude=" + idempotency, "lockonce.lock.wait-time=0s"),
                 Factories.class,
-                KeptRecordListeners.Locked.class);
+                KeptRecordListeners.Locked.class,
+                AdaptedByHand.class);
     }
 
     @AfterAll
@@ -241,6 +243,19 @@ class KeptRecordsTest {
                 .untilAsserted(() -> assertThat(groups)
                         .allSatisfy(group -> assertThat(kafka.server.committed("unreadable", group))
                                 .isLessThanOrEqualTo(1)));
+    }
+
+    @Test
+    void oneRecordBehindAnAdapterDoesNotAcknowledgeTheRestOfItsBatch() {
+        String topic = "adapted-by-hand";
+        AtomicLong committedMeanwhile = new AtomicLong(-1);
+        locksOnly.effects.script(topic, "b", tries -> committedMeanwhile.set(kafka.server.committed(topic, topic)));
+
+        kafka.send(topic, "a", "b", "c");
+
+        eventually().until(() -> locksOnly.effects.tries(topic, "c") > 0);
+        kafka.awaitConsumed(topic);
+        assertThat(committedMeanwhile).hasValueBetween(0, 1);
     }
 
     @ParameterizedTest

@@ -108,12 +108,6 @@ final class KafkaMethod implements Listener {
                     "acknowledges by hand, but has no parameter through which a duplicate could be acknowledged.",
                     "Add an Acknowledgment parameter, and use that instead of the header.");
         }
-        if (container.acknowledgesByHand() && container.batchToRecordAdapter() != null) {
-            throw listener.refuse(
-                    "acknowledges by hand behind a BatchToRecordAdapter, so a duplicate would acknowledge its"
-                            + " whole batch.",
-                    "Remove the adapter, and take the batch as a List.");
-        }
         if (container.runsKafkaTransactions()
                 && !properties.consumeOnlyGroups().contains(String.valueOf(container.mainGroup()))) {
             throw listener.refuse(

@@ -164,12 +164,11 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
             // Given the whole batch, a BatchToRecordAdapter would go on after a failure.
             for (int i = 0; i < records.size(); i++) {
                 List<ConsumerRecord<K, V>> one = List.of(records.get(i));
-                Acknowledgment own = real == null || recordByRecord
-                        ? real
-                        : new RecordAcknowledgment(real, i, i == records.size() - 1);
+                RecordAcknowledgment own =
+                        real == null ? null : new RecordAcknowledgment(real, i, i == records.size() - 1);
                 new ListenerCall(policy, records.subList(i, records.size()), !transactional)
                         .run(own, acknowledgment -> delegate.onMessage(one, acknowledgment, consumer));
-                if (own instanceof RecordAcknowledgment answer && answer.isRejected()) {
+                if (own != null && own.isRejected()) {
                     return;
                 }
             }

@@ -33,6 +33,11 @@ final class RecordAcknowledgment implements Acknowledgment {
     }
 
     @Override
+    public void acknowledge(int upTo) {
+        batch.acknowledge(Math.min(upTo, index));
+    }
+
+    @Override
     public void nack(int first, Duration sleep) {
         rejected = true;
         batch.nack(index, sleep);
