@@ -38,6 +38,9 @@ final class RedLockAcquisition {
     private static final int ROUNDS = 8;
     private static final int BACK_OFF_MILLIS = 8;
 
+    /** A node whose answer is unknown may have voted. */
+    private static final List<Object> UNKNOWN_VOTE = List.of(YES, 0L, 0L, 0L);
+
     private final RedLockNodes nodes;
     private final Claim claim;
     private final List<NodeCallQueue> callQueues;
@@ -67,7 +70,7 @@ final class RedLockAcquisition {
                     if (count(replies, YES) >= nodes.majority) {
                         return grant(replies, attempt, start);
                     }
-                    undo(attempt, votes);
+                    undo(attempt, votes, isHeldByAnother(replies));
                     if (count(replies, YES) == 0 || isHeldByAnother(replies) || round == ROUNDS) {
                         return CompletableFuture.completedFuture(taken(replies));
                     }
@@ -79,7 +82,7 @@ final class RedLockAcquisition {
                 })
                 .whenComplete((outcome, failure) -> {
                     if (failure != null) {
-                        undo(attempt, List.of());
+                        undo(attempt, List.of(), false);
                     }
                 });
     }
@@ -138,18 +141,22 @@ final class RedLockAcquisition {
         return Quorum.first(nodes.majority, replies).thenAccept(released -> {});
     }
 
-    /** Takes back this attempt's votes, except where {@code votes} shows a refusal. An empty list means all nodes. */
-    private void undo(long attempt, List<CompletableFuture<List<Object>>> votes) {
-        Function<Server, ScriptCall> undo =
-                call(UNDO, nodes.layout.all(claim).subList(0, 2), List.of(claim.owner(), String.valueOf(attempt)));
+    /**
+     * Takes back this attempt's votes, except where {@code votes} shows a refusal. An empty list means all nodes.
+     *
+     * @param keepPlace whether a node that had reserved the lock for this owner does so again. A release reaches the
+     *     nodes one by one, and a waiter that asks in between must not go to the back.
+     */
+    private void undo(long attempt, List<CompletableFuture<List<Object>>> votes, boolean keepPlace) {
+        List<String> keys = nodes.layout.all(claim).subList(0, 2);
         for (int i = 0; i < callQueues.size(); i++) {
             NodeCallQueue callQueue = callQueues.get(i);
-            (votes.isEmpty()
-                            ? CompletableFuture.completedFuture(true)
-                            : votes.get(i).handle((vote, failure) -> failure != null || is(vote, YES)))
-                    .thenAccept(voted -> {
-                        if (voted && attempts.get() == attempt) {
-                            callQueue.send(undo);
+            (votes.isEmpty() ? CompletableFuture.completedFuture(UNKNOWN_VOTE) : votes.get(i))
+                    .exceptionally(failure -> UNKNOWN_VOTE)
+                    .thenAccept(vote -> {
+                        if (is(vote, YES) && attempts.get() == attempt) {
+                            String reserve = keepPlace ? String.valueOf(vote.get(3)) : "0";
+                            callQueue.send(call(UNDO, keys, List.of(claim.owner(), String.valueOf(attempt), reserve)));
                         }
                     });
         }

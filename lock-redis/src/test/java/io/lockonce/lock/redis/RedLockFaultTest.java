@@ -96,6 +96,29 @@ class RedLockFaultTest extends ContractFixture {
     }
 
     @Test
+    void aWaiterThatAsksBeforeAReleaseHasReachedAMajorityKeepsItsPlace() {
+        maxLease = LONG_LEASE;
+        nodes.voting();
+        nodes.all.forEach(node -> node.call("SET " + lockName + " \"5 rival 1\""));
+        LockBackend backend = bareBackend(LONG_LEASE);
+        Claim first = claim(LONG_LEASE);
+        Claim second = claim(LONG_LEASE);
+        String queue = KeyLayout.forRedLock("lockonce").queue(key);
+        for (Claim waiter : List.of(first, second)) {
+            answer(backend.acquire(waiter, true));
+            c.await("HEXISTS " + queue + " " + waiter.owner(), "1");
+        }
+        c.call("DEL " + lockName);
+        c.call("CONFIG RESETSTAT");
+
+        assertThat(answer(backend.acquire(first, true))).isInstanceOf(AcquireOutcome.Taken.class);
+
+        c.await("INFO commandstats", "cmdstat_del");
+        assertThat(c.call("HKEYS " + queue)).containsExactly(second.owner());
+        assertThat(c.call("GET " + lockName)).containsExactly("0 " + first.owner());
+    }
+
+    @Test
     void newNodesWaitOutTheLongestLeaseAndStartWithAMinorityDown() {
         c.kill();
         maxLease = Duration.ofSeconds(4);
