@@ -134,7 +134,9 @@ class ServerCheckTest {
         server.await("WAIT 1 50", "1");
         // That counts a replica which is still loading its first copy, and cannot yet acknowledge a write.
         server.call("SET replicated yes");
-        Awaitility.await().ignoreExceptions().until(() -> replica.call("GET replicated").contains("yes"));
+        Awaitility.await()
+                .ignoreExceptions()
+                .until(() -> replica.call("GET replicated").contains("yes"));
         return replica;
     }
 
