@@ -31,7 +31,7 @@ public final class Bench {
             System.exit(2);
         }
         System.out.println("""
-                | workload | lock | cycles/s | first row is | p50 ms | p99 ms | worst ms | Redis CPU µs |
+                | workload | lock | cycles/s | Lockonce is faster by | p50 ms | p99 ms | worst ms | Redis CPU µs |
                 | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |""");
         Map<Group, List<Result>> charted = new LinkedHashMap<>();
         for (Group group :
