@@ -49,7 +49,8 @@ public final class IdempotencyRequest {
             @Nullable Caller caller,
             @Nullable String consumerGroup,
             boolean shared,
-            List<Class<? extends Throwable>> retryFor) {}
+            List<Class<? extends Throwable>> retryFor,
+            @Nullable String store) {}
 
     private final Settings settings;
 
@@ -68,7 +69,8 @@ public final class IdempotencyRequest {
                 draft.caller,
                 draft.consumerGroup,
                 draft.shared,
-                draft.retryFor);
+                draft.retryFor,
+                draft.store);
     }
 
     /** As {@link Idempotent} with a key. If another user has used the key, the call is a conflict. */
@@ -132,6 +134,15 @@ public final class IdempotencyRequest {
     /** Sets which results are failures, besides those that a {@link FailureDetector} recognises. */
     public IdempotencyRequest failureWhen(Predicate<@Nullable Object> failureWhen) {
         return with(draft -> draft.failureWhen = failureWhen);
+    }
+
+    /**
+     * See {@link Idempotent#store}. A request that names none uses the store of the annotated method with its
+     * operation's name, or else the default. One that names another store than that method's is refused with an
+     * {@link IllegalArgumentException} when it is used.
+     */
+    public IdempotencyRequest store(@Nullable String store) {
+        return with(draft -> draft.store = store == null || store.isBlank() ? null : store);
     }
 
     /** See {@link Idempotent#transactional}. */
@@ -228,6 +239,9 @@ public final class IdempotencyRequest {
         boolean shared;
         List<Class<? extends Throwable>> retryFor = List.of();
 
+        @Nullable
+        String store;
+
         Draft(Strategy strategy, String name, String key) {
             this.strategy = strategy;
             this.name = valid("operation's name", name);
@@ -249,6 +263,7 @@ public final class IdempotencyRequest {
             consumerGroup = from.consumerGroup();
             shared = from.shared();
             retryFor = from.retryFor();
+            store = from.store();
         }
     }
 }

@@ -49,6 +49,13 @@ public @interface Idempotent {
     /** A SpEL condition on {@code #result} and the parameters. If true, the call has failed and can be retried. */
     String failureWhen() default "";
 
+    /**
+     * Where the records are kept: {@code jdbc}, {@code redis}, {@code local} or <code>${...}</code>. The default is
+     * {@code lockonce.idempotent.store}. All methods with one {@link #name} must have the same store, and changing it
+     * forgets their records.
+     */
+    String store() default "";
+
     /** False keeps a JDBC record out of the transaction and under a lease, for slow outside calls. */
     boolean transactional() default true;
 

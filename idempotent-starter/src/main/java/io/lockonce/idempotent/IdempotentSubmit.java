@@ -36,6 +36,9 @@ public @interface IdempotentSubmit {
     /** A SpEL condition on {@code #result} and the parameters. If true, the call has failed and can be retried. */
     String failureWhen() default "";
 
+    /** See {@link Idempotent#store}. */
+    String store() default "";
+
     /** Whether a JDBC record joins the method's own {@code @Transactional}. Otherwise it is under a lease. */
     boolean transactional() default true;
 

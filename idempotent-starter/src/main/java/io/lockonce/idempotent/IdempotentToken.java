@@ -45,6 +45,9 @@ public @interface IdempotentToken {
     /** A SpEL condition on {@code #result} and the parameters. If true, the call has failed and can be retried. */
     String failureWhen() default "";
 
+    /** See {@link Idempotent#store}. The operation's tokens are kept there too. */
+    String store() default "";
+
     /** False keeps a JDBC record out of the transaction and under a lease, for slow outside calls. */
     boolean transactional() default true;
 

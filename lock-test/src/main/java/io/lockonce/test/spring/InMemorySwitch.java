@@ -18,7 +18,7 @@ import org.springframework.test.context.TestContextAnnotationUtils;
 
 /**
  * Finds {@link InMemoryLockonce} on a test class. It then gives the starters, which this module cannot depend on, the
- * bean and the property that make them choose memory.
+ * bean and the properties that make them choose memory.
  */
 final class InMemorySwitch implements ContextCustomizerFactory {
 
@@ -43,7 +43,9 @@ final class InMemorySwitch implements ContextCustomizerFactory {
         }
         context.getEnvironment()
                 .getPropertySources()
-                .addFirst(new MapPropertySource("@InMemoryLockonce", Map.of("lockonce.idempotent.store", "local")));
+                .addFirst(new MapPropertySource(
+                        "@InMemoryLockonce",
+                        Map.of("lockonce.idempotent.store", "local", "lockonce.test.in-memory", true)));
         Map<String, TestBackend> backends = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
         BackendReplacer replacer = name -> backends.computeIfAbsent(name, TestBackend::new);
         beans.registerSingleton("lockonceTestBackends", replacer);

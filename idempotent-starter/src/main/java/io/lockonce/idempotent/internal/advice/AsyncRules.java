@@ -2,7 +2,7 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.Idempotent;
-import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.internal.engine.OperationStore;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
@@ -51,22 +51,25 @@ final class AsyncRules {
                     "is a suspending function, which Spring cannot advise on this class path.",
                     "Add org.jetbrains.kotlinx:kotlinx-coroutines-reactor.");
         }
-        RecordStoreRegistry stores = method.beans().getBean(RecordStoreRegistry.class);
-        if (stores.joinsTransactions(
+        method.beans().getBean(TransactionPlans.class).requireNone(method);
+        return result;
+    }
+
+    /** Throws a {@link SetupException} unless the store keeps the method's record under a lease, in one place. */
+    static void requireLease(AdvisedMethod method, OperationStore store) {
+        if (store.joinsTransactions(
                 Strategy.KEY, method.annotation(Idempotent.class).orElseThrow().transactional(), false)) {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its record cannot be written in a JDBC transaction.",
                     "Set transactional = false to keep the record under a lease, which a crash can make run twice.");
         }
-        method.beans().getBean(TransactionPlans.class).requireNone(method);
-        if (stores.isRouted()) {
+        if (store.isRouted()) {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its thread cannot tell a routing DataSource where its record belongs.",
-                    "Set lockonce.idempotent.store=redis.");
+                    "Set store = \"redis\" on the annotation.");
         }
-        return result;
     }
 
     static void requireNoListener(AdvisedMethod method, EntryPoint entry) {

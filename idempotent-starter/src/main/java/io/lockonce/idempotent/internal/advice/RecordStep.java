@@ -11,6 +11,7 @@ import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
 import io.lockonce.idempotent.internal.engine.Observations;
+import io.lockonce.idempotent.internal.engine.OperationStore;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.engine.Recorder;
 import io.lockonce.idempotent.internal.engine.Work;
@@ -78,15 +79,18 @@ final class RecordStep implements Step {
         observations.declare(name);
         settings = settings(method, declared);
         IdempotencyRequest.Settings sample = settings.apply(plain(() -> "key")).settings();
-        RecordStoreRegistry stores = beans.getBean(RecordStoreRegistry.class);
+        OperationStore store = beans.getBean(RecordStoreRegistry.class).declare(name, sample.store());
+        if (async != null) {
+            AsyncRules.requireLease(method, store);
+        }
         TransactionPlan plan = async != null
                 ? null
                 : beans.getBean(TransactionPlans.class)
                         .declared(
                                 method,
                                 declared.type(),
-                                stores.joinsTransactions(strategy, sample.transactional(), true));
-        recorder = stores.recorder(sample, plan, TransactionPlans.name(method));
+                                store.joinsTransactions(strategy, sample.transactional(), true));
+        recorder = store.recorder(sample, plan, TransactionPlans.name(method));
         if (strategy == Strategy.TOKEN) {
             beans.getBean(IssuedTokens.class).declare(name, sample.anonymous());
         }
@@ -97,6 +101,7 @@ final class RecordStep implements Step {
         Duration retention = duration(method, "The retention", declared.retention());
         Duration wait = duration(method, "waitTime", common.getString("waitTime"));
         boolean transactional = common.getBoolean("transactional");
+        String store = method.resolve(common.getString("store"));
         boolean anonymous = common.getBoolean("anonymous");
         UnknownOutcome onUnknownOutcome = common.getEnum("onUnknownOutcome");
         boolean shared = Boolean.TRUE.equals(common.get("shared"));
@@ -105,6 +110,7 @@ final class RecordStep implements Step {
         return plain -> {
             IdempotencyRequest request =
                     plain.transactional(transactional).anonymous(anonymous).onUnknownOutcome(onUnknownOutcome);
+            request = store.isEmpty() ? request : request.store(store);
             request = shared ? request.shared(true) : request;
             request = retryFor.length == 0 ? request : request.retryFor(retryFor);
             request = retention == null ? request : request.retention(retention);

@@ -37,7 +37,7 @@ record DefaultIdempotencyTemplate(
     @SuppressWarnings({"unchecked", "NullAway"}) // A replay has the declared type, and is null where the work's was.
     public <T, E extends Throwable> T execute(
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
-        Recorder recorder = stores.recorder(request.settings(), null, null);
+        Recorder recorder = stores.of(request.settings()).recorder(request.settings(), null, null);
         ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
         CallResult callResult = observations.observe(
                 request.settings().name(), () -> engine.execute(request, recorder, format, new Work(work::run)));

@@ -12,6 +12,7 @@ import io.lockonce.idempotent.internal.engine.IdempotencySettings;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
 import io.lockonce.idempotent.internal.engine.Observations;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.internal.engine.StoreChoice;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.row.RowChangeExecutor;
 import io.lockonce.idempotent.internal.store.RecordStoreProvider;
@@ -45,6 +46,9 @@ import org.springframework.util.StringUtils;
 @Import(ListedImports.class)
 public final class IdempotencyAutoConfiguration {
 
+    /** Set by {@code @InMemoryLockonce}, whose module this one does not depend on. */
+    private static final String IN_MEMORY = "lockonce.test.in-memory";
+
     IdempotencyAutoConfiguration() {}
 
     @Bean(RecordStoreProvider.OWNER_BEAN)
@@ -54,8 +58,13 @@ public final class IdempotencyAutoConfiguration {
             List<RecordStoreProvider> providers,
             JdbcStoreProvider jdbc,
             TransactionPlans plans,
-            ResultFormats results) {
-        return checked(() -> new RecordStoreRegistry(properties.store(), providers, jdbc, plans, results));
+            ResultFormats results,
+            Environment environment) {
+        boolean inMemory = environment.getProperty(IN_MEMORY, Boolean.class, false);
+        RecordStoreRegistry stores =
+                new RecordStoreRegistry(new StoreChoice(providers, properties.store(), inMemory), jdbc, plans, results);
+        stores.defaultStore();
+        return stores;
     }
 
     @Bean

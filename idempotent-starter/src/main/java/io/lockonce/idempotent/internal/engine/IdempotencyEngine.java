@@ -199,10 +199,10 @@ public final class IdempotencyEngine {
         };
     }
 
-    /** Finds the request's record, in whichever store has it. */
+    /** Finds the request's record, in whichever database of its store has it. */
     public Optional<RecordHandle> locate(IdempotencyRequest request) {
         String id = ids.of(request.settings(), callers.scopeOf(request));
-        return stores.all().stream()
+        return stores.of(request.settings()).all().stream()
                 .flatMap(leases -> RecordHandle.in(leases, id).stream())
                 .findFirst();
     }

@@ -24,15 +24,15 @@ public final class IssuedTokens {
     private static final Pattern FORM = Pattern.compile("[A-Za-z0-9_-]{43}");
 
     private final SecureRandom random = new SecureRandom();
-    private final RecordStore store;
+    private final RecordStoreRegistry stores;
     private final IdempotencySettings settings;
 
     /** For each operation that a method declares with {@code @IdempotentToken}, whether it serves unknown users. */
     private final Map<String, Boolean> anonymous = new ConcurrentHashMap<>();
 
-    /** Keeps tokens in the main store. */
+    /** Keeps each token in its operation's declared store, or else in the default one. */
     public IssuedTokens(RecordStoreRegistry stores, IdempotencySettings settings) {
-        store = stores.main();
+        this.stores = stores;
         this.settings = settings;
     }
 
@@ -53,7 +53,7 @@ public final class IssuedTokens {
         String token = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
         String id = id(IdempotencyRequest.ofToken(name, token), caller);
         Duration lifetime = settings.tokenLifetime();
-        store.put(id, String.valueOf(lifetime.toMillis()), lifetime);
+        storeOf(name).put(id, String.valueOf(lifetime.toMillis()), lifetime);
         return token;
     }
 
@@ -62,7 +62,8 @@ public final class IssuedTokens {
         if (!FORM.matcher(request.settings().key()).matches()) {
             throw refusal(request);
         }
-        return store.findAsCaller(id(request, caller))
+        return storeOf(request.settings().name())
+                .findAsCaller(id(request, caller))
                 .filter(record -> record.state() == KeyState.COMPLETED)
                 .map(record -> Duration.ofMillis(Long.parseLong(record.result())));
     }
@@ -71,6 +72,11 @@ public final class IssuedTokens {
         return new IdempotencyKeyException(
                 Reason.INVALID_TOKEN,
                 request + " was given a token that has expired, or was not issued for it and this user.");
+    }
+
+    /** Ignores a request's own store, which is not known when the token is issued. */
+    private RecordStore storeOf(String operation) {
+        return stores.of(operation, null).main().store();
     }
 
     private String id(IdempotencyRequest request, Caller caller) {

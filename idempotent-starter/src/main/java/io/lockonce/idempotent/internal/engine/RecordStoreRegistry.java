@@ -1,37 +1,28 @@
 package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.IdempotencyRequest;
-import io.lockonce.idempotent.IdempotencyRequest.Strategy;
-import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.lease.LeaseManager;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.RecordStoreProvider;
-import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
-import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
-import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.support.SetupException;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import javax.sql.DataSource;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.util.function.SingletonSupplier;
 
-/** The application's record stores: one, or on JDBC one for each data source that an idempotent method writes to. */
+/** Opens each record store when an operation first needs it, and stops and closes all that are open. */
 public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable {
 
     /** Stops before connection factories (0), and after the lock engine, executors, listeners and the web server. */
@@ -40,139 +31,86 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     private static final Duration GRACE = Duration.ofSeconds(30);
     private static final String NO_RECORD = "0".repeat(64);
 
-    private final String name;
-    private final LeaseManager main;
-    private final @Nullable ManagedDatabase mainDatabase;
+    private final StoreChoice choice;
     private final JdbcStoreProvider jdbc;
-    private final TransactionPlans plans;
+    private final DatabaseStores databases;
     private final String refusedResult;
+    private final Map<RecordStoreProvider, OperationStore> stores = new ConcurrentHashMap<>();
+    private final List<LeaseManager> opened = new CopyOnWriteArrayList<>();
 
-    /** The plan for calls through the template, whose transactions have no name. */
-    private final Supplier<TransactionPlan> unnamedPlan;
+    /** Not computeIfAbsent: opening a store can create beans, which can need a store. */
+    private final Lock opening = new ReentrantLock();
 
-    /** By the data source of a transaction manager. */
-    private final Map<DataSource, LeaseManager> databases = new ConcurrentHashMap<>();
-
-    /** By the target of a routing data source. Leases are renewed on other threads, which have chosen no target. */
-    private final Map<DataSource, LeaseManager> targets = new ConcurrentHashMap<>();
-
+    private volatile boolean starting = true;
     private volatile boolean running;
 
-    /**
-     * Opens the main store.
-     *
-     * @param named the value of {@code lockonce.idempotent.store}, if it is set
-     * @throws SetupException if the application does not have that store
-     */
+    /** Opens nothing yet. */
     public RecordStoreRegistry(
-            @Nullable String named,
-            List<RecordStoreProvider> providers,
-            JdbcStoreProvider jdbc,
-            TransactionPlans plans,
-            ResultFormats results) {
+            StoreChoice choice, JdbcStoreProvider jdbc, TransactionPlans plans, ResultFormats results) {
+        this.choice = choice;
         this.jdbc = jdbc;
-        this.plans = plans;
+        databases = new DatabaseStores(jdbc, plans, this::manage);
         refusedResult = results.none("the store refused its result");
-        unnamedPlan = SingletonSupplier.of(() -> plans.implied(jdbc.manager(), null));
-        String wanted = Objects.requireNonNullElse(named, "").strip();
-        RecordStoreProvider chosen = providers.stream()
-                .filter(each ->
-                        wanted.isEmpty() ? each.isDefault() : each.name().equalsIgnoreCase(wanted))
-                .findFirst()
-                .orElseThrow(() -> noStore(wanted, providers));
-        RecordStore store = chosen.open();
-        if (store == null) {
-            throw noStore(wanted, providers);
-        }
-        name = chosen.name();
-        main = leasesOn(store);
-        mainDatabase = chosen.equals(jdbc) ? unnamedPlan.get().database() : null;
-        if (mainDatabase != null) {
-            databases.put(mainDatabase.source(), main);
-        }
-    }
-
-    /** Returns the main store's name, such as {@code redis}. */
-    public String name() {
-        return name;
     }
 
     /**
-     * Chooses how calls with these settings are recorded.
+     * Returns the store of an annotated method's operation. Every other use of that operation then gets it too.
      *
-     * @param declared the method's own transaction, if it has one
-     * @param name what to call a transaction that Lockonce has to open itself
-     * @throws IllegalArgumentException if the settings contradict each other
+     * @param store the annotation's attribute, or null for the default store
+     * @throws IllegalArgumentException if there is no such store, or the operation already has another
+     * @throws SetupException if the store cannot be used as it is set up
      */
-    public Recorder recorder(
-            IdempotencyRequest.Settings settings, @Nullable TransactionPlan declared, @Nullable String name) {
-        if (settings.onUnknownOutcome() != UnknownOutcome.REJECT
-                && !settings.retryFor().isEmpty()) {
-            throw new IllegalArgumentException(
-                    "retryFor needs onUnknownOutcome = REJECT. Otherwise every failure can" + " be retried.");
-        }
-        if (!joinsTransactions(settings.strategy(), settings.transactional(), declared != null)) {
-            return new LeaseRecorder(this::leases, declared);
-        }
-        if (settings.onUnknownOutcome() == UnknownOutcome.REJECT) {
-            throw new IllegalArgumentException("onUnknownOutcome = REJECT needs transactional = false: a record in the"
-                    + " transaction vanishes in a crash, and the call would run again.");
-        }
-        TransactionPlan plan = declared != null ? declared : impliedPlan(name);
-        return new TransactionRecorder(database(plan.database()), plan);
+    public OperationStore declare(String operation, @Nullable String store) {
+        return open(choice.declare(operation, store));
     }
 
-    /**
-     * Tells whether records with these settings are written in the transaction.
-     *
-     * @param declared whether the method has one of its own, which the double-submit guard joins but never opens
-     */
-    public boolean joinsTransactions(Strategy strategy, boolean transactional, boolean declared) {
-        return mainDatabase != null && transactional && (declared || strategy != Strategy.SUBMIT);
+    /** Returns the request's store, and throws as {@link #declare} does. */
+    public OperationStore of(IdempotencyRequest.Settings request) {
+        return of(request.name(), request.store());
     }
 
-    /** Tells whether the calling thread decides which database a record goes to. */
-    public boolean isRouted() {
-        return mainDatabase != null && mainDatabase.isRouted();
+    OperationStore of(String operation, @Nullable String store) {
+        RecordStoreProvider provider = choice.of(operation, store);
+        if (starting) {
+            // The annotations may not all have been read yet. One that names another store must then fail.
+            choice.declare(operation, provider.name());
+        }
+        return open(provider);
     }
 
-    /** Reads from every store, and throws unless all of them answer. */
-    public void check() {
-        all().forEach(leases -> leases.store().find(NO_RECORD));
+    /** Returns the store of operations that name none. */
+    public OperationStore defaultStore() {
+        return open(choice.defaultProvider());
+    }
+
+    /** Returns the tables that transitions and versions use, whichever store keeps the records. */
+    public DatabaseStores databases() {
+        return databases;
+    }
+
+    /** For each open store by its name, returns what reads from it and throws unless it answers. */
+    public Map<String, Runnable> checks() {
+        Map<String, Runnable> checks = new TreeMap<>();
+        stores.forEach((provider, store) -> checks.put(
+                provider.name(),
+                () -> store.all().forEach(leases -> leases.store().find(NO_RECORD))));
+        return checks;
     }
 
     /** Counts the calls that have lost their lease or their record while they ran. */
     public long leasesLost() {
-        return opened().mapToLong(LeaseManager::lost).sum();
+        return opened.stream().mapToLong(LeaseManager::lost).sum();
     }
 
     /** Counts the calls that had run, and could not be recorded at the first try. */
     public long completionsRetried() {
-        return opened().mapToLong(LeaseManager::retried).sum();
-    }
-
-    /** Returns the plan for work that declares no transaction. {@code name} names the one that Lockonce opens. */
-    public TransactionPlan impliedPlan(@Nullable String name) {
-        return name == null ? unnamedPlan.get() : plans.implied(jdbc.manager(), name);
-    }
-
-    /** Returns the store in this database, and opens it on first use. */
-    public JdbcRecordStore database(ManagedDatabase of) {
-        return (JdbcRecordStore) open(databases, of.source()).store();
-    }
-
-    RecordStore main() {
-        return main.store();
-    }
-
-    /** Returns the managers of all stores that may hold the calling thread's records. */
-    List<LeaseManager> all() {
-        return mainDatabase == null ? List.of(main) : List.copyOf(databases.values());
+        return opened.stream().mapToLong(LeaseManager::retried).sum();
     }
 
     @Override
     public void start() {
-        opened().forEach(leases -> leases.store().reconnect());
+        opened.forEach(leases -> leases.store().reconnect());
+        starting = false;
         running = true;
     }
 
@@ -180,10 +118,10 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     @Override
     public void stop() {
         long start = System.nanoTime();
-        while (!opened().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
+        while (!opened.stream().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
-        opened().forEach(leases -> leases.store().disconnect());
+        opened.forEach(leases -> leases.store().disconnect());
         running = false;
     }
 
@@ -199,31 +137,43 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
 
     @Override
     public void close() {
-        opened().forEach(LeaseManager::close);
+        opened.forEach(LeaseManager::close);
     }
 
-    private LeaseManager leases() {
-        return mainDatabase != null && isRouted() ? open(targets, mainDatabase.target()) : main;
+    private OperationStore open(RecordStoreProvider provider) {
+        OperationStore known = stores.get(provider);
+        if (known != null) {
+            return known;
+        }
+        opening.lock();
+        try {
+            OperationStore store = stores.get(provider);
+            if (store == null) {
+                store = connect(provider);
+                stores.put(provider, store);
+            }
+            return store;
+        } finally {
+            opening.unlock();
+        }
     }
 
-    private static SetupException noStore(String wanted, List<RecordStoreProvider> providers) {
-        String kind = wanted.isEmpty() ? "" : wanted.toUpperCase(Locale.ROOT) + " ";
-        return new SetupException(
-                "Lockonce has no " + kind + "store for its records.",
-                providers.stream().map(RecordStoreProvider::instructions).collect(Collectors.joining(" ")));
+    private OperationStore connect(RecordStoreProvider provider) {
+        RecordStore store;
+        try {
+            store = provider.open();
+        } catch (IllegalArgumentException e) {
+            throw new SetupException("The lockonce.idempotent settings cannot work.", String.valueOf(e.getMessage()));
+        }
+        if (store == null) {
+            throw choice.notSetUp(provider);
+        }
+        return provider.equals(jdbc) ? databases.adopt(store) : new OperationStore(manage(store), null, databases);
     }
 
-    private Stream<LeaseManager> opened() {
-        return Stream.of(List.of(main), databases.values(), targets.values())
-                .flatMap(Collection::stream)
-                .distinct();
-    }
-
-    private LeaseManager open(Map<DataSource, LeaseManager> known, DataSource source) {
-        return known.computeIfAbsent(source, first -> leasesOn(jdbc.open(first)));
-    }
-
-    private LeaseManager leasesOn(RecordStore store) {
-        return new LeaseManager(store, Scheduler.system("lockonce-idempotent"), refusedResult);
+    private LeaseManager manage(RecordStore store) {
+        LeaseManager leases = new LeaseManager(store, Scheduler.system("lockonce-idempotent"), refusedResult);
+        opened.add(leases);
+        return leases;
     }
 }

@@ -49,9 +49,10 @@ record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, Endp
             @Nullable String strategy,
             @Nullable String tenant,
             @Nullable String user,
-            @Nullable String consumerGroup) {
+            @Nullable String consumerGroup,
+            @Nullable String store) {
         return answer(() -> {
-            KeyAddress address = KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup);
+            KeyAddress address = KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup, store);
             KeyState state =
                     engine.locate(address.request()).map(RecordHandle::state).orElse(KeyState.ABSENT);
             return new WebEndpointResponse<>(address.describe(state));
@@ -68,6 +69,7 @@ record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, Endp
             @Nullable String tenant,
             @Nullable String user,
             @Nullable String consumerGroup,
+            @Nullable String store,
             @Nullable String result,
             @Nullable String retention) {
         if (!properties.resolveEnabled()) {
@@ -75,7 +77,7 @@ record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, Endp
         }
         return answer(() -> apply(
                 OperatorAction.parse(action, result, retention, results),
-                KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup),
+                KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup, store),
                 security.getPrincipal()));
     }
 

@@ -24,7 +24,8 @@ record KeyAddress(IdempotencyRequest request, String strategy, Caller caller) {
             @Nullable String key,
             @Nullable String strategy,
             Caller caller,
-            @Nullable String consumerGroup) {
+            @Nullable String consumerGroup,
+            @Nullable String store) {
         if (name == null || key == null) {
             throw new IllegalArgumentException("The parameter " + (name == null ? "name" : "key") + " is missing.");
         }
@@ -42,7 +43,7 @@ record KeyAddress(IdempotencyRequest request, String strategy, Caller caller) {
                     + " Idempotency-Key header set strategy to client-key.");
         }
         String group = StringUtils.hasText(consumerGroup) ? consumerGroup : null;
-        return new KeyAddress(request.caller(caller).consumerGroup(group), kind, caller);
+        return new KeyAddress(request.caller(caller).consumerGroup(group).store(store), kind, caller);
     }
 
     /**
@@ -76,6 +77,7 @@ record KeyAddress(IdempotencyRequest request, String strategy, Caller caller) {
                 .ifPresent(
                         user -> scope.put("user", user.startsWith(IdentityResolver.SESSION_USER) ? "a session" : user));
         Optional.ofNullable(request.settings().consumerGroup()).ifPresent(group -> scope.put("consumerGroup", group));
+        Optional.ofNullable(request.settings().store()).ifPresent(store -> scope.put("store", store));
         return scope;
     }
 }

@@ -10,6 +10,7 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -34,7 +35,8 @@ final class OperationsConfiguration {
 
     @Bean
     StoreProbe lockonceIdempotencyProbe(RecordStoreRegistry stores) {
-        return () -> Map.of("idempotency." + stores.name(), stores::check);
+        return () -> stores.checks().entrySet().stream()
+                .collect(Collectors.toMap(each -> "idempotency." + each.getKey(), Map.Entry::getValue));
     }
 
     @Configuration(proxyBeanMethods = false)

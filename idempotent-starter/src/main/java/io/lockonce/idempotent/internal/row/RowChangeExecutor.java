@@ -8,9 +8,9 @@ import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.Verdict;
 import io.lockonce.idempotent.VersionRequest;
 import io.lockonce.idempotent.internal.engine.CallResult;
+import io.lockonce.idempotent.internal.engine.DatabaseStores;
 import io.lockonce.idempotent.internal.engine.FailureDetectors;
 import io.lockonce.idempotent.internal.engine.Observations;
-import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.engine.WorkRunner;
 import io.lockonce.idempotent.internal.store.jdbc.AbortedTransactionException;
@@ -41,7 +41,7 @@ public final class RowChangeExecutor {
     /** The changes whose work the thread is in. */
     private static final ThreadLocal<List<RowChange>> RUNNING = new ThreadLocal<>();
 
-    private final RecordStoreRegistry stores;
+    private final DatabaseStores stores;
     private final FailureDetectors failures;
     private final Observations observations;
     private final List<EntityMapping.Finder> orms;
@@ -50,7 +50,7 @@ public final class RowChangeExecutor {
     private record Judged(Verdict verdict, CallResult callResult) {}
 
     RowChangeExecutor(
-            RecordStoreRegistry stores,
+            DatabaseStores stores,
             FailureDetectors failures,
             Observations observations,
             List<EntityMapping.Finder> orms) {
@@ -97,7 +97,7 @@ public final class RowChangeExecutor {
         tables(plan).check(machine, conditionColumns);
         observations.declare(nameOf(machine));
         if (Transition.startsWithNoRow(machine)) {
-            stores.database(plan.database());
+            stores.in(plan.database());
         }
     }
 
@@ -106,7 +106,7 @@ public final class RowChangeExecutor {
         tables(plan).check(request.settings());
         observations.declare(nameOf(request));
         if (request.settings().newer()) {
-            stores.database(plan.database());
+            stores.in(plan.database());
         }
     }
 
@@ -132,7 +132,7 @@ public final class RowChangeExecutor {
             Work work) {
         // Opening the store needs a connection, so do it before the transaction takes one.
         Optional<Runnable> guard = change.guard().map(name -> {
-            JdbcRecordStore store = stores.database(plan.database());
+            JdbcRecordStore store = stores.in(plan.database());
             return () -> store.guardInTransaction(name);
         });
         for (int tries = 1; ; tries++) {

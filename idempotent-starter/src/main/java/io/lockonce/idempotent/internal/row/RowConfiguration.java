@@ -22,7 +22,7 @@ public final class RowConfiguration {
             Observations observations,
             ObjectProvider<EntityMapping.Finder> orms) {
         return new RowChangeExecutor(
-                stores, failures, observations, orms.stream().toList());
+                stores.databases(), failures, observations, orms.stream().toList());
     }
 
     @Bean

@@ -8,7 +8,7 @@ public interface RecordStoreProvider {
     /** The bean that owns the open stores. It must be destroyed before the beans that a store connects through. */
     String OWNER_BEAN = "lockonceIdempotencyStores";
 
-    /** Returns the value of {@code lockonce.idempotent.store} that chooses this store, in lower case. */
+    /** Returns the name that the setting and the annotations choose this store by, in lower case. */
     String name();
 
     /** Tells whether the store may be used without being named. */

@@ -286,6 +286,7 @@ class EndpointTest {
                                     null,
                                     null,
                                     null,
+                                    null,
                                     null);
 
                     new Answer(answer.getStatus(), answer.getBody()).isError(403, "resolve-enabled");

@@ -12,7 +12,7 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
 
-/** The application names JDBC as its store, but is given no database. */
+/** The application names JDBC as its store and Redis on a method, but is given neither. */
 @SpringBootTest(
         classes = InMemoryRecordsTest.Tickets.class,
         properties = "lockonce.idempotent.store=jdbc",
@@ -22,7 +22,7 @@ import org.springframework.boot.test.context.SpringBootTest;
 class InMemoryRecordsTest {
 
     static class Tickets {
-        @Idempotent(name = "ticket", key = "#visitor", payload = "#visitor")
+        @Idempotent(name = "ticket", key = "#visitor", payload = "#visitor", store = "redis")
         public UUID issue(String visitor, UUID number) {
             return number;
         }

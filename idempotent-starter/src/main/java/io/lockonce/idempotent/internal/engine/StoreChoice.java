@@ -1,0 +1,111 @@
+package io.lockonce.idempotent.internal.engine;
+
+import io.lockonce.idempotent.internal.store.RecordStoreProvider;
+import io.lockonce.internal.Keys;
+import io.lockonce.support.SetupException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Decides which store keeps an operation's records. An operation has one store: with two, a key would run in each. */
+public final class StoreChoice {
+
+    private final List<RecordStoreProvider> providers;
+    private final @Nullable String configured;
+    private final boolean defaultReplacesAll;
+    private final Supplier<RecordStoreProvider> defaultProvider = SingletonSupplier.of(this::findDefault);
+    private final Map<String, RecordStoreProvider> declared = new ConcurrentHashMap<>();
+
+    /**
+     * Chooses nothing yet.
+     *
+     * @param configured the value of {@code lockonce.idempotent.store}, if it is set
+     * @param defaultReplacesAll whether a test wants the default store also where an operation names another
+     */
+    public StoreChoice(List<RecordStoreProvider> providers, @Nullable String configured, boolean defaultReplacesAll) {
+        this.providers = providers;
+        this.configured = configured;
+        this.defaultReplacesAll = defaultReplacesAll;
+    }
+
+    RecordStoreProvider defaultProvider() {
+        return defaultProvider.get();
+    }
+
+    /** Gives the operation this store, or the default one, from now on. */
+    RecordStoreProvider declare(String operation, @Nullable String store) {
+        RecordStoreProvider wanted = store == null ? defaultProvider() : named(store);
+        return requireSame(operation, wanted, declared.putIfAbsent(operation, wanted));
+    }
+
+    /** Returns the named store, or else the operation's declared one, or else the default. */
+    RecordStoreProvider of(String operation, @Nullable String store) {
+        RecordStoreProvider known = declared.get(operation);
+        if (store == null) {
+            return known != null ? known : defaultProvider();
+        }
+        return requireSame(operation, named(store), known);
+    }
+
+    /** Returns the failure for a store whose library or bean the application lacks. */
+    SetupException notSetUp(RecordStoreProvider provider) {
+        boolean implied = !StringUtils.hasText(configured) && provider.equals(defaultProvider());
+        return implied ? noStore() : noStore(provider.name(), provider.instructions());
+    }
+
+    private static RecordStoreProvider requireSame(
+            String operation, RecordStoreProvider wanted, @Nullable RecordStoreProvider known) {
+        if (known != null && !known.equals(wanted)) {
+            throw new IllegalArgumentException("Operation " + Keys.quote(operation) + " uses both the " + known.name()
+                    + " and the " + wanted.name() + " store, so a key could run once in each. Give it the same store"
+                    + " everywhere.");
+        }
+        return wanted;
+    }
+
+    private RecordStoreProvider named(String store) {
+        RecordStoreProvider provider = find(store)
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "The store " + Keys.quote(store) + " is unknown. Name one of " + names() + "."));
+        return defaultReplacesAll ? defaultProvider() : provider;
+    }
+
+    private RecordStoreProvider findDefault() {
+        if (StringUtils.hasText(configured)) {
+            return find(configured)
+                    .orElseThrow(() -> noStore(configured, "Set lockonce.idempotent.store to one of " + names() + "."));
+        }
+        return providers.stream()
+                .filter(RecordStoreProvider::isDefault)
+                .findFirst()
+                .orElseThrow(this::noStore);
+    }
+
+    private SetupException noStore() {
+        return new SetupException(
+                "Lockonce has no store for its records.",
+                providers.stream().map(RecordStoreProvider::instructions).collect(Collectors.joining(" ")));
+    }
+
+    private static SetupException noStore(String name, String cure) {
+        return new SetupException(
+                "Lockonce has no " + name.strip().toUpperCase(Locale.ROOT) + " store for its records.", cure);
+    }
+
+    private Optional<RecordStoreProvider> find(String name) {
+        return providers.stream()
+                .filter(each -> each.name().equalsIgnoreCase(name.strip()))
+                .findFirst();
+    }
+
+    private List<String> names() {
+        return providers.stream().map(RecordStoreProvider::name).toList();
+    }
+}
