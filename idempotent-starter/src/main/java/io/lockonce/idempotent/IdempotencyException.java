@@ -1,6 +1,9 @@
 package io.lockonce.idempotent;
 
+import io.lockonce.internal.UserText;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An idempotent call could not be run or replayed. */
@@ -10,6 +13,7 @@ public class IdempotencyException extends RuntimeException {
 
     private final Reason reason;
     private volatile @Nullable String operation;
+    private transient volatile @Nullable UserText userText;
 
     /** Creates the exception with the reason {@link Reason#OTHER}; the cause may be null. */
     public IdempotencyException(String message, @Nullable Throwable cause) {
@@ -40,6 +44,74 @@ public class IdempotencyException extends RuntimeException {
         if (operation == null) {
             operation = name;
         }
+    }
+
+    /** Returns the code of the text for end users, which names the cause: {@code lockonce.idempotent.in-progress}. */
+    public String messageCode() {
+        return "lockonce.idempotent."
+                + switch (reason) {
+                    case IN_PROGRESS -> "in-progress";
+                    case INVALID_KEY -> "invalid-key";
+                    case INVALID_TOKEN -> "invalid-token";
+                    case UNKNOWN_CALLER -> "unknown-user";
+                    case CONFLICT -> "key-reused";
+                    case OUTCOME_UNKNOWN, LEASE_LOST -> "outcome-unknown";
+                    case RESULT_UNAVAILABLE -> "result-unavailable";
+                    case STORE_FAILED -> "store-unavailable";
+                    case EARLY_TRANSITION -> "early-transition";
+                    case CONFLICTING_TRANSITION -> "conflicting-transition";
+                    case MISSING_ROW -> "missing-row";
+                    case VERSION_CONFLICT -> "version-conflict";
+                    case CALLED_INSIDE_ITSELF, ROLLED_BACK, UNSUPPORTED, OTHER -> "failed";
+                };
+    }
+
+    /**
+     * Returns the detail for developers, which can name keys and tables. In an exception handler that does not name
+     * this exception, such as one for {@code Exception}, it returns {@link #getLocalizedMessage()} instead, since such
+     * handlers tend to send it to the client. The detail then stays in {@link #toString} and the stack trace.
+     */
+    @Override
+    public @Nullable String getMessage() {
+        return UserText.orBuiltIn(userText).hidesDetail() ? getLocalizedMessage() : super.getMessage();
+    }
+
+    /** Returns the text for end users, in the request's language or else the JVM's. It names no key and no host. */
+    @Override
+    public String getLocalizedMessage() {
+        return getLocalizedMessage(UserText.orBuiltIn(userText).locale());
+    }
+
+    /** Returns the text for end users in this language. */
+    public String getLocalizedMessage(Locale locale) {
+        return UserText.orBuiltIn(userText).resolve("io.lockonce.idempotent.messages", messageCode(), locale);
+    }
+
+    /**
+     * Sets where the text for end users comes from, unless that has been set. Lockonce calls this.
+     *
+     * @param messages returns the application's text for a code, or null for the built-in one
+     */
+    public void initMessages(BiFunction<String, Locale, @Nullable String> messages, Locale locale) {
+        if (userText == null) {
+            userText = new UserText(messages, locale, false);
+        }
+    }
+
+    /**
+     * Sets the user's language. Lockonce calls this as the exception leaves a controller.
+     *
+     * @param hideDetail whether {@link #getMessage} returns the text for end users from now on
+     */
+    public void showTo(Locale locale, boolean hideDetail) {
+        userText = UserText.orBuiltIn(userText).shownTo(locale, hideDetail, this);
+    }
+
+    /** Returns the class and the detail, for logs. */
+    @Override
+    @SuppressWarnings("OverrideThrowableToString") // The JDK's would show the text for end users.
+    public String toString() {
+        return getClass().getName() + ": " + super.getMessage();
     }
 
     /** Why it was thrown. A later release may add reasons. */

@@ -1,5 +1,7 @@
 package io.lockonce.idempotent;
 
+import java.util.Locale;
+
 /** The row's version is not the expected one. */
 public class VersionConflictException extends ChangeRefusedException {
     private static final long serialVersionUID = 1;
@@ -24,5 +26,13 @@ public class VersionConflictException extends ChangeRefusedException {
     /** Returns the version that the row had. */
     public long actual() {
         return actual;
+    }
+
+    /** In the text, <code>{0}</code> stands for the expected version and <code>{1}</code> for the actual one. */
+    @Override
+    public String getLocalizedMessage(Locale locale) {
+        return super.getLocalizedMessage(locale)
+                .replace("{0}", Long.toString(expected))
+                .replace("{1}", Long.toString(actual));
     }
 }

@@ -4,7 +4,8 @@ import io.lockonce.lock.LockException.Reason;
 
 /**
  * The lock stayed taken for the whole wait, or too many threads were waiting already. The work has not run. The
- * message names the key, the wait and the holder's application and host, so keep it from clients.
+ * message names the key, the wait and the holder's application and host, so give clients {@link
+ * #getLocalizedMessage()}.
  */
 public class LockTimeoutException extends LockException {
 

@@ -105,6 +105,7 @@ class ModuleRulesTest {
                         REACTOR,
                         BROKER_CLIENTS,
                         SPRING,
+                        List.of("jakarta.servlet.."),
                         List.of("jakarta.persistence", "org.hibernate..", "org.mybatis..", "org.apache.ibatis..")));
     }
 

@@ -27,6 +27,9 @@ final class SupportRuntimeHints implements RuntimeHintsRegistrar {
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         hints.resources().registerPattern("io/lockonce/**/*.lua").registerPattern("io/lockonce/**/*.sql");
+        hints.resources().registerPattern("io/lockonce/*/messages*.properties");
+        hints.resources().registerResourceBundle("io.lockonce.lock.messages");
+        hints.resources().registerResourceBundle("io.lockonce.idempotent.messages");
         OPTIONAL.forEach(name -> hints.reflection().registerType(TypeReference.of(name)));
         hints.reflection().registerType(SpelNodeImpl.class, type -> type.withField("children"));
     }

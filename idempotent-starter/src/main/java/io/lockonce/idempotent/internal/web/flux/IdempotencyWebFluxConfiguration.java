@@ -1,10 +1,14 @@
 package io.lockonce.idempotent.internal.web.flux;
 
-import io.lockonce.idempotent.internal.web.ProblemHandlers;
+import io.lockonce.idempotent.internal.web.IdempotencyRefusals;
+import io.lockonce.support.text.UserMessages;
+import io.lockonce.support.web.RefusalConfiguration;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.server.WebFilter;
@@ -13,6 +17,7 @@ import org.springframework.web.server.WebFilter;
 @AutoConfiguration
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 @ConditionalOnClass(DispatcherHandler.class)
+@Import(RefusalConfiguration.class)
 public final class IdempotencyWebFluxConfiguration {
 
     IdempotencyWebFluxConfiguration() {}
@@ -29,7 +34,7 @@ public final class IdempotencyWebFluxConfiguration {
     }
 
     @Bean
-    ProblemHandlers lockonceIdempotencyProblems() {
-        return new ProblemHandlers();
+    IdempotencyRefusals lockonceIdempotencyRefusals(BeanFactory beans) {
+        return new IdempotencyRefusals(UserMessages.of(beans));
     }
 }

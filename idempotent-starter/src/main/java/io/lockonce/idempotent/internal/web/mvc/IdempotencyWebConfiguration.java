@@ -4,7 +4,10 @@ import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
-import io.lockonce.idempotent.internal.web.ProblemHandlers;
+import io.lockonce.idempotent.internal.web.IdempotencyRefusals;
+import io.lockonce.support.text.UserMessages;
+import io.lockonce.support.web.RefusalConfiguration;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -12,6 +15,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.function.ServerResponse;
@@ -22,6 +26,7 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @AutoConfiguration(beforeName = "io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration")
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
 @ConditionalOnClass(RequestMappingHandlerAdapter.class)
+@Import(RefusalConfiguration.class)
 public final class IdempotencyWebConfiguration {
 
     IdempotencyWebConfiguration() {}
@@ -59,8 +64,8 @@ public final class IdempotencyWebConfiguration {
     }
 
     @Bean
-    ProblemHandlers lockonceIdempotencyProblems() {
-        return new ProblemHandlers();
+    IdempotencyRefusals lockonceIdempotencyRefusals(BeanFactory beans) {
+        return new IdempotencyRefusals(UserMessages.of(beans));
     }
 
     @Bean
