@@ -338,7 +338,7 @@
         <lint.checks>all,-this-escape</lint.checks>
       </properties>
     </profile>
-    <!-- The consumers are outside the reactor, so the root checks their style. -->
+    <!-- The consumers and the applications are outside the reactor, so the root checks their style. -->
     <profile>
       <id>consumers-style</id>
       <activation>
@@ -355,6 +355,7 @@
               <java>
                 <includes>
                   <include>tests/consumers/*/src/**/*.java</include>
+                  <include>tests/applications/*/src/**/*.java</include>
                 </includes>
               </java>
             </configuration>
@@ -362,7 +363,10 @@
           <plugin>
             <artifactId>maven-checkstyle-plugin</artifactId>
             <configuration>
-              <sourceDirectories>${project.basedir}/tests/consumers</sourceDirectories>
+              <sourceDirectories>
+                <sourceDirectory>${project.basedir}/tests/consumers</sourceDirectory>
+                <sourceDirectory>${project.basedir}/tests/applications</sourceDirectory>
+              </sourceDirectories>
               <includes>*/src/**/*.java</includes>
             </configuration>
           </plugin>

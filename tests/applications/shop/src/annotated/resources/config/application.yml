@@ -1,0 +1,4 @@
+lockonce:
+  idempotent:
+    jdbc:
+      initialize-schema: always

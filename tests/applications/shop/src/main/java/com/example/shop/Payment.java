@@ -1,0 +1,8 @@
+package com.example.shop;
+
+class Payment {
+
+    public Long id;
+    public String invoice;
+    public String charge;
+}

@@ -1,0 +1,7 @@
+package com.example.shop;
+
+class Product {
+
+    public Long id;
+    public Integer stock;
+}

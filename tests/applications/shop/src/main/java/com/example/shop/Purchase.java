@@ -1,0 +1,8 @@
+package com.example.shop;
+
+class Purchase {
+
+    public Long id;
+    public Long productId;
+    public String parcel;
+}
