@@ -74,6 +74,24 @@ class CodeTest {
         assertThat(problems(snippets(List.of(page)))).containsExactly("wrong.md:2: ';' expected");
     }
 
+    @Test
+    void aWholeFileMustHaveItsOwnImports() throws IOException {
+        Page page = Page.of("wrong.md", """
+                ```java
+                // src/main/java/shop/Job.java
+                package shop;
+
+                @Component
+                public class Job {}
+                ```
+                """);
+
+        assertThat(problems(snippets(List.of(page))))
+                .singleElement()
+                .asString()
+                .startsWith("wrong.md:5: cannot find symbol");
+    }
+
     private static List<Snippet> snippets(List<Page> pages) {
         List<Snippet> snippets = new ArrayList<>();
         for (Page page : pages) {

@@ -13,6 +13,7 @@ import org.commonmark.ext.gfm.tables.TableCell;
 import org.commonmark.ext.gfm.tables.TableRow;
 import org.commonmark.ext.gfm.tables.TablesExtension;
 import org.commonmark.node.Code;
+import org.commonmark.node.FencedCodeBlock;
 import org.commonmark.node.Node;
 import org.commonmark.node.Text;
 import org.commonmark.parser.IncludeSourceSpans;
@@ -59,6 +60,12 @@ record Page(String name, Node document) {
             found.addAll(find(child, type));
         }
         return found;
+    }
+
+    List<ProjectFile> projectFiles() {
+        return find(FencedCodeBlock.class).stream()
+                .flatMap(block -> ProjectFile.of(block).stream())
+                .toList();
     }
 
     /** Returns the cells of each row, in the tables whose first column has this title. */

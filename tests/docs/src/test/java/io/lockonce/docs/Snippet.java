@@ -2,6 +2,7 @@ package io.lockonce.docs;
 
 import java.net.URI;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import javax.tools.SimpleJavaFileObject;
@@ -12,6 +13,7 @@ import org.commonmark.node.FencedCodeBlock;
  *
  * <p>A block holds imports, then members and statements in any order, with an empty line where one kind follows the
  * other. They go into a subclass of {@link Imagined}. A {@code ...} stands for statements that are left out.
+ * A whole {@link ProjectFile} gets none of this help.
  */
 final class Snippet extends SimpleJavaFileObject {
 
@@ -40,6 +42,13 @@ final class Snippet extends SimpleJavaFileObject {
         super(URI.create("string:///" + className + Kind.SOURCE.extension), Kind.SOURCE);
         this.page = page;
         this.className = className;
+        Optional<ProjectFile> file = ProjectFile.of(block);
+        if (file.isPresent()) {
+            source.append("\n".repeat(Page.line(block)))
+                    .append(block.getLiteral()
+                            .replaceFirst("(?m)^package .*;", "package " + packageOf(file.get()) + ";"));
+            return;
+        }
         source.append("package " + Imagined.class.getPackageName() + "; ")
                 .append(Imagined.IMPORTS
                         .lines()
@@ -58,6 +67,21 @@ final class Snippet extends SimpleJavaFileObject {
     @Override
     public CharSequence getCharContent(boolean ignoreEncodingErrors) {
         return source;
+    }
+
+    /** Lets a public class have any name. */
+    @Override
+    public boolean isNameCompatible(String simpleName, Kind kind) {
+        return !simpleName.endsWith("-info");
+    }
+
+    /** A page's files see each other. A later version of a file goes to another package, to avoid a clash. */
+    private String packageOf(ProjectFile file) {
+        int version = page.projectFiles().stream()
+                .filter(other -> other.path().equals(file.path()))
+                .toList()
+                .indexOf(file);
+        return "page_" + page.name().replaceAll("\\W", "_") + version;
     }
 
     private void append(List<String> lines, int firstNumber) {
