@@ -143,7 +143,8 @@ public final class LockAdmin {
     }
 
     /**
-     * A holder or a waiter. Its application and host are shortened to 38 letters, digits and hyphens together.
+     * A holder or a waiter. Its application and host have 49 letters, digits and hyphens between them. The application
+     * is shortened first, and takes no room if the host begins with it.
      *
      * @param id unique to one grant, which in its first milliseconds can pass between the threads of its JVM
      * @param since when it got the lock or began to wait, on the store's clock

@@ -14,10 +14,19 @@ public final class KeyHeader {
 
     private static final int MAX_LENGTH = 255;
 
-    /** A structured-field string. */
-    private static final Pattern QUOTED = Pattern.compile("\"((?:[ !#-\\[\\]-~]|\\\\[\"\\\\])*+)\"");
+    private static final String STRING_CONTENT = "(?:[ !#-\\[\\]-~]|\\\\[\"\\\\])*+";
 
-    /** A key without quotes. It cannot hold a comma, since a proxy joins repeated headers with commas. */
+    /** A parameter's value is a string, or a number, token, date or other item that has no quote and no delimiter. */
+    private static final String PARAMETER =
+            "; *+[A-Za-z*][\\w.*-]*+(?:=(?:%?\"" + STRING_CONTENT + "\"|[!-~&&[^\",;]]++))?+";
+
+    /** A structured-field string (RFC 9651). Its parameters have no meaning here, and are ignored. */
+    private static final Pattern QUOTED = Pattern.compile("\"(" + STRING_CONTENT + ")\"(?:" + PARAMETER + ")*+");
+
+    /**
+     * A key without quotes. It cannot hold a comma, since a proxy joins repeated headers with commas. A semicolon is a
+     * part of it, or else "order;line=2" would be taken for a duplicate of "order;line=1".
+     */
     private static final Pattern BARE = Pattern.compile("[ -~&&[^\",]]+");
 
     private KeyHeader() {}
