@@ -16,6 +16,7 @@ final class SupportRuntimeHints implements RuntimeHintsRegistrar {
             "io.lettuce.core.RedisClient",
             "javax.sql.DataSource",
             "kotlinx.coroutines.reactor.MonoKt",
+            "org.apache.ibatis.session.SqlSession",
             "org.hibernate.Session",
             "org.mybatis.spring.SqlSessionHolder",
             "org.springframework.data.redis.connection.RedisConnectionFactory",

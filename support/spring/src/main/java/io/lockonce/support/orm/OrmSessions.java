@@ -12,7 +12,9 @@ import org.springframework.util.ClassUtils;
 public final class OrmSessions {
     private static final boolean HIBERNATE =
             present("org.hibernate.Session") && present("org.springframework.orm.jpa.EntityManagerHolder");
-    static final boolean MYBATIS = present("org.mybatis.spring.SqlSessionHolder");
+    /** A library can bring mybatis-spring without MyBatis itself, as dynamic-datasource does. */
+    static final boolean MYBATIS =
+            present("org.mybatis.spring.SqlSessionHolder") && present("org.apache.ibatis.session.SqlSession");
 
     private OrmSessions() {}
 
