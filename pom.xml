@@ -32,6 +32,7 @@
     <module>lock-spring-boot-starter</module>
     <module>idempotent-starter</module>
     <module>tests/orm</module>
+    <module>tests/databases</module>
     <module>tests/integrations</module>
     <module>tests/listeners</module>
     <module>tests/kotlin</module>

@@ -5,19 +5,28 @@ import java.sql.SQLException;
 
 /** The databases that Lockonce has SQL for. */
 public enum Database {
-    POSTGRESQL("postgresql", "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)"),
-    MYSQL("mysql", "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)"),
-    MARIADB("mysql", MYSQL.now),
+    POSTGRESQL("PostgreSQL", 9, 6, "postgresql", "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)"),
+    MYSQL("MySQL", 5, 7, "mysql", "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)"),
+    MARIADB("MariaDB", 10, 3, "mysql", MYSQL.now),
     /** Its CURRENT_TIMESTAMP stands still during a transaction. */
     H2(
+            "H2",
+            2,
+            0,
             "h2",
             "(SELECT CAST(EXTRACT(EPOCH FROM EXECUTING_STATEMENT_START) * 1000 AS BIGINT)"
                     + " FROM INFORMATION_SCHEMA.SESSIONS WHERE SESSION_ID = SESSION_ID())");
 
+    private final String title;
+    private final int oldestMajor;
+    private final int oldestMinor;
     private final String platform;
     private final String now;
 
-    Database(String platform, String now) {
+    Database(String title, int oldestMajor, int oldestMinor, String platform, String now) {
+        this.title = title;
+        this.oldestMajor = oldestMajor;
+        this.oldestMinor = oldestMinor;
         this.platform = platform;
         this.now = now;
     }
@@ -25,9 +34,20 @@ public enum Database {
     /**
      * Asks which database this is.
      *
-     * @throws IllegalArgumentException if it is none of these
+     * @throws IllegalArgumentException if it is none of these, or is too old
      */
     public static Database of(Connection connection) throws SQLException {
+        Database database = byName(connection);
+        ServerVersion version = ServerVersion.of(connection);
+        if (!version.isAtLeast(database.oldestMajor, database.oldestMinor)) {
+            throw new IllegalArgumentException("The database is " + database.title + " " + version
+                    + ", which is too old for Lockonce. Upgrade it to " + database.oldestMajor + "."
+                    + database.oldestMinor + " or later.");
+        }
+        return database;
+    }
+
+    private static Database byName(Connection connection) throws SQLException {
         String product = connection.getMetaData().getDatabaseProductName();
         return switch (product) {
             case "PostgreSQL" -> POSTGRESQL;

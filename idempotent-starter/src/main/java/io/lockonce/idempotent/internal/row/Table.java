@@ -51,7 +51,8 @@ public record Table(
     private static final String POSTGRES_INDEXES = """
             SELECT CASE WHEN indisprimary THEN 'PRIMARY' ELSE CAST(indexrelid AS text) END AS key_name,
                    attname AS column_name
-            FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY(indkey[0:indnkeyatts - 1])
+            FROM pg_index CROSS JOIN generate_series(0, indnkeyatts - 1) AS part
+                 JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[part]
             WHERE indrelid = CAST(? AS regclass) AND (indisprimary OR (indisunique AND indisvalid))""";
 
     /** Looks a table up, or throws an {@link IllegalArgumentException} that says why it cannot be used. */

@@ -103,7 +103,8 @@ public final class JdbcRecordStore implements RecordStore {
      * Tells whether another transaction has claimed the id. It asks only on databases where a failed claim would wait.
      */
     public boolean isBusy(String id) {
-        return writes.waits() && isClaimedInTransaction(id);
+        // A transaction that has only replayed a completed record keeps a lock on its row too.
+        return writes.waits() && isClaimedInTransaction(id) && find(id).isEmpty();
     }
 
     /** Locks a digest until the thread's transaction ends, waiting for whoever has it. */

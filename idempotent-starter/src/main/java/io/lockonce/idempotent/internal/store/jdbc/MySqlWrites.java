@@ -3,6 +3,7 @@ package io.lockonce.idempotent.internal.store.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.ServerVersion;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
@@ -15,12 +16,15 @@ final class MySqlWrites implements NoWaitWrites {
     private static final int STATEMENT_BYTES = 512;
 
     private final boolean mariaDb;
+    private final boolean skipsLocked;
     private final boolean timeoutRollsBack;
     private final long maxPacket;
     private final boolean sendsHex;
 
     MySqlWrites(Database database, Connection connection) throws SQLException {
         mariaDb = database == Database.MARIADB;
+        ServerVersion version = ServerVersion.of(connection);
+        skipsLocked = mariaDb ? version.isAtLeast(10, 6) : version.isAtLeast(8, 0);
         timeoutRollsBack = Sql.query(connection, "SELECT @@innodb_rollback_on_timeout", (row, n) -> row.getBoolean(1))
                 .get(0);
         maxPacket = Sql.query(connection, "SELECT @@max_allowed_packet", (row, n) -> row.getLong(1))
@@ -38,15 +42,7 @@ final class MySqlWrites implements NoWaitWrites {
     @Override
     public boolean update(Connection connection, String id, String sql, Object... values) throws SQLException {
         try {
-            if (mariaDb) {
-                return Sql.update(connection, "SET STATEMENT innodb_lock_wait_timeout = 0 FOR " + sql, values) == 1;
-            }
-            Sql.update(connection, "SET @lockonce_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1");
-            try {
-                return Sql.update(connection, sql, values) == 1;
-            } finally {
-                Sql.update(connection, "SET innodb_lock_wait_timeout = @lockonce_wait");
-            }
+            return withShortWait(connection, sql, shortened -> Sql.update(connection, shortened, values) == 1);
         } catch (SQLException e) {
             if (!SqlError.LOCK_NOT_AVAILABLE.matches(e)) {
                 throw e;
@@ -61,7 +57,12 @@ final class MySqlWrites implements NoWaitWrites {
 
     @Override
     public boolean waits() {
-        return !mariaDb;
+        return !mariaDb && skipsLocked;
+    }
+
+    @Override
+    public boolean skipsLocked() {
+        return skipsLocked;
     }
 
     /** The server answers a larger statement by closing the connection, which would undo the work. */
@@ -83,9 +84,13 @@ final class MySqlWrites implements NoWaitWrites {
 
     @Override
     public boolean isBeingWritten(Connection connection, String id) throws SQLException {
-        String lock = mariaDb ? "LOCK IN SHARE MODE NOWAIT" : "FOR SHARE NOWAIT";
+        String query = "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ?";
+        Statement read = sql -> Sql.query(connection, sql, (row, n) -> 1, id).isEmpty();
         try {
-            Sql.query(connection, "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ? " + lock, (row, n) -> 1, id);
+            // Druid's SQL firewall cannot parse NOWAIT after a shared lock.
+            var unused = waits()
+                    ? read.run(query + " FOR UPDATE NOWAIT")
+                    : withShortWait(connection, query + " LOCK IN SHARE MODE", read);
             return false;
         } catch (SQLException e) {
             if (!SqlError.LOCK_NOT_AVAILABLE.matches(e)) {
@@ -93,5 +98,21 @@ final class MySqlWrites implements NoWaitWrites {
             }
             return true;
         }
+    }
+
+    private boolean withShortWait(Connection connection, String sql, Statement statement) throws SQLException {
+        if (mariaDb) {
+            return statement.run("SET STATEMENT innodb_lock_wait_timeout = 0 FOR " + sql);
+        }
+        Sql.update(connection, "SET @lockonce_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1");
+        try {
+            return statement.run(sql);
+        } finally {
+            Sql.update(connection, "SET innodb_lock_wait_timeout = @lockonce_wait");
+        }
+    }
+
+    private interface Statement {
+        boolean run(String sql) throws SQLException;
     }
 }

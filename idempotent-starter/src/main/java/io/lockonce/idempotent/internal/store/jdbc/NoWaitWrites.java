@@ -31,7 +31,12 @@ interface NoWaitWrites {
     /** Tells whether another transaction is writing the row. Needs a connection in auto-commit. */
     boolean isBeingWritten(Connection connection, String id) throws SQLException;
 
-    /** Tells whether a write waits for a moment before it answers false, so that it pays to ask first. */
+    /** Tells whether the server has SKIP LOCKED. MySQL 5.7 and MariaDB 10.5 do not. */
+    default boolean skipsLocked() {
+        return true;
+    }
+
+    /** Tells whether a write waits for a moment where {@link #isBeingWritten} does not, so that asking pays. */
     default boolean waits() {
         return false;
     }

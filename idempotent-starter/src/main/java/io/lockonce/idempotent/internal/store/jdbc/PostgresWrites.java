@@ -12,39 +12,47 @@ import org.springframework.util.ObjectUtils;
 /** Every writer first tries an advisory lock on the id, which lasts as long as its transaction. */
 final class PostgresWrites implements NoWaitWrites {
 
-    private static final String READ_COMMITTED = "current_setting('transaction_isolation') = 'read committed'";
+    private static final String ISOLATION = "current_setting('transaction_isolation')";
     private static final String COUNT =
             "CAST(COALESCE(NULLIF(current_setting('lockonce.locks', true), ''), '0') AS INT)";
 
     /**
      * The whole server has room for only a few thousand advisory locks, so a transaction takes at most 256. After that,
-     * a duplicate of one of its calls waits inside the database.
+     * a duplicate of one of its calls waits inside the database. Both the locks and their count end with the
+     * transaction, so a pooler such as PgBouncer may give the session to somebody else afterwards.
      */
-    private static final String GUARD = "(SELECT CASE WHEN " + COUNT + " >= 256 THEN true"
+    private static final String TRY_LOCK = "WHEN " + COUNT + " >= 256 THEN true"
             + " WHEN pg_try_advisory_xact_lock(?) THEN set_config('lockonce.locks', CAST(" + COUNT
-            + " + 1 AS TEXT), true) <> '' ELSE false END)";
+            + " + 1 AS TEXT), true) <> '' ELSE false";
+
+    /** A query of its own, because Druid's SQL firewall does not allow these functions in a WHERE clause. */
+    private static final String GUARD = "WITH guard AS (SELECT CASE " + TRY_LOCK + " END AS free) ";
+
+    private static final String GUARD_IF_READ_COMMITTED = "WITH guard AS (SELECT CASE WHEN " + ISOLATION
+            + " <> 'read committed' THEN NULL " + TRY_LOCK + " END AS free)";
 
     @Override
     public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
             throws SQLException {
-        String insert = "INSERT INTO " + tableAndColumns + " SELECT " + row + " WHERE ";
-        String end = GUARD + " ON CONFLICT DO NOTHING";
+        String insert =
+                "INSERT INTO " + tableAndColumns + " SELECT " + row + " FROM guard WHERE free ON CONFLICT DO NOTHING";
         Object[] all = withLockKey(values, id);
         // The insert can fail only above READ COMMITTED, so the usual case needs no savepoint.
         Boolean inserted = Sql.query(
                         connection,
-                        "WITH inserted AS (" + insert + READ_COMMITTED + " AND " + end + " RETURNING 1)"
-                                + " SELECT CASE WHEN " + READ_COMMITTED + " THEN EXISTS (SELECT FROM inserted) END",
+                        GUARD_IF_READ_COMMITTED + ", inserted AS (" + insert + " RETURNING 1)"
+                                + " SELECT CASE WHEN free IS NOT NULL THEN EXISTS (SELECT 1 FROM inserted) END"
+                                + " FROM guard",
                         (result, number) -> Optional.ofNullable((Boolean) result.getObject(1)),
                         all)
                 .get(0)
                 .orElse(null);
-        return inserted != null ? inserted : recoverably(connection, insert + end, all);
+        return inserted != null ? inserted : recoverably(connection, GUARD + insert, all);
     }
 
     @Override
     public boolean update(Connection connection, String id, String sql, Object... values) throws SQLException {
-        return recoverably(connection, sql + " AND " + GUARD, withLockKey(values, id));
+        return recoverably(connection, GUARD + sql + " AND (SELECT free FROM guard)", withLockKey(values, id));
     }
 
     @Override
@@ -59,8 +67,9 @@ final class PostgresWrites implements NoWaitWrites {
 
     /** Evaluates a condition on the holder of the id's advisory lock, which is false if there is none. */
     private static boolean ofWriter(Connection connection, String condition, String id) throws SQLException {
-        String sql = "SELECT " + condition + " FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1"
-                + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        String sql = "SELECT CASE WHEN d.datname = current_database() THEN " + condition + " ELSE false END"
+                + " FROM pg_locks l JOIN pg_stat_database d ON d.datid = l.database"
+                + " WHERE locktype = 'advisory' AND granted AND objsubid = 1"
                 + " AND (CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT)) = ?";
         return Sql.query(connection, sql, (row, number) -> row.getBoolean(1), withLockKey(new Object[0], id))
                 .contains(true);
@@ -85,6 +94,6 @@ final class PostgresWrites implements NoWaitWrites {
     }
 
     private static Object[] withLockKey(Object[] values, String id) {
-        return ObjectUtils.addObjectToArray(values, HexFormat.fromHexDigitsToLong(id, 0, 16));
+        return ObjectUtils.addObjectToArray(values, HexFormat.fromHexDigitsToLong(id, 0, 16), 0);
     }
 }

@@ -148,14 +148,12 @@ final class RecordTable {
         // Read first, since a clock that moves during the query would keep it from using the index.
         long time = Sql.query(connection, "SELECT " + now, (row, number) -> row.getLong(1))
                 .get(0);
+        if (!writes.skipsLocked()) {
+            return purgeOneByOne(connection, time);
+        }
         connection.setAutoCommit(false);
         try {
-            List<String> ids = Sql.query(
-                    connection,
-                    "SELECT id FROM " + NAME + " WHERE expires_at <= ? ORDER BY expires_at LIMIT " + PURGE_BATCH
-                            + " FOR UPDATE SKIP LOCKED",
-                    (row, number) -> row.getString(1),
-                    time);
+            List<String> ids = expired(connection, time, " FOR UPDATE SKIP LOCKED");
             // One by one: given a list, MySQL may scan the table and wait for locks on other rows.
             try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + NAME + " WHERE id = ?")) {
                 for (String id : ids) {
@@ -169,6 +167,22 @@ final class RecordTable {
         } finally {
             connection.rollback();
         }
+    }
+
+    /** Each row commits by itself, so that a locked one keeps no other locked while the delete waits for it. */
+    private boolean purgeOneByOne(Connection connection, long time) throws SQLException {
+        List<String> ids = expired(connection, time, "");
+        boolean progress = false;
+        for (String id : ids) {
+            progress |= writes.update(
+                    connection, id, "DELETE FROM " + NAME + " WHERE id = ? AND expires_at <= ?", id, time);
+        }
+        return progress && ids.size() == PURGE_BATCH;
+    }
+
+    private List<String> expired(Connection connection, long time, String lock) throws SQLException {
+        String sql = "SELECT id FROM " + NAME + " WHERE expires_at <= ? ORDER BY expires_at LIMIT " + PURGE_BATCH;
+        return Sql.query(connection, sql + lock, (row, number) -> row.getString(1), time);
     }
 
     private static Row toRow(ResultSet row) throws SQLException {
