@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.transaction;
 
+import io.lockonce.support.transaction.TransactionAdvice;
 import java.util.Set;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -33,7 +34,7 @@ record JoinGuard(
             DeclaredRoute route = DeclaredRoute.unjoined();
             TransactionAttribute own = route == null || advice == null
                     ? null
-                    : TransactionPlans.attributeOf(advice, call.getMethod(), beanClass);
+                    : TransactionAdvice.attributeOf(advice, call.getMethod(), beanClass);
             return route != null && own != null && JOINING.contains(own.getPropagationBehavior())
                     ? route.join(call)
                     : call.proceed();
@@ -45,7 +46,7 @@ record JoinGuard(
             return implied.outside(call);
         }
         TransactionAttribute asked =
-                advice == null ? null : TransactionPlans.attributeOf(advice, call.getMethod(), beanClass);
+                advice == null ? null : TransactionAdvice.attributeOf(advice, call.getMethod(), beanClass);
         if (advice == null || asked == null || !JOINING.contains(asked.getPropagationBehavior())) {
             return call.proceed();
         }

@@ -7,6 +7,7 @@ import io.lockonce.support.advice.AnnotationAdvisor;
 import io.lockonce.support.advice.CacheAdviceCopy;
 import io.lockonce.support.advice.RetryAdvice;
 import io.lockonce.support.advice.Supertypes;
+import io.lockonce.support.transaction.TransactionAdvice;
 import java.util.List;
 import java.util.Objects;
 import org.aopalliance.aop.Advice;
@@ -51,7 +52,7 @@ public record TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans)
             boolean needed = false;
             for (AdvisedMethod method : idempotency.advisedMethods(chain.beanClass())) {
                 TransactionAttribute declared = AdviceChain.applies(advisor, method.method(), method.beanClass())
-                        ? TransactionPlans.attributeOf(advice, method.method(), method.beanClass())
+                        ? TransactionAdvice.attributeOf(advice, method.method(), method.beanClass())
                         : null;
                 if (declared != null && i < own) {
                     requireNothingBetween(advisors.subList(i + 1, own), method);
@@ -123,7 +124,7 @@ public record TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans)
         joining.setBeanFactory(beans);
         joining.setTransactionManager(advice.getTransactionManager());
         joining.setTransactionAttributeSource((method, type) -> {
-            TransactionAttribute declared = TransactionPlans.attributeOf(advice, method, Objects.requireNonNull(type));
+            TransactionAttribute declared = TransactionAdvice.attributeOf(advice, method, Objects.requireNonNull(type));
             return declared == null || !wantsNew(declared) ? declared : new Joining(declared);
         });
         return joining;

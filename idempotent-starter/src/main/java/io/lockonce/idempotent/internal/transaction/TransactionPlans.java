@@ -3,8 +3,8 @@ package io.lockonce.idempotent.internal.transaction;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.transaction.TransactionAdvice;
 import java.lang.annotation.Annotation;
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,6 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
-import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -20,11 +19,9 @@ import org.springframework.transaction.TransactionManager;
 import org.springframework.transaction.interceptor.RollbackRuleAttribute;
 import org.springframework.transaction.interceptor.RuleBasedTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttribute;
-import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.StringUtils;
 
 /** Works out which transaction a call runs in. A method's own is read as Spring's advice will read it. */
 public final class TransactionPlans {
@@ -127,24 +124,9 @@ public final class TransactionPlans {
         proxied.put(chain.beanClass(), chain.advisors());
     }
 
-    static @Nullable TransactionAttribute attributeOf(
-            TransactionInterceptor advice, Method method, Class<?> beanClass) {
-        TransactionAttributeSource source = advice.getTransactionAttributeSource();
-        return source == null ? null : source.getTransactionAttribute(method, beanClass);
-    }
-
     /** Returns the manager that the advice will use. */
     TransactionManager manager(TransactionAttribute attribute, TransactionInterceptor advice, Class<?> beanClass) {
-        String qualifier = attribute.getQualifier();
-        if (!StringUtils.hasText(qualifier)) {
-            String ofClass = BeanFactoryAnnotationUtils.getQualifierValue(beanClass);
-            qualifier = ofClass != null && isManager(ofClass) ? ofClass : null;
-        }
-        if (qualifier != null) {
-            return BeanFactoryAnnotationUtils.qualifiedBeanOfType(beans, TransactionManager.class, qualifier);
-        }
-        return Objects.requireNonNullElseGet(
-                advice.getTransactionManager(), () -> beans.getBean(TransactionManager.class));
+        return TransactionAdvice.managerOf(advice, attribute, beanClass, beans);
     }
 
     private PlatformTransactionManager manager(Declared declared, Class<?> beanClass) {
@@ -152,11 +134,6 @@ public final class TransactionPlans {
                         instanceof PlatformTransactionManager blocking
                 ? blocking
                 : beans.getBean(PlatformTransactionManager.class);
-    }
-
-    private boolean isManager(String qualifier) {
-        return !BeanFactoryAnnotationUtils.qualifiedBeansOfType(beans, TransactionManager.class, qualifier)
-                .isEmpty();
     }
 
     /**
@@ -171,7 +148,8 @@ public final class TransactionPlans {
         for (Advisor advisor : advisors) {
             if (advisor.getAdvice() instanceof TransactionInterceptor advice
                     && AdviceChain.applies(advisor, method.method(), method.beanClass())) {
-                TransactionAttribute attribute = attributeOf(advice, method.method(), method.beanClass());
+                TransactionAttribute attribute =
+                        TransactionAdvice.attributeOf(advice, method.method(), method.beanClass());
                 if (attribute != null) {
                     found.add(new Declared(attribute, advice));
                 }

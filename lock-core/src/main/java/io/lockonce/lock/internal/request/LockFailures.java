@@ -68,14 +68,14 @@ public final class LockFailures {
                 null);
     }
 
-    public static LockException staleSnapshot(String key) {
+    public static LockException staleSnapshot(String key, String howToReadCommitted) {
         return new LockException(
                 Reason.STALE_SNAPSHOT,
                 key,
                 "Lock " + Keys.quote(key) + " was refused inside a transaction at REPEATABLE READ or"
                         + " above, whose snapshot may be older than the last holder's commit. Take the lock before"
-                        + " the transaction begins, use READ COMMITTED, or set lockingReads if the work reads only"
-                        + " with SELECT ... FOR UPDATE.",
+                        + " the transaction begins, or " + howToReadCommitted + ". If the work reads only with"
+                        + " SELECT ... FOR UPDATE, you can set lockingReads instead.",
                 null);
     }
 

@@ -34,8 +34,10 @@ final class LockInterceptor implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         RetriedJob job = RetriedJob.of(locked.method());
         LockRequest read = locked.request(invocation.getArguments());
-        LockRequest request = job == null ? read : job.nextTry(read);
+        LockRequest asked = job == null ? read : job.nextTry(read);
         LockedCall call = new LockedCall(transactionName);
+        SuspendingCall suspending = SuspendingCall.begin(locked.method(), invocation, asked, call);
+        LockRequest request = suspending == null ? asked : asked.lockingReads(true);
         boolean anySegment = locked.lock.anySegment();
         try {
             if (anySegment) {
@@ -63,6 +65,10 @@ final class LockInterceptor implements MethodInterceptor {
             if (!call.hasCommittedAndReturned()
                     || (anySegment && Optional.empty().equals(call.result()))) {
                 throw loss;
+            }
+        } finally {
+            if (suspending != null) {
+                suspending.end();
             }
         }
         if (AsyncTypes.isAsyncValue(call.result())) {

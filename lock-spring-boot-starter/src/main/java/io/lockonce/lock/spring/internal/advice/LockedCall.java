@@ -11,6 +11,7 @@ public final class LockedCall {
 
     private final String transactionName;
     private boolean started;
+    private boolean running;
     private boolean committed;
     private boolean rolledBack;
     private boolean returned;
@@ -46,11 +47,13 @@ public final class LockedCall {
         markBegun(invocation);
         LockedCall outer = CURRENT.get();
         CURRENT.set(this);
+        running = true;
         try {
             result = invocation.proceed();
             returned = true;
             return true;
         } finally {
+            running = false;
             CURRENT.set(outer);
         }
     }
@@ -61,6 +64,10 @@ public final class LockedCall {
         if (message != null) {
             message.markBegun();
         }
+    }
+
+    boolean isRunning() {
+        return running;
     }
 
     boolean hasThrown() {

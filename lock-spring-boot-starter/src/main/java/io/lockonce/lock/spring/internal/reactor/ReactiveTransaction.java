@@ -65,7 +65,7 @@ final class ReactiveTransaction {
             return List.of();
         }
         if (!request.lockingReads() && readsFromSnapshot(context)) {
-            throw LockFailures.staleSnapshot(request.key());
+            throw LockFailures.staleSnapshot(request.key(), "use READ COMMITTED");
         }
         if (request.mode() == LockMode.WRITE && request.permits() == 1) {
             callersLocks.use(fresh);

@@ -6,8 +6,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
 
-/** Keeps this package's services in a native image. */
+/** Keeps this package's services, and the types that it looks up, in a native image. */
 final class LockTransactionHints implements RuntimeHintsRegistrar {
 
     @Override
@@ -16,5 +17,15 @@ final class LockTransactionHints implements RuntimeHintsRegistrar {
         hints.reflection().registerType(SpringTransactionHook.class, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
         hints.resources().registerPattern("META-INF/services/" + OtherTransactions.class.getName());
         hints.reflection().registerType(FenceTransactions.class, MemberCategory.INVOKE_PUBLIC_CONSTRUCTORS);
+        for (UntouchedTransaction.Driver driver : UntouchedTransaction.DRIVERS) {
+            for (UntouchedTransaction.Getter getter : driver.path()) {
+                hints.reflection().registerType(TypeReference.of(getter.type()), MemberCategory.INVOKE_PUBLIC_METHODS);
+            }
+        }
+        hints.reflection().registerType(TypeReference.of(IsolationSetting.DYNAMIC));
+        for (IsolationSetting.Pool pool : IsolationSetting.POOLS) {
+            hints.reflection().registerType(TypeReference.of(pool.sourceType()));
+            hints.reflection().registerType(TypeReference.of(pool.connectionType()));
+        }
     }
 }

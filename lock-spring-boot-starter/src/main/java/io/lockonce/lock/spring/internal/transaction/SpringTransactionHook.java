@@ -6,39 +6,43 @@ import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.internal.request.LockFailures;
 import io.lockonce.lock.spi.TransactionHook;
+import io.lockonce.lock.spring.internal.advice.SuspendingCall;
 import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.orm.StaleEntityException;
 import io.lockonce.support.transaction.TrackedTransaction;
 import io.lockonce.support.transaction.TransactionTracker;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
-import org.springframework.jdbc.datasource.ConnectionHolder;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 
 /**
  * Ties locks to Spring's transactions. It is public only so that every engine finds it as a service.
  *
  * <p>A lock that is closed inside a transaction stays held until that completes. A lock is refused inside a transaction
- * that reads from a snapshot, which could be older than the last holder's commit. For the same reason, what an ORM has
+ * that has a snapshot, which could be older than the last holder's commit. For the same reason, what an ORM has
  * cached is brought up to date once the lock is held.
  */
 public final class SpringTransactionHook implements TransactionHook {
-
-    private static final boolean JDBC_PRESENT = ClassUtils.isPresent(
-            "org.springframework.jdbc.datasource.ConnectionHolder", SpringTransactionHook.class.getClassLoader());
 
     /** Creates the hook, which has no state. */
     public SpringTransactionHook() {}
 
     @Override
     public void beforeFirstAcquisition(LockRequest request) {
-        if (!request.lockingReads() && mayStillRead() && readsFromSnapshot(request)) {
-            throw LockFailures.staleSnapshot(request.key());
+        if (request.lockingReads() || !mayStillRead() || SuspendingCall.covers(request)) {
+            return;
+        }
+        try {
+            String cure = SnapshotCheck.cureIfStale();
+            if (cure != null) {
+                throw LockFailures.staleSnapshot(request.key(), cure);
+            }
+        } catch (SQLException e) {
+            throw new LockException(
+                    Reason.STALE_SNAPSHOT,
+                    request.key(),
+                    "Lock " + Keys.quote(request.key()) + " was refused, because the transaction's isolation level"
+                            + " could not be read.",
+                    e);
         }
     }
 
@@ -46,7 +50,7 @@ public final class SpringTransactionHook implements TransactionHook {
     public void afterFirstAcquisition(LockRequest request) {
         TransactionTracker.followThread();
         OrmSessions.bypassSecondLevel();
-        if (request.lockingReads()) {
+        if (request.lockingReads() && !SuspendingCall.isAcquiring()) {
             return;
         }
         try {
@@ -82,43 +86,5 @@ public final class SpringTransactionHook implements TransactionHook {
 
     private static boolean mayStillRead() {
         return TransactionTracker.active().stream().anyMatch(TrackedTransaction::isOpen);
-    }
-
-    private static boolean readsFromSnapshot(LockRequest request) {
-        Integer declared = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
-        if (declared != null && declared >= TransactionDefinition.ISOLATION_REPEATABLE_READ) {
-            return true;
-        }
-        try {
-            return JDBC_PRESENT && Connections.anyReadsFromSnapshot();
-        } catch (SQLException e) {
-            throw new LockException(
-                    Reason.STALE_SNAPSHOT,
-                    request.key(),
-                    "Lock " + Keys.quote(request.key()) + " was refused, because the transaction's isolation level"
-                            + " could not be read.",
-                    e);
-        }
-    }
-
-    /** Only the connection knows the level that the database or the pool has set. */
-    private static final class Connections {
-
-        static boolean anyReadsFromSnapshot() throws SQLException {
-            List<Connection> connections = new ArrayList<>(TransactionTracker.dynamicConnections());
-            for (Object resource :
-                    TransactionSynchronizationManager.getResourceMap().values()) {
-                if (resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null) {
-                    connections.add(holder.getConnection());
-                }
-            }
-            for (Connection connection : connections) {
-                if (!connection.getAutoCommit()
-                        && connection.getTransactionIsolation() >= Connection.TRANSACTION_REPEATABLE_READ) {
-                    return true;
-                }
-            }
-            return false;
-        }
     }
 }
