@@ -15,6 +15,7 @@
   <modules>
     <module>contract</module>
     <module>redis</module>
+    <module>redisson</module>
     <module>zookeeper</module>
     <module>jdbc</module>
     <module>linkage</module>

@@ -13,8 +13,10 @@ import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
 import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.RedisScript;
-import io.lockonce.redis.RedissonScriptRunner;
+import io.lockonce.redis.RedissonScriptRunners;
 import io.lockonce.redis.ScriptCall;
+import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.WakeUps;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -28,6 +30,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.redisson.RedissonObject;
+import org.redisson.api.RPatternTopic;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 
@@ -44,9 +47,10 @@ public final class RedissonLockBackend implements LockBackend {
     private static final RedisScript RENEW = script("renew.lua");
     private static final RedisScript RELEASE = script("release.lua");
     private static final RedisScript INSPECT = script("inspect.lua");
+    private static final String UNLOCKS = "redisson_lock__channel:*";
 
     private final RedissonClient redisson;
-    private final RedissonScriptRunner scripts;
+    private final ScriptRunner scripts;
     private final LockBackend firstLock;
     private final Duration watchdogLease;
 
@@ -54,6 +58,7 @@ public final class RedissonLockBackend implements LockBackend {
     private final Map<String, String> channelByOwner = new ConcurrentHashMap<>();
     private final Map<String, Claim> waiterByChannel = new ConcurrentHashMap<>();
     private volatile Consumer<String> wake = key -> {};
+    private volatile Runnable unsubscribe = () -> {};
 
     /**
      * Creates a backend whose first lock is on the given one, which it closes with itself. The client stays the
@@ -62,7 +67,7 @@ public final class RedissonLockBackend implements LockBackend {
     public RedissonLockBackend(RedissonClient redisson, RedisOptions options, RedisLockBackend firstLock) {
         this.redisson = redisson;
         this.firstLock = firstLock;
-        scripts = new RedissonScriptRunner(redisson, options);
+        scripts = RedissonScriptRunners.using(redisson, options);
         watchdogLease = Duration.ofMillis(redisson.getConfig().getLockWatchdogTimeout());
     }
 
@@ -73,7 +78,7 @@ public final class RedissonLockBackend implements LockBackend {
      */
     public static RedissonLockBackend using(RedissonClient redisson, RedisOptions options, String prefix) {
         return new RedissonLockBackend(
-                redisson, options, new RedisLockBackend(new RedissonScriptRunner(redisson, options), prefix));
+                redisson, options, new RedisLockBackend(RedissonScriptRunners.using(redisson, options), prefix));
     }
 
     @Override
@@ -93,13 +98,25 @@ public final class RedissonLockBackend implements LockBackend {
 
     private CompletionStage<Void> start(BackendListener listener, CompletionStage<Void> firstStarted) {
         wake = listener::wake;
-        scripts.listen("redisson_lock__channel:*", (channel, message) -> {
-            Claim waiter = waiterByChannel.get(channel);
-            if (waiter != null) {
-                listener.wake(waiter.key());
-            }
-        });
+        listenForUnlocks(listener);
         return StartUp.all(List.of(firstStarted, scripts.connect()));
+    }
+
+    /** No {@code NameMapper} changes a pattern. */
+    private void listenForUnlocks(BackendListener listener) {
+        RPatternTopic topic = redisson.getPatternTopic(UNLOCKS, StringCodec.INSTANCE);
+        CompletionStage<Integer> id = topic.addListenerAsync(String.class, (pattern, channel, message) -> {
+                    Claim waiter = waiterByChannel.get(channel.toString());
+                    if (waiter != null) {
+                        listener.wake(waiter.key());
+                    }
+                })
+                .whenComplete((added, failure) -> {
+                    if (failure != null) {
+                        WakeUps.warnIfRefused(UNLOCKS, failure);
+                    }
+                });
+        unsubscribe = () -> id.thenAccept(topic::removeListenerAsync);
     }
 
     @Override
@@ -232,6 +249,9 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public void close() {
+        if (!redisson.isShuttingDown()) {
+            unsubscribe.run();
+        }
         scripts.close();
         firstLock.close();
     }

@@ -75,7 +75,8 @@ class MigrationTest extends ContractFixture {
             @Override
             public void lost(Claim claim, String reason) {}
         }));
-        server.await("PUBSUB NUMPAT", "2");
+        server.await("PUBSUB NUMPAT", "1");
+        server.await("PUBSUB CHANNELS", "lockonce:wake:");
         Claim claim = claim(LONG_LEASE);
         old.lock();
         assertThat(isFreeFor(jvm())).isFalse();

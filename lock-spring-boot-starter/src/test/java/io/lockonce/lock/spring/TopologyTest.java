@@ -83,11 +83,22 @@ class TopologyTest {
     }
 
     @Test
-    void redissonMustBeNamedAndCanBridgeToAnotherServer() {
+    void redissonIsUsedOnlyWhenNamedAndCanBridgeToAnotherServer() {
         try (RedisServer other = RedisServer.start()) {
             ApplicationContextRunner app = TestApps.on(other)
                     .withBean(RedissonClient.class, this::redisson, bean -> bean.setDestroyMethodName("shutdown"));
-            TestApps.assertRefused(app, "RedissonClient", "lockonce.lock.backend");
+            assertWhileLocked(app, () -> holds(other, "*:lock:work") && !holds(redis, "*work"));
+            TestApps.assertRefused(
+                    app.withPropertyValues("lockonce.lock.redisson.bridge=true").withBean(Worker.class),
+                    "RedissonClient",
+                    "lockonce.lock.backend");
+            TestApps.assertRefused(
+                    TestApps.bare()
+                            .withBean(
+                                    RedissonClient.class, this::redisson, bean -> bean.setDestroyMethodName("shutdown"))
+                            .withBean(Worker.class),
+                    "RedissonClient",
+                    "lockonce.lock.backend");
 
             app = app.withPropertyValues("lockonce.lock.backend=redisson");
             assertWhileLocked(app, () -> holds(redis, "work") && !holds(other, "*:lock:work"));

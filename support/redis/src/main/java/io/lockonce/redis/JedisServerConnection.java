@@ -54,7 +54,7 @@ final class JedisServerConnection implements ServerConnection {
                     try {
                         messages.proceed(driverConnection, channel);
                     } catch (JedisDataException e) {
-                        log.info("Cannot subscribe to {}, so waiters will poll: {}", channel, e.getMessage());
+                        WakeUps.warnIfRefused(channel, e);
                     }
                 })
                 .start();

@@ -7,11 +7,9 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
-import io.lockonce.internal.BackgroundLogger;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
@@ -20,8 +18,6 @@ import org.springframework.data.redis.connection.lettuce.RedisCredentialsProvide
 
 /** Opens connections on the factory's client, or on its resources, so that they share its threads and settings. */
 final class LettuceConnector implements Connector {
-
-    private static final Logger log = BackgroundLogger.of(LettuceConnector.class);
 
     private final LettuceConnectionFactory factory;
     private final boolean ownsFactory;
@@ -73,8 +69,8 @@ final class LettuceConnector implements Connector {
             }
         });
         driverConnection.async().subscribe(channel).whenComplete((done, failure) -> {
-            if (failure != null && RedisErrors.isRefusal(failure)) {
-                log.info("Cannot subscribe to {}, so waiters will poll: {}", channel, RedisErrors.reply(failure));
+            if (failure != null) {
+                WakeUps.warnIfRefused(channel, failure);
             }
         });
         return LettuceServerConnection.over(driverConnection);

@@ -4,7 +4,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.redisson.api.RedissonClient;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -39,8 +41,14 @@ public final class ScriptRunners {
                     new Address(jedis.getHostName(), jedis.getPort()),
                     options);
         }
-        throw new IllegalArgumentException("Lockonce needs a Lettuce or Jedis connection factory, but found "
-                + factory.getClass().getName() + ". Add either driver and set lockonce.redis.url.");
+        if (isInstance(factory, "org.redisson.spring.data.connection.RedissonConnectionFactory")) {
+            // This opens no socket. The factory's client need not be a bean.
+            try (RedisConnection connection = factory.getConnection()) {
+                return RedissonScriptRunners.using((RedissonClient) connection.getNativeConnection(), options);
+            }
+        }
+        throw new IllegalArgumentException("Lockonce needs the connection factory of Lettuce, Jedis or Redisson, but"
+                + " found " + factory.getClass().getName() + ". Set lockonce.redis.url.");
     }
 
     /**
@@ -57,6 +65,9 @@ public final class ScriptRunners {
         if (ClassUtils.isPresent("redis.clients.jedis.Jedis", loader)) {
             return runner(JedisConnector.to(parsed), null, null, parsed.address(), options);
         }
+        if (ClassUtils.isPresent("org.redisson.Redisson", loader)) {
+            return RedissonScriptRunners.connectingTo(parsed, options);
+        }
         throw new IllegalArgumentException("A Redis URL needs a driver. Add spring-boot-starter-data-redis.");
     }
 
@@ -67,6 +78,12 @@ public final class ScriptRunners {
      */
     public static String serverOf(String url) {
         return RedisUrl.parse(url).address().toString();
+    }
+
+    private static boolean isInstance(Object object, String className) {
+        ClassLoader loader = object.getClass().getClassLoader();
+        return ClassUtils.isPresent(className, loader)
+                && ClassUtils.resolveClassName(className, loader).isInstance(object);
     }
 
     private static ScriptRunner runner(

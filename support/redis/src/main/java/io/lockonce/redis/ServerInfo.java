@@ -2,6 +2,7 @@ package io.lockonce.redis;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** A reply to {@code INFO}. A server or a proxy may leave out any field. */
@@ -24,6 +25,17 @@ final class ServerInfo {
 
     boolean isReplica() {
         return "slave".equals(fields.get("role"));
+    }
+
+    /** Returns the server that a replica follows. */
+    Optional<Address> primary() {
+        return Optional.ofNullable(fields.get("master_host"))
+                .map(host -> new Address(host, Integer.parseInt(fields.getOrDefault("master_port", "6379"))));
+    }
+
+    /** Returns the id of a primary's stream of writes. A replica that is promoted starts another. */
+    Optional<String> history() {
+        return Optional.ofNullable(fields.get("master_replid"));
     }
 
     boolean isNoCluster() {

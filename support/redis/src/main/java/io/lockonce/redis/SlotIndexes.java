@@ -2,7 +2,6 @@ package io.lockonce.redis;
 
 import java.util.List;
 import java.util.function.Supplier;
-import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -16,9 +15,9 @@ public record SlotIndexes(String prefix) implements Sweeper.Indexes {
 
     /** For each slot, the lowest number that hashes to it. */
     private static final Supplier<int[]> TAGS = SingletonSupplier.of(() -> {
-        int[] tags = new int[ClusterSlotHashUtil.SLOT_COUNT];
+        int[] tags = new int[HashSlots.COUNT];
         for (int number = 1, missing = tags.length; missing > 0; number++) {
-            int slot = ClusterSlotHashUtil.calculateSlot(String.valueOf(number));
+            int slot = HashSlots.of(String.valueOf(number));
             if (tags[slot] == 0) {
                 tags[slot] = number;
                 missing--;
@@ -29,12 +28,12 @@ public record SlotIndexes(String prefix) implements Sweeper.Indexes {
 
     /** Returns the index for a key. */
     public List<String> of(String key, Server server) {
-        return keys(ClusterSlotHashUtil.calculateSlot(key) % count(server));
+        return keys(HashSlots.of(key) % count(server));
     }
 
     @Override
     public int count(Server server) {
-        return server.hasEveryKey() ? ON_ONE_SERVER : ClusterSlotHashUtil.SLOT_COUNT;
+        return server.hasEveryKey() ? ON_ONE_SERVER : HashSlots.COUNT;
     }
 
     @Override

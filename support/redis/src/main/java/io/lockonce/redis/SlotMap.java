@@ -1,20 +1,18 @@
 package io.lockonce.redis;
 
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /**
  * One node's reply to {@code CLUSTER SLOTS}, which gives addresses in the form that the cluster wants clients to use.
  */
 final class SlotMap implements Topology.Primaries {
 
-    private final @Nullable Address[] slots = new Address[ClusterSlotHashUtil.SLOT_COUNT];
+    private final @Nullable Address[] slots = new Address[HashSlots.COUNT];
     private final Set<Address> primaries = new HashSet<>();
     private final Set<Address> nodes = new HashSet<>();
     private final Address source;
@@ -34,8 +32,7 @@ final class SlotMap implements Topology.Primaries {
     /** For a slot that no node serves, returns the node that was asked. Its error then causes a refresh. */
     @Override
     public Address of(String key) {
-        return Objects.requireNonNullElse(
-                slots[ClusterSlotHashUtil.calculateSlot(key.getBytes(StandardCharsets.UTF_8))], source);
+        return Objects.requireNonNullElse(slots[HashSlots.of(key)], source);
     }
 
     @Override

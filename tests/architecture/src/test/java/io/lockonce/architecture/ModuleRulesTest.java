@@ -39,7 +39,7 @@ class ModuleRulesTest {
     private static final List<String> REDIS = List.of("io.lockonce.lock.redis", "io.lockonce.lock.redisson");
     private static final List<String> REDIS_CLIENTS = List.of(
             "io.lettuce..",
-            "io.netty.buffer",
+            "io.netty..",
             "redis.clients..",
             "org.redisson..",
             "org.springframework.data.redis..",

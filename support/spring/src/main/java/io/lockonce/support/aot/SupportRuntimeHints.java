@@ -19,6 +19,8 @@ final class SupportRuntimeHints implements RuntimeHintsRegistrar {
             "org.apache.ibatis.session.SqlSession",
             "org.hibernate.Session",
             "org.mybatis.spring.SqlSessionHolder",
+            "org.redisson.Redisson",
+            "org.redisson.spring.data.connection.RedissonConnectionFactory",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
             "org.springframework.jdbc.core.RowMapper",
             "org.springframework.orm.jpa.EntityManagerHolder",

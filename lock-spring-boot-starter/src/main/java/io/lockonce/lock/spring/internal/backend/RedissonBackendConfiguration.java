@@ -4,7 +4,7 @@ import io.lockonce.lock.redis.RedisLockBackend;
 import io.lockonce.lock.redisson.RedissonLockBackend;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.internal.boot.BackendProvider;
-import io.lockonce.redis.RedissonScriptRunner;
+import io.lockonce.redis.RedissonScriptRunners;
 import io.lockonce.support.SetupException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,13 +31,18 @@ final class RedissonBackendConfiguration extends BackendProvider {
 
     @Override
     protected @Nullable Supplier<LockBackend> factory(String prefix) {
-        return hasBean("org.redisson.api.RedissonClient") ? () -> create(prefix) : null;
+        return hasBean(RedisBackendConfiguration.REDISSON) ? () -> create(prefix) : null;
     }
 
-    /** Existing code may take Redisson's own locks, which no other backend would exclude. */
+    /**
+     * Existing code may take Redisson's own locks, which no other backend would exclude. Where {@code redis} is set up,
+     * as it is by Redisson's starter, it is the default all the same, with a warning.
+     */
     @Override
-    protected String whyDefaultMustBeNamed() {
-        return "The application has a RedissonClient, whose locks only the backend redisson excludes.";
+    protected @Nullable String whyDefaultMustBeNamed() {
+        return redis.isSetUp() && !settings.bridge()
+                ? null
+                : "The application has a RedissonClient, whose locks only the backend redisson excludes.";
     }
 
     private LockBackend create(String prefix) {
@@ -48,7 +53,8 @@ final class RedissonBackendConfiguration extends BackendProvider {
         }
         RedisLockBackend scripts = settings.bridge()
                 ? redis.create(prefix)
-                : new RedisLockBackend(new RedissonScriptRunner(client, redis.options()), prefix, redis.gracePeriod());
+                : new RedisLockBackend(
+                        RedissonScriptRunners.using(client, redis.options()), prefix, redis.gracePeriod());
         return new RedissonLockBackend(client, redis.options(), scripts);
     }
 
