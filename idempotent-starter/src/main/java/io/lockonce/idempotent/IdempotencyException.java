@@ -51,6 +51,7 @@ public class IdempotencyException extends RuntimeException {
         return "lockonce.idempotent."
                 + switch (reason) {
                     case IN_PROGRESS -> "in-progress";
+                    case DUPLICATE -> "duplicate";
                     case INVALID_KEY -> "invalid-key";
                     case INVALID_TOKEN -> "invalid-token";
                     case UNKNOWN_CALLER -> "unknown-user";
@@ -148,6 +149,9 @@ public class IdempotencyException extends RuntimeException {
         MISSING_ROW,
         /** The row's version is not the expected one. */
         VERSION_CONFLICT,
+        /** The call is a duplicate, and its operation rejects those. */
+        DUPLICATE,
+
         /** None of the above. */
         OTHER
     }

@@ -4,6 +4,7 @@ import io.lockonce.internal.Keys;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,8 @@ public final class IdempotencyRequest {
             @Nullable String consumerGroup,
             boolean shared,
             List<Class<? extends Throwable>> retryFor,
-            @Nullable String store) {}
+            @Nullable String store,
+            OnDuplicate onDuplicate) {}
 
     private final Settings settings;
 
@@ -70,7 +72,8 @@ public final class IdempotencyRequest {
                 draft.consumerGroup,
                 draft.shared,
                 draft.retryFor,
-                draft.store);
+                draft.store,
+                draft.onDuplicate);
     }
 
     /** As {@link Idempotent} with a key. If another user has used the key, the call is a conflict. */
@@ -155,6 +158,12 @@ public final class IdempotencyRequest {
         return with(draft -> draft.onUnknownOutcome = onUnknownOutcome);
     }
 
+    /** See {@link Idempotent#onDuplicate}. */
+    public IdempotencyRequest onDuplicate(OnDuplicate onDuplicate) {
+        Objects.requireNonNull(onDuplicate, "onDuplicate");
+        return with(draft -> draft.onDuplicate = onDuplicate);
+    }
+
     /** See {@link Idempotent#retryFor}. */
     @SafeVarargs
     @SuppressWarnings("varargs") // The array is only copied.
@@ -227,6 +236,7 @@ public final class IdempotencyRequest {
 
         Predicate<@Nullable Object> failureWhen = result -> false;
         boolean transactional = true;
+        OnDuplicate onDuplicate = OnDuplicate.REPLAY;
         UnknownOutcome onUnknownOutcome = UnknownOutcome.RETRY;
         boolean anonymous;
 
@@ -264,6 +274,7 @@ public final class IdempotencyRequest {
             shared = from.shared();
             retryFor = from.retryFor();
             store = from.store();
+            onDuplicate = from.onDuplicate();
         }
     }
 }

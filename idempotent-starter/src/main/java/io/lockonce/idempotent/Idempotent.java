@@ -76,4 +76,14 @@ public @interface Idempotent {
      * callback. Whoever can call the method with the key and the payload then gets the result.
      */
     boolean shared() default false;
+
+    /** Whether a duplicate gets the first call's result or an exception. */
+    OnDuplicate onDuplicate() default OnDuplicate.REPLAY;
+
+    /**
+     * What the end user reads if the call is rejected as a duplicate, or the first call is still running. It is a
+     * sentence, or a code of the application's {@code MessageSource} such as <code>{order.repeated}</code>. Other
+     * errors keep their own texts. See {@link IdempotencyException#getLocalizedMessage()}.
+     */
+    String message() default "";
 }

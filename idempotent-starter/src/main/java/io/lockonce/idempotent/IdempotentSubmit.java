@@ -50,4 +50,10 @@ public @interface IdempotentSubmit {
 
     /** See {@link Idempotent#anonymous}. */
     boolean anonymous() default false;
+
+    /** See {@link Idempotent#onDuplicate}. */
+    OnDuplicate onDuplicate() default OnDuplicate.REPLAY;
+
+    /** See {@link Idempotent#message}. */
+    String message() default "";
 }

@@ -59,4 +59,10 @@ public @interface IdempotentToken {
 
     /** See {@link Idempotent#anonymous}. */
     boolean anonymous() default false;
+
+    /** See {@link Idempotent#onDuplicate}. */
+    OnDuplicate onDuplicate() default OnDuplicate.REPLAY;
+
+    /** See {@link Idempotent#message}. */
+    String message() default "";
 }

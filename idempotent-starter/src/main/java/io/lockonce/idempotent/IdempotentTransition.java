@@ -37,4 +37,7 @@ public @interface IdempotentTransition {
 
     /** A SpEL condition on {@code #result} and the parameters. If true, the call has failed and is rolled back. */
     String failureWhen() default "";
+
+    /** What the end user reads if the transition is early or conflicts, in a form of {@link Idempotent#message}. */
+    String message() default "";
 }

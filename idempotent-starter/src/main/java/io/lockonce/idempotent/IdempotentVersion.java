@@ -49,4 +49,7 @@ public @interface IdempotentVersion {
 
     /** A SpEL condition on {@code #result} and the parameters. If true, the call has failed and is rolled back. */
     String failureWhen() default "";
+
+    /** What the end user reads if the row has another version, in a form of {@link Idempotent#message}. */
+    String message() default "";
 }

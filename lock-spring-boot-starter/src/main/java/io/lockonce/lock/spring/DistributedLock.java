@@ -106,4 +106,11 @@ public @interface DistributedLock {
 
     /** Ends renewal this long after the work began. Work that is still running loses the lock. */
     String maxHold() default "";
+
+    /**
+     * What the end user reads if the lock stays taken for the whole wait. It is a sentence, or a code of the
+     * application's {@code MessageSource} such as <code>{stock.busy}</code>. Other errors keep their own texts. See
+     * {@link LockTimeoutException#getLocalizedMessage()}.
+     */
+    String message() default "";
 }

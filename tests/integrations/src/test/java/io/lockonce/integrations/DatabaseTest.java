@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Named.named;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.lockonce.idempotent.IdempotencyDuplicateException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyResultUnavailableException;
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.OnDuplicate;
 import io.lockonce.test.server.DatabaseServer;
 import io.lockonce.test.server.Relay;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -94,6 +97,29 @@ class DatabaseTest {
             background.open();
             call.join();
             assertThat(other.template().lookUp(request)).isEqualTo(KeyState.COMPLETED);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("databases")
+    void aDuplicateOfAnOpenTransactionIsRejectedWithoutWaitingForIt(String url) {
+        IdempotencyRequest rejecting = request.onDuplicate(OnDuplicate.REJECT).waitTime(Duration.ofHours(1));
+        try (App first = App.of().database(url).start();
+                App other = App.of().database(url).start();
+                background) {
+            CompletableFuture<String> call = hold(first);
+
+            for (App app : List.of(first, other)) {
+                assertThatThrownBy(() -> Background.onAnotherThread(
+                                () -> app.template().execute(rejecting, String.class, () -> "again")))
+                        .cause()
+                        .isInstanceOfSatisfying(
+                                IdempotencyDuplicateException.class,
+                                e -> assertThat(e.firstCallCompleted()).isFalse());
+            }
+
+            background.open();
+            call.join();
         }
     }
 

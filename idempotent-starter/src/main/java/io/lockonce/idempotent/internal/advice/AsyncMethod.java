@@ -1,9 +1,12 @@
 package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.internal.engine.AsyncCall;
 import io.lockonce.idempotent.internal.engine.CallObservation;
+import io.lockonce.idempotent.internal.engine.CallResult;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.replay.ReplayListener;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -19,6 +22,7 @@ public record AsyncMethod(
         String description,
         EntryPoint entry,
         RecordStep step,
+        RefusalTexts texts,
         BiFunction<ProxyMethodInvocation, Exchange, Step.Context> contexts) {
 
     /**
@@ -41,6 +45,14 @@ public record AsyncMethod(
         }
         Step.Context opened = contexts.apply(call, entry.openAsync(call, context));
         return new Opened(step.read(opened, context), opened::proceedHere);
+    }
+
+    /** Notes how a call has ended, just before its caller is told. */
+    public void ended(OriginProbe.Origin origin, CallResult result) {
+        if (result.thrown() instanceof IdempotencyException refusal) {
+            texts.describe(refusal, !result.isFailure());
+        }
+        ReplayListener.tell(origin.listener(), result.thrown() == null ? result.isReplay() : null);
     }
 
     /** Returns the refusal of a call inside a transaction. */

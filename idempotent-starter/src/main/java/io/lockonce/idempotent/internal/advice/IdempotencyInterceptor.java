@@ -1,8 +1,11 @@
 package io.lockonce.idempotent.internal.advice;
 
+import io.lockonce.idempotent.IdempotencyDuplicateException;
+import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.http.HttpResults;
+import io.lockonce.idempotent.replay.ReplayListener;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AsyncTypes;
@@ -10,6 +13,7 @@ import io.lockonce.support.expression.MethodExpression;
 import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +26,7 @@ final class IdempotencyInterceptor implements MethodInterceptor {
     private final String description;
     private final EntryPoint entry;
     private final List<Step> steps = new ArrayList<>();
+    private final List<RefusalTexts> texts = new ArrayList<>();
     private final List<MethodExpression> failureConditions = new ArrayList<>();
     private final @Nullable MethodInterceptor asyncAdvice;
 
@@ -47,6 +52,7 @@ final class IdempotencyInterceptor implements MethodInterceptor {
 
         for (Annotation declared : present) {
             steps.add(step(method, declared));
+            texts.add(RefusalTexts.of(method, declared));
             String condition = String.valueOf(AnnotationUtils.getValue(declared, "failureWhen"));
             if (!condition.isEmpty()) {
                 failureConditions.add(
@@ -57,7 +63,8 @@ final class IdempotencyInterceptor implements MethodInterceptor {
     }
 
     private MethodInterceptor asyncAdvice(AdvisedMethod method, boolean reactive) {
-        AsyncMethod shared = new AsyncMethod(description, entry, (RecordStep) steps.get(0), this::context);
+        AsyncMethod shared =
+                new AsyncMethod(description, entry, (RecordStep) steps.get(0), texts.get(0), this::context);
         return reactive
                 ? method.beans().getBean(ReactiveSupport.class).interceptorFor(method, shared)
                 : new StageAdvice(shared);
@@ -80,9 +87,33 @@ final class IdempotencyInterceptor implements MethodInterceptor {
             return asyncAdvice.invoke(invocation);
         }
         Exchange exchange = entry.open(invocation);
-        Object result = run(context((ProxyMethodInvocation) invocation, exchange), 0);
-        exchange.finish(result);
-        return result;
+        Step.Context call = context((ProxyMethodInvocation) invocation, exchange);
+        ReplayListener listener = ReplayListener.replace(null);
+        Boolean replayed = null;
+        try {
+            Object result = runOrSkip(call);
+            exchange.finish(result);
+            replayed = call.replayed().get();
+            return result;
+        } finally {
+            ReplayListener.replace(listener);
+            ReplayListener.tell(listener, replayed);
+        }
+    }
+
+    private @Nullable Object runOrSkip(Step.Context call) throws Throwable {
+        try {
+            return run(call, 0);
+        } catch (IdempotencyDuplicateException duplicate) {
+            // A duplicate that comes out of the listener is about a part of its work, and the rest may not be done.
+            if (entry.takesMessages()
+                    && duplicate.firstCallCompleted()
+                    && !call.method().hasBegun()) {
+                call.replayed().set(true);
+                return null;
+            }
+            throw duplicate;
+        }
     }
 
     private Step.Context context(ProxyMethodInvocation invocation, Exchange exchange) {
@@ -94,19 +125,19 @@ final class IdempotencyInterceptor implements MethodInterceptor {
                 result -> method.isNotMethodsSuccess()
                         || exchange.hasFailed(result)
                         || failureConditions.stream()
-                                .anyMatch(condition -> condition.test(invocation.getArguments(), result)));
+                                .anyMatch(condition -> condition.test(invocation.getArguments(), result)),
+                new AtomicBoolean());
     }
 
     private @Nullable Object run(Step.Context call, int step) throws Throwable {
         if (step < steps.size()) {
-            return steps.get(step)
-                    .run(
-                            call,
-                            step == 0,
-                            new Work(
-                                    () -> run(call, step + 1),
-                                    call.method()::hasBegun,
-                                    call.exchange()::returnedFailure));
+            Work next = new Work(() -> run(call, step + 1), call.method()::hasBegun, call.exchange()::returnedFailure);
+            try {
+                return steps.get(step).run(call, step == 0, next);
+            } catch (IdempotencyException refusal) {
+                texts.get(step).describe(refusal, !call.method().hasBegun());
+                throw refusal;
+            }
         }
         call.exchange().beforeWork();
         Object result = call.proceed();

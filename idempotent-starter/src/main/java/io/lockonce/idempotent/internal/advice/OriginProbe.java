@@ -3,6 +3,7 @@ package io.lockonce.idempotent.internal.advice;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.engine.CallResult;
+import io.lockonce.idempotent.replay.ReplayListener;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.Resubscription;
 import io.lockonce.support.expression.MethodExpression;
@@ -31,7 +32,12 @@ public final class OriginProbe implements MethodInterceptor {
     private final @Nullable MethodExpression key;
 
     /** What was captured. If the resolver or the key expression threw, the exception is kept for later. */
-    public record Origin(boolean inTransaction, Map<Object, Object> context, CallResult caller, Supplier<String> key) {}
+    public record Origin(
+            boolean inTransaction,
+            Map<Object, Object> context,
+            CallResult caller,
+            Supplier<String> key,
+            @Nullable ReplayListener listener) {}
 
     private OriginProbe(AdvisedMethod method, boolean reactive) {
         String source = method.annotation(Idempotent.class).orElseThrow().key();
@@ -64,9 +70,15 @@ public final class OriginProbe implements MethodInterceptor {
         }
         Map<Object, Object> context = new HashMap<>();
         contexts.forEach(each -> context.putAll(each.capture()));
-        ((ProxyMethodInvocation) call)
-                .setUserAttribute(ORIGIN, new Origin(TransactionTracker.inTransaction(), context, caller, keyOf(call)));
-        return call.proceed();
+        ReplayListener listener = ReplayListener.replace(null);
+        try {
+            ReplayListener.tell(listener, null);
+            Origin origin = new Origin(TransactionTracker.inTransaction(), context, caller, keyOf(call), listener);
+            ((ProxyMethodInvocation) call).setUserAttribute(ORIGIN, origin);
+            return call.proceed();
+        } finally {
+            ReplayListener.replace(listener);
+        }
     }
 
     /** Evaluated now, since a bean in the expression may read thread-local state. */

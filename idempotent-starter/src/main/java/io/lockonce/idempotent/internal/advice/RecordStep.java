@@ -4,10 +4,12 @@ import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
+import io.lockonce.idempotent.OnDuplicate;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
 import io.lockonce.idempotent.internal.engine.AsyncCall;
 import io.lockonce.idempotent.internal.engine.CallObservation;
+import io.lockonce.idempotent.internal.engine.CallResult;
 import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
 import io.lockonce.idempotent.internal.engine.Observations;
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotationAttributes;
+import org.springframework.util.ClassUtils;
 import reactor.util.context.Context;
 
 /** Carries out one annotation that keeps a record. */
@@ -47,6 +50,7 @@ final class RecordStep implements Step {
     private final Recorder recorder;
     private final ResultFormat format;
     private final boolean asynchronous;
+    private final OnDuplicate onDuplicate;
 
     RecordStep(AdvisedMethod method, RecordAnnotation declared, EntryPoint entry) {
         ConfigurableListableBeanFactory beans = method.beans();
@@ -72,7 +76,10 @@ final class RecordStep implements Step {
         }
         ResultFormats results = beans.getBean(ResultFormats.class);
         ResolvableType result = async == null ? method.returnType() : async.value();
-        results.check(method, declared.type(), result, async == null && entry.bringsKey());
+        onDuplicate = onDuplicate(declared, entry, result.toClass());
+        if (onDuplicate == OnDuplicate.REPLAY) {
+            results.check(method, declared.type(), result, async == null && entry.bringsKey());
+        }
         format = results.format(result, method.beanClass());
         name = method.resolveName(declared.common().getString("name"));
         observations = beans.getBean(Observations.class);
@@ -94,6 +101,14 @@ final class RecordStep implements Step {
         if (strategy == Strategy.TOKEN) {
             beans.getBean(IssuedTokens.class).declare(name, sample.anonymous());
         }
+    }
+
+    /** A listener that returns a status for its broker must return it again, or its duplicate is not acknowledged. */
+    private static OnDuplicate onDuplicate(RecordAnnotation declared, EntryPoint entry, Class<?> result) {
+        boolean status = result.isEnum() || (ClassUtils.isPrimitiveOrWrapper(result) && !ClassUtils.isVoidType(result));
+        return entry.takesMessages() && status
+                ? OnDuplicate.REPLAY
+                : declared.common().getEnum("onDuplicate");
     }
 
     private static UnaryOperator<IdempotencyRequest> settings(AdvisedMethod method, RecordAnnotation declared) {
@@ -124,15 +139,16 @@ final class RecordStep implements Step {
 
     @Override
     public @Nullable Object run(Context call, boolean outermost, Work next) throws Throwable {
-        return observations
-                .observe(
-                        name,
-                        () -> engine.execute(
-                                request(call),
-                                recorder,
-                                outermost ? call.exchange().format(format) : format,
-                                next))
-                .get();
+        CallResult ended = observations.observe(
+                name, () -> engine.execute(request(call), recorder, outermost ? outermostFormat(call) : format, next));
+        if (ended.isReplay()) {
+            call.replayed().set(true);
+        }
+        return ended.get();
+    }
+
+    private ResultFormat outermostFormat(Context call) {
+        return onDuplicate == OnDuplicate.REJECT ? format : call.exchange().format(format);
     }
 
     /** Begins to observe an asynchronous call, whose parent observation may be in this context. */
@@ -143,8 +159,8 @@ final class RecordStep implements Step {
     /** Reads an asynchronous call, and returns what prepares it once its caller is known. */
     Function<Caller, AsyncCall> read(Context call, Function<Object, @Nullable Object> context) {
         IdempotencyRequest request = request(call);
-        return caller -> engine.prepare(
-                request, caller, context, recorder, call.exchange().format(format), call.method()::hasBegun);
+        return caller ->
+                engine.prepare(request, caller, context, recorder, outermostFormat(call), call.method()::hasBegun);
     }
 
     private IdempotencyRequest plain(Supplier<String> key) {
@@ -161,6 +177,7 @@ final class RecordStep implements Step {
         IdempotencyRequest plain = plain(() ->
                 key != null ? keyText(call) : strategy == Strategy.TOKEN ? exchange.token() : exchange.clientKey());
         return settings.apply(plain)
+                .onDuplicate(onDuplicate)
                 .payload(payload.of(call))
                 .failureWhen(call.isFailure())
                 .consumerGroup(exchange.consumerGroup());

@@ -27,6 +27,7 @@ record StageAdvice(AsyncMethod method) implements MethodInterceptor {
             ended = CompletableFuture.completedFuture(CallResult.stoppedBy(thrown));
         }
         ended.thenAccept(callResult -> {
+            method.ended(origin, callResult);
             observed.end(callResult);
             if (callResult.thrown() == null) {
                 result.complete(callResult.result());

@@ -10,6 +10,7 @@ import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -42,7 +43,8 @@ public interface Step {
             ProxyMethodInvocation invocation,
             Exchange exchange,
             MethodProbe.Run method,
-            Predicate<@Nullable Object> isFailure) {
+            Predicate<@Nullable Object> isFailure,
+            AtomicBoolean replayed) {
 
         /** Returns the method's arguments. */
         public @Nullable Object[] arguments() {

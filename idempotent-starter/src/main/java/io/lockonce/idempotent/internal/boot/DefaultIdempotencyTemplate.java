@@ -19,8 +19,11 @@ import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.row.RowChangeExecutor;
+import io.lockonce.idempotent.replay.ReplayListener;
+import io.lockonce.support.text.UserMessages;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
 
@@ -30,40 +33,48 @@ record DefaultIdempotencyTemplate(
         RowChangeExecutor rows,
         RecordStoreRegistry stores,
         ResultFormats results,
-        Observations observations)
+        Observations observations,
+        UserMessages messages)
         implements IdempotencyTemplate {
 
     @Override
-    @SuppressWarnings({"unchecked", "NullAway"}) // A replay has the declared type, and is null where the work's was.
     public <T, E extends Throwable> T execute(
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
         Recorder recorder = stores.of(request.settings()).recorder(request.settings(), null, null);
         ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
-        CallResult callResult = observations.observe(
-                request.settings().name(), () -> engine.execute(request, recorder, format, new Work(work::run)));
-        if (callResult.thrown() != null) {
-            throw (E) callResult.thrown();
-        }
-        return (T) callResult.result();
+        return this.<T, E>call(() -> observations.observe(
+                request.settings().name(), () -> engine.execute(request, recorder, format, new Work(work::run))));
     }
 
     @Override
     public <T, E extends Throwable> Outcome<T> transition(TransitionRequest<?> request, IdempotentWork<T, E> work)
             throws E {
-        return DefaultIdempotencyTemplate.<T, E>typed(() -> rows.run(request, null, new Work(work::run)));
+        return this.<Outcome<T>, E>call(() -> new CallResult(rows.run(request, null, new Work(work::run)), null));
     }
 
     @Override
     public <T, E extends Throwable> Outcome<T> change(VersionRequest request, IdempotentWork<T, E> work) throws E {
-        return DefaultIdempotencyTemplate.<T, E>typed(() -> rows.run(request, null, new Work(work::run)));
+        return this.<Outcome<T>, E>call(() -> new CallResult(rows.run(request, null, new Work(work::run)), null));
     }
 
-    @SuppressWarnings("unchecked") // The result and any checked exception are the work's own.
-    private static <T, E extends Throwable> Outcome<T> typed(IdempotentWork<Outcome<?>, Throwable> change) throws E {
+    /** The result and any checked exception are the work's own. A replay is null where the work's result was. */
+    @SuppressWarnings({"unchecked", "NullAway", "TypeParameterUnusedInFormals"})
+    private <T, E extends Throwable> T call(IdempotentWork<CallResult, Throwable> call) throws E {
+        ReplayListener listener = ReplayListener.replace(null);
+        Boolean replayed = null;
         try {
-            return (Outcome<T>) change.run();
+            CallResult ended = call.run();
+            T result = (T) ended.get();
+            replayed = ended.isReplay();
+            return result;
         } catch (Throwable thrown) {
+            if (thrown instanceof IdempotencyException refusal) {
+                refusal.initMessages(messages, LocaleContextHolder.getLocale());
+            }
             throw (E) thrown;
+        } finally {
+            ReplayListener.replace(listener);
+            ReplayListener.tell(listener, replayed);
         }
     }
 
@@ -113,16 +124,17 @@ record DefaultIdempotencyTemplate(
         }
     }
 
-    private static <T> T named(IdempotencyRequest request, Supplier<T> action) {
+    private <T> T named(IdempotencyRequest request, Supplier<T> action) {
         return named(request.settings().name(), action);
     }
 
     /** Names the operation in an exception of an action that is not observed. */
-    private static <T> T named(String operation, Supplier<T> action) {
+    private <T> T named(String operation, Supplier<T> action) {
         try {
             return action.get();
         } catch (IdempotencyException e) {
             e.initOperation(operation);
+            e.initMessages(messages, LocaleContextHolder.getLocale());
             throw e;
         }
     }

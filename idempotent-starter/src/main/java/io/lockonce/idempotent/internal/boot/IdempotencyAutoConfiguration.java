@@ -20,6 +20,7 @@ import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.boot.ListedImports;
+import io.lockonce.support.text.UserMessages;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
@@ -96,8 +97,9 @@ public final class IdempotencyAutoConfiguration {
             RowChangeExecutor rows,
             RecordStoreRegistry stores,
             ResultFormats results,
-            Observations observations) {
-        return new DefaultIdempotencyTemplate(engine, rows, stores, results, observations);
+            Observations observations,
+            ConfigurableListableBeanFactory beans) {
+        return new DefaultIdempotencyTemplate(engine, rows, stores, results, observations, UserMessages.of(beans));
     }
 
     @Bean

@@ -81,7 +81,7 @@ public final class AsyncCall {
         Attempt attempt = duplicateWaiter.await(
                 call,
                 (same, contended) -> {
-                    Attempt tried = recorder.claim(call);
+                    Attempt tried = claim();
                     if (tried instanceof Attempt.Claimed claimed) {
                         start(work, claimed.running(), RECORDING, CALLBACKS);
                     }
@@ -124,12 +124,16 @@ public final class AsyncCall {
         duplicateWaiter.awaitOn(
                 executor,
                 call,
-                () -> recorder.claim(call),
+                this::claim,
                 wait,
                 stop,
                 onDecided,
                 thrown -> ended.complete(CallResult.stoppedBy(thrown)));
         return ended;
+    }
+
+    private Attempt claim() {
+        return DuplicateRejection.unlessRunning(call, recorder, recorder.claim(call));
     }
 
     private void start(

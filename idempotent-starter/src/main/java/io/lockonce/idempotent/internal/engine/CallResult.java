@@ -31,6 +31,16 @@ public record CallResult(@Nullable Object result, @Nullable Throwable thrown, Ou
         return result;
     }
 
+    /** Tells whether the result is an earlier call's. */
+    public boolean isReplay() {
+        return outcome == OutcomeTag.REPLAYED;
+    }
+
+    /** Tells whether the work itself has failed, and was not refused. */
+    public boolean isFailure() {
+        return outcome == OutcomeTag.FAILED;
+    }
+
     CallResult asFailure() {
         return new CallResult(result, thrown, OutcomeTag.FAILED);
     }

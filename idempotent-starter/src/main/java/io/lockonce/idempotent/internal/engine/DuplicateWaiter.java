@@ -48,11 +48,12 @@ final class DuplicateWaiter {
         Runnable member = turn::countDown;
         try {
             // A call in a transaction skips the queue, whose head may be waiting for that same transaction.
-            boolean behind = !TransactionTracker.inTransaction() && standsBehind(id, member);
+            boolean behind = !TransactionTracker.inTransaction() && standsBehind(call, member);
             if (behind) {
                 var unused = turn.await(wait.toNanos(), TimeUnit.NANOSECONDS);
             }
-            Attempt attempt = once.attempt(call, behind);
+            // A claim that expects no rival can wait in the database, and a rejection must come at once.
+            Attempt attempt = once.attempt(call, behind || DuplicateRejection.appliesTo(call.request()));
             while (isBusy(attempt)) {
                 TimeUnit.NANOSECONDS.sleep(pauses.next());
                 attempt = once.attempt(call, true);
@@ -110,7 +111,7 @@ final class DuplicateWaiter {
             }
         };
         turn.thenRunAsync(poll, executor);
-        if (standsBehind(id, member)) {
+        if (standsBehind(call, member)) {
             turn.completeOnTimeout(true, wait.toNanos(), TimeUnit.NANOSECONDS);
             stop.thenRun(member);
         } else {
@@ -127,8 +128,10 @@ final class DuplicateWaiter {
                 Reason.CALLED_INSIDE_ITSELF, call.request() + " was called from inside itself.", null);
     }
 
-    private boolean standsBehind(String id, Runnable member) {
-        return lines.join(id, member, Integer.MAX_VALUE) == LocalQueue.Place.BEHIND;
+    /** Joins the queue, unless the call would be rejected and so has nothing to wait for. */
+    private boolean standsBehind(PreparedCall call, Runnable member) {
+        return !DuplicateRejection.appliesTo(call.request())
+                && lines.join(call.claim().id(), member, Integer.MAX_VALUE) == LocalQueue.Place.BEHIND;
     }
 
     private void leave(String id, Runnable member) {

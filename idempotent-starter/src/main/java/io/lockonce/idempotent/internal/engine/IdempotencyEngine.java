@@ -6,6 +6,7 @@ import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyRequest.Settings;
 import io.lockonce.idempotent.IdempotencyRequest.Strategy;
+import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.caller.Identity;
 import io.lockonce.idempotent.internal.caller.IdentityResolver;
@@ -95,7 +96,10 @@ public final class IdempotencyEngine {
         SubmitHistory history = submit ? SubmitHistory.arrive(call, recorder, ids.ofLastSubmit(asked, user)) : null;
         DuplicateWaiter.Try once =
                 history == null ? recorder::attempt : (same, contended) -> history.attempt(contended);
-        Attempt attempt = duplicateWaiter.await(call, once, waitTime(request));
+        Attempt attempt = duplicateWaiter.await(
+                call,
+                (same, contended) -> DuplicateRejection.unlessRunning(call, recorder, once.attempt(call, contended)),
+                waitTime(request));
         return attempt instanceof Attempt.Taken taken
                 ? replay(call, Objects.requireNonNull(taken.record()), format)
                 : ((Attempt.Ran) attempt).callResult();
@@ -161,6 +165,9 @@ public final class IdempotencyEngine {
             return results.none(
                     "it committed in spite of its " + thrown.getClass().getSimpleName());
         }
+        if (DuplicateRejection.appliesTo(request)) {
+            return results.none("it kept no result, since it rejected duplicates");
+        }
         String text = results.encode(request, format, callResult.result());
         if (store.fits(text)) {
             return text;
@@ -187,6 +194,9 @@ public final class IdempotencyEngine {
         IdempotencyRequest request = call.request();
         if (!call.isSameRequest().test(record)) {
             throw new IdempotencyConflictException(request + " has been used with another payload or by another user.");
+        }
+        if (DuplicateRejection.appliesTo(request) && record.state() != KeyState.OUTCOME_UNKNOWN) {
+            throw DuplicateRejection.of(request, record.state() == KeyState.COMPLETED);
         }
         return switch (record.state()) {
             case COMPLETED ->

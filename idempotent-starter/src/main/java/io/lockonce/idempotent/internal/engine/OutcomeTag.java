@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.ConflictingTransitionException;
 import io.lockonce.idempotent.IdempotencyConflictException;
+import io.lockonce.idempotent.IdempotencyDuplicateException;
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
@@ -15,6 +16,7 @@ enum OutcomeTag {
     EXECUTED,
     FAILED,
     REPLAYED,
+    DUPLICATE,
     SKIPPED,
     CONFLICT,
     IN_PROGRESS,
@@ -34,6 +36,8 @@ enum OutcomeTag {
                 || thrown instanceof ConflictingTransitionException
                 || thrown instanceof VersionConflictException) {
             return CONFLICT;
+        } else if (thrown instanceof IdempotencyDuplicateException) {
+            return DUPLICATE;
         } else if (thrown instanceof IdempotencyInProgressException) {
             return IN_PROGRESS;
         } else if (thrown instanceof IdempotencyOutcomeUnknownException) {

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.listener;
 
 import io.lockonce.idempotent.EarlyTransitionException;
+import io.lockonce.idempotent.IdempotencyDuplicateException;
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyStoreException;
@@ -19,7 +20,9 @@ final class IdempotentListenerRules implements ListenerRules {
 
     @Override
     public @Nullable FailureKind kindOf(Throwable thrown) {
-        if (thrown instanceof IdempotencyInProgressException || thrown instanceof IdempotencyStoreException) {
+        if (thrown instanceof IdempotencyInProgressException
+                || thrown instanceof IdempotencyStoreException
+                || (thrown instanceof IdempotencyDuplicateException duplicate && !duplicate.firstCallCompleted())) {
             return FailureKind.TRANSIENT;
         }
         boolean early = thrown instanceof EarlyTransitionException

@@ -171,6 +171,7 @@ record MonoAdvice(AsyncMethod method, List<ThreadContext> threadContexts) implem
         }
 
         private void signal(CallResult callResult) {
+            method.ended(origin, callResult);
             observed.end(callResult);
             Throwable thrown = callResult.thrown();
             if (thrown == null) {

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.web;
 
+import io.lockonce.idempotent.IdempotencyDuplicateException;
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.support.text.UserMessages;
 import io.lockonce.support.web.Refusal;
@@ -26,6 +27,12 @@ public record IdempotencyRefusals(UserMessages messages) implements Refusal.Sour
             case UNKNOWN_CALLER -> new Refusal(code, 403, "The user is unknown", false);
             case MISSING_ROW -> new Refusal(code, 404, "Not found", false);
             case IN_PROGRESS -> new Refusal(code, 409, "The first request is still running", true);
+            case DUPLICATE ->
+                new Refusal(
+                        code,
+                        409,
+                        "The request is a duplicate",
+                        e instanceof IdempotencyDuplicateException duplicate && !duplicate.firstCallCompleted());
             case OUTCOME_UNKNOWN, LEASE_LOST -> new Refusal(code, 409, "The outcome of the request is unknown", false);
             case EARLY_TRANSITION -> new Refusal(code, 409, "The change has come too early", true);
             case CONFLICTING_TRANSITION -> new Refusal(code, 409, "The change conflicts with the current state", false);

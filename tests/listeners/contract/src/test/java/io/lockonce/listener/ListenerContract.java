@@ -325,7 +325,7 @@ abstract class ListenerContract {
         assertThat(effects(listener, body)).isZero();
     }
 
-    private void assertWaits(List<String> listeners, String body, int tries) {
+    void assertWaits(List<String> listeners, String body, int tries) {
         eventually().during(patience()).atMost(patience().plusSeconds(10)).untilAsserted(() -> {
             for (String listener : listeners) {
                 assertThat(deadLetters(listener)).doesNotContain(body);

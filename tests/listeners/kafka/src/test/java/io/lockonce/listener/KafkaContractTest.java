@@ -2,14 +2,17 @@ package io.lockonce.listener;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
+import io.lockonce.idempotent.OnDuplicate;
 import io.lockonce.listener.App.Effects;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.test.server.KafkaServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
@@ -23,6 +26,8 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.util.backoff.FixedBackOff;
 
 class KafkaContractTest extends ListenerContract {
+    private static final String REJECTING = "rejecting";
+
     @TempDir
     static Path directory;
 
@@ -31,6 +36,8 @@ class KafkaContractTest extends ListenerContract {
 
     static class Listeners {
         static final Map<String, List<String>> DEAD = Map.of(
+                REJECTING,
+                new CopyOnWriteArrayList<>(),
                 IDEMPOTENT,
                 new CopyOnWriteArrayList<>(),
                 TRANSITION,
@@ -87,8 +94,16 @@ class KafkaContractTest extends ListenerContract {
             effects.work("changing", KafkaFixture.readAndOverwrite(body));
         }
 
+        @KafkaListener(topics = REJECTING, groupId = REJECTING)
+        @Idempotent(name = REJECTING, key = KEY, onDuplicate = OnDuplicate.REJECT)
+        @Transactional
+        void rejecting(String body) {
+            effects.work(REJECTING, body);
+        }
+
         @KafkaListener(
-                topics = {IDEMPOTENT + "-dlt", TRANSITION + "-dlt", LOCKED + "-dlt", "changing-dlt"},
+                topics = {REJECTING + "-dlt", IDEMPOTENT + "-dlt", TRANSITION + "-dlt", LOCKED + "-dlt", "changing-dlt"
+                },
                 groupId = "dead")
         void dead(ConsumerRecord<String, String> record) {
             DEAD.get(record.topic().replace("-dlt", "")).add(record.value());
@@ -127,5 +142,29 @@ class KafkaContractTest extends ListenerContract {
     @Override
     void callIdempotentListener(String body) {
         app.context.getBean(Listeners.class).idempotent(body);
+    }
+
+    @Test
+    void underRejectADuplicateWaitsForARunningCopyAndIsAcknowledgedAfterACompletedOne() throws Exception {
+        String body = "order:paid";
+        CompletableFuture<Void> waited = new CompletableFuture<>();
+        app.effects.script(REJECTING, body, tries -> {
+            if (tries == 1) {
+                waited.join();
+                throw new IllegalStateException("the first copy fails in the end");
+            }
+        });
+        CompletableFuture<Void> first = CompletableFuture.runAsync(
+                () -> app.context.getBean(Listeners.class).rejecting(body));
+        try {
+            App.eventually().until(() -> first.isDone() || app.effects.tries(REJECTING, body) == 1);
+            send(REJECTING, body);
+            send(REJECTING, body);
+            assertWaits(List.of(REJECTING), body, 1);
+        } finally {
+            waited.complete(null);
+        }
+
+        assertTakesEffectOnce(REJECTING, body);
     }
 }

@@ -21,8 +21,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.util.Assert;
 import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.ModelAndView;
 
 /**
  * One request to an idempotent handler.
@@ -83,6 +85,13 @@ final class MvcExchange implements Exchange {
 
     @Override
     public boolean hasFailed(@Nullable Object result) {
+        if (handler.rejects) {
+            // No response is rendered ahead of time, which would show these.
+            HttpStatusCode ofView = result instanceof ModelAndView view ? view.getStatus() : null;
+            if (HttpResults.isFailure(ofView == null ? response.getStatus() : ofView.value())) {
+                return true;
+            }
+        }
         return handler.hasFailed(arguments);
     }
 

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.web.mvc;
 
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.idempotent.IdempotentVersion;
+import io.lockonce.idempotent.OnDuplicate;
 import io.lockonce.idempotent.internal.advice.AsyncResult;
 import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.advice.Exchange;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.http.HttpEntity;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -44,9 +46,13 @@ final class MvcHandler extends MappedHandler {
 
     final boolean bindsBody;
 
-    private MvcHandler(AdvisedMethod method, ResponseRenderer renderer) {
+    /** Whether duplicates are rejected. The response is then not recorded, so it may be of any kind. */
+    final boolean rejects;
+
+    private MvcHandler(AdvisedMethod method, ResponseRenderer renderer, boolean rejects) {
         super(method, method.returnType().toClass());
         this.renderer = renderer;
+        this.rejects = rejects;
         maxBytes = method.beans().getBean(ResultFormats.class).maxBytes();
         readsRequest = takes(ServletRequest.class) || takes(WebRequest.class);
         bindsBody = takes(HttpEntity.class)
@@ -65,7 +71,12 @@ final class MvcHandler extends MappedHandler {
         if (async != null) {
             return Optional.of(new AsyncHandler(method, async, ServletRequests::requestSnapshot));
         }
-        MvcHandler handler = new MvcHandler(method, renderer);
+        Object onDuplicate =
+                AnnotationUtils.getValue(method.annotation(annotation).orElseThrow(), "onDuplicate");
+        MvcHandler handler = new MvcHandler(method, renderer, onDuplicate == OnDuplicate.REJECT);
+        if (handler.rejects) {
+            return Optional.of(handler);
+        }
         Class<?> result = method.returnType().toClass();
         if (method.parameters().stream().anyMatch(each -> Supertypes.isAnyOf(each.getParameterType(), DIRECT_OUTPUT))) {
             throw method.refuse(

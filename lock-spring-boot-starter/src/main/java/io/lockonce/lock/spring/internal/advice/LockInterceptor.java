@@ -1,5 +1,6 @@
 package io.lockonce.lock.spring.internal.advice;
 
+import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTimeoutException;
@@ -57,15 +58,17 @@ final class LockInterceptor implements MethodInterceptor {
         } catch (LockTimeoutException timeout) {
             // A timeout from inside the method belongs to another lock. The work has begun, so it must not be skipped.
             if (call.hasThrown()) {
-                throw timeout;
+                throw locked.described(timeout);
             }
             return locked.handleTimeout(invocation, timeout);
         } catch (LockLostException loss) {
             // Reporting committed work as failed would invite the caller to repeat it.
             if (!call.hasCommittedAndReturned()
                     || (anySegment && Optional.empty().equals(call.result()))) {
-                throw loss;
+                throw locked.described(loss);
             }
+        } catch (LockException failure) {
+            throw locked.described(failure);
         } finally {
             if (suspending != null) {
                 suspending.end();

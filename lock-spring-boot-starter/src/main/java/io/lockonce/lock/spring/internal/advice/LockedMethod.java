@@ -1,13 +1,16 @@
 package io.lockonce.lock.spring.internal.advice;
 
+import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.text.UserMessages;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.i18n.LocaleContextHolder;
 
 /** A {@link DistributedLock} method, with its annotation read and checked. */
 public final class LockedMethod {
@@ -24,6 +27,8 @@ public final class LockedMethod {
     private final LockTemplate locks;
     private final RequestReader requests;
     private final TimeoutHandler onTimeout;
+    private final UserMessages timeoutText;
+    private final UserMessages otherTexts;
 
     private LockedMethod(AdvisedMethod method, ResultKind kind) {
         this.method = method;
@@ -31,6 +36,8 @@ public final class LockedMethod {
         locks = method.beans().getBean(LockTemplate.class);
         requests = new RequestReader(method, lock, locks);
         onTimeout = TimeoutHandler.of(method, lock, kind);
+        timeoutText = UserMessages.of(method, DistributedLock.class, lock.message());
+        otherTexts = UserMessages.of(method.beans());
         if (kind != ResultKind.VALUE) {
             RetriedJob.refuseIfRetried(method, lock);
         }
@@ -65,6 +72,13 @@ public final class LockedMethod {
 
     /** Throws, skips or falls back, as the annotation says, and returns the call's result. */
     public @Nullable Object handleTimeout(MethodInvocation call, LockTimeoutException timeout) throws Throwable {
+        timeout.initMessages(timeoutText, LocaleContextHolder.getLocale());
         return onTimeout.handle(call, timeout);
+    }
+
+    /** Gives any other failure the application's text for end users. */
+    LockException described(LockException failure) {
+        failure.initMessages(otherTexts, LocaleContextHolder.getLocale());
+        return failure;
     }
 }
