@@ -28,3 +28,12 @@ groups:
         annotations:
           summary: "{{ $labels.job }} cannot renew its locks on {{ $labels.backend }}"
           description: They will be lost unless the store answers before their leases end.
+
+      # Raise the limit for long jobs, and leave out locks that are meant to be kept, such as a leader's.
+      - alert: LockonceLockHeldLong
+        expr: max by (job, name) (lockonce_lock_oldest_hold_seconds) > 600
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.job }} has held lock {{ $labels.name }} for over 10 minutes"
+          description: Its work may be stuck, and renewal keeps the lock. The locks endpoint shows the key and the host.

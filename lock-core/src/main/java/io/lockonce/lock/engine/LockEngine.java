@@ -20,6 +20,7 @@ import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spi.TransactionHook;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -144,6 +145,28 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
     public void observe(LockObserver observer) {
         observers.add(observer);
     }
+
+    /**
+     * Returns the oldest lock that this engine holds for each name and backend. It asks no store, and takes time in
+     * proportion to the number of holders and waiters.
+     */
+    public List<OldestHold> oldestHolds() {
+        List<OldestHold> holds = new ArrayList<>();
+        for (String backend : drivers.inUse()) {
+            BackendDriver driver = drivers.named(backend);
+            driver.oldestHolds()
+                    .forEach((name, age) ->
+                            holds.add(new OldestHold(name, driver.backend().name(), age)));
+        }
+        return holds;
+    }
+
+    /**
+     * How long a lock has been held.
+     *
+     * @param name as in {@link LockObserver#begin}
+     */
+    public record OldestHold(String name, String backend, Duration age) {}
 
     /** Returns an operator's view of this engine's stores. */
     public LockAdmin admin() {

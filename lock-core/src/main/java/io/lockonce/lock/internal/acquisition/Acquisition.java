@@ -18,6 +18,7 @@ import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -410,6 +411,14 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
     boolean isKnownAs(String owner) {
         StoreLease current = storeLease;
         return (current == null ? claim : current.claim()).owner().equals(owner);
+    }
+
+    /** Reports the request's name and the age of its hold in nanoseconds, if it holds the key. */
+    void reportHold(ObjLongConsumer<String> listener) {
+        if (state == State.HELD) {
+            listener.accept(
+                    resolved.name(), store.scheduler().nanoTime() - storeLease().grantedAt());
+        }
     }
 
     private boolean isWaiting() {

@@ -11,8 +11,13 @@ import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
+import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -76,6 +81,17 @@ public final class BackendDriver implements BackendListener {
     /** Returns how many in this JVM wait for the key or hold it exclusively. */
     public int queueLength(String key) {
         return queues.length(key);
+    }
+
+    /** Returns the age of the oldest hold of each name, as observers know it. It visits every holder and waiter. */
+    public Map<String, Duration> oldestHolds() {
+        Map<String, Duration> oldest = new HashMap<>();
+        ObjLongConsumer<String> note = (name, nanos) -> oldest.merge(
+                observers.tag(name),
+                Duration.ofNanos(nanos),
+                BinaryOperator.maxBy(Comparator.<Duration>naturalOrder()));
+        queues.members().forEach(member -> member.reportHold(note));
+        return oldest;
     }
 
     /** Tells whether nobody waits for a lock, holds one, or waits for a release. */

@@ -45,6 +45,10 @@ public final class Observers {
         names.declare(lockName);
     }
 
+    String tag(String lockName) {
+        return names.tag(lockName);
+    }
+
     /** Returns null if nobody listens. */
     public @Nullable Report begin(String lockName, String backend, String key) {
         if (all.isEmpty()) {

@@ -68,6 +68,11 @@ public final class StoreLease {
         return Objects.requireNonNull(lease);
     }
 
+    /** Returns when the store granted it, on the scheduler's clock. A hand-off comes at most 8 ms later. */
+    public long grantedAt() {
+        return grantedAt;
+    }
+
     Holder holder() {
         return holder;
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.http.HttpStatus;
+import org.springframework.util.StringUtils;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
@@ -184,16 +186,45 @@ class OperationsTest {
     void theAlertRulesUseOnlySeriesAndLabelsThatAreExported() throws IOException {
         assertThat(get("/try").join().body()).isEqualTo("ran");
         String exported = scrape();
-        List<MatchResult> uses = Pattern.compile("by \\(job, (\\w+)\\) \\(\\w+\\((\\w+)(?:\\{(.*?)})?\\[")
-                .matcher(Files.readString(Path.of("../../config/prometheus/alerts.yml")))
+        String rules = Files.readString(Path.of("../../config/prometheus/alerts.yml"));
+        List<MatchResult> uses = Pattern.compile("by \\(job, (\\w+)\\) \\((?:\\w+\\()?(\\w+)(?:\\{(.*?)})?[\\[)]")
+                .matcher(rules)
                 .results()
                 .toList();
         assertThat(uses)
-                .hasSize(4)
+                .hasSize(StringUtils.countOccurrencesOf(rules, "lockonce_"))
+                .hasSize(5)
                 .allSatisfy(use -> assertThat(exported.lines())
                         .anyMatch(line -> line.startsWith(use.group(2) + "{")
                                 && line.contains(use.group(1) + "=")
                                 && line.contains(Objects.requireNonNullElse(use.group(3), ""))));
+    }
+
+    @Test
+    void theGaugeHasTheAgeOfTheOldestLockThatIsStillHeld() {
+        LockTemplate locks = sample.getBean(LockTemplate.class);
+        long begun = System.nanoTime();
+        try (LockHandle old = locks.acquire(LockRequest.of("old").name("aging").mode(LockMode.READ))) {
+            double age = await().until(OperationsTest::oldestHold, seconds -> seconds > 0.5);
+            try (LockHandle young = locks.acquire(LockRequest.of("young").name("aging"))) {
+                double next = await().until(OperationsTest::oldestHold, seconds -> seconds > age + 1);
+                assertThat(next).isLessThan((System.nanoTime() - begun) / 1e9);
+                assertThat(((LockEngine) locks).oldestHolds())
+                        .filteredOn(hold -> hold.name().equals("aging"))
+                        .singleElement()
+                        .matches(hold -> hold.age().toMillis() >= (long) (next * 1000));
+            }
+        }
+        await().until(OperationsTest::oldestHold, seconds -> seconds == 0);
+    }
+
+    private static double oldestHold() {
+        String series = "lockonce_lock_oldest_hold_seconds{backend=\"redis\",name=\"aging\"} ";
+        return scrape().lines()
+                .filter(line -> line.startsWith(series))
+                .mapToDouble(line -> Double.parseDouble(line.substring(series.length())))
+                .findFirst()
+                .orElseThrow();
     }
 
     private static String scrape() {

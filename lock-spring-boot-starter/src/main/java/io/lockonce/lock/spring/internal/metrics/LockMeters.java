@@ -7,10 +7,12 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +20,11 @@ import org.jspecify.annotations.Nullable;
 final class LockMeters implements LockObserver {
 
     private final MeterRegistry registry;
+    private final HoldAges ages;
     private final Map<List<String>, NamedMeters> byName = new ConcurrentHashMap<>();
 
-    LockMeters(MeterRegistry registry) {
+    LockMeters(MeterRegistry registry, HoldAges ages) {
+        this.ages = ages;
         this.registry = registry;
     }
 
@@ -52,6 +56,9 @@ final class LockMeters implements LockObserver {
             Tags tags = Tags.of("name", name, "backend", backend);
             Gauge.builder("lockonce.lock.waiting", waiting::get).tags(tags).register(registry);
             Gauge.builder("lockonce.lock.held", held::get).tags(tags).register(registry);
+            TimeGauge.builder("lockonce.lock.oldest.hold", () -> ages.nanosOf(name, backend), TimeUnit.NANOSECONDS)
+                    .tags(tags)
+                    .register(registry);
             // The registry's own overloads that take Tags are missing on Boot 3.5.
             holds = Timer.builder("lockonce.lock.hold").tags(tags).register(registry);
             losses = Counter.builder("lockonce.lock.losses").tags(tags).register(registry);

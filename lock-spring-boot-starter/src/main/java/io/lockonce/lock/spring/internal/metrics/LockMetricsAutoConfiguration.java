@@ -6,6 +6,7 @@ import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spring.LockAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -25,11 +26,14 @@ final class LockMetricsAutoConfiguration {
     }
 
     private static void observe(ObjectProvider<LockTemplate> templates, LockObserver observer) {
-        for (LockTemplate template : templates) {
-            if (template instanceof LockEngine engine) {
-                engine.observe(observer);
-            }
-        }
+        engines(templates).forEach(engine -> engine.observe(observer));
+    }
+
+    private static List<LockEngine> engines(ObjectProvider<LockTemplate> templates) {
+        return templates.stream()
+                .filter(LockEngine.class::isInstance)
+                .map(LockEngine.class::cast)
+                .toList();
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -39,7 +43,8 @@ final class LockMetricsAutoConfiguration {
         @Bean
         SmartInitializingSingleton lockonceLockMeters(
                 ObjectProvider<LockTemplate> templates, ObjectProvider<MeterRegistry> registry) {
-            return () -> registry.ifUnique(found -> observe(templates, new LockMeters(found)));
+            return () -> registry.ifUnique(
+                    found -> observe(templates, new LockMeters(found, new HoldAges(engines(templates)))));
         }
     }
 }
