@@ -114,6 +114,8 @@ abstract class Imagined {
     interface Orders {
         Receipt create(Order order);
 
+        Mono<Receipt> createLater(Order order);
+
         Receipt pay(Order order);
     }
 

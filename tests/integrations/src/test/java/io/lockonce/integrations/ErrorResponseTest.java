@@ -8,6 +8,9 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockTimeoutException;
+import jakarta.servlet.Filter;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -22,6 +25,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.context.annotation.Bean;
@@ -35,6 +39,9 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.reactive.function.server.RouterFunction;
+import org.springframework.web.reactive.function.server.RouterFunctions;
+import org.springframework.web.reactive.function.server.ServerResponse;
 import org.springframework.web.server.WebExceptionHandler;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
@@ -159,6 +166,19 @@ class ErrorResponseTest {
 
     static class ServletHandlers {
         @Bean
+        Filter delegating(@Qualifier("handlerExceptionResolver") HandlerExceptionResolver springs) {
+            return (request, response, chain) -> {
+                if (request instanceof HttpServletRequest http
+                        && http.getRequestURI().startsWith("/elsewhere")) {
+                    springs.resolveException(
+                            http, (HttpServletResponse) response, null, new LockTimeoutException(RefusingApi.KEY));
+                } else {
+                    chain.doFilter(request, response);
+                }
+            };
+        }
+
+        @Bean
         HandlerExceptionResolver own() {
             return (request, response, handler, e) -> {
                 if (!request.getRequestURI().startsWith("/resolved")) {
@@ -173,6 +193,13 @@ class ErrorResponseTest {
     }
 
     static class ReactiveHandlers {
+        @Bean
+        RouterFunction<ServerResponse> functional() {
+            return RouterFunctions.route()
+                    .POST("/elsewhere/busy", request -> Mono.error(new LockTimeoutException(RefusingApi.KEY)))
+                    .build();
+        }
+
         @Bean
         @Order(-2)
         WebExceptionHandler own() {
@@ -221,6 +248,12 @@ class ErrorResponseTest {
             assertThat(assertAnswered(stack, "/local/" + when, refusal)).startsWith("{\"msg\":");
             assertThat(assertAnswered(stack, "/resolved/" + when, refusal)).isEqualTo("ours");
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MVC", "WEBFLUX"})
+    void aRefusalInAFilterOrAFunctionalEndpointIsAnsweredToo(Library stack) {
+        assertThat(assertAnswered(stack, "/elsewhere", REFUSALS.get(0))).contains("urn:lockonce:lock:busy");
     }
 
     @Test
