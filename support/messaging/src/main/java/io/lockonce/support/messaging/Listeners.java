@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextClosedEvent;
@@ -34,10 +35,12 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
     private final ConfigurableListableBeanFactory beans;
     private final Map<MethodClassKey, Optional<ListenerInterceptor>> interceptors = new ConcurrentHashMap<>();
     private final Supplier<List<ListenerRules>> rules;
+    private final @Nullable ShutdownWatcher shutdown;
     private volatile boolean closing;
 
     Listeners(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
+        shutdown = beans.getBeanProvider(ShutdownWatcher.class).getIfAvailable();
         rules = SingletonSupplier.of(
                 () -> beans.getBeanProvider(ListenerRules.class).stream().toList());
     }
@@ -120,7 +123,8 @@ public final class Listeners implements ApplicationListener<ContextClosedEvent> 
 
     /** Begins the tries of one message. They end when the application closes, or its container is stopping. */
     public Retries retries(String listener, BooleanSupplier stopping) {
-        return new Retries(listener, () -> closing || stopping.getAsBoolean());
+        return new Retries(
+                listener, () -> closing || (shutdown != null && !shutdown.isRunning()) || stopping.getAsBoolean());
     }
 
     private Optional<ListenerInterceptor> interceptorFor(AdvisedMethod method, Class<? extends Annotation> annotation) {

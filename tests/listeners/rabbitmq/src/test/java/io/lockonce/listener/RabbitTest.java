@@ -1,6 +1,7 @@
 package io.lockonce.listener;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.IdempotentTransition;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.springframework.amqp.core.Binding;
 import org.springframework.amqp.core.BindingBuilder;
 import org.springframework.amqp.core.Declarable;
@@ -102,6 +104,17 @@ class RabbitTest extends ListenerContract {
                 "spring.rabbitmq.listener.simple.retry.max-retries=" + (DELIVERIES - 1));
         all.addAll(settings);
         return new App(database, all, Listeners.class);
+    }
+
+    @Test
+    void aMessageStopsWaitingInAnUnknownContainerWhenStartUpFails() throws Exception {
+        rabbit.channel.queueDeclare(HiddenContainer.QUEUE, true, false, false, null);
+        rabbit.send(HiddenContainer.QUEUE, HiddenContainer.QUEUE);
+
+        FailingStart.assertEndsTheWait(
+                rabbit.settings(), HiddenContainer.Locked.class, HiddenContainer.class, FailingStart.Early.class);
+
+        assertThat(rabbit.messagesIn(HiddenContainer.QUEUE)).isOne();
     }
 
     @Override

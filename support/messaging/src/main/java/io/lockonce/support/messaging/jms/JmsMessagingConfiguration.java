@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging.jms;
 
 import io.lockonce.support.messaging.Broker;
+import io.lockonce.support.messaging.ShutdownWatcher;
 import jakarta.jms.Message;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -13,6 +14,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 import org.springframework.jms.annotation.JmsListener;
@@ -24,6 +26,7 @@ import org.springframework.util.ReflectionUtils;
 @AutoConfiguration
 @ConditionalOnClass({JmsListener.class, Message.class})
 @EnableConfigurationProperties(JmsListenerProperties.class)
+@Import(ShutdownWatcher.class)
 @ImportRuntimeHints(JmsMessagingConfiguration.Hints.class)
 final class JmsMessagingConfiguration {
 

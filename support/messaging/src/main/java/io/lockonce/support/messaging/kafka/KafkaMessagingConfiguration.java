@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.messaging.Listeners;
+import io.lockonce.support.messaging.ShutdownWatcher;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -8,6 +9,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 import org.springframework.kafka.annotation.KafkaListener;
@@ -16,6 +18,7 @@ import org.springframework.kafka.annotation.KafkaListener;
 @AutoConfiguration
 @ConditionalOnClass(KafkaListener.class)
 @EnableConfigurationProperties(KafkaListenerProperties.class)
+@Import(ShutdownWatcher.class)
 @ImportRuntimeHints(KafkaRuntimeHints.class)
 final class KafkaMessagingConfiguration {
 

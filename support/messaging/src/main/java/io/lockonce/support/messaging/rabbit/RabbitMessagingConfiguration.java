@@ -2,6 +2,7 @@ package io.lockonce.support.messaging.rabbit;
 
 import com.rabbitmq.client.Channel;
 import io.lockonce.support.messaging.Broker;
+import io.lockonce.support.messaging.ShutdownWatcher;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
@@ -18,6 +19,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 import org.springframework.util.ReflectionUtils;
@@ -26,6 +28,7 @@ import org.springframework.util.ReflectionUtils;
 @AutoConfiguration
 @ConditionalOnClass(RabbitListener.class)
 @EnableConfigurationProperties(RabbitListenerProperties.class)
+@Import(ShutdownWatcher.class)
 @ImportRuntimeHints(RabbitMessagingConfiguration.Hints.class)
 final class RabbitMessagingConfiguration {
 

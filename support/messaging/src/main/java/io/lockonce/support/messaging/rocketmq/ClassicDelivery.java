@@ -11,7 +11,6 @@ import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyContext;
 import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyStatus;
 import org.apache.rocketmq.client.consumer.listener.ConsumeOrderlyStatus;
 import org.apache.rocketmq.client.impl.consumer.ProcessQueue;
-import org.apache.rocketmq.common.message.MessageAccessor;
 import org.apache.rocketmq.common.message.MessageExt;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -58,13 +57,7 @@ final class ClassicDelivery implements Delivery {
     public void intercept(@Nullable Object[] arguments, int index, Attempt attempt) {
         this.attempt = attempt;
         followsOthers = index > 0;
-        // Each try starts the consume timeout anew. The client would otherwise send a waiting message back, which
-        // uses up a delivery and runs it a second time.
-        for (MessageExt message : call.messages()) {
-            if (MessageAccessor.getConsumeStartTimeStamp(message) != null) {
-                MessageAccessor.setConsumeStartTimeStamp(message, String.valueOf(System.currentTimeMillis()));
-            }
-        }
+        sent.forEach(SentMessage::renewStamp);
         ConsumeConcurrentlyContext context = call.context();
         if (context != null) {
             context.setAckIndex(Integer.MAX_VALUE);

@@ -13,7 +13,6 @@ import org.apache.rocketmq.client.apis.consumer.ConsumeResult;
 import org.apache.rocketmq.client.apis.message.MessageView;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.context.Lifecycle;
 import org.springframework.core.MethodParameter;
 
 /**
@@ -23,17 +22,15 @@ import org.springframework.core.MethodParameter;
  *
  * @param returnsResult whether it answers to a push consumer
  */
-record GrpcMethod(boolean returnsResult, Lifecycle application) implements Listener, Delivery {
+record GrpcMethod(boolean returnsResult) implements Listener, Delivery {
 
-    static Optional<Listener> recognise(ListenerMethod candidate, Lifecycle application) {
+    static Optional<Listener> recognise(ListenerMethod candidate) {
         AdvisedMethod method = candidate.advised();
         if (method.returnType().toClass() == ConsumeResult.class) {
-            return Optional.of(new GrpcMethod(true, application));
+            return Optional.of(new GrpcMethod(true));
         }
         boolean takesMessage = List.of(method.method().getParameterTypes()).contains(MessageView.class);
-        return takesMessage && !AsyncTypes.isAsync(method)
-                ? Optional.of(new GrpcMethod(false, application))
-                : Optional.empty();
+        return takesMessage && !AsyncTypes.isAsync(method) ? Optional.of(new GrpcMethod(false)) : Optional.empty();
     }
 
     @Override
@@ -66,11 +63,6 @@ record GrpcMethod(boolean returnsResult, Lifecycle application) implements Liste
     @Override
     public boolean restoreArguments(int index) {
         return true;
-    }
-
-    @Override
-    public boolean isStopping() {
-        return !application.isRunning();
     }
 
     /** The result is an enum in older clients, and a class in newer ones. */

@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging.rocketmq;
 
 import io.lockonce.support.messaging.Broker;
+import io.lockonce.support.messaging.ShutdownWatcher;
 import org.apache.rocketmq.client.apis.message.MessageView;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
 import org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer;
@@ -8,12 +9,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 
@@ -23,6 +24,7 @@ final class RocketMessagingConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(DefaultMQPushConsumer.class)
+    @Import(ShutdownWatcher.class)
     @ImportRuntimeHints(ClassicHints.class)
     static final class ClassicClient {
         private ClassicClient() {}
@@ -48,16 +50,11 @@ final class RocketMessagingConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(MessageView.class)
+    @Import(ShutdownWatcher.class)
     static final class GrpcClient {
         @Bean
-        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static ShutdownWatcher lockonceGrpcRocketShutdown(BeanFactory beans) {
-            return new ShutdownWatcher(beans);
-        }
-
-        @Bean
-        Broker lockonceGrpcRocketListeners(ShutdownWatcher application) {
-            return method -> GrpcMethod.recognise(method, application);
+        Broker lockonceGrpcRocketListeners() {
+            return GrpcMethod::recognise;
         }
     }
 

@@ -23,8 +23,19 @@ final class SentMessage {
     void restore() {
         message.setBody(body.clone());
         Map<String, String> restored = new HashMap<>(properties);
-        // With its first stamp, a message that waits would run into the consume timeout, and be delivered again.
-        restored.replace(MessageConst.PROPERTY_CONSUME_START_TIMESTAMP, String.valueOf(System.currentTimeMillis()));
+        renewStamp(restored);
         MessageAccessor.setProperties(message, restored);
+    }
+
+    /** Starts the consume timeout anew, for a try that begins now. */
+    void renewStamp() {
+        if (message.getProperties() != null) {
+            renewStamp(message.getProperties());
+        }
+    }
+
+    /** With an old stamp, the client sends a waiting message back, which uses up a delivery and runs it twice. */
+    private static void renewStamp(Map<String, String> properties) {
+        properties.replace(MessageConst.PROPERTY_CONSUME_START_TIMESTAMP, String.valueOf(System.currentTimeMillis()));
     }
 }

@@ -1,5 +1,6 @@
 package io.lockonce.support.messaging.stream;
 
+import io.lockonce.support.messaging.ShutdownWatcher;
 import java.util.List;
 import org.apache.kafka.clients.producer.Producer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.cloud.stream.binder.AbstractMessageChannelBinder;
 import org.springframework.cloud.stream.function.BindableFunctionProxyFactory;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.util.ClassUtils;
 
@@ -21,6 +23,7 @@ import org.springframework.util.ClassUtils;
 @AutoConfiguration
 @ConditionalOnClass(BindableFunctionProxyFactory.class)
 @EnableConfigurationProperties(StreamProperties.class)
+@Import(ShutdownWatcher.class)
 @ImportRuntimeHints(StreamMessagingConfiguration.BinderHints.class)
 final class StreamMessagingConfiguration {
 

@@ -1,16 +1,20 @@
-package io.lockonce.support.messaging.rocketmq;
+package io.lockonce.support.messaging;
 
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.DestructionAwareBeanPostProcessor;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.annotation.Role;
 import org.springframework.context.event.ContextRefreshedEvent;
 
 /**
- * Tells a waiting message that the application is going down. Closing version 5's consumer waits for its listeners, and
- * a failed start-up does that with no {@code ContextClosedEvent}: it only stops and destroys the beans.
+ * Tells a waiting message that the application is going down. Closing a consumer waits for its listeners, and a failed
+ * start-up does that with no {@code ContextClosedEvent}: it only stops and destroys the beans. Each broker's
+ * configuration imports this bean.
  */
-final class ShutdownWatcher
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+public final class ShutdownWatcher
         implements SmartLifecycle, DestructionAwareBeanPostProcessor, ApplicationListener<ContextRefreshedEvent> {
 
     private final BeanFactory beans;
