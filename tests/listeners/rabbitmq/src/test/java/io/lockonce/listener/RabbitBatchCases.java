@@ -106,6 +106,27 @@ abstract class RabbitBatchCases extends RabbitCases {
     }
 
     @Test
+    void thePartsOfAPackDoNotMultiplyOnATransactedChannel() throws Exception {
+        List<String> early = List.of(newOrder() + ":shipped", newOrder() + ":shipped", newOrder() + ":shipped");
+
+        sendPacked("transacted-early", early);
+
+        for (String body : early) {
+            assertKept("transacted-early", body);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"choosy", "manual-choosy"})
+    void onlyTheUnreadablePartOfAPackIsKeptUnderALockOnTheWholeBatch(String queue) throws Exception {
+        sendPacked(queue, List.of("first", "unreadable", "last"));
+
+        assertKept(queue, "unreadable");
+        assertDone(queue, "first");
+        assertDone(queue, "last");
+    }
+
+    @Test
     void aLaterPartOfAPackIsTriedAgainAsItWasSent() throws Exception {
         app.effects.script("packs", "second", outage(2));
         app.effects.script("packs", "third", outage(1));

@@ -24,7 +24,15 @@ import org.springframework.transaction.annotation.Transactional;
 @Transactional
 class RabbitBatchListeners {
     static final List<String> QUEUES = List.of(
-            "converted", "whole", "manual-whole", "transitions", "packs", "failing-packs", "grouped.dead-letters");
+            "converted",
+            "whole",
+            "manual-whole",
+            "transitions",
+            "packs",
+            "failing-packs",
+            "grouped.dead-letters",
+            "choosy",
+            "manual-choosy");
 
     @Autowired
     Effects effects;
@@ -59,6 +67,18 @@ class RabbitBatchListeners {
     @DistributedLock(name = "manual-whole", key = "#messages.![payload]")
     void manualWhole(List<Message<String>> messages, Channel channel) throws IOException {
         workAndAcknowledge("manual-whole", messages, channel);
+    }
+
+    @RabbitListener(queues = "choosy", containerFactory = "choosyBatches")
+    @DistributedLock(name = "choosy", key = "#bodies")
+    void choosy(List<String> bodies) {
+        bodies.forEach(body -> effects.work("choosy", body));
+    }
+
+    @RabbitListener(queues = "manual-choosy", containerFactory = "choosyBatches", ackMode = "MANUAL")
+    @DistributedLock(name = "manual-choosy", key = "#messages.![payload]")
+    void manualChoosy(List<Message<String>> messages, Channel channel) throws IOException {
+        workAndAcknowledge("manual-choosy", messages, channel);
     }
 
     @RabbitListener(queues = "transitions", containerFactory = "requeuingBatches")

@@ -174,6 +174,18 @@ abstract class RabbitCases extends QueueCases {
     }
 
     @Test
+    void theRetriesOfAListenerThatReturnsAPrimitiveHearOfNoOutage() throws Exception {
+        String body = newOrder() + ":paid";
+        app.effects.script("primitive", body, outage(ListenerContract.DELIVERIES + 1));
+
+        send("primitive", body);
+
+        assertDone("primitive", body);
+        assertThat(rabbit.bodiesIn("own")).doesNotContain(body);
+        eventually().until(() -> rabbit.take("primitive-replies").size() == 1);
+    }
+
+    @Test
     void aListenerMayDiscardAMessage() throws Exception {
         String body = newOrder() + ":paid";
         app.effects.script("header", body, tries -> {

@@ -37,12 +37,15 @@ import org.springframework.amqp.rabbit.listener.api.RabbitListenerErrorHandler;
 import org.springframework.amqp.rabbit.retry.MessageRecoverer;
 import org.springframework.amqp.rabbit.retry.RejectAndDontRequeueRecoverer;
 import org.springframework.amqp.rabbit.retry.RepublishMessageRecoverer;
+import org.springframework.amqp.support.converter.MessageConversionException;
+import org.springframework.amqp.support.converter.SimpleMessageConverter;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.messaging.handler.annotation.Headers;
+import org.springframework.messaging.handler.annotation.SendTo;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Listeners in each form, on queues that have no dead-letter exchange. A listener has its queue's name. */
@@ -75,6 +78,8 @@ class RabbitListeners {
             "skipping",
             "fallback",
             "narrow",
+            "primitive",
+            "primitive-replies",
             "narrow-kept.dead-letters");
 
     @Autowired
@@ -158,6 +163,14 @@ class RabbitListeners {
     @Idempotent(name = "republishing", key = KEY)
     void republishing(String body) {
         effects.work("republishing", body);
+    }
+
+    @RabbitListener(queues = "primitive", containerFactory = "republishing")
+    @SendTo("primitive-replies")
+    @Idempotent(name = "primitive", key = KEY)
+    int primitive(String body) {
+        effects.work("primitive", body);
+        return 1;
     }
 
     @RabbitListener(queues = "swallowing", errorHandler = "swallow", ackMode = "MANUAL")
@@ -370,6 +383,23 @@ class RabbitListeners {
                 each.setBatchListener(true);
                 each.setBatchSize(2);
                 each.setReceiveTimeout(300L);
+            });
+        }
+
+        @Bean
+        SimpleRabbitListenerContainerFactory choosyBatches() {
+            return factory(each -> {
+                each.setConsumerBatchEnabled(true);
+                each.setBatchListener(true);
+                each.setMessageConverter(new SimpleMessageConverter() {
+                    @Override
+                    public Object fromMessage(Message message) {
+                        if (text(message).equals("unreadable")) {
+                            throw new MessageConversionException("it is not readable");
+                        }
+                        return text(message);
+                    }
+                });
             });
         }
 

@@ -1,5 +1,6 @@
 package io.lockonce.support.messaging.kafka;
 
+import io.lockonce.support.messaging.Escape;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.lockonce.support.messaging.kafka;
 
+import io.lockonce.support.messaging.Escape;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
 import java.time.Duration;
@@ -100,6 +101,9 @@ final class ListenerCall {
             Throwable cause = thrown instanceof ListenerExecutionFailedException ? thrown.getCause() : thrown;
             cause = cause != null ? cause : failure;
             new ListenerFailure(cause, kind, unfinished).report();
+            if (unfinished.isEmpty() && thrown instanceof ListenerExecutionFailedException) {
+                throw thrown;
+            }
             throw unfinished.isEmpty()
                     ? new ListenerExecutionFailedException("The listener failed", cause)
                     : new BatchListenerFailedException("A record of the batch failed", cause, unfinished.get(0));

@@ -2,6 +2,7 @@ package io.lockonce.support.messaging.rabbit;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
 import java.io.IOException;
 import java.util.UUID;
@@ -32,10 +33,10 @@ final class ConfirmedChannel {
         channel.addReturnListener(message -> returned.set(true));
     }
 
-    /** Does the work on the consumer's connection, or throws an {@code AmqpException}. */
-    static void use(Channel consumer, Work work) {
+    /** Does the work on this connection, or throws an {@code AmqpException}. */
+    static void use(Connection connection, Work work) {
         try {
-            Channel channel = consumer.getConnection()
+            Channel channel = connection
                     .openChannel()
                     .orElseThrow(() -> new AmqpResourceNotAvailableException("The connection has no free channel."));
             try {

@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -42,7 +44,8 @@ final class HeldChannel implements InvocationHandler {
 
     // Guarded by this.
     private final Map<Long, Settlement> held = new LinkedHashMap<>();
-    private final Set<Long> unreadable = new HashSet<>();
+    private final Set<ReceivedMessage> unreadable = new HashSet<>();
+    private @Nullable ReceivedMessage lastRead;
     private State state;
     private boolean convertingBatch;
     private boolean acknowledgedForListener;
@@ -81,13 +84,15 @@ final class HeldChannel implements InvocationHandler {
 
     private synchronized boolean hold(long tag, Settlement settlement) {
         if (convertingBatch && settlement.equals(new Settlement(Verdict.REJECT, false))) {
-            unreadable.add(tag);
+            // The parts of a pack share their tag.
+            unreadable.addAll(lastRead != null && lastRead.tag() == tag ? List.of(lastRead) : withTag(tag));
+            return true;
         }
-        if (unreadable.contains(tag)) {
+        if (isUnreadable(tag)) {
             return true;
         }
         // The tag 0 stands for every message that is outstanding.
-        if (tag != 0 && messages.stream().noneMatch(each -> each.tag() == tag)) {
+        if (tag != 0 && withTag(tag).isEmpty()) {
             return false;
         }
         if (state == State.RELEASED) {
@@ -98,6 +103,63 @@ final class HeldChannel implements InvocationHandler {
         return true;
     }
 
+    private List<ReceivedMessage> withTag(long tag) {
+        return messages.stream().filter(each -> each.tag() == tag).toList();
+    }
+
+    private synchronized boolean isUnreadable(long tag) {
+        return !unreadable.isEmpty() && !withTag(tag).isEmpty() && unreadable.containsAll(withTag(tag));
+    }
+
+    /** Returns a copy of the batch that notes which message is being converted. */
+    List<?> watching(List<?> batch) {
+        return new WatchedBatch(batch);
+    }
+
+    private synchronized void noteRead(Object message) {
+        if (convertingBatch) {
+            lastRead = messages.stream()
+                    .filter(each -> each.is(message))
+                    .findFirst()
+                    .orElse(null);
+        }
+    }
+
+    /** A listener that takes the messages themselves gets this list, and may change it. */
+    private final class WatchedBatch extends AbstractList<Object> {
+        private final List<Object> batch;
+
+        WatchedBatch(List<?> batch) {
+            this.batch = new ArrayList<>(batch);
+        }
+
+        @Override
+        public Object get(int index) {
+            noteRead(batch.get(index));
+            return batch.get(index);
+        }
+
+        @Override
+        public int size() {
+            return batch.size();
+        }
+
+        @Override
+        public Object set(int index, Object message) {
+            return batch.set(index, message);
+        }
+
+        @Override
+        public void add(int index, Object message) {
+            batch.add(index, message);
+        }
+
+        @Override
+        public Object remove(int index) {
+            return batch.remove(index);
+        }
+    }
+
     /** Says whether a rejection now comes from the conversion of a batch, and not from the listener. */
     synchronized void setConvertingBatch(boolean converting) {
         convertingBatch = converting;
@@ -105,7 +167,7 @@ final class HeldChannel implements InvocationHandler {
 
     /** Returns the messages of a batch that the listener did not get. */
     synchronized List<ReceivedMessage> unreadable() {
-        return messages.stream().filter(each -> unreadable.contains(each.tag())).toList();
+        return messages.stream().filter(unreadable::contains).toList();
     }
 
     /** Acknowledges the delivery for a listener that has not run. */
@@ -139,7 +201,9 @@ final class HeldChannel implements InvocationHandler {
     synchronized void release() {
         if (state == State.HOLDING) {
             // These come first, since the application may settle all messages up to a tag.
-            unreadable.forEach(tag -> send(tag, new Settlement(Verdict.ACKNOWLEDGE, false)));
+            tagsFor(Verdict.ACKNOWLEDGE)
+                    .filter(this::isUnreadable)
+                    .forEach(tag -> send(tag, new Settlement(Verdict.ACKNOWLEDGE, false)));
         }
         state = State.RELEASED;
         held.forEach(this::send);

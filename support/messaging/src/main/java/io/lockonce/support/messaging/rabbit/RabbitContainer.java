@@ -2,9 +2,11 @@ package io.lockonce.support.messaging.rabbit;
 
 import com.rabbitmq.client.Channel;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.messaging.Escape;
 import io.lockonce.support.messaging.ListenerMethod;
 import io.lockonce.support.messaging.Listeners;
 import io.lockonce.support.messaging.Retries;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +62,9 @@ final class RabbitContainer implements MethodInterceptor {
     private boolean transformsMessages;
 
     /** The messages that have been rolled back so that a copy can replace them. The garbage collector prunes it. */
-    private final Map<List<?>, RabbitDelivery.Failure> rolledBack = new ConcurrentReferenceHashMap<>();
+    private final Map<List<?>, MessageSettler.Failure> rolledBack = new ConcurrentReferenceHashMap<>();
+
+    private final ReplacedParts replacedParts = new ReplacedParts();
 
     RabbitContainer(AbstractMessageListenerContainer container, List<RabbitMethod> methods, ListableBeanFactory beans) {
         this.container = container;
@@ -84,8 +88,10 @@ final class RabbitContainer implements MethodInterceptor {
         FIELDS.forEach(this::field);
         methods.forEach(each -> check(each.method()));
         Advice[] chain = (Advice[]) Objects.requireNonNull(field(ADVICE));
-        container.setAdviceChain(
-                Stream.concat(Stream.of(this), Stream.of(chain)).toArray(Advice[]::new));
+        List<Advice> all = new ArrayList<>(List.of(chain));
+        all.add(0, this);
+        all.add((MethodInterceptor) RabbitContainer::catchEscape);
+        container.setAdviceChain(all.toArray(Advice[]::new));
         keepWhatArrives();
         if (container instanceof SimpleMessageListenerContainer simple && !simple.isConsumerBatchEnabled()) {
             // The container settles that many messages together, so a failed one would take committed ones with it.
@@ -98,6 +104,15 @@ final class RabbitContainer implements MethodInterceptor {
                 errorHandler.handleError(thrown);
             }
         });
+    }
+
+    /** The innermost advice. The delivery has noted the failure, which the application's advice must not see. */
+    private static @Nullable Object catchEscape(MethodInvocation call) throws Throwable {
+        try {
+            return call.proceed();
+        } catch (Escape noted) {
+            return null;
+        }
     }
 
     private void keepWhatArrives() {
@@ -128,7 +143,7 @@ final class RabbitContainer implements MethodInterceptor {
         }
         try {
             new RabbitTemplate(container.getConnectionFactory()).execute(channel -> {
-                ConfirmedChannel.use(channel, ConfirmedChannel::sendToNoQueue);
+                ConfirmedChannel.use(channel.getConnection(), ConfirmedChannel::sendToNoQueue);
                 return true;
             });
         } catch (AmqpException e) {
@@ -241,8 +256,12 @@ final class RabbitContainer implements MethodInterceptor {
         return deadLetters;
     }
 
-    Map<List<?>, RabbitDelivery.Failure> rolledBack() {
+    Map<List<?>, MessageSettler.Failure> rolledBack() {
         return rolledBack;
+    }
+
+    ReplacedParts replacedParts() {
+        return replacedParts;
     }
 
     Retries retries(BooleanSupplier stopping) {

@@ -21,7 +21,7 @@ import org.springframework.util.DigestUtils;
  * A message that a container has received, and the copies that can be sent of it. A copy reaches its queue through the
  * default exchange, so its first exchange and routing key travel in headers, and are put back when it arrives.
  */
-final class ReceivedMessage {
+public final class ReceivedMessage {
 
     private static final String EXCHANGE = "lockonceExchange";
     private static final String ROUTING_KEY = "lockonceRoutingKey";
@@ -34,26 +34,46 @@ final class ReceivedMessage {
     private final byte[] body;
     private final Map<String, @Nullable Object> firstHeaders;
     private final EarlyRetry earlyRetry;
-    private final boolean rerouted;
+    private final String exchange;
+    private final String routingKey;
+    private final boolean copy;
     private final @Nullable Object lastRecovery;
 
-    /** Takes Lockonce's headers off the message, so that the listener sees it as it first came. */
-    ReceivedMessage(Message message) {
+    /** Reads the message, and leaves it as it is. */
+    public ReceivedMessage(Message message) {
         this.message = message;
         properties = message.getMessageProperties();
-        Map<String, ?> headers = properties.getHeaders();
-        earlyRetry = EarlyRetry.from(headers::remove);
-        Object exchange = headers.remove(EXCHANGE);
-        Object key = headers.remove(ROUTING_KEY);
-        boolean copy = exchange != null && key != null && "".equals(properties.getReceivedExchange());
-        if (copy) {
-            properties.setReceivedExchange(String.valueOf(exchange));
-            properties.setReceivedRoutingKey(String.valueOf(key));
-        }
-        rerouted = copy && !routingKey().equals(queue());
-        lastRecovery = recovery();
+        firstHeaders = new HashMap<>(properties.getHeaders());
+        earlyRetry = EarlyRetry.from(firstHeaders::remove);
+        Object firstExchange = firstHeaders.remove(EXCHANGE);
+        Object firstKey = firstHeaders.remove(ROUTING_KEY);
+        copy = firstExchange != null && firstKey != null && "".equals(properties.getReceivedExchange());
+        exchange = Objects.toString(copy ? firstExchange : properties.getReceivedExchange(), "");
+        routingKey = Objects.toString(copy ? firstKey : properties.getReceivedRoutingKey(), "");
+        lastRecovery = firstHeaders.get(RepublishMessageRecoverer.X_ORIGINAL_ROUTING_KEY);
         body = message.getBody().clone();
-        firstHeaders = new HashMap<>(headers);
+    }
+
+    /** Takes Lockonce's headers off the message, so that it looks as it first came. */
+    public void showAsSent() {
+        removeOwnHeaders(properties.getHeaders());
+        if (copy) {
+            properties.setReceivedExchange(exchange);
+            properties.setReceivedRoutingKey(routingKey);
+        }
+    }
+
+    /** Does the same to the headers that Spring Messaging has made of the message. */
+    public void showAsSent(Map<String, Object> headers) {
+        removeOwnHeaders(headers);
+        headers.replace(AmqpHeaders.RECEIVED_EXCHANGE, exchange);
+        headers.replace(AmqpHeaders.RECEIVED_ROUTING_KEY, routingKey);
+    }
+
+    private static void removeOwnHeaders(Map<String, ?> headers) {
+        EarlyRetry.from(headers::remove);
+        headers.remove(EXCHANGE);
+        headers.remove(ROUTING_KEY);
     }
 
     /** Undoes what a listener has changed. */
@@ -71,6 +91,11 @@ final class ReceivedMessage {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Two parts of a pack can be equal.
+    boolean is(Object other) {
+        return message == other;
+    }
+
     long tag() {
         return properties.getDeliveryTag();
     }
@@ -80,14 +105,15 @@ final class ReceivedMessage {
     }
 
     String routingKey() {
-        return Objects.requireNonNullElse(properties.getReceivedRoutingKey(), "");
+        return routingKey;
     }
 
     byte[] body() {
         return isSentAsArrived() ? ((ProcessedMessage) message).arrivedBody : body;
     }
 
-    EarlyRetry earlyRetry() {
+    /** Returns how often the message has been sent back. */
+    public EarlyRetry earlyRetry() {
         return earlyRetry;
     }
 
@@ -110,7 +136,7 @@ final class ReceivedMessage {
 
     /** Tells whether RabbitMQ knows the message by another routing key than its first. */
     boolean isRerouted() {
-        return rerouted;
+        return copy && !routingKey.equals(queue());
     }
 
     /** Tells whether a producer has packed several messages into this one. */
@@ -129,7 +155,7 @@ final class ReceivedMessage {
     }
 
     /** Tells whether the message is from a stream, where every consumer would get a copy, and nothing is requeued. */
-    boolean isFromStream() {
+    public boolean isFromStream() {
         return has("x-stream-offset");
     }
 
@@ -154,11 +180,12 @@ final class ReceivedMessage {
         return copy(earlyRetry.nextHeaders()).priority(null).build();
     }
 
-    /** Returns the properties of a dead letter, which must not expire. */
+    /** Returns the properties of a dead letter, which must not expire or be lost in a restart. */
     BasicProperties forDeadLetter(Throwable failure) {
         // The class alone, since an exception's message can be larger than a frame.
         return copy(Map.of("lockonceFailure", failure.getClass().getName()))
                 .expiration(null)
+                .deliveryMode(MessageDeliveryMode.toInt(MessageDeliveryMode.PERSISTENT))
                 .build();
     }
 
@@ -171,7 +198,7 @@ final class ReceivedMessage {
             headers.remove(AmqpHeaders.BATCH_SIZE);
         }
         headers.putAll(more);
-        headers.put(EXCHANGE, Objects.requireNonNullElse(properties.getReceivedExchange(), ""));
+        headers.put(EXCHANGE, exchange);
         headers.put(ROUTING_KEY, routingKey());
         MessageDeliveryMode mode =
                 Objects.requireNonNullElse(properties.getReceivedDeliveryMode(), MessageDeliveryMode.PERSISTENT);
