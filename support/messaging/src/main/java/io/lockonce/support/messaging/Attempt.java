@@ -47,7 +47,8 @@ public final class Attempt {
         begun = true;
     }
 
-    synchronized boolean hasBegun() {
+    /** Tells whether the application's code has had the arguments. */
+    public synchronized boolean hasBegun() {
         return begun;
     }
 

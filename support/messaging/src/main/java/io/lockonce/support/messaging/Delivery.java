@@ -48,6 +48,15 @@ public interface Delivery {
     }
 
     /**
+     * Has an early event come again later, although the container goes on. Returns false if that cannot be done here.
+     *
+     * @param mayBeChanged whether the application's code has had the arguments
+     */
+    default boolean postpone(int index, boolean mayBeChanged) {
+        return false;
+    }
+
+    /**
      * Makes the call's arguments what was sent again, after a failed try that may have changed them. If that cannot be
      * done here, this returns false, and {@link #fail} must have the message converted or delivered anew.
      */

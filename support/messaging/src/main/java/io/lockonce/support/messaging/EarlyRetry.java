@@ -5,8 +5,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The progress of an early event that is sent to the back of its own queue, for brokers that cannot delay a message. It
- * travels in the copy's headers.
+ * The progress of an early event, for brokers that cannot delay a message. Where a copy is sent to the back of the
+ * queue, this travels in its headers.
  *
  * @param count how often the event has been sent back
  * @param sentAt when that last happened, in milliseconds since 1970
@@ -41,8 +41,14 @@ public record EarlyRetry(long count, long sentAt) {
         return Math.min(interval, sentAt + interval - System.currentTimeMillis());
     }
 
+    /** Returns the progress after a try that has ended now. */
+    public EarlyRetry next() {
+        return new EarlyRetry(count + 1, System.currentTimeMillis());
+    }
+
     /** Returns the headers for a copy that is sent now. */
     public Map<String, Long> nextHeaders() {
-        return Map.of(COUNT, count + 1, SENT_AT, System.currentTimeMillis());
+        EarlyRetry next = next();
+        return Map.of(COUNT, next.count, SENT_AT, next.sentAt);
     }
 }

@@ -1,6 +1,7 @@
 package io.lockonce.support.messaging;
 
 import io.lockonce.support.advice.AsyncTypes;
+import java.lang.reflect.Array;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -74,6 +75,11 @@ final class ListenerInterceptor implements MethodInterceptor {
         return done == size ? value : delivery.failBatch(done, value);
     }
 
+    /** A proxy cannot return null for a primitive type. */
+    private static @Nullable Object nothingOf(Class<?> type) {
+        return type.isPrimitive() && type != void.class ? Array.get(Array.newInstance(type, 1), 0) : null;
+    }
+
     private Result handle(Supplier<ProxyMethodInvocation> calls, Delivery delivery, int index) throws Throwable {
         Retries retries = listeners.retries(description, delivery::isStopping);
         while (true) {
@@ -105,6 +111,11 @@ final class ListenerInterceptor implements MethodInterceptor {
             FailureKind kind = listeners.kindOf(failure);
             // Nothing tells when an asynchronous method begins.
             boolean mayBeChanged = async || attempt.hasBegun();
+            if (kind == FailureKind.EARLY
+                    && !delivery.hasSpoiltTransaction()
+                    && delivery.postpone(index, mayBeChanged)) {
+                return new Result(nothingOf(call.getMethod().getReturnType()), true);
+            }
             if (delivery.hasSpoiltTransaction()
                     || !delivery.retriesInPlace(kind)
                     || (mayBeChanged && !delivery.restoreArguments(index))

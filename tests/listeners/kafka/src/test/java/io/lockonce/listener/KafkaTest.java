@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
@@ -36,6 +37,14 @@ class KafkaTest {
                 KafkaListeners.Handlers.class,
                 KafkaListeners.Retried.class,
                 KafkaListeners.Callers.class);
+    }
+
+    /** Nested, so that one broker serves both. */
+    @Nested
+    class AnEarlyEvent extends EarlyRecordCases {
+        AnEarlyEvent() {
+            super(fixture);
+        }
     }
 
     @AfterAll
@@ -146,7 +155,11 @@ class KafkaTest {
                 .rootCause()
                 .hasMessageContaining("would be dropped");
 
-        try (App kept = start(App.inMemory(), KafkaListeners.Transitions.class, KafkaListeners.DeadLetters.class)) {
+        try (App kept = fixture.start(
+                App.inMemory(),
+                List.of("lockonce.idempotent.kafka.early-attempts=3"),
+                KafkaListeners.Transitions.class,
+                KafkaListeners.DeadLetters.class)) {
             effectsOf("transitions", "missing");
             assertThat(kafka.written("transitions-dlt")).isOne();
         }

@@ -118,6 +118,13 @@ final class KeptRecordListeners {
         }
 
         @Bean
+        ConcurrentKafkaListenerContainerFactory<Object, Object> recordByRecordByHand() {
+            var factory = recordByRecord();
+            factory.getContainerProperties().setAckMode(AckMode.MANUAL_IMMEDIATE);
+            return factory;
+        }
+
+        @Bean
         ConcurrentKafkaListenerContainerFactory<Object, Object> inTransactions(
                 ProducerFactory<Object, Object> producers) {
             var transactional = new DefaultKafkaProducerFactory<>(producers.getConfigurationProperties());

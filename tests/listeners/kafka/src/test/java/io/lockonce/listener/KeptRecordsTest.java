@@ -51,6 +51,7 @@ class KeptRecordsTest {
                 KeptRecordListeners.Idempotents.class,
                 KeptRecordListeners.Changing.class,
                 KeptRecordListeners.Unreadable.class,
+                AdaptedByHand.Once.class,
                 KeptRecordListeners.Service.class,
                 KeptRecordListeners.Plain.class);
         String idempotency = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
@@ -256,6 +257,22 @@ class KeptRecordsTest {
         eventually().until(() -> locksOnly.effects.tries(topic, "c") > 0);
         kafka.awaitConsumed(topic);
         assertThat(committedMeanwhile).hasValueBetween(0, 1);
+    }
+
+    @Test
+    void aDuplicateBehindAnAdapterAcknowledgesItsBatchOnlyIfItIsTheLast() {
+        String topic = "adapted-once";
+        AtomicLong committedMeanwhile = new AtomicLong(-1);
+        app.effects.script(topic, "b", tries -> {
+            committedMeanwhile.set(kafka.server.committed(topic, topic));
+            failIf(tries == 1);
+        });
+
+        kafka.send(topic, "a", "a", "b", "a");
+
+        kafka.awaitConsumed(topic);
+        assertThat(app.effects.of(topic)).containsExactly("a", "b");
+        assertThat(committedMeanwhile).hasValueBetween(0, 2);
     }
 
     @ParameterizedTest

@@ -59,14 +59,12 @@ class KafkaBinderTest extends ListenerContract {
                 Map.of("bootstrap.servers", kafka.address(), "fetch.max.wait.ms", 10),
                 new StringDeserializer(),
                 new StringDeserializer());
-        List<String> all = bind("idempotent;transition;retried;locked;bare;envelope;headers;receipt;batch;plain;"
+        List<String> all = bind("idempotent;transition;locked;bare;envelope;headers;receipt;batch;plain;"
                 + "changing;decoded;payment;payments");
         all.addAll(settings);
         all.addAll(deadLettersOf(IDEMPOTENT, "idempotent-dead"));
         all.addAll(deadLettersOf(LOCKED, "locked-dead"));
-        all.addAll(deadLettersOf(TRANSITION, "retried"));
-        all.addAll(deadLettersOf("retried", "transition-dead"));
-        all.add(BINDINGS + "transition-in-0.consumer.max-attempts=1");
+        all.addAll(deadLettersOf(TRANSITION, "transition-dead"));
         all.add("lockonce.listener.stream.early-attempts=8");
         all.add(BINDINGS + "receipt-out-0.destination=receipts");
         all.add(BINDINGS + "batch-in-0.consumer.batch-mode=true");
@@ -87,7 +85,6 @@ class KafkaBinderTest extends ListenerContract {
                 StreamFunctions.LockedPayments.class,
                 StreamFunctions.Once.class,
                 StreamFunctions.Transition.class,
-                StreamFunctions.RetriedTransition.class,
                 StreamFunctions.Locked.class,
                 StreamFunctions.Bare.class,
                 StreamFunctions.Envelope.class,
@@ -152,7 +149,7 @@ class KafkaBinderTest extends ListenerContract {
 
     @Override
     boolean isSettled(String listener) {
-        return kafka.isConsumed(listener, listener) && (!listener.equals(TRANSITION) || isSettled("retried"));
+        return kafka.isConsumed(listener, listener);
     }
 
     @Override
@@ -161,13 +158,21 @@ class KafkaBinderTest extends ListenerContract {
     }
 
     @Test
-    void anEventInTheRetryTopicWaitsForOneThatIsBehindItThere() throws Exception {
-        String order = newOrder();
+    void anEarlyEventThatADeserializerHasMadeWaitsToo() throws Exception {
+        List<String> settings = bind("decodedTransition");
+        settings.addAll(deadLettersOf("decodedTransition", "decodedTransition-dead"));
+        settings.add(BINDINGS + "decodedTransition-in-0.consumer.use-native-decoding=true");
+        settings.add(KAFKA + "bindings.decodedTransition-in-0.consumer.configuration.value.deserializer="
+                + StreamFunctions.Decoder.class.getName());
+        try (App own = new App(App.inMemory(), settings, StreamFunctions.DecodedTransition.class)) {
+            own.effects.jdbc.update("INSERT INTO orders (id, status) VALUES ('1', 'created')");
 
-        send("retried", order + ":shipped");
-        send("retried", order + ":paid");
+            send("decodedTransition", "ship");
+            send("decodedTransition", "paid");
 
-        assertTakesEffectOnce(TRANSITION, order + ":shipped");
+            eventually().until(() -> isSettled("decodedTransition"));
+            assertThat(own.effects.of("decoded")).containsExactly("paid", "ship");
+        }
     }
 
     @Test
@@ -178,7 +183,6 @@ class KafkaBinderTest extends ListenerContract {
 
         assertBecomesADeadLetter(TRANSITION, body);
         assertThat(read(TRANSITION)).containsOnlyOnce(body);
-        assertThat(read("retried")).filteredOn(body::equals).hasSize(8);
     }
 
     @ParameterizedTest

@@ -156,6 +156,54 @@ class RabbitBinderTest extends ListenerContract {
     }
 
     @Test
+    void aFailedMessageIsKeptThoughItsDeadLetterQueueIsUnboundFullOrMissing() throws Exception {
+        List<String> functions = List.of(LOCKED, "bare", "batch");
+        List<String> settings = bind(String.join(";", functions));
+        for (String function : functions) {
+            settings.add(BINDINGS + function + "-in-0.destination=refused-" + function);
+            settings.add(RABBIT + function + "-in-0.consumer.auto-bind-dlq=true");
+        }
+        settings.add(BINDINGS + "bare-in-0.consumer.max-attempts=1");
+        settings.add(RABBIT + "bare-in-0.consumer.dlq-max-length=0");
+        settings.add(RABBIT + "bare-in-0.consumer.dlq-overflow-behavior=reject-publish");
+        settings.add(BINDINGS + "batch-in-0.consumer.batch-mode=true");
+        settings.add(RABBIT + "batch-in-0.consumer.enable-batching=true");
+        Class<?>[] beans = {StreamFunctions.Locked.class, StreamFunctions.Bare.class, StreamFunctions.LockedBatch.class
+        };
+        try (App own = new App(App.inMemory(), settings, beans)) {
+            channel.queueUnbind("refused-locked.shop.dlq", "DLX", "refused-locked.shop");
+            channel.queueDelete("refused-batch.shop.dlq");
+            for (String function : functions) {
+                String queue = "refused-" + function + ".shop";
+                channel.queueDeclare(queue + ".dead-letters", true, false, false, null);
+                own.effects.script(function, "a:1", tries -> Assert.state(false, "it never works"));
+
+                own.context.getBean(RabbitTemplate.class).convertAndSend(queue, "a:1");
+
+                eventually().until(() -> own.effects.tries(function, "a:1") > 0 && rabbit.messagesIn(queue) == 0);
+                assertThat(channel.messageCount(queue + ".dead-letters"))
+                        .as(function)
+                        .isOne();
+            }
+        }
+    }
+
+    @Test
+    void aDeadLetterHasTheHeadersThatTheBinderGivesIt() throws Exception {
+        String order = newOrder();
+
+        send("routed", "shipped", order);
+
+        eventually().until(() -> isSettled("routed"));
+        GetResponse dead = channel.basicGet(queueOf("routed") + ".dlq", true);
+        assertThat(dead.getMessageCount()).isZero();
+        Map<String, Object> headers = dead.getProps().getHeaders();
+        assertThat(headers.get("x-original-exchange")).hasToString("contract-routed");
+        assertThat(headers.get("x-original-routingKey")).hasToString("shipped");
+        assertThat(headers.get("x-exception-stacktrace")).asString().contains("EarlyTransitionException");
+    }
+
+    @Test
     void aBindingThatCouldLoseMessagesFailsStartUp() {
         List<String> settings = bind("transition");
         assertThatThrownBy(() -> new App(App.inMemory(), settings, StreamFunctions.Transition.class).close())

@@ -40,9 +40,6 @@ public final class StreamFaults extends KafkaUnderTest {
         }
     }
 
-    @Component("retry")
-    static class RetriedNotices extends Notices {}
-
     @Component("payByHand")
     static class PaymentsByHand extends Base {
         @Override
@@ -57,20 +54,18 @@ public final class StreamFaults extends KafkaUnderTest {
 
     @Override
     public List<Class<?>> listeners() {
-        return List.of(Payments.class, Notices.class, RetriedNotices.class, PaymentsByHand.class);
+        return List.of(Payments.class, Notices.class, PaymentsByHand.class);
     }
 
     @Override
     public List<String> settings() {
         List<String> settings = new ArrayList<>(List.of(
-                "spring.cloud.function.definition=pay;advance;retry;payByHand",
+                "spring.cloud.function.definition=pay;advance;payByHand",
                 "spring.cloud.stream.default-binder=kafka",
-                KAFKA + "binder.brokers=" + address,
-                BINDINGS + "advance-in-0.consumer.max-attempts=1"));
+                KAFKA + "binder.brokers=" + address));
         SESSION.forEach(setting -> settings.add(KAFKA + "binder.consumer-properties." + setting));
         settings.addAll(bind("pay", PAYMENTS, PAYMENTS + "-dlt"));
-        settings.addAll(bind("advance", NOTICES, RETRIES));
-        settings.addAll(bind("retry", RETRIES, NOTICES + "-dlt"));
+        settings.addAll(bind("advance", NOTICES, NOTICES + "-dlt"));
         settings.addAll(bind("payByHand", BY_HAND, BY_HAND + "-dlt"));
         return settings;
     }

@@ -61,8 +61,14 @@ final class StreamFunctions {
         }
     }
 
-    @Component("retried")
-    static class RetriedTransition extends Transition {}
+    @Component("decodedTransition")
+    static class DecodedTransition extends Base implements Consumer<StringBuilder> {
+        @Override
+        @IdempotentTransition(machine = "order", id = "'1'", to = "#step.toString().replace('ship', 'shipped')")
+        public void accept(StringBuilder step) {
+            effects.work("decoded", step.toString());
+        }
+    }
 
     /** Leaves what its headers say as its effect. */
     @Component("routed")

@@ -163,9 +163,12 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
         return running;
     }
 
+    /** Before the registries, so that no container that they start needs a restart. */
     @Override
     public int getPhase() {
-        return 0;
+        return beans.getBeanProvider(KafkaListenerEndpointRegistry.class).stream()
+                .mapToInt(registry -> Math.max(registry.getPhase(), Integer.MIN_VALUE + 1) - 1)
+                .reduce(0, Math::min);
     }
 
     private synchronized void prepare(KafkaContainer container) {
@@ -176,11 +179,33 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
         }
         List<KafkaMethod> called = methodsOf(container);
         if (!called.isEmpty()) {
-            ListenerWrapper.install(container, called, properties.requireDeadLetters(), all);
+            boolean postpones = postponeEarlyEvents(container, called);
+            ListenerWrapper.install(container, called, properties.requireDeadLetters(), postpones, all);
         }
         // In every container: any listener may call an annotated service, or look a template up while it runs.
         String howToKeep = properties.requireDeadLetters() ? HoldingErrorHandler.HOW_TO_KEEP : null;
         HoldingErrorHandler.install(container, !called.isEmpty(), howToKeep, all);
+    }
+
+    /** Returns false if early events go to the container's error handler instead. */
+    private boolean postponeEarlyEvents(KafkaContainer container, List<KafkaMethod> called) {
+        if (!properties.requireDeadLetters()
+                || container.hasRetryTopics()
+                || called.stream().noneMatch(method -> method.listener().idempotent())) {
+            return false;
+        }
+        String obstacle = called.stream().anyMatch(KafkaMethod::seeks)
+                ? "a listener that is ConsumerSeekAware"
+                : PostponingSetup.install(container, properties.earlyAttempts());
+        if (obstacle != null
+                && called.stream().anyMatch(method -> method.listener().ordering() != null)) {
+            log.warn(
+                    "The group {} has {}, so an early event cannot wait, and becomes a dead letter. Add @RetryableTopic"
+                            + " to its listener.",
+                    container.group(),
+                    obstacle);
+        }
+        return obstacle == null;
     }
 
     private void check(KafkaContainer container) {

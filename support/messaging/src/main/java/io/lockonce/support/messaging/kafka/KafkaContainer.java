@@ -6,6 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Properties;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -29,6 +32,7 @@ import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.listener.adapter.BatchMessagingMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.DefaultBatchToRecordAdapter;
 import org.springframework.kafka.listener.adapter.HandlerAdapter;
+import org.springframework.kafka.listener.adapter.KafkaBackoffAwareMessageListenerAdapter;
 import org.springframework.kafka.listener.adapter.MessagingMessageListenerAdapter;
 import org.springframework.kafka.transaction.KafkaAwareTransactionManager;
 import org.springframework.messaging.handler.invocation.InvocableHandlerMethod;
@@ -150,26 +154,45 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
 
     /** Returns how long the consumer may go without polling before its group throws it out. */
     long maxPollIntervalMillis() {
-        String name = ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG;
-        ConsumerFactory<?, ?> consumers = (ConsumerFactory<?, ?>) required(container, "consumerFactory");
-        return Optional.ofNullable(container
-                        .getContainerProperties()
-                        .getKafkaConsumerProperties()
-                        .get(name))
-                .or(() -> Optional.ofNullable(
-                        consumers.getConfigurationProperties().get(name)))
-                .map(value -> Long.valueOf(value.toString().strip()))
+        return consumerSetting(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG)
+                .map(Long::valueOf)
                 .orElse(DEFAULT_MAX_POLL_INTERVAL_MILLIS);
+    }
+
+    Optional<String> consumerSetting(String name) {
+        Properties own = container.getContainerProperties().getKafkaConsumerProperties();
+        return Optional.ofNullable(own.get(name))
+                .or(() -> Optional.ofNullable(own.getProperty(name)))
+                .or(() -> Optional.ofNullable(
+                        consumerFactory().getConfigurationProperties().get(name)))
+                .map(value -> value.toString().strip());
+    }
+
+    ConsumerFactory<?, ?> consumerFactory() {
+        return (ConsumerFactory<?, ?>) required(container, "consumerFactory");
+    }
+
+    /** Returns the lock that a thread holds while it starts the container, and so while it makes its consumers. */
+    ReentrantLock lifecycleLock() {
+        return (ReentrantLock) required(container, "lifecycleLock");
+    }
+
+    boolean hasRetryTopics() {
+        return listeners().anyMatch(KafkaBackoffAwareMessageListenerAdapter.class::isInstance);
     }
 
     /** Fails on a version that lacks what {@link #expectNoAcknowledgementOf} needs, which exists only once it runs. */
     void checkAsyncAcks() {
         if (container.getContainerProperties().isAsyncAcks()) {
-            Field consumer = ReflectionUtils.findField(KafkaMessageListenerContainer.class, "listenerConsumer");
-            Assert.state(
-                    consumer != null && ReflectionUtils.findField(consumer.getType(), "offsetsInThisBatch") != null,
-                    "Lockonce does not support asyncAcks on this version of Spring Kafka. Turn asyncAcks off.");
+            checkAsyncAcks(KafkaMessageListenerContainer.class);
         }
+    }
+
+    static void checkAsyncAcks(Class<?> containerType) {
+        Field consumer = ReflectionUtils.findField(containerType, "listenerConsumer");
+        Assert.state(
+                consumer != null && ReflectionUtils.findField(consumer.getType(), "offsetsInThisBatch") != null,
+                "Lockonce does not support asyncAcks on this version of Spring Kafka. Turn asyncAcks off.");
     }
 
     /**
@@ -207,11 +230,15 @@ record KafkaContainer(MessageListenerContainer container, BeanFactory beans) {
     /** Returns the innermost listener, which converts a record and calls the method. */
     @Nullable
     Object adapter() {
-        Object listener = container.getContainerProperties().getMessageListener();
-        while (listener instanceof DelegatingMessageListener<?> wrapper) {
-            listener = wrapper.getDelegate();
-        }
-        return listener;
+        return listeners().reduce((outer, inner) -> inner).orElse(null);
+    }
+
+    /** Returns the container's listener, and then each that it wraps. */
+    private Stream<Object> listeners() {
+        return Stream.iterate(
+                container.getContainerProperties().getMessageListener(),
+                Objects::nonNull,
+                listener -> listener instanceof DelegatingMessageListener<?> wrapper ? wrapper.getDelegate() : null);
     }
 
     static Object required(Object of, String path) {

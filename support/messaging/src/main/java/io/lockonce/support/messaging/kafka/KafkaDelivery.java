@@ -5,15 +5,20 @@ import io.lockonce.support.messaging.Delivery;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
 import io.lockonce.support.messaging.MessageBatch;
+import io.lockonce.support.messaging.Messages;
 import io.lockonce.support.messaging.kafka.KafkaMethod.Caller;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaUtils;
+import org.springframework.util.ClassUtils;
 
 /** One call of a Kafka listener. A failure goes to the container, where {@link HoldingErrorHandler} sees it first. */
 final class KafkaDelivery implements Delivery {
@@ -22,6 +27,7 @@ final class KafkaDelivery implements Delivery {
 
     private final KafkaMethod method;
     private final Caller caller;
+    private final @Nullable Object[] arguments;
     private final boolean split;
     private final int position;
     private final @Nullable Acknowledgment real;
@@ -33,6 +39,7 @@ final class KafkaDelivery implements Delivery {
     KafkaDelivery(ProxyMethodInvocation call, KafkaMethod method, Caller caller) {
         this.method = method;
         this.caller = caller;
+        arguments = call.getArguments();
         split = caller.batch() && method.listener().singleMessages();
         position = List.of(call.getMethod().getParameterTypes()).indexOf(Acknowledgment.class);
         real = position < 0 ? null : (Acknowledgment) call.getArguments()[position];
@@ -95,6 +102,33 @@ final class KafkaDelivery implements Delivery {
     @Override
     public boolean retriesInPlace(FailureKind kind) {
         return kind == FailureKind.TRANSIENT && !method.isCalledByItsContainer();
+    }
+
+    @Override
+    public boolean postpone(int index, boolean mayBeChanged) {
+        ListenerCall wrapped = ListenerCall.of(method);
+        if (wrapped == null || (caller.batch() && !split) || method.alwaysReplies()) {
+            return false;
+        }
+        ConsumerRecord<?, ?> record = wrapped.records().get(index);
+        if ((mayBeChanged && !(isOutOfReach(record.key()) && isOutOfReach(record.value())))
+                || !PostponingConsumer.postpone(
+                        new TopicPartition(record.topic(), record.partition()), record.offset())) {
+            return false;
+        }
+        acknowledge(index);
+        return true;
+    }
+
+    /** Tells whether the method cannot have changed what a deserializer has made. */
+    @SuppressWarnings("ReferenceEquality") // It is the very array that matters.
+    private boolean isOutOfReach(@Nullable Object data) {
+        if (!(data instanceof byte[])) {
+            return data == null || data instanceof String || ClassUtils.isPrimitiveWrapper(data.getClass());
+        }
+        return Stream.of(arguments)
+                .flatMap(each -> each instanceof List<?> batch ? batch.stream() : Stream.ofNullable(each))
+                .noneMatch(each -> each instanceof ConsumerRecord || Messages.payloadOf(each) == data);
     }
 
     @Override

@@ -18,6 +18,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.MethodParameter;
+import org.springframework.kafka.listener.ConsumerSeekAware;
 import org.springframework.kafka.listener.adapter.ConsumerRecordMetadata;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.kafka.support.KafkaUtils;
@@ -53,6 +54,17 @@ final class KafkaMethod implements Listener {
     /** Tells whether the annotation's {@code errorHandler} can answer for a failed record. */
     boolean sendsReplies() {
         return method.isAnnotated(SendTo.class.getName());
+    }
+
+    /** Tells whether the method has no way to return without a reply. */
+    boolean alwaysReplies() {
+        Class<?> result = method.method().getReturnType();
+        return sendsReplies() && result.isPrimitive() && result != void.class;
+    }
+
+    /** Tells whether the bean may move its consumers to offsets that it keeps itself. */
+    boolean seeks() {
+        return ConsumerSeekAware.class.isAssignableFrom(method.beanClass());
     }
 
     boolean isCalledBy(KafkaContainer container) {

@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.MemberCategory;
@@ -20,7 +21,7 @@ final class KafkaRuntimeHints implements RuntimeHintsRegistrar {
 
     private static final String PACKAGE = "org.springframework.kafka.listener.";
     private static final Map<String, List<String>> FIELDS = Map.ofEntries(
-            entry("AbstractMessageListenerContainer", List.of("consumerFactory")),
+            entry("AbstractMessageListenerContainer", List.of("consumerFactory", "lifecycleLock")),
             entry("ContainerProperties", List.of("transactionManager")),
             entry("FailedRecordProcessor", List.of("failureTracker")),
             entry("FailedRecordTracker", List.of("recoverer")),
@@ -36,6 +37,7 @@ final class KafkaRuntimeHints implements RuntimeHintsRegistrar {
             List.of(AfterRollbackProcessor.class),
             List.of(AfterRollbackProcessor.class, DeliveryAttemptAware.class),
             List.of(CommonErrorHandler.class, DeliveryAttemptAware.class),
+            List.of(Consumer.class),
             List.of(KafkaListenerContainerFactory.class));
 
     @Override

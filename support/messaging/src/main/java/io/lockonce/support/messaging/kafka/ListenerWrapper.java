@@ -35,8 +35,13 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
         this.policy = policy;
     }
 
-    /** Wraps the container's listener, unless it takes single records and nothing can swallow its exceptions. */
-    static void install(KafkaContainer into, List<KafkaMethod> called, boolean requireDeadLetters, Listeners all) {
+    /** Wraps the container's listener, unless it takes single records, postpones none, and swallows no exception. */
+    static void install(
+            KafkaContainer into,
+            List<KafkaMethod> called,
+            boolean requireDeadLetters,
+            boolean postpones,
+            Listeners all) {
         Policy policy = new Policy(
                 into,
                 // The error handler comes before the adapter, which then sees no exception.
@@ -49,7 +54,7 @@ abstract class ListenerWrapper<T> extends AbstractDelegatingMessageListenerAdapt
             into.container().setupMessageListener(wrap(batch, policy));
         } else if (listener instanceof MessageListener<?, ?> single
                 && !(listener instanceof ListenerWrapper)
-                && into.maySwallowFailures()) {
+                && (postpones || into.maySwallowFailures())) {
             into.container().setupMessageListener(new OfRecords<>(single, policy));
         }
         if (into.maySwallowFailures() && into.adapter() instanceof MessagingMessageListenerAdapter<?, ?> adapter) {

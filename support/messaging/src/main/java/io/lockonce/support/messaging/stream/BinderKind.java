@@ -2,15 +2,19 @@ package io.lockonce.support.messaging.stream;
 
 import io.lockonce.support.advice.Supertypes;
 import io.lockonce.support.messaging.kafka.HoldingErrorHandler;
+import io.lockonce.support.messaging.kafka.PostponingConsumer;
+import io.lockonce.support.messaging.kafka.PostponingSetup;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.ImmediateRequeueAmqpException;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cloud.stream.binder.ExtendedPropertiesBinder;
-import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.kafka.support.KafkaHeaders;
+import org.springframework.messaging.MessageHandler;
 import org.springframework.messaging.support.ChannelInterceptor;
 
 /** What one binder does with a binding's messages. Settings are read by name, and a missing one fails start-up. */
@@ -59,17 +63,17 @@ interface BinderKind {
         return null;
     }
 
-    /** Tells whether the binding names this topic for its dead letters. */
-    default boolean sendsFailuresTo(String topic) {
-        return false;
+    /** Returns the handler that must send the endpoint's dead letters in place of the binder's, or null. */
+    default @Nullable MessageHandler deadLetterHandler(Object endpoint) {
+        return null;
     }
 
     /**
-     * Returns how an endpoint that has not started can send early events to the back, or null if it cannot.
+     * Returns how an endpoint that has not started can have early events come again, or null if it cannot.
      *
-     * @param retryTopic whether it reads what an annotated function's binding has failed to handle
+     * @param repeatable whether the messages behind such an event may be delivered again after a crash
      */
-    default @Nullable EarlyCopies earlyCopies(Object endpoint, boolean retryTopic) {
+    default @Nullable EarlyEvents earlyEvents(Object endpoint, BeanFactory beans, int attempts, boolean repeatable) {
         return null;
     }
 
@@ -119,15 +123,15 @@ interface BinderKind {
         }
 
         @Override
-        public boolean sendsFailuresTo(String topic) {
-            return topic.equals(read(settings, "dlqName"));
-        }
-
-        /** Any other topic may have other groups, which would get each copy too. */
-        @Override
-        public @Nullable EarlyCopies earlyCopies(Object endpoint, boolean retryTopic) {
-            ProducerFactory<?, ?> producers = deadLetters.factory();
-            return retryTopic && producers != null ? new RetryTopicCopies(endpoint, producers) : null;
+        public @Nullable EarlyEvents earlyEvents(Object endpoint, BeanFactory beans, int attempts, boolean repeatable) {
+            if (!repeatable || PostponingSetup.install(containerOf(endpoint), beans, attempts) != null) {
+                return null;
+            }
+            return (message, mayBeChanged, stopping) -> !mayBeChanged
+                    && message.getHeaders().get(KafkaHeaders.RECEIVED_TOPIC) instanceof String topic
+                    && message.getHeaders().get(KafkaHeaders.RECEIVED_PARTITION) instanceof Integer partition
+                    && message.getHeaders().get(KafkaHeaders.OFFSET) instanceof Long offset
+                    && PostponingConsumer.postpone(new TopicPartition(topic, partition), offset);
         }
 
         @Override
@@ -152,8 +156,20 @@ interface BinderKind {
         }
 
         @Override
-        public @Nullable EarlyCopies earlyCopies(Object endpoint, boolean retryTopic) {
-            return QueueCopies.of(containerOf(endpoint));
+        public @Nullable MessageHandler deadLetterHandler(Object endpoint) {
+            if (!Boolean.TRUE.equals(read(settings, "republishToDlq"))) {
+                return null;
+            }
+            return ConfirmedRepublisher.of(
+                    containerOf(endpoint),
+                    Objects.toString(read(settings, "deadLetterExchange"), read(settings, "prefix") + "DLX"),
+                    read(settings, "deadLetterRoutingKey"),
+                    (Integer) Objects.requireNonNull(read(settings, "frameMaxHeadroom")));
+        }
+
+        @Override
+        public @Nullable EarlyEvents earlyEvents(Object endpoint, BeanFactory beans, int attempts, boolean repeatable) {
+            return QueueCopies.of(containerOf(endpoint), attempts);
         }
 
         @Override

@@ -35,7 +35,6 @@ final class DeadLetterProducer implements ClientFactoryCustomizer, ChannelInterc
     private static final ThreadLocal<@Nullable AtomicInteger> CONFIRMED = new ThreadLocal<>();
 
     private final String binding;
-    private volatile @Nullable ProducerFactory<?, ?> factory;
 
     private DeadLetterProducer(String binding) {
         this.binding = binding;
@@ -55,14 +54,7 @@ final class DeadLetterProducer implements ClientFactoryCustomizer, ChannelInterc
     public void configure(ProducerFactory<?, ?> made) {
         if (binding.equals(MADE_FOR.get())) {
             made.addPostProcessor(this::counting);
-            factory = made;
         }
-    }
-
-    /** Returns null if the binding has no dead letters, or is not yet bound. */
-    @Nullable
-    ProducerFactory<?, ?> factory() {
-        return factory;
     }
 
     @SuppressWarnings("unchecked") // The proxy never looks into a record.

@@ -3,7 +3,6 @@ package io.lockonce.support.messaging.stream;
 import io.lockonce.support.messaging.ListenerMethod;
 import io.lockonce.support.messaging.Listeners;
 import java.util.Objects;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -13,11 +12,12 @@ import org.springframework.cloud.stream.binder.AbstractMessageChannelBinder;
 import org.springframework.cloud.stream.binder.BinderFactory;
 import org.springframework.cloud.stream.config.BindingServiceProperties;
 import org.springframework.cloud.stream.config.ConsumerEndpointCustomizer;
+import org.springframework.integration.channel.AbstractSubscribableChannel;
 import org.springframework.integration.core.MessageProducer;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.MessageChannel;
+import org.springframework.messaging.MessageHandler;
 import org.springframework.messaging.support.ChannelInterceptor;
-import org.springframework.messaging.support.InterceptableChannel;
 import org.springframework.util.StringUtils;
 
 /** An input binding that calls an annotated function. No other binding is touched. */
@@ -34,14 +34,21 @@ final class InputBinding {
     private final boolean batch;
     private final int earlyAttempts;
 
+    /** Whether other functions may get the payload before the annotated one. */
+    private final boolean chain;
+
+    private volatile boolean idempotent;
+    private volatile boolean ordered;
+
     /** What would stop the binding from dropping a failed message, or null if it keeps them. */
     private final @Nullable String howToKeep;
 
     private final ChannelInterceptor errorBypass = new ErrorBypass();
 
-    InputBinding(String name, ListableBeanFactory beans, StreamProperties properties, Predicate<String> isRetryTopic) {
+    InputBinding(String name, ListableBeanFactory beans, StreamProperties properties, boolean chain) {
         this.name = name;
         this.beans = beans;
+        this.chain = chain;
         earlyAttempts = properties.earlyAttempts();
         boolean requireDeadLetters = properties.requireDeadLetters();
         BindingServiceProperties settings = beans.getBean(BindingServiceProperties.class);
@@ -53,16 +60,13 @@ final class InputBinding {
         }
         howToKeep = requireDeadLetters && !(binder instanceof BinderKind.Other) ? howToKeep(settings) : null;
         if (maker instanceof AbstractMessageChannelBinder<?, ?, ?> endpoints) {
-            watch(endpoints, requireDeadLetters, isRetryTopic);
+            watch(endpoints, requireDeadLetters);
         }
     }
 
     /** Prepares each endpoint that the binder makes for this binding, after the application has customised it. */
     @SuppressWarnings("unchecked") // It is the field's type.
-    private void watch(
-            AbstractMessageChannelBinder<?, ?, ?> endpoints,
-            boolean requireDeadLetters,
-            Predicate<String> isRetryTopic) {
+    private void watch(AbstractMessageChannelBinder<?, ?, ?> endpoints, boolean requireDeadLetters) {
         MessageChannel channel = beans.getBean(name, MessageChannel.class);
         ConsumerEndpointCustomizer<MessageProducer> earlier = (ConsumerEndpointCustomizer<MessageProducer>)
                 Objects.requireNonNull(new DirectFieldAccessor(endpoints).getPropertyValue(CUSTOMIZER));
@@ -70,10 +74,17 @@ final class InputBinding {
             boolean own = channel.equals(endpoint.getOutputChannel());
             earlier.configure(endpoint, destination, group);
             if (own) {
-                EarlyCopies copies = batch ? null : binder.earlyCopies(endpoint, isRetryTopic.test(destination));
-                endpoint.setOutputChannel(new RetryingChannel(this, endpoint, copies, beans.getBean(Listeners.class)));
+                EarlyEvents early = batch
+                        ? null
+                        : binder.earlyEvents(endpoint, beans, earlyAttempts, idempotent && requireDeadLetters);
+                if (early == null && ordered && requireDeadLetters) {
+                    log.warn(
+                            "With the settings of the binding {}, an early event cannot wait, and counts as failed.",
+                            name);
+                }
+                endpoint.setOutputChannel(new RetryingChannel(this, endpoint, early, beans.getBean(Listeners.class)));
                 binder.prepare(endpoint, beans, requireDeadLetters);
-                interceptErrors(requireDeadLetters && !dropsFailures() ? binder.deadLetterCheck() : null);
+                interceptErrors(endpoint, requireDeadLetters && !dropsFailures());
             }
         });
     }
@@ -92,6 +103,8 @@ final class InputBinding {
 
     /** Fails start-up if the binding could lose a message of this function's. */
     void check(ListenerMethod method) {
+        idempotent = idempotent || method.idempotent();
+        ordered = ordered || method.ordering() != null;
         String acknowledgement = binder.acknowledgementSetting();
         if (acknowledgement != null) {
             throw method.refuse(
@@ -118,16 +131,28 @@ final class InputBinding {
         }
     }
 
-    private void interceptErrors(@Nullable ChannelInterceptor deadLetterCheck) {
+    private void interceptErrors(Object endpoint, boolean hasDeadLetters) {
         for (String channel : beans.getBeanNamesForType(MessageChannel.class)) {
             if (channel.endsWith("." + name + ".errors")
-                    && beans.getBean(channel) instanceof InterceptableChannel errors
+                    && beans.getBean(channel) instanceof AbstractSubscribableChannel errors
                     && !errors.getInterceptors().contains(errorBypass)) {
                 errors.addInterceptor(0, errorBypass);
-                if (deadLetterCheck != null) {
-                    errors.addInterceptor(deadLetterCheck);
+                if (hasDeadLetters) {
+                    confirmDeadLetters(endpoint, errors, channel + ".handler");
                 }
             }
+        }
+    }
+
+    private void confirmDeadLetters(Object endpoint, AbstractSubscribableChannel errors, String bindersHandler) {
+        ChannelInterceptor check = binder.deadLetterCheck();
+        if (check != null) {
+            errors.addInterceptor(check);
+        }
+        MessageHandler handler = binder.deadLetterHandler(endpoint);
+        if (handler != null) {
+            errors.unsubscribe(beans.getBean(bindersHandler, MessageHandler.class));
+            errors.subscribe(handler);
         }
     }
 
@@ -135,12 +160,8 @@ final class InputBinding {
         return name;
     }
 
-    int earlyAttempts() {
-        return earlyAttempts;
-    }
-
-    boolean sendsFailuresTo(String topic) {
-        return binder.sendsFailuresTo(topic);
+    boolean isChain() {
+        return chain;
     }
 
     boolean dropsFailures() {

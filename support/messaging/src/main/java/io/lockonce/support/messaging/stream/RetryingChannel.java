@@ -1,10 +1,9 @@
 package io.lockonce.support.messaging.stream;
 
+import io.lockonce.support.messaging.Attempt;
 import io.lockonce.support.messaging.Delivery;
-import io.lockonce.support.messaging.EarlyRetry;
 import io.lockonce.support.messaging.FailureKind;
 import io.lockonce.support.messaging.Listeners;
-import io.lockonce.support.messaging.Pauses;
 import io.lockonce.support.messaging.Retries;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,8 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.integration.core.MessageProducer;
 import org.springframework.integration.endpoint.AbstractEndpoint;
 import org.springframework.messaging.Message;
@@ -25,12 +22,12 @@ import org.springframework.util.ClassUtils;
 /**
  * Stands between a binder's endpoint and the binding's channel, which converts a message and calls the function on this
  * thread. A message that must wait, or that the binding would drop, is sent again, and so converted anew. Stream's own
- * attempts are further out, and hear nothing of that, nor of an early event that is sent to the back.
+ * attempts are further out, and hear nothing of that, nor of an early event that is postponed.
  */
 final class RetryingChannel implements MessageChannel, Delivery {
 
-    private static final Logger log = LoggerFactory.getLogger(RetryingChannel.class);
     private static final ThreadLocal<@Nullable RetryingChannel> CURRENT = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Attempt> ATTEMPT = new ThreadLocal<>();
     private static final ThreadLocal<@Nullable GivenBack> GIVEN_BACK = new ThreadLocal<>();
 
     /** A deserializer's object that a try may have changed. Stream's further attempts must not run with it. */
@@ -39,15 +36,15 @@ final class RetryingChannel implements MessageChannel, Delivery {
     private final InputBinding binding;
     private final MessageProducer endpoint;
     private final MessageChannel channel;
-    private final @Nullable EarlyCopies earlyCopies;
+    private final @Nullable EarlyEvents earlyEvents;
     private final Listeners listeners;
 
     RetryingChannel(
-            InputBinding binding, MessageProducer endpoint, @Nullable EarlyCopies earlyCopies, Listeners listeners) {
+            InputBinding binding, MessageProducer endpoint, @Nullable EarlyEvents earlyEvents, Listeners listeners) {
         this.binding = binding;
         this.endpoint = endpoint;
         channel = Objects.requireNonNull(endpoint.getOutputChannel());
-        this.earlyCopies = earlyCopies;
+        this.earlyEvents = earlyEvents;
         this.listeners = listeners;
     }
 
@@ -82,10 +79,12 @@ final class RetryingChannel implements MessageChannel, Delivery {
                 return channel.send(new GenericMessage<>(copy == null ? message.getPayload() : copy, headers), timeout);
             } catch (RuntimeException e) {
                 FailureKind kind = listeners.kindOf(e);
-                if (kind == FailureKind.EARLY && !hasSpoiltTransaction() && sendToBack(message)) {
+                if (kind == FailureKind.EARLY && !hasSpoiltTransaction() && postponeEarly(message, copy != null)) {
                     return true;
                 }
-                if (kind != FailureKind.TRANSIENT && !binding.dropsFailures()) {
+                boolean cutShort =
+                        kind == FailureKind.EARLY && Thread.currentThread().isInterrupted();
+                if (kind != FailureKind.TRANSIENT && !cutShort && !binding.dropsFailures()) {
                     throw e;
                 }
                 if (!retries.pauseAfter(kind, e) || copy == null || hasSpoiltTransaction()) {
@@ -95,40 +94,29 @@ final class RetryingChannel implements MessageChannel, Delivery {
                 }
             } finally {
                 CURRENT.set(outer);
+                ATTEMPT.remove();
             }
         }
     }
 
     private MessageHeaders firstHeadersOf(Message<?> message) {
-        if (earlyCopies == null) {
+        if (earlyEvents == null) {
             return message.getHeaders();
         }
         Map<String, Object> headers = new HashMap<>(message.getHeaders());
-        earlyCopies.restore(message, headers);
+        earlyEvents.restore(message, headers);
         return headers.equals(message.getHeaders()) ? message.getHeaders() : new MessageHeaders(headers);
     }
 
-    /** Sends a copy of an early event behind the others. Returns false if the event is to count as failed instead. */
-    private boolean sendToBack(Message<?> message) {
-        if (earlyCopies == null) {
-            return false;
-        }
-        EarlyRetry progress = earlyCopies.progressOf(message);
-        if (progress.isLastOf(binding.earlyAttempts())) {
-            return false;
-        }
-        Pauses.sleep(progress.pauseMillis(), this::isStopping);
-        try {
-            earlyCopies.send(message, progress.nextHeaders());
-            return true;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw binding.giveBack(new MessageGivenBackException(e));
-        } catch (Exception e) {
-            log.error(
-                    "The binding {} could send no copy of an early event, which counts as failed.", binding.name(), e);
-            return false;
-        }
+    /**
+     * Has an early event come again behind the others. Returns false if it is to count as failed instead.
+     *
+     * @param copied whether the try has had a copy of the payload
+     */
+    private boolean postponeEarly(Message<?> message, boolean copied) {
+        Attempt attempt = ATTEMPT.get();
+        boolean mayBeChanged = !copied && (binding.isChain() || attempt == null || attempt.hasBegun());
+        return earlyEvents != null && earlyEvents.postpone(message, mayBeChanged, this::isStopping);
     }
 
     /** Returns null for what a deserializer has made, which only the broker can supply again. */
@@ -150,6 +138,11 @@ final class RetryingChannel implements MessageChannel, Delivery {
     @Override
     public boolean isFromContainer() {
         return true;
+    }
+
+    @Override
+    public void intercept(@Nullable Object[] arguments, int index, Attempt attempt) {
+        ATTEMPT.set(attempt);
     }
 
     @Override

@@ -65,7 +65,7 @@ final class StreamBroker implements Broker, MessageConverterHelper {
             }
             for (String name : bound.getInputs()) {
                 InputBinding binding = bindings.computeIfAbsent(
-                        name, first -> new InputBinding(name, beans, properties, this::isRetryTopic));
+                        name, first -> new InputBinding(name, beans, properties, !isOneFunction(definition)));
                 binding.check(method);
                 callers.add(binding);
             }
@@ -73,8 +73,8 @@ final class StreamBroker implements Broker, MessageConverterHelper {
         return callers.isEmpty() ? Optional.empty() : Optional.of(new StreamFunction(callers));
     }
 
-    private boolean isRetryTopic(String topic) {
-        return bindings.values().stream().anyMatch(binding -> binding.sendsFailuresTo(topic));
+    private boolean isOneFunction(String definition) {
+        return beans.containsBean(definition) && !(beans.getBean(definition) instanceof RoutingFunction);
     }
 
     /** Spring would leave a message that cannot be converted out of its batch, and acknowledge it with the rest. */

@@ -9,8 +9,7 @@ import org.springframework.util.Assert;
  *
  * @param requireDeadLetters Whether a failed message is held in place unless its binding has a dead-letter queue. Turn
  *     it off only if your own error handling keeps such messages.
- * @param earlyAttempts How often an early event is tried, up to a second apart, in a RabbitMQ queue or a Kafka retry
- *     topic before it counts as failed.
+ * @param earlyAttempts How often an early event is tried, up to a second apart, before it counts as failed.
  */
 @ConfigurationProperties("lockonce.listener.stream")
 record StreamProperties(
