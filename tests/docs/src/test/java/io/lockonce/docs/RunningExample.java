@@ -32,7 +32,9 @@ final class RunningExample implements AutoCloseable {
 
     /** Of two files with one path, the later replaces the earlier. */
     RunningExample(List<ProjectFile> files, Path folder, RedisServer redis, String... settings) throws Exception {
-        compile(files, folder);
+        // Spring Boot looks for this file only once in a JVM, so every example needs it if any does.
+        ProjectFile noMessages = new ProjectFile("src/main/resources/messages.properties", "");
+        compile(Stream.concat(Stream.of(noMessages), files.stream()).toList(), folder);
         loader = new URLClassLoader(
                 new URL[] {folder.resolve("src/main/resources").toUri().toURL()},
                 getClass().getClassLoader());
