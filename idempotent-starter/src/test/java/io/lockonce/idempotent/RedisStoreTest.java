@@ -51,7 +51,7 @@ class RedisStoreTest extends LeaseContract {
     void aServerThatCanEvictStopsStartUpUnlessTheRiskIsAccepted() {
         try (RedisServer cache = RedisServer.start("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lfu")) {
             assertThatThrownBy(() -> start(port -> cache.port()))
-                    .rootCause()
+                    .isInstanceOf(SetupException.class)
                     .isInstanceOf(SetupException.class)
                     .hasMessageContaining("allkeys-lfu");
 

@@ -41,12 +41,15 @@ final class RunningApplication implements AutoCloseable {
         context.registerBean(CallerResolver.class, () -> CALLER::get);
         context.registerBean(FailureDetector.class, () -> result -> result.equals("declined"));
         Stream.of(beans).forEach(context::register);
-        context.register(Base.class);
+        context.register(TemplateUser.class, Base.class);
         context.refresh();
         template = context.getBean(IdempotencyTemplate.class);
         jdbc = context.getBean(JdbcTemplate.class);
         jdbc.execute("CREATE TABLE IF NOT EXISTS effect (name VARCHAR(100))");
     }
+
+    /** Has the template injected, so that the store is opened at start-up. */
+    record TemplateUser(IdempotencyTemplate template) {}
 
     @ImportAutoConfiguration({
         AopAutoConfiguration.class,

@@ -307,7 +307,7 @@ class StartUpTest {
 
     @Test
     void memoryIsNeverChosenSilently() {
-        assertRefused(bare, "lockonce.idempotent.store=local");
+        assertRefused(bare, "no store for its records. For Redis, add spring-boot-starter-data-redis.");
     }
 
     @Test
@@ -334,7 +334,10 @@ class StartUpTest {
                 return "Name the other store.";
             }
         };
-        assertRefused(bare.withBean(RecordStoreProvider.class, () -> provider), "Name the other store.");
+        assertRefused(
+                bare.withBean(RecordStoreProvider.class, () -> provider)
+                        .withPropertyValues("lockonce.idempotent.store=another"),
+                "other, local]");
 
         app.withBean(RecordStoreProvider.class, () -> provider)
                 .withPropertyValues("lockonce.idempotent.store=other")
@@ -391,10 +394,18 @@ class StartUpTest {
                 });
     }
 
+    /** Puts idempotency in use, without which nothing is checked. */
+    static class Paying {
+
+        @Idempotent(name = "pay", key = "'k'")
+        void pay() {}
+    }
+
     private static void assertRefused(WebApplicationContextRunner app, String phrase) {
-        app.run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(
-                        Objects.requireNonNull(context.getStartupFailure(), "the application started")))
-                .isInstanceOf(SetupException.class)
-                .hasMessageContaining(phrase));
+        app.withBean(Paying.class)
+                .run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(
+                                Objects.requireNonNull(context.getStartupFailure(), "the application started")))
+                        .isInstanceOf(SetupException.class)
+                        .hasMessageContaining(phrase));
     }
 }

@@ -2,7 +2,6 @@ package io.lockonce.lock.engine;
 
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Stages;
-import io.lockonce.internal.StartUp;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockException.Reason;
 import io.lockonce.lock.internal.acquisition.BackendDriver;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
@@ -62,10 +62,10 @@ final class BackendRegistry {
         return made.keySet();
     }
 
-    CompletionStage<Void> connections() {
-        return StartUp.all(made.values().stream()
-                .map(driver -> driver.store().connection())
-                .toList());
+    Map<String, CompletionStage<Void>> connections() {
+        Map<String, CompletionStage<Void>> all = new TreeMap<>();
+        made.forEach((name, driver) -> all.put(name, driver.store().connection()));
+        return all;
     }
 
     void drain() {

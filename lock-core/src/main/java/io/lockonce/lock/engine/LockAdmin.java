@@ -32,16 +32,19 @@ public final class LockAdmin {
     private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(10);
 
     private final BackendRegistry drivers;
-    private final BackendDriver defaultDriver;
+    private final Supplier<@Nullable BackendDriver> defaultDriver;
 
-    LockAdmin(BackendRegistry drivers, BackendDriver defaultDriver) {
+    LockAdmin(BackendRegistry drivers, Supplier<@Nullable BackendDriver> defaultDriver) {
         this.drivers = drivers;
         this.defaultDriver = defaultDriver;
     }
 
-    /** Returns the names of the default backend and then of the others that requests have named. */
+    /** Returns the names of the backends that are in use, with the default one first. */
     public List<String> backends() {
-        return Stream.concat(Stream.of(defaultDriver.backend().name()), drivers.inUse().stream())
+        return Stream.concat(
+                        Stream.ofNullable(defaultDriver.get())
+                                .map(driver -> driver.backend().name()),
+                        drivers.inUse().stream())
                 .distinct()
                 .toList();
     }

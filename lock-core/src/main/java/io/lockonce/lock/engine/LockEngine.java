@@ -3,14 +3,16 @@ package io.lockonce.lock.engine;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
 import io.lockonce.internal.Stages;
+import io.lockonce.internal.StartUp;
 import io.lockonce.lock.AsyncLockHandle;
+import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockCallback;
+import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.internal.acquisition.BackendDriver;
 import io.lockonce.lock.internal.acquisition.Observers;
-import io.lockonce.lock.internal.ownership.AsyncLocks;
 import io.lockonce.lock.internal.ownership.LockView;
 import io.lockonce.lock.internal.ownership.SegmentSearch;
 import io.lockonce.lock.internal.ownership.ThreadLocks;
@@ -41,79 +43,85 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockEngine implements LockTemplate, AutoCloseable {
 
-    private final BackendRegistry drivers;
-    private final Map<String, Supplier<LockBackend>> replacements;
-    private final BackendDriver defaultDriver;
-    private final ThreadLocks threadLocks;
-    private final AsyncLocks asyncLocks;
-    private final Scheduler scheduler;
+    private final Supplier<Builder> setUp;
     private final Observers observers = new Observers();
 
-    private LockEngine(Builder builder) {
-        EngineSettings settings = builder.settings;
-        threadLocks = new ThreadLocks(builder.transactions, settings.interruptOnLoss());
-        asyncLocks = new AsyncLocks(threadLocks);
-        scheduler = builder.scheduler != null ? builder.scheduler : Scheduler.system("lockonce");
-        // The JVM's name is "pid@host". Unlike InetAddress, it does not fail where the host cannot be resolved.
-        OwnerIds owners = new OwnerIds(
-                builder.application,
-                builder.host != null
-                        ? builder.host
-                        : ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", ""));
-        var defaults = new ResolvedRequest.Defaults(settings.waitTime(), settings.leaseTime());
-        drivers = new BackendRegistry(
-                new TreeMap<>(builder.offers),
-                backend -> new BackendDriver(backend, scheduler, defaults, settings.maxWaiters(), owners, observers),
-                settings.shutdownGrace());
-        replacements = Map.copyOf(builder.replacements);
-        builder.given.forEach(drivers::named);
-        defaultDriver = drivers.named(builder.given.get(0));
+    /** Only an engine that nobody has connected in advance needs its calls to look at the connection. */
+    private final @Nullable ConnectionGate gate;
+
+    private volatile @Nullable EngineParts parts;
+    private boolean stopped;
+    private boolean closed;
+
+    private LockEngine(Supplier<Builder> setUp, @Nullable ConnectionGate gate) {
+        this.setUp = setUp;
+        this.gate = gate;
+    }
+
+    /**
+     * Returns an engine that asks for its builder when it is first used, and until then has no thread and no backend.
+     * What the supplier throws, that call throws, and the next call asks again.
+     *
+     * <p>A blocking call waits until its backend has had five seconds to connect. If the store is set up wrongly, that
+     * call and all later ones fail with a {@link LockBackendException}.
+     */
+    public static LockEngine deferred(Supplier<Builder> setUp) {
+        return new LockEngine(setUp, new ConnectionGate());
+    }
+
+    /**
+     * Begins an engine that asks for the name of its default backend when a request first needs it. What the supplier
+     * throws, that request throws.
+     */
+    public static Builder builderWithDefault(Supplier<String> defaultBackend) {
+        return new Builder(defaultBackend);
     }
 
     /** Begins an engine whose requests go to this backend unless they name another. */
     public static Builder builder(LockBackend defaultBackend) {
-        return new Builder().backend(defaultBackend);
+        return new Builder(defaultBackend::name).backend(defaultBackend);
     }
 
     @Override
     public <T, E extends Throwable> T execute(LockRequest request, LockCallback<T, E> callback) throws E {
-        return threadLocks.execute(driverFor(request), request, callback);
+        return parts().threadLocks.execute(connected(request), request, callback);
     }
 
     @Override
     public <T, E extends Throwable> Optional<T> executeOnAnySegment(
             LockRequest request, LockCallback<Optional<T>, E> callback) throws E {
-        return new SegmentSearch(threadLocks, driverFor(request), request).run(callback);
+        return new SegmentSearch(parts().threadLocks, connected(request), request).run(callback);
     }
 
     @Override
     public <T> CompletableFuture<T> executeAsync(
             LockRequest request, LockCallback<? extends CompletionStage<T>, ?> callback) {
-        return Stages.<T>call(() -> asyncLocks.execute(driverFor(request), request, callback))
+        return Stages.<T>call(() -> parts().asyncLocks.execute(connecting(request), request, callback))
                 .toCompletableFuture();
     }
 
     @Override
     public <T> CompletableFuture<T> executeUntilComplete(
             LockRequest request, LockCallback<? extends CompletionStage<T>, ?> callback) {
-        return Stages.<T>call(() -> asyncLocks.executeHere(driverFor(request), request, callback))
+        return Stages.<T>call(() -> parts().asyncLocks.executeHere(connected(request), request, callback))
                 .toCompletableFuture();
     }
 
     @Override
     public LockHandle acquire(LockRequest request) {
-        return threadLocks.acquire(driverFor(request), request);
+        return parts().threadLocks.acquire(connected(request), request);
     }
 
     @Override
     public CompletableFuture<AsyncLockHandle> acquireAsync(LockRequest request, List<AsyncLockHandle> enclosing) {
-        return Stages.call(() -> asyncLocks.acquire(driverFor(request), request, enclosing))
+        return Stages.call(() -> parts().asyncLocks.acquire(connecting(request), request, enclosing))
                 .toCompletableFuture();
     }
 
     @Override
     public Lock asLock(String key) {
-        return new LockView(threadLocks, defaultDriver, LockRequest.of(key));
+        LockRequest request = LockRequest.of(key);
+        return new LockView(parts().threadLocks, connected(request), request);
     }
 
     /**
@@ -129,7 +137,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
             throw new IllegalArgumentException(missing);
         }
         observers.declare(request.name());
-        return driver.store().start();
+        return start(driver);
     }
 
     /**
@@ -137,8 +145,14 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      * connected. It fails with an {@link IllegalArgumentException} if one of their stores is set up wrongly.
      */
     public CompletionStage<Void> connect() {
-        defaultDriver.store().start();
-        return drivers.connections();
+        start(parts().defaultDriver());
+        return StartUp.all(List.copyOf(connections().values()));
+    }
+
+    /** Returns the outcome of connecting, by name, for each backend that is in use. It connects none. */
+    public Map<String, CompletionStage<Void>> connections() {
+        EngineParts made = parts;
+        return made == null ? Map.of() : made.drivers.connections();
     }
 
     /** Adds an observer, which hears of the requests that begin from now on. */
@@ -152,8 +166,8 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      */
     public List<OldestHold> oldestHolds() {
         List<OldestHold> holds = new ArrayList<>();
-        for (String backend : drivers.inUse()) {
-            BackendDriver driver = drivers.named(backend);
+        for (String backend : connections().keySet()) {
+            BackendDriver driver = parts().drivers.named(backend);
             driver.oldestHolds()
                     .forEach((name, age) ->
                             holds.add(new OldestHold(name, driver.backend().name(), age)));
@@ -170,7 +184,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
     /** Returns an operator's view of this engine's stores. */
     public LockAdmin admin() {
-        return new LockAdmin(drivers, defaultDriver);
+        return new LockAdmin(parts().drivers, parts()::chosenDefault);
     }
 
     /**
@@ -178,7 +192,7 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      * meanwhile. A holder that outlasts the shutdown grace loses its lock, whose lease is left to lapse.
      */
     public void drain() {
-        drivers.drain();
+        refuseSetUp(false).ifPresent(made -> made.drivers.drain());
     }
 
     /**
@@ -186,30 +200,78 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
      * replaceable}. A {@link #resume} makes them anew.
      */
     public void stop() {
-        drivers.drain();
-        drivers.disconnect(replacements);
+        refuseSetUp(false).ifPresent(EngineParts::stop);
     }
 
     /** Accepts acquisitions again, and ends a {@link #drain} that is under way. It cannot undo a close. */
     public void resume() {
-        drivers.resume();
+        EngineParts made;
+        synchronized (this) {
+            stopped = false;
+            made = parts;
+        }
+        if (made != null) {
+            made.drivers.resume();
+        }
     }
 
     /** {@linkplain #drain Drains} the engine for good, then closes its backends. */
     @Override
     public void close() {
-        drivers.close();
-        scheduler.close();
+        refuseSetUp(true).ifPresent(EngineParts::close);
     }
 
     private BackendDriver driverFor(LockRequest request) {
-        return request.backend().map(drivers::named).orElse(defaultDriver);
+        Optional<String> named = request.backend();
+        return named.isPresent() ? parts().drivers.named(named.get()) : parts().defaultDriver();
+    }
+
+    private BackendDriver connected(LockRequest request) {
+        return gate == null ? driverFor(request) : gate.pass(driverFor(request), true);
+    }
+
+    private BackendDriver connecting(LockRequest request) {
+        return gate == null ? driverFor(request) : gate.pass(driverFor(request), false);
+    }
+
+    private CompletionStage<Void> start(BackendDriver driver) {
+        return gate == null ? driver.store().start() : gate.start(driver);
+    }
+
+    private EngineParts parts() {
+        EngineParts made = parts;
+        // The supplier runs outside the monitor, because it may wait for locks of its own.
+        return made != null ? made : assemble(setUp.get());
+    }
+
+    private synchronized EngineParts assemble(Builder builder) {
+        EngineParts made = parts;
+        if (made == null) {
+            if (stopped || closed) {
+                throw new LockException(
+                        LockException.Reason.SHUTTING_DOWN,
+                        null,
+                        "The lock was refused because the application is shutting down.",
+                        null);
+            }
+            made = builder.parts(observers);
+            parts = made;
+        }
+        return made;
+    }
+
+    /** Returns the parts if there are any. Otherwise none are made from now on. */
+    private synchronized Optional<EngineParts> refuseSetUp(boolean forGood) {
+        stopped = true;
+        closed |= forGood;
+        return Optional.ofNullable(parts);
     }
 
     /** Collects the parts of an engine. */
     public static final class Builder {
 
         private final SortedMap<String, Supplier<LockBackend>> offers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        private final Supplier<String> defaultBackend;
         private final List<String> given = new ArrayList<>();
         private final Map<String, Supplier<LockBackend>> replacements = new HashMap<>();
         private EngineSettings settings = EngineSettings.DEFAULTS;
@@ -221,7 +283,9 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
         private String application = "java";
         private @Nullable String host;
 
-        private Builder() {}
+        private Builder(Supplier<String> defaultBackend) {
+            this.defaultBackend = defaultBackend;
+        }
 
         /** Adds a backend that requests can choose by its name. */
         public Builder backend(LockBackend backend) {
@@ -273,7 +337,35 @@ public final class LockEngine implements LockTemplate, AutoCloseable {
 
         /** Creates the engine, which the caller must close. */
         public LockEngine build() {
-            return new LockEngine(this);
+            LockEngine engine = new LockEngine(() -> this, null);
+            EngineParts made = engine.parts();
+            if (!given.isEmpty()) {
+                made.defaultDriver();
+            }
+            return engine;
+        }
+
+        private EngineParts parts(Observers observers) {
+            Scheduler timers = scheduler != null ? scheduler : Scheduler.system("lockonce");
+            // The JVM's name is "pid@host". Unlike InetAddress, it does not fail where the host cannot be resolved.
+            OwnerIds owners = new OwnerIds(
+                    application,
+                    host != null
+                            ? host
+                            : ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", ""));
+            EngineSettings limits = settings;
+            var defaults = new ResolvedRequest.Defaults(limits.waitTime(), limits.leaseTime());
+            BackendRegistry drivers = new BackendRegistry(
+                    new TreeMap<>(offers),
+                    backend -> new BackendDriver(backend, timers, defaults, limits.maxWaiters(), owners, observers),
+                    limits.shutdownGrace());
+            given.forEach(drivers::named);
+            return new EngineParts(
+                    drivers,
+                    defaultBackend,
+                    Map.copyOf(replacements),
+                    new ThreadLocks(transactions, limits.interruptOnLoss()),
+                    timers);
         }
     }
 }

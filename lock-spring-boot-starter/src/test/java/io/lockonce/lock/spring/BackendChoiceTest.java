@@ -152,12 +152,13 @@ class BackendChoiceTest {
     }
 
     @Test
-    void anApplicationWithNoStoreIsToldItsChoices() {
-        TestApps.assertRefused(
-                TestApps.bare(),
-                "in. For Redis, add spring-boot-starter-data-redis. For ZooKeeper, add",
-                "connect-string. For the database, add",
-                "=jdbc. For locks within one JVM only, set lockonce.lock.backend=local.");
+    void anApplicationWithNoStoreIsToldOneWayToGetOne() {
+        TestApps.bare()
+                .withBean(Worker.class)
+                .run(context -> assertThat(context)
+                        .getFailure()
+                        .hasMessage("Lockonce has no store to keep its locks in. For Redis, add"
+                                + " spring-boot-starter-data-redis."));
     }
 
     @Test

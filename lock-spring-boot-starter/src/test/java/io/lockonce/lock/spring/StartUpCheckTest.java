@@ -20,6 +20,7 @@ import org.mockito.Mockito;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
@@ -270,8 +271,10 @@ class StartUpCheckTest {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void bootReportsTheProblemAndTheAction(CapturedOutput output) {
-        assertThatThrownBy(() -> new SpringApplication(LockAutoConfiguration.class).run())
-                .hasRootCauseInstanceOf(SetupException.class);
+        assertThatThrownBy(
+                        () -> new SpringApplication(AopAutoConfiguration.class, LockAutoConfiguration.class, Fine.class)
+                                .run())
+                .isInstanceOf(SetupException.class);
 
         assertThat(output).containsSubsequence("Description:", "no store", "Action:", "spring-boot-starter-data-redis");
     }

@@ -68,10 +68,18 @@ public final class TestApps {
         return CompletableFuture.supplyAsync(task, runnable -> new Thread(runnable).start());
     }
 
+    /** Puts locks in use, without which nothing is checked. */
+    static class Locking {
+
+        @DistributedLock
+        void run() {}
+    }
+
     static void assertRefused(ApplicationContextRunner app, String... phrases) {
-        app.run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(
-                        Objects.requireNonNull(context.getStartupFailure(), "the application started")))
-                .isInstanceOf(SetupException.class)
-                .hasMessageContainingAll(phrases));
+        app.withBean(Locking.class)
+                .run(context -> assertThat(NestedExceptionUtils.getMostSpecificCause(
+                                Objects.requireNonNull(context.getStartupFailure(), "the application started")))
+                        .isInstanceOf(SetupException.class)
+                        .hasMessageContainingAll(phrases));
     }
 }

@@ -1,7 +1,9 @@
 package io.lockonce.test.spring;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.springframework.beans.factory.config.SingletonBeanRegistry;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.TestContext;
 import org.springframework.test.context.support.AbstractTestExecutionListener;
@@ -29,7 +31,8 @@ final class ResetListener extends AbstractTestExecutionListener {
     public void afterTestMethod(TestContext test) {
         if (isSwitched(test)) {
             ApplicationContext context = test.getApplicationContext();
-            if (context.containsBean(RECORD_STORES)) {
+            if (context.getAutowireCapableBeanFactory() instanceof SingletonBeanRegistry beans
+                    && beans.containsSingleton(RECORD_STORES)) {
                 deleteRecords(context.getBean(RECORD_STORES));
             }
             context.getBean(TestLocks.class).afterTest();
@@ -42,7 +45,10 @@ final class ResetListener extends AbstractTestExecutionListener {
 
     /** By reflection, since the idempotency starter depends on this module. */
     private static void deleteRecords(Object stores) {
-        Object store = Objects.requireNonNull(ReflectionTestUtils.<Object>invokeMethod(stores, "main"));
+        Object store = stores;
+        for (String step : List.of("defaultStore", "main", "store")) {
+            store = Objects.requireNonNull(ReflectionTestUtils.<Object>invokeMethod(store, step));
+        }
         synchronized (store) {
             ((Map<?, ?>) Objects.requireNonNull(ReflectionTestUtils.getField(store, "entries"))).clear();
         }

@@ -69,7 +69,7 @@ public final class StartUp {
             steps.getBufferedTimeline()
                     .getEvents()
                     .forEach(event -> event.getStartupStep().getTags().forEach(tag -> {
-                        if (tag.getValue().equals("lockonceLockAdviceCheck")) {
+                        if (tag.getValue().equals("lockonceSetupCheck")) {
                             System.out.println("Checked " + BEANS + " beans in "
                                     + event.getDuration().toMillis() + " ms");
                         }

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.advice;
 
+import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.caller.AsyncCredentials;
 import io.lockonce.idempotent.internal.transaction.TransactionAdviceEditor;
@@ -8,28 +9,53 @@ import io.lockonce.support.AdviceOrder.Position;
 import io.lockonce.support.advice.AdviceChain;
 import io.lockonce.support.advice.AnnotationAdvisor;
 import io.lockonce.support.advice.RetryAdvice;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.check.AdviceCheck;
+import io.lockonce.support.check.SetupCheck;
+import io.lockonce.support.check.SetupRegistrar;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.List;
+import java.util.Set;
 import org.springframework.aop.Advisor;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 
 /** Sets up the advice behind the idempotency annotations. */
 @Configuration(proxyBeanMethods = false)
-final class IdempotencyAdviceConfiguration {
+@Import(SetupRegistrar.class)
+public final class IdempotencyAdviceConfiguration {
+
+    /** The name of the idempotency starter's {@link StarterUsage} bean. */
+    public static final String USAGE = "lockonceIdempotencyUsage";
 
     private static final String ADVISOR = "lockonceIdempotencyAdvisor";
     private static final String PROBE = "lockonceMethodProbeAdvisor";
 
+    IdempotencyAdviceConfiguration() {}
+
+    @Bean(USAGE)
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static StarterUsage lockonceIdempotencyUsage(ConfigurableListableBeanFactory beans) {
+        return new StarterUsage(
+                "io.lockonce.idempotent.internal.",
+                beans.getBean(ADVISOR, AnnotationAdvisor.class),
+                Set.of(IdempotencyTemplate.class.getName()),
+                () -> beans.containsBeanDefinition("lockonceTokenEndpoint"),
+                beans);
+    }
+
     @Bean(ADVISOR)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.IDEMPOTENCY, beans, IdempotencyInterceptor::new);
+        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.IDEMPOTENCY, beans, method -> {
+            beans.getBean(USAGE, StarterUsage.class).markInUse();
+            return AnnotationReader.interceptorFor(method);
+        });
     }
 
     @Bean
@@ -57,8 +83,7 @@ final class IdempotencyAdviceConfiguration {
         AnnotationAdvisor idempotency = beans.getBean(ADVISOR, AnnotationAdvisor.class);
         AnnotationAdvisor probe = beans.getBean(PROBE, AnnotationAdvisor.class);
         TransactionAdviceEditor transactions = new TransactionAdviceEditor(plans, beans);
-        AsyncCredentials credentials = new AsyncCredentials(beans);
-        return AdviceChain.editor(chain -> {
+        return AdviceChain.editor(chain -> SetupCheck.attempt(beans, () -> {
             List<Advisor> advisors = chain.advisors();
             if (advisors.contains(idempotency)) {
                 Advisor innermost = advisors.get(advisors.size() - 1);
@@ -68,11 +93,21 @@ final class IdempotencyAdviceConfiguration {
                 RetryAdvice.moveInside(chain, idempotency);
                 transactions.placeInside(chain, idempotency);
             }
+        }));
+    }
+
+    /** Adds what other beans need in case an idempotent call reaches them. */
+    @Bean
+    static SmartInstantiationAwareBeanPostProcessor lockonceIdempotencyProxyGuard(
+            ConfigurableListableBeanFactory beans, TransactionPlans plans) {
+        TransactionAdviceEditor transactions = new TransactionAdviceEditor(plans, beans);
+        AsyncCredentials credentials = new AsyncCredentials(beans);
+        return DeferredProxyEditor.of(beans.getBean(USAGE, StarterUsage.class), AdviceChain.editor(chain -> {
             if (!chain.isFrozen()) {
                 credentials.addTo(chain);
                 transactions.guard(chain);
             }
-        });
+        }));
     }
 
     @Bean
@@ -82,6 +117,7 @@ final class IdempotencyAdviceConfiguration {
 
     @Bean
     static AdviceCheck lockonceIdempotencyAdviceCheck(ConfigurableListableBeanFactory beans) {
-        return new AdviceCheck(beans.getBean(ADVISOR, AnnotationAdvisor.class), beans);
+        return new AdviceCheck(
+                beans.getBean(ADVISOR, AnnotationAdvisor.class), beans.getBean(USAGE, StarterUsage.class), beans);
     }
 }

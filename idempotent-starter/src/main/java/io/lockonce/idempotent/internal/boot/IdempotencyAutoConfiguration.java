@@ -4,6 +4,7 @@ import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.FailureDetector;
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.ResultCodec;
+import io.lockonce.idempotent.internal.advice.IdempotencyAdviceConfiguration;
 import io.lockonce.idempotent.internal.caller.DefaultCallerResolver;
 import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.idempotent.internal.engine.FailureDetectors;
@@ -20,10 +21,13 @@ import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.boot.ListedImports;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.text.UserMessages;
 import java.util.List;
 import java.util.function.Supplier;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -50,6 +54,8 @@ public final class IdempotencyAutoConfiguration {
     /** Set by {@code @InMemoryLockonce}, whose module this one does not depend on. */
     private static final String IN_MEMORY = "lockonce.test.in-memory";
 
+    private static final String APPLICATION = "spring.application.name";
+
     IdempotencyAutoConfiguration() {}
 
     @Bean(RecordStoreProvider.OWNER_BEAN)
@@ -60,23 +66,27 @@ public final class IdempotencyAutoConfiguration {
             JdbcStoreProvider jdbc,
             TransactionPlans plans,
             ResultFormats results,
-            Environment environment) {
+            Environment environment,
+            StoreLifecycle lifecycle) {
         boolean inMemory = environment.getProperty(IN_MEMORY, Boolean.class, false);
-        RecordStoreRegistry stores =
-                new RecordStoreRegistry(new StoreChoice(providers, properties.store(), inMemory), jdbc, plans, results);
-        stores.defaultStore();
-        return stores;
+        return lifecycle.manage(new RecordStoreRegistry(
+                new StoreChoice(providers, properties.store(), inMemory),
+                jdbc,
+                plans,
+                results,
+                StringUtils.hasText(environment.getProperty(APPLICATION))));
     }
 
     @Bean
+    StoreLifecycle lockonceIdempotencyLifecycle(
+            ListableBeanFactory beans, @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage) {
+        return new StoreLifecycle(beans, usage);
+    }
+
+    /** Without a name, the registry lets a call use only the store in memory. */
+    @Bean
     IdempotencySettings lockonceIdempotencySettings(Environment environment, IdempotencyProperties properties) {
-        String application = environment.getProperty("spring.application.name");
-        if (!StringUtils.hasText(application)) {
-            throw new SetupException(
-                    "Idempotency records are scoped by spring.application.name, which is not set.",
-                    "Set it, to a name that all instances share and that will not change.");
-        }
-        return checked(() -> properties.settings(application));
+        return checked(() -> properties.settings(environment.getProperty(APPLICATION, "")));
     }
 
     @Bean
@@ -93,13 +103,17 @@ public final class IdempotencyAutoConfiguration {
 
     @Bean
     IdempotencyTemplate lockonceIdempotencyTemplate(
-            IdempotencyEngine engine,
-            RowChangeExecutor rows,
-            RecordStoreRegistry stores,
-            ResultFormats results,
-            Observations observations,
-            ConfigurableListableBeanFactory beans) {
-        return new DefaultIdempotencyTemplate(engine, rows, stores, results, observations, UserMessages.of(beans));
+            ListableBeanFactory beans, @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage) {
+        return new DeferredIdempotencyTemplate(() -> {
+            usage.markInUse();
+            return new DefaultIdempotencyTemplate(
+                    beans.getBean(IdempotencyEngine.class),
+                    beans.getBean(RowChangeExecutor.class),
+                    beans.getBean(RecordStoreRegistry.class),
+                    beans.getBean(ResultFormats.class),
+                    beans.getBean(Observations.class),
+                    UserMessages.of(beans));
+        });
     }
 
     @Bean

@@ -7,6 +7,7 @@ import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
 import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
+import io.lockonce.support.boot.DatabaseReadiness;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,12 +37,16 @@ public final class DatabaseStores {
         this.jdbc = jdbc;
         this.plans = plans;
         this.manage = manage;
-        unnamedPlan = SingletonSupplier.of(() -> plans.implied(jdbc.manager(), null));
+        unnamedPlan = SingletonSupplier.of(() -> {
+            DatabaseReadiness.requireDefaultRoute(plans.database(jdbc.manager()).source());
+            return plans.implied(jdbc.manager(), null);
+        });
     }
 
     /** Returns the plan for work that declares no transaction. {@code name} names the one that Lockonce opens. */
     public TransactionPlan impliedPlan(@Nullable String name) {
-        return name == null ? unnamedPlan.get() : plans.implied(jdbc.manager(), name);
+        TransactionPlan unnamed = unnamedPlan.get();
+        return name == null ? unnamed : plans.implied(jdbc.manager(), name);
     }
 
     /** Returns the store in this database. */

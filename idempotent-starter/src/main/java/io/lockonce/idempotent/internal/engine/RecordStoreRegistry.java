@@ -19,14 +19,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.context.SmartLifecycle;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Opens each record store when an operation first needs it, and stops and closes all that are open. */
-public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable {
+public final class RecordStoreRegistry implements AutoCloseable {
 
-    /** Stops before connection factories (0), and after the lock engine, executors, listeners and the web server. */
-    private static final int PHASE = 1023;
+    private static final Logger log = LoggerFactory.getLogger(RecordStoreRegistry.class);
 
     private static final Duration GRACE = Duration.ofSeconds(30);
     private static final String NO_RECORD = "0".repeat(64);
@@ -42,11 +43,20 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
     private final Lock opening = new ReentrantLock();
 
     private volatile boolean starting = true;
-    private volatile boolean running;
+    private final boolean applicationHasName;
+    private volatile boolean needsName;
+
+    /** During start-up, a store that has failed is not tried again for each of its annotations. */
+    private final Map<RecordStoreProvider, RuntimeException> failures = new ConcurrentHashMap<>();
 
     /** Opens nothing yet. */
     public RecordStoreRegistry(
-            StoreChoice choice, JdbcStoreProvider jdbc, TransactionPlans plans, ResultFormats results) {
+            StoreChoice choice,
+            JdbcStoreProvider jdbc,
+            TransactionPlans plans,
+            ResultFormats results,
+            boolean applicationHasName) {
+        this.applicationHasName = applicationHasName;
         this.choice = choice;
         this.jdbc = jdbc;
         databases = new DatabaseStores(jdbc, plans, this::manage);
@@ -61,7 +71,7 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
      * @throws SetupException if the store cannot be used as it is set up
      */
     public OperationStore declare(String operation, @Nullable String store) {
-        return open(choice.declare(operation, store));
+        return open(chosen(() -> choice.declare(operation, store)));
     }
 
     /** Returns the request's store, and throws as {@link #declare} does. */
@@ -71,6 +81,9 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
 
     OperationStore of(String operation, @Nullable String store) {
         RecordStoreProvider provider = choice.of(operation, store);
+        if (!applicationHasName && !isInMemory(provider)) {
+            throw noName();
+        }
         if (starting) {
             // The annotations may not all have been read yet. One that names another store must then fail.
             choice.declare(operation, provider.name());
@@ -80,7 +93,14 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
 
     /** Returns the store of operations that name none. */
     public OperationStore defaultStore() {
-        return open(choice.defaultProvider());
+        return open(chosen(choice::defaultProvider));
+    }
+
+    /** Throws a {@link SetupException} if a store that was asked for needs the name that the application lacks. */
+    public void requireName() {
+        if (needsName && !applicationHasName) {
+            throw noName();
+        }
     }
 
     /** Returns the tables that transitions and versions use, whichever store keeps the records. */
@@ -107,32 +127,20 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
         return opened.stream().mapToLong(LeaseManager::retried).sum();
     }
 
-    @Override
+    /** Ends start-up, or connects again after a {@link #stop}. */
     public void start() {
         opened.forEach(leases -> leases.store().reconnect());
         starting = false;
-        running = true;
+        failures.clear();
     }
 
     /** Waits for leased calls to be recorded, and then closes the connections. */
-    @Override
     public void stop() {
         long start = System.nanoTime();
         while (!opened.stream().allMatch(LeaseManager::isIdle) && System.nanoTime() - start < GRACE.toNanos()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
         }
         opened.forEach(leases -> leases.store().disconnect());
-        running = false;
-    }
-
-    @Override
-    public boolean isRunning() {
-        return running;
-    }
-
-    @Override
-    public int getPhase() {
-        return PHASE;
     }
 
     @Override
@@ -149,12 +157,53 @@ public final class RecordStoreRegistry implements SmartLifecycle, AutoCloseable 
         try {
             OperationStore store = stores.get(provider);
             if (store == null) {
-                store = connect(provider);
+                store = connectOnce(provider);
                 stores.put(provider, store);
             }
             return store;
         } finally {
             opening.unlock();
+        }
+    }
+
+    /** Records in memory end with the JVM, so no later name could hide them. Every other store needs the name. */
+    private static boolean isInMemory(RecordStoreProvider provider) {
+        return provider.name().equals("local");
+    }
+
+    private RecordStoreProvider chosen(Supplier<RecordStoreProvider> choosing) {
+        RecordStoreProvider provider = choosing.get();
+        if (!isInMemory(provider)) {
+            needsName = true;
+        }
+        return provider;
+    }
+
+    /** There is no default: setting the name later would then hide every record, and their calls would run again. */
+    private static SetupException noName() {
+        return new SetupException(
+                "Idempotency records are scoped by spring.application.name, which is not set.",
+                "Set it, to a name that all instances share and that will not change.");
+    }
+
+    private OperationStore connectOnce(RecordStoreProvider provider) {
+        RuntimeException earlier = failures.get(provider);
+        if (earlier != null) {
+            throw earlier;
+        }
+        try {
+            OperationStore store = connect(provider);
+            log.info(
+                    "Idempotency records use {}{}, because {}.",
+                    provider.name(),
+                    provider.address(),
+                    choice.reasonFor(provider));
+            return store;
+        } catch (RuntimeException e) {
+            if (starting) {
+                failures.put(provider, e);
+            }
+            throw e;
         }
     }
 

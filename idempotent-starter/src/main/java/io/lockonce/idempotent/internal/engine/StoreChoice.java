@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -57,7 +56,7 @@ public final class StoreChoice {
     /** Returns the failure for a store whose library or bean the application lacks. */
     SetupException notSetUp(RecordStoreProvider provider) {
         boolean implied = !StringUtils.hasText(configured) && provider.equals(defaultProvider());
-        return implied ? noStore() : noStore(provider.name(), provider.instructions());
+        return implied ? noStore(provider.instructions()) : noStore(provider.name(), provider.instructions());
     }
 
     private static RecordStoreProvider requireSame(
@@ -85,13 +84,30 @@ public final class StoreChoice {
         return providers.stream()
                 .filter(RecordStoreProvider::isDefault)
                 .findFirst()
-                .orElseThrow(this::noStore);
+                .orElseThrow(() -> noStore("Set lockonce.idempotent.store to one of " + names() + "."));
     }
 
-    private SetupException noStore() {
-        return new SetupException(
-                "Lockonce has no store for its records.",
-                providers.stream().map(RecordStoreProvider::instructions).collect(Collectors.joining(" ")));
+    /** Says why operations that name no store get this one, or that an operation has named it. */
+    String reasonFor(RecordStoreProvider provider) {
+        if (StringUtils.hasText(configured)) {
+            return provider.name().equalsIgnoreCase(configured.strip())
+                    ? "lockonce.idempotent.store names it"
+                    : "an operation names it";
+        }
+        boolean first = providers.stream()
+                .filter(RecordStoreProvider::isDefault)
+                .limit(1)
+                .anyMatch(provider::equals);
+        if (!first) {
+            return "an operation names it";
+        }
+        return provider.name().equals("jdbc")
+                ? "the application has a DataSource, where a record commits with the work"
+                : "the application has no DataSource";
+    }
+
+    private static SetupException noStore(String cure) {
+        return new SetupException("Lockonce has no store for its records.", cure);
     }
 
     private static SetupException noStore(String name, String cure) {

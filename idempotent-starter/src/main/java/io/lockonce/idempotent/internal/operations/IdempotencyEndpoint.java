@@ -8,11 +8,13 @@ import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
 import io.lockonce.idempotent.internal.engine.RecordHandle;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.internal.Keys;
+import io.lockonce.support.boot.StarterUsage;
 import java.security.Principal;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
@@ -30,7 +32,11 @@ import org.springframework.lang.Nullable;
  */
 @WebEndpoint(id = "idempotency")
 @SuppressWarnings("deprecation") // Spring's Nullable is the only mark of an optional parameter that Boot 3.5 reads too.
-record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, EndpointProperties properties) {
+record IdempotencyEndpoint(
+        StarterUsage usage,
+        ObjectProvider<IdempotencyEngine> engine,
+        ObjectProvider<ResultFormats> results,
+        EndpointProperties properties) {
 
     private static final Logger log = LoggerFactory.getLogger(IdempotencyEndpoint.class);
 
@@ -53,8 +59,10 @@ record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, Endp
             @Nullable String store) {
         return answer(() -> {
             KeyAddress address = KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup, store);
-            KeyState state =
-                    engine.locate(address.request()).map(RecordHandle::state).orElse(KeyState.ABSENT);
+            KeyState state = engine.getObject()
+                    .locate(address.request())
+                    .map(RecordHandle::state)
+                    .orElse(KeyState.ABSENT);
             return new WebEndpointResponse<>(address.describe(state));
         });
     }
@@ -76,14 +84,14 @@ record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, Endp
             return error(403, "Resolving keys is off. Set lockonce.idempotent.endpoint.resolve-enabled=true.");
         }
         return answer(() -> apply(
-                OperatorAction.parse(action, result, retention, results),
+                OperatorAction.parse(action, result, retention, results.getObject()),
                 KeyAddress.parse(name, key, strategy, new Caller(tenant, user), consumerGroup, store),
                 security.getPrincipal()));
     }
 
     private WebEndpointResponse<Map<String, Object>> apply(
             OperatorAction resolution, KeyAddress address, @Nullable Principal operator) {
-        RecordHandle found = engine.locate(address.request()).orElse(null);
+        RecordHandle found = engine.getObject().locate(address.request()).orElse(null);
         if (found == null) {
             return error(404, address + " has no record.");
         }
@@ -103,8 +111,11 @@ record IdempotencyEndpoint(IdempotencyEngine engine, ResultFormats results, Endp
         return new WebEndpointResponse<>(address.describe(resolution.to()));
     }
 
-    private static WebEndpointResponse<Map<String, Object>> answer(
+    private WebEndpointResponse<Map<String, Object>> answer(
             Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+        if (!usage.isInUse()) {
+            return error(404, "Nothing in this application has used idempotency yet.");
+        }
         try {
             return operation.get();
         } catch (IllegalArgumentException | IdempotencyKeyException e) {

@@ -1,22 +1,30 @@
 package io.lockonce.idempotent.internal.operations;
 
+import io.lockonce.idempotent.internal.advice.IdempotencyAdviceConfiguration;
 import io.lockonce.idempotent.internal.advice.ThreadContext;
 import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
 import io.lockonce.idempotent.internal.engine.Observations;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.store.RecordStoreProvider;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.health.StoreProbe;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
 
 /** Sets up metrics, the health check and the endpoint. It does not depend on the order of auto-configurations. */
 @Configuration(proxyBeanMethods = false)
@@ -34,9 +42,17 @@ final class OperationsConfiguration {
     }
 
     @Bean
-    StoreProbe lockonceIdempotencyProbe(RecordStoreRegistry stores) {
-        return () -> stores.checks().entrySet().stream()
+    StoreProbe lockonceIdempotencyProbe(ConfigurableListableBeanFactory beans) {
+        return () -> stores(beans).stream()
+                .flatMap(stores -> stores.checks().entrySet().stream())
                 .collect(Collectors.toMap(each -> "idempotency." + each.getKey(), Map.Entry::getValue));
+    }
+
+    /** Returns the registry if something has needed it. */
+    private static Optional<RecordStoreRegistry> stores(ConfigurableListableBeanFactory beans) {
+        return beans.containsSingleton(RecordStoreProvider.OWNER_BEAN)
+                ? Optional.of(beans.getBean(RecordStoreProvider.OWNER_BEAN, RecordStoreRegistry.class))
+                : Optional.empty();
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -44,18 +60,24 @@ final class OperationsConfiguration {
     static final class Meters {
 
         @Bean
-        MeterBinder lockonceIdempotencyMeters(RecordStoreRegistry stores) {
-            return registry -> {
-                FunctionCounter.builder("lockonce.idempotent.leases.lost", stores, RecordStoreRegistry::leasesLost)
+        @Fallback
+        MeterBinder lockonceIdempotencyMeters(
+                ConfigurableListableBeanFactory beans,
+                @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage) {
+            return registry -> usage.whenInUse(() -> {
+                counter("lockonce.idempotent.leases.lost", beans, RecordStoreRegistry::leasesLost)
                         .description("Calls that lost their lease or their record while they ran")
                         .register(registry);
-                FunctionCounter.builder(
-                                "lockonce.idempotent.completions.retried",
-                                stores,
-                                RecordStoreRegistry::completionsRetried)
+                counter("lockonce.idempotent.completions.retried", beans, RecordStoreRegistry::completionsRetried)
                         .description("Calls that had run, and could not be recorded at the first try")
                         .register(registry);
-            };
+            });
+        }
+
+        private static FunctionCounter.Builder<?> counter(
+                String name, ConfigurableListableBeanFactory beans, Function<RecordStoreRegistry, Long> count) {
+            return FunctionCounter.builder(
+                    name, beans, all -> stores(all).map(count).orElse(0L));
         }
     }
 
@@ -66,8 +88,14 @@ final class OperationsConfiguration {
         @Bean
         @ConditionalOnAvailableEndpoint
         IdempotencyEndpoint lockonceIdempotencyEndpoint(
-                IdempotencyEngine engine, ResultFormats results, IdempotencyEndpoint.EndpointProperties properties) {
-            return new IdempotencyEndpoint(engine, results, properties);
+                ConfigurableListableBeanFactory beans,
+                @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage,
+                IdempotencyEndpoint.EndpointProperties properties) {
+            return new IdempotencyEndpoint(
+                    usage,
+                    beans.getBeanProvider(IdempotencyEngine.class),
+                    beans.getBeanProvider(ResultFormats.class),
+                    properties);
         }
     }
 }

@@ -4,15 +4,14 @@ import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.StateMachine;
 import io.lockonce.internal.Keys;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.check.SetupProblems;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.context.ApplicationListener;
-import org.springframework.context.event.ContextRefreshedEvent;
 
 /** The application's state machines. Those that no annotation names are checked on the default database. */
-final class StateMachineRegistry implements ApplicationListener<ContextRefreshedEvent> {
+public final class StateMachineRegistry {
     private final ObjectProvider<StateMachine<?>> beans;
     private final RowChangeExecutor executor;
     private final Set<String> named = ConcurrentHashMap.newKeySet();
@@ -37,16 +36,20 @@ final class StateMachineRegistry implements ApplicationListener<ContextRefreshed
         return found.get(0);
     }
 
-    @Override
-    public void onApplicationEvent(ContextRefreshedEvent event) {
+    /** Checks the machines that no annotation has named. */
+    public void check(SetupProblems problems) {
         for (StateMachine<?> machine : beans) {
-            try {
-                if (!named.contains(machine.name())) {
-                    executor.check(machine, executor.plan(null, null), List.of());
-                }
-            } catch (IllegalArgumentException | IdempotencyKeyException e) {
-                throw new SetupException(machine + " does not fit its table.", String.valueOf(e.getMessage()));
+            if (!named.contains(machine.name())) {
+                problems.attempt(() -> check(machine));
             }
+        }
+    }
+
+    private void check(StateMachine<?> machine) {
+        try {
+            executor.check(machine, executor.plan(null, null), List.of());
+        } catch (IllegalArgumentException | IdempotencyKeyException e) {
+            throw new SetupException(machine + " does not fit its table.", String.valueOf(e.getMessage()));
         }
     }
 }

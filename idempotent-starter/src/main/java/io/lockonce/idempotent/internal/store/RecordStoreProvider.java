@@ -22,6 +22,11 @@ public interface RecordStoreProvider {
     @Nullable
     RecordStore open();
 
+    /** Says where the open store is, for the log, as " at host:port". It may be empty, and has no password. */
+    default String address() {
+        return "";
+    }
+
     /** Returns a sentence that tells the user how to get this store. */
     String instructions();
 }

@@ -66,7 +66,9 @@ public final class AdviceChain {
 
     /** Puts an advisor in the place of another. */
     public void replace(Advisor existing, Advisor replacement) {
-        proxyWith(existing).replaceAdvisor(existing, replacement);
+        // Added first, so that a call which is under way on another thread never finds neither.
+        insertAfter(existing, replacement);
+        proxyWith(existing).removeAdvisor(existing);
     }
 
     /** Returns the methods that the advisor applies to. */

@@ -3,6 +3,7 @@ package io.lockonce.support.check;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.selfcall.SelfCallCheck;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
@@ -16,13 +17,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopInfrastructureBean;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.InitializingBean;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
@@ -34,8 +35,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
 /** Fails start-up for an annotation that its advisor cannot read, or that a proxy would silently ignore. */
-public final class AdviceCheck
-        implements SmartInstantiationAwareBeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
+public final class AdviceCheck implements SmartInstantiationAwareBeanPostProcessor, PriorityOrdered, SetupCheck.Step {
 
     private static final List<String> CONTAINER_CALLBACKS =
             List.of("jakarta.annotation.PostConstruct", "jakarta.annotation.PreDestroy");
@@ -46,6 +46,7 @@ public final class AdviceCheck
             "jakarta.inject.Inject");
 
     private final AnnotationAdvisor advisor;
+    private final StarterUsage usage;
     private final ConfigurableListableBeanFactory beans;
 
     /** The beans that the container has made itself, as opposed to a test's mocks. */
@@ -59,7 +60,8 @@ public final class AdviceCheck
     private volatile boolean started;
 
     /** Creates the check for one advisor. */
-    public AdviceCheck(AnnotationAdvisor advisor, ConfigurableListableBeanFactory beans) {
+    public AdviceCheck(AnnotationAdvisor advisor, StarterUsage usage, ConfigurableListableBeanFactory beans) {
+        this.usage = usage;
         this.advisor = advisor;
         this.beans = beans;
     }
@@ -72,15 +74,13 @@ public final class AdviceCheck
     @Override
     public Object getEarlyBeanReference(Object bean, String name) {
         for (AdvisedMethod method : advisor.advisedMethods(bean.getClass())) {
-            EarlyReferenceCheck.check(name, method, annotationOf(method));
+            SetupCheck.attempt(beans, () -> EarlyReferenceCheck.check(name, method, annotationOf(method)));
         }
         return bean;
     }
 
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
-        // Check now: later, the @Bean method would already have run with its advice.
-        requireNoBeanMethod(bean.getClass());
         notice(name, bean.getClass(), created);
         return bean;
     }
@@ -99,47 +99,51 @@ public final class AdviceCheck
         return bean;
     }
 
-    /** Runs the checks of both starters together, so that one failure lists every call through {@code this}. */
     @Override
-    public void afterSingletonsInstantiated() {
-        SelfCallCheck selfCalls = new SelfCallCheck();
-        checkAll(selfCalls);
-        beans.getBeansOfType(AdviceCheck.class, false, false).values().forEach(each -> each.checkAll(selfCalls));
-        selfCalls.requireNone();
-    }
-
-    private void notice(String name, Class<?> type, Map<String, Class<?>> untilStarted) {
-        if (!started) {
-            untilStarted.put(name, type);
-            return;
-        }
-        check(name, type);
-        if (!scanned.contains(type)) {
-            SelfCallCheck selfCalls = new SelfCallCheck();
-            scan(type, selfCalls);
-            selfCalls.requireNone();
-            scanned.add(type);
-        }
-    }
-
-    private void checkAll(SelfCallCheck selfCalls) {
-        if (started) {
-            return;
-        }
+    public void check(SetupProblems problems) {
         started = true;
+        SelfCallCheck selfCalls = new SelfCallCheck();
         for (String name : beans.getBeanDefinitionNames()) {
             for (Class<?> type : typesOf(name)) {
-                check(name, type);
+                check(name, type, problems);
                 if (scanned.add(type)) {
-                    scan(type, selfCalls);
+                    problems.attempt(() -> scan(type, selfCalls));
                 }
             }
         }
-        created.forEach((name, type) -> requireProxy(name, type, () -> beans.getSingleton(name)));
-        products.forEach(
-                (name, type) -> requireProxy(name, type, () -> beans.isSingleton(name) ? beans.getBean(name) : null));
+        problems.attempt(selfCalls::requireNone);
+        created.forEach(
+                (name, type) -> problems.attempt(() -> requireProxy(name, type, () -> beans.getSingleton(name))));
+        products.forEach((name, type) -> problems.attempt(
+                () -> requireProxy(name, type, () -> beans.isSingleton(name) ? beans.getBean(name) : null)));
         created.clear();
         products.clear();
+    }
+
+    private void notice(String name, Class<?> type, Map<String, Class<?>> untilStarted) {
+        boolean annotated = !advisor.advisedMethods(type).isEmpty();
+        if (annotated) {
+            usage.markInUse();
+        }
+        if (!started) {
+            untilStarted.put(name, type);
+        } else if (annotated || annotationOn(type) != null) {
+            SetupCheck.attempt(beans, () -> checkLate(name, type));
+        }
+    }
+
+    private void checkLate(String name, Class<?> type) {
+        SetupProblems problems = new SetupProblems();
+        check(name, type, problems);
+        if (!scanned.contains(type)) {
+            problems.attempt(() -> {
+                SelfCallCheck selfCalls = new SelfCallCheck();
+                scan(type, selfCalls);
+                selfCalls.requireNone();
+                scanned.add(type);
+            });
+        }
+        problems.throwIfAny();
     }
 
     /** Uses the declared type for a bean that does not exist yet: a lazy or scoped one, or a factory's product. */
@@ -147,7 +151,7 @@ public final class AdviceCheck
         Class<?> own = created.get(name);
         Class<?> other = products.get(name);
         if (other == null && (beans.containsSingleton(name) ? beans.isFactoryBean(name) : own == null)) {
-            other = beans.getType(name, false);
+            other = StarterUsage.declaredType(beans, name);
         }
         return Stream.<Class<?>>concat(Stream.ofNullable(own), Stream.ofNullable(other))
                 .toList();
@@ -157,28 +161,21 @@ public final class AdviceCheck
         selfCalls.add(ClassUtils.getUserClass(type), advisor.advisedMethods(type), advisor.types());
     }
 
-    private void requireNoBeanMethod(Class<?> type) {
+    private void check(String name, Class<?> type, SetupProblems problems) {
+        problems.attempt(() -> requireNoneOnClass(type));
         for (AdvisedMethod method : advisor.advisedMethods(type)) {
-            if (AnnotatedElementUtils.hasAnnotation(method.method(), Bean.class)) {
-                throw method.refuse(
-                        annotationOf(method),
-                        "is on a @Bean method, where it would cover the making of the bean and none of its calls.",
-                        "Give the bean a class of its own, and put the annotation on that class's method.");
-            }
+            problems.attempt(() -> requireReachable(name, method, annotationOf(method)));
+            problems.attempt(() -> advisor.interceptorFor(type, method.method()));
         }
     }
 
-    private void check(String name, Class<?> type) {
+    private void requireNoneOnClass(Class<?> type) {
         Class<? extends Annotation> onClass = annotationOn(type);
         if (onClass != null) {
             throw new SetupException(
                     "@" + onClass.getSimpleName() + " is on the class " + type.getName() + ", through a composed"
                             + " annotation, where it has no effect.",
                     "Put it on the methods.");
-        }
-        for (AdvisedMethod method : advisor.advisedMethods(type)) {
-            requireReachable(name, method, annotationOf(method));
-            advisor.interceptorFor(type, method.method());
         }
     }
 
@@ -195,6 +192,12 @@ public final class AdviceCheck
 
     private void requireReachable(String name, AdvisedMethod advised, Class<? extends Annotation> annotation) {
         Method method = advised.method();
+        if (AnnotatedElementUtils.hasAnnotation(method, Bean.class)) {
+            throw advised.refuse(
+                    annotation,
+                    "is on a @Bean method, where it would cover the making of the bean and none of its calls.",
+                    "Give the bean a class of its own, and put the annotation on that class's method.");
+        }
         int modifiers = method.getModifiers();
         int hiding = modifiers & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
         boolean inOtherPackage = (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0
@@ -243,7 +246,8 @@ public final class AdviceCheck
         throw first.refuse(
                 annotationOf(first),
                 "would be ignored, because the bean '" + name + "' has not been given its proxy.",
-                "If a BeanPostProcessor depends on the bean, inject it there with @Lazy. Leave"
-                        + " spring.aop.auto on.");
+                beans.containsBean(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME)
+                        ? "A BeanPostProcessor depends on the bean: inject it there with @Lazy."
+                        : "Nothing creates proxies: leave spring.aop.auto on, with AopAutoConfiguration.");
     }
 }

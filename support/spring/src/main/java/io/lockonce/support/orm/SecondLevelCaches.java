@@ -1,5 +1,6 @@
 package io.lockonce.support.orm;
 
+import io.lockonce.support.boot.StarterUsage;
 import jakarta.persistence.CacheRetrieveMode;
 import jakarta.persistence.EntityManager;
 import java.util.function.BooleanSupplier;
@@ -28,11 +29,13 @@ public final class SecondLevelCaches implements BeanPostProcessor, PriorityOrder
             OrmSessions.present("jakarta.persistence.EntityManager") && OrmSessions.present(JPA_FACTORY);
 
     private final BooleanSupplier bypassing;
+    private final StarterUsage usage;
     private final @Nullable MapperCaches mappers;
     private volatile boolean started;
 
     /** Creates the bean. {@code bypassing} tells whether the calling thread must see what the database has. */
-    public SecondLevelCaches(BooleanSupplier bypassing) {
+    public SecondLevelCaches(BooleanSupplier bypassing, StarterUsage usage) {
+        this.usage = usage;
         this.bypassing = bypassing;
         mappers = OrmSessions.MYBATIS ? new MapperCaches(bypassing) : null;
     }
@@ -61,10 +64,12 @@ public final class SecondLevelCaches implements BeanPostProcessor, PriorityOrder
     /** Waits for all mappers, because a mapper's statements may refer to those of a later one. */
     @Override
     public void afterSingletonsInstantiated() {
-        started = true;
-        if (mappers != null) {
-            mappers.wrap();
-        }
+        usage.whenInUse(() -> {
+            started = true;
+            if (mappers != null) {
+                mappers.wrap();
+            }
+        });
     }
 
     /** Loaded only where JPA is present. */

@@ -23,10 +23,12 @@ public final class SelfCallCheck {
 
     private static final LogAccessor LOG = new LogAccessor(SelfCallCheck.class);
 
+    private static final String ON_PURPOSE = " (If it is meant to skip the annotation, write DirectCall.on(this).)";
+
     private final SelfCallScan scan = new SelfCallScan();
 
-    /** One message for each annotation, callee and line, even if several chains of calls lead there. */
-    private final Map<List<Object>, String> findings = new LinkedHashMap<>();
+    /** One problem for each annotation, callee and line, even if several chains of calls lead there. */
+    private final Map<List<Object>, SetupException> findings = new LinkedHashMap<>();
 
     /** Scans one class, given its annotated methods. A native image was scanned when it was built. */
     public void add(Class<?> beanClass, List<AdvisedMethod> methods, List<Class<? extends Annotation>> types) {
@@ -54,7 +56,9 @@ public final class SelfCallCheck {
                         .flatMap(needed -> whyUncovered(call, caller, callee, needed))
                         .ifPresent(why -> findings.putIfAbsent(
                                 List.of(type, callee.beanClass(), call.callee(), call.location()),
-                                describe(call, callee.describe(type)) + why + " " + cure(call, beanClass)));
+                                new SetupException(
+                                        describe(call, callee.describe(type)) + why,
+                                        cure(call, beanClass) + ON_PURPOSE)));
             }
         }
     }
@@ -62,10 +66,7 @@ public final class SelfCallCheck {
     /** Throws a {@link SetupException} if any call was found. */
     public void requireNone() {
         if (!findings.isEmpty()) {
-            throw new SetupException(
-                    String.join("\n", findings.values()) + "\n",
-                    "Change each call as its line says. If one is meant to skip the annotation, write"
-                            + " DirectCall.on(this) in place of this.");
+            throw SetupException.of(List.copyOf(findings.values()));
         }
     }
 

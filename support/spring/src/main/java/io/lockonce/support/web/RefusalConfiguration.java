@@ -5,6 +5,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.servlet.DispatcherServlet;
 
@@ -25,6 +26,7 @@ public final class RefusalConfiguration {
     static final class Mvc {
 
         @Bean
+        @Fallback
         MvcRefusalResolver lockonceRefusalResolver(ApplicationContext context) {
             return new MvcRefusalResolver(context);
         }
@@ -36,11 +38,13 @@ public final class RefusalConfiguration {
     static final class WebFlux {
 
         @Bean
+        @Fallback
         WebFluxRefusalHandler lockonceRefusalHandler(ApplicationContext context) {
             return new WebFluxRefusalHandler(context);
         }
 
         @Bean
+        @Fallback
         WebFluxRefusalAdapter lockonceRefusalAdapter(ApplicationContext context, WebFluxRefusalHandler refusals) {
             return new WebFluxRefusalAdapter(context, refusals);
         }

@@ -8,6 +8,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
 
 /** Makes state machines and versions follow the mappings and interceptors of MyBatis-Plus. */
 @AutoConfiguration
@@ -17,6 +18,7 @@ public final class MyBatisPlusRowConfiguration {
     MyBatisPlusRowConfiguration() {}
 
     @Bean
+    @Fallback
     SaveObserver lockonceMyBatisPlusSaves() {
         return new SaveObserver();
     }

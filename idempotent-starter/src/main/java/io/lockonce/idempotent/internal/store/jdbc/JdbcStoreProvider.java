@@ -5,7 +5,9 @@ import io.lockonce.idempotent.internal.store.RecordStoreProvider;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.boot.DatabaseReadiness;
 import io.lockonce.support.boot.OptionalBeans;
+import io.lockonce.support.boot.StoreAddress;
 import java.time.Duration;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -67,6 +69,12 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
     }
 
     @Override
+    public String address() {
+        return StoreAddress.ofClient(
+                context.getBean(TransactionPlans.class).database(manager()).source());
+    }
+
+    @Override
     public String instructions() {
         return "For JDBC, add spring-boot-starter-jdbc and a DataSource.";
     }
@@ -82,6 +90,7 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
 
     /** Opens a store in one of the application's databases. */
     public JdbcRecordStore open(DataSource source) {
+        DatabaseReadiness.requireDefaultRoute(source);
         return new JdbcRecordStore(source, properties.initializeSchema(), properties.purgeInterval());
     }
 

@@ -6,6 +6,7 @@ import io.lockonce.redis.RedisOptions;
 import io.lockonce.redis.ScriptRunners;
 import io.lockonce.support.boot.OptionalBeans;
 import io.lockonce.support.boot.RedisSettings;
+import io.lockonce.support.boot.StoreAddress;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -51,6 +52,14 @@ final class RedisStoreProvider implements RecordStoreProvider {
     @Override
     public boolean isDefault() {
         return true;
+    }
+
+    @Override
+    public String address() {
+        return StringUtils.hasText(redis.url())
+                ? StoreAddress.ofUrl(redis.url())
+                : StoreAddress.ofClient(
+                        context.getBean(ClassUtils.resolveClassName(FACTORY, context.getClassLoader())));
     }
 
     @Override

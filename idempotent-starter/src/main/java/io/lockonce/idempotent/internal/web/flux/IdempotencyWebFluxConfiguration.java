@@ -8,6 +8,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
 import org.springframework.web.reactive.DispatcherHandler;
@@ -24,6 +25,7 @@ public final class IdempotencyWebFluxConfiguration {
 
     /** It has no order, so it runs last, and sees the principal and the headers that other filters have set. */
     @Bean
+    @Fallback
     WebFilter lockonceExchangeFilter() {
         return new ServerWebExchangeContextFilter();
     }

@@ -3,8 +3,10 @@ package io.lockonce.idempotent.internal.web.mvc;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.internal.advice.EntryPoint;
+import io.lockonce.idempotent.internal.advice.IdempotencyAdviceConfiguration;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
 import io.lockonce.idempotent.internal.web.IdempotencyRefusals;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.text.UserMessages;
 import io.lockonce.support.web.RefusalConfiguration;
 import org.springframework.beans.factory.BeanFactory;
@@ -15,6 +17,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.web.servlet.function.RouterFunction;
@@ -38,22 +41,25 @@ public final class IdempotencyWebConfiguration {
     }
 
     @Bean
+    @Fallback
     static ResponseRenderer lockonceResponseRenderer() {
         return new ResponseRenderer();
     }
 
     @Bean
     @ConditionalOnClass(name = "reactor.core.publisher.Mono")
-    static BeanPostProcessor lockonceReactiveReturns() {
-        return new ReactiveReturnPostProcessor();
+    static BeanPostProcessor lockonceReactiveReturns(BeanFactory beans) {
+        return new ReactiveReturnPostProcessor(beans.getBean(IdempotencyAdviceConfiguration.USAGE, StarterUsage.class));
     }
 
     @Bean
+    @Fallback
     ServletRequests lockonceServletRequests() {
         return new ServletRequests();
     }
 
     @Bean
+    @Fallback
     MappedInterceptor lockonceReplayMarker(ServletRequests requests) {
         return new MappedInterceptor(null, requests);
     }

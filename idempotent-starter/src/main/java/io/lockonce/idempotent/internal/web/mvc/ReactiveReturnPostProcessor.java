@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.web.mvc;
 
 import io.lockonce.idempotent.internal.advice.ThreadContext;
+import io.lockonce.support.boot.StarterUsage;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.MethodParameter;
@@ -19,22 +20,28 @@ import reactor.util.context.Context;
 final class ReactiveReturnPostProcessor implements BeanPostProcessor {
 
     private final ThreadContext requests = new ServletRequests();
+    private final StarterUsage usage;
+
+    ReactiveReturnPostProcessor(StarterUsage usage) {
+        this.usage = usage;
+    }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         ResponseRenderer.putFirst(
                 bean,
-                others -> new Scoping(new HandlerMethodReturnValueHandlerComposite().addHandlers(others), requests));
+                others -> new Scoping(
+                        new HandlerMethodReturnValueHandlerComposite().addHandlers(others), requests, usage));
         return bean;
     }
 
-    private record Scoping(HandlerMethodReturnValueHandler others, ThreadContext requests)
+    private record Scoping(HandlerMethodReturnValueHandler others, ThreadContext requests, StarterUsage usage)
             implements HandlerMethodReturnValueHandler {
 
         @Override
         public boolean supportsReturnType(MethodParameter returnType) {
             Class<?> type = returnType.getParameterType();
-            return Mono.class.isAssignableFrom(type) || Flux.class.isAssignableFrom(type);
+            return (Mono.class.isAssignableFrom(type) || Flux.class.isAssignableFrom(type)) && usage.isInUse();
         }
 
         @Override

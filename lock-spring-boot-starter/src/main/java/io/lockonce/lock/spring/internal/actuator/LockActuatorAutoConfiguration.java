@@ -42,7 +42,9 @@ final class LockActuatorAutoConfiguration {
         return templates
                 .orderedStream()
                 .filter(LockEngine.class::isInstance)
-                .map(engine -> ((LockEngine) engine).admin())
+                .map(LockEngine.class::cast)
+                .filter(engine -> !engine.connections().isEmpty())
+                .map(LockEngine::admin)
                 .toList();
     }
 

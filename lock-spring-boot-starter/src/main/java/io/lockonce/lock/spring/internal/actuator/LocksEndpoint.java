@@ -79,7 +79,7 @@ record LocksEndpoint(Supplier<List<LockAdmin>> admins, Settings settings) {
             @Nullable String backend, BiFunction<LockAdmin, String, WebEndpointResponse<Map<String, ?>>> operation) {
         List<LockAdmin> all = admins.get();
         if (all.isEmpty()) {
-            return error(404, "The application's LockTemplate is not one of Lockonce's engines.");
+            return error(404, "No lock engine of Lockonce's is in use in this application.");
         }
         String name = backend == null ? all.get(0).backends().get(0) : backend;
         LockAdmin admin = all.stream()

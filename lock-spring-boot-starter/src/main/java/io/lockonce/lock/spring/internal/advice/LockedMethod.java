@@ -34,13 +34,14 @@ public final class LockedMethod {
         this.method = method;
         lock = method.annotation(DistributedLock.class).orElseThrow();
         locks = method.beans().getBean(LockTemplate.class);
-        requests = new RequestReader(method, lock, locks);
+        requests = new RequestReader(method, lock);
         onTimeout = TimeoutHandler.of(method, lock, kind);
         timeoutText = UserMessages.of(method, DistributedLock.class, lock.message());
         otherTexts = UserMessages.of(method.beans());
         if (kind != ResultKind.VALUE) {
             RetriedJob.refuseIfRetried(method, lock);
         }
+        requests.prepare(locks);
     }
 
     /** Returns the interceptor for the method's kind of result. */

@@ -19,12 +19,14 @@ import org.springframework.scheduling.annotation.Scheduled;
 /** Turns the attributes of one {@link DistributedLock} into a request for each call. */
 final class RequestReader {
 
+    private final AdvisedMethod method;
     private final String keyPrefix;
     private final @Nullable MethodExpression key;
     private final @Nullable MethodExpression segmentBy;
     private final LockRequest request;
 
-    RequestReader(AdvisedMethod method, DistributedLock lock, LockTemplate locks) {
+    RequestReader(AdvisedMethod method, DistributedLock lock) {
+        this.method = method;
         key = expression(method, "key", lock.key());
         segmentBy = expression(method, "segmentBy", lock.segmentBy());
         checkSegments(method, lock);
@@ -34,12 +36,24 @@ final class RequestReader {
                     lock.name().isEmpty() ? method.stableName(DistributedLock.class) : method.resolveName(lock.name());
             keyPrefix = lock.name().isEmpty() ? "" : name + ":";
             request = withSettings(LockRequest.of(name).name(name), lock, method);
+        } catch (IllegalArgumentException e) {
+            throw wrongAttribute(e);
+        }
+    }
+
+    /** Begins to connect the backend, and checks that it can do what the annotation asks. */
+    void prepare(LockTemplate locks) {
+        try {
             if (locks instanceof LockEngine engine) {
                 engine.prepare(request);
             }
         } catch (IllegalArgumentException e) {
-            throw method.refuse(DistributedLock.class, "has a wrong attribute.", String.valueOf(e.getMessage()));
+            throw wrongAttribute(e);
         }
+    }
+
+    private SetupException wrongAttribute(IllegalArgumentException cause) {
+        return method.refuse(DistributedLock.class, "has a wrong attribute.", String.valueOf(cause.getMessage()));
     }
 
     /** Throws an {@link IllegalArgumentException} if the arguments give no usable key. */

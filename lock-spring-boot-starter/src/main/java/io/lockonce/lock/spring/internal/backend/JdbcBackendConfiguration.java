@@ -43,6 +43,12 @@ final class JdbcBackendConfiguration extends BackendProvider {
                 client(DataSource.class, "a LockBackend bean of your own"), settings.initializeSchema(), prefix);
     }
 
+    /** It names the tables too, which would otherwise stop the next start. */
+    @Override
+    protected String howToChoose() {
+        return "Set lockonce.lock.backend=jdbc, with lockonce.lock.jdbc.initialize-schema=always to create its tables.";
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = SPRING_JDBC)
     static final class Fencing {

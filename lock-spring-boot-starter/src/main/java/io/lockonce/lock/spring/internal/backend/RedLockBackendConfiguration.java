@@ -4,10 +4,12 @@ import io.lockonce.lock.redis.RedLockBackend;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.internal.boot.BackendProvider;
 import io.lockonce.support.boot.RedisSettings;
+import io.lockonce.support.boot.StoreAddress;
 import io.lockonce.support.expression.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -41,6 +43,11 @@ final class RedLockBackendConfiguration extends BackendProvider {
         }
         Duration maxLease = Durations.parse("redlock.max-lease", settings.maxLease());
         return () -> RedLockBackend.connectingTo(settings.nodes(), maxLease, servers.acceptEviction(), prefix);
+    }
+
+    @Override
+    protected String address() {
+        return settings.nodes().stream().map(StoreAddress::ofUrl).collect(Collectors.joining(" and"));
     }
 
     /**

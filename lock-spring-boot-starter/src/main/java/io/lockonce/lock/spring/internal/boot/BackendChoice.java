@@ -10,20 +10,24 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.StringUtils;
 
 /** Chooses the default among the backends that are set up. */
 final class BackendChoice {
+
+    private static final Logger log = LoggerFactory.getLogger(BackendChoice.class);
 
     private final @Nullable String named;
     private final Collection<BackendProvider> providers;
@@ -32,7 +36,13 @@ final class BackendChoice {
     /** The backends that may become the default without being named. */
     private final Set<String> candidates = new TreeSet<>();
 
-    private @Nullable String whyDefaultMustBeNamed;
+    private String whyCandidate = "it is the only lock server that is set up";
+
+    /** The default backend and the reason for it, once something has needed it. */
+    private final Map<String, String> reasons = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    /** The provider that forbids an automatic choice, if one does. */
+    private @Nullable BackendProvider objector;
 
     /** The engine creates these itself, so it can close them and create them again. */
     private final Map<String, Supplier<LockBackend>> builtIn = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -50,8 +60,8 @@ final class BackendChoice {
             if (provider.traits.contains(Trait.AUTOMATIC)) {
                 candidates.add(provider.name);
             }
-            if (whyDefaultMustBeNamed == null) {
-                whyDefaultMustBeNamed = provider.whyDefaultMustBeNamed();
+            if (objector == null && provider.whyDefaultMustBeNamed() != null) {
+                objector = provider;
             }
         }
         BackendReplacer replacer =
@@ -62,7 +72,8 @@ final class BackendChoice {
         }
         available.putAll(builtIn);
         List<LockBackend> own = ownBackends(context.getBeanFactory());
-        if (!own.isEmpty() || whyDefaultMustBeNamed != null) {
+        if (!own.isEmpty() || objector != null) {
+            whyCandidate = "it is the application's own LockBackend bean";
             candidates.clear();
         }
         for (LockBackend backend : own) {
@@ -84,19 +95,38 @@ final class BackendChoice {
         candidates.clear();
         candidates.addAll(own.isEmpty() ? List.of(implied) : own);
         builtIn.clear();
+        whyCandidate = "the test keeps every backend in memory";
         Stream.concat(own.stream(), provided.stream())
                 .map(replacer::replacementFor)
                 .forEach(backend -> available.put(backend.name(), () -> backend));
     }
 
-    /** Returns a builder with every backend. */
+    /** Returns a builder with every backend. None is made, and no default is chosen, until a lock needs it. */
     LockEngine.Builder engine() {
-        String chosen = chooseDefault();
-        LockEngine.Builder engine = LockEngine.builder(
-                Objects.requireNonNull(available.remove(chosen)).get());
-        available.forEach(engine::backend);
+        LockEngine.Builder engine = LockEngine.builderWithDefault(this::chooseDefault);
+        available.forEach((name, factory) -> engine.backend(name, () -> make(name, factory)));
         builtIn.forEach(engine::replaceable);
         return engine;
+    }
+
+    private LockBackend make(String name, Supplier<LockBackend> factory) {
+        LockBackend backend;
+        try {
+            backend = factory.get();
+        } catch (IllegalArgumentException e) {
+            throw LockEngineConfiguration.wrongSetting(e);
+        }
+        String address = builtIn.containsKey(name)
+                ? provider(name).map(BackendProvider::address).orElse("")
+                : "";
+        log.info("Locks use {}{}, because {}", name, address, reasons.getOrDefault(name, "a lock names it."));
+        return backend;
+    }
+
+    private Optional<BackendProvider> provider(String name) {
+        return providers.stream()
+                .filter(provider -> provider.name.equalsIgnoreCase(name))
+                .findFirst();
     }
 
     /** Returns the application's backends, one for each name. */
@@ -128,34 +158,47 @@ final class BackendChoice {
                 .get(0);
     }
 
-    private String chooseDefault() {
+    String chooseDefault() {
         if (StringUtils.hasText(named)) {
             if (available.containsKey(named.strip())) {
+                reasons.put(named.strip(), "lockonce.lock.backend names it.");
                 return named.strip();
             }
             throw new SetupException(
                     "lockonce.lock.backend is " + Keys.quote(named) + ", but only these are set up: "
                             + available.keySet() + ".",
-                    providers.stream()
-                            .filter(provider -> provider.name.equalsIgnoreCase(named.strip()))
-                            .map(provider -> provider.howToSetUp)
-                            .findFirst()
-                            .orElse("Name one of them."));
+                    provider(named.strip()).map(provider -> provider.howToSetUp).orElseGet(this::cure));
         }
         if (candidates.size() == 1) {
-            return candidates.iterator().next();
+            String only = candidates.iterator().next();
+            reasons.put(only, whyCandidate + ".");
+            return only;
         }
-        String problem = candidates.isEmpty()
-                ? whyDefaultMustBeNamed
-                : "More than one lock backend is set up: " + candidates + ".";
-        if (problem != null) {
-            throw new SetupException(problem, "Set lockonce.lock.backend to one of " + available.keySet() + ".");
+        if (candidates.isEmpty() && objector != null) {
+            throw new SetupException(String.valueOf(objector.whyDefaultMustBeNamed()), objector.howToChoose());
         }
         throw new SetupException(
-                "Lockonce has no store to keep its locks in.",
-                providers.stream()
+                candidates.isEmpty()
+                        ? "Lockonce has no store to keep its locks in."
+                        : "More than one lock backend is set up: " + candidates + ".",
+                cure());
+    }
+
+    /** Names a backend that the application has, or else says how to get one. Memory is never suggested. */
+    private String cure() {
+        Optional<String> atHand = candidates.stream()
+                .findFirst()
+                .or(() -> providers.stream()
+                        .map(provider -> provider.name)
+                        .filter(name -> builtIn.containsKey(name) && !name.equals("local"))
+                        .findFirst());
+        return atHand.map(name -> provider(name)
+                        .map(BackendProvider::howToChoose)
+                        .orElse("Set lockonce.lock.backend=" + name + "."))
+                .or(() -> providers.stream()
                         .filter(provider -> provider.traits.contains(Trait.SUGGESTED))
                         .map(provider -> provider.howToSetUp)
-                        .collect(Collectors.joining(" ")));
+                        .findFirst())
+                .orElseThrow();
     }
 }

@@ -2,9 +2,12 @@ package io.lockonce.lock.spring.internal.boot;
 
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.boot.DatabaseReadiness;
 import io.lockonce.support.boot.OptionalBeans;
+import io.lockonce.support.boot.StoreAddress;
 import java.util.Set;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.ClassUtils;
@@ -32,6 +35,7 @@ public abstract class BackendProvider {
     final String howToSetUp;
 
     private final ConfigurableApplicationContext context;
+    private volatile String address = "";
 
     /** Creates the provider of the backend with this name, in lower case. */
     protected BackendProvider(ConfigurableApplicationContext context, String name, String howToSetUp, Trait... traits) {
@@ -49,10 +53,18 @@ public abstract class BackendProvider {
         return null;
     }
 
+    /** Returns a sentence on how to make this backend, which is set up, the default. */
+    protected String howToChoose() {
+        return "Set lockonce.lock.backend=" + name + ".";
+    }
+
     /** Tells whether the property has a value. If it has, start-up fails unless the client's class is present. */
     protected final boolean isSet(String property, @Nullable String value, String clientClass) {
         if (StringUtils.hasText(value) && !hasClass(clientClass)) {
             throw new SetupException(property + " is set, but its client library is missing.", howToSetUp);
+        }
+        if (StringUtils.hasText(value)) {
+            address = StoreAddress.ofUrl(value);
         }
         return StringUtils.hasText(value);
     }
@@ -69,6 +81,16 @@ public abstract class BackendProvider {
 
     /** Returns the only or primary bean of the type. If there is none, the error suggests the alternative. */
     protected final <T> T client(Class<T> type, String alternative) {
-        return OptionalBeans.only(context, type, LockEngineConfiguration.ENGINE, alternative);
+        T client = OptionalBeans.only(context, type, LockEngineConfiguration.ENGINE, alternative);
+        if (client instanceof DataSource database) {
+            DatabaseReadiness.require(database, context.getBeanFactory());
+        }
+        address = StoreAddress.ofClient(client);
+        return client;
+    }
+
+    /** Says where the backend that was last made keeps its locks, as {@link StoreAddress} does. */
+    protected String address() {
+        return address;
     }
 }

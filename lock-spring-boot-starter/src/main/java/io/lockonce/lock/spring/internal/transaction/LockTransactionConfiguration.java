@@ -1,8 +1,11 @@
 package io.lockonce.lock.spring.internal.transaction;
 
 import io.lockonce.lock.internal.ownership.HeldLocks;
+import io.lockonce.lock.spring.internal.boot.LockEngineConfiguration;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.orm.SecondLevelCaches;
 import io.lockonce.support.transaction.TransactionTracker;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -11,8 +14,8 @@ import org.springframework.context.annotation.Configuration;
 final class LockTransactionConfiguration {
 
     @Bean
-    static SecondLevelCaches lockonceSecondLevelCaches() {
-        return new SecondLevelCaches(HeldLocks::any);
+    static SecondLevelCaches lockonceSecondLevelCaches(BeanFactory beans) {
+        return new SecondLevelCaches(HeldLocks::any, beans.getBean(LockEngineConfiguration.USAGE, StarterUsage.class));
     }
 
     @Bean

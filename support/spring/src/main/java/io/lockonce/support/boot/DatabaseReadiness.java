@@ -1,0 +1,70 @@
+package io.lockonce.support.boot;
+
+import io.lockonce.support.SetupException;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.util.ClassUtils;
+
+/**
+ * What must hold before a store is opened in the application's database. The lock starter imports this class, so that
+ * Spring Boot notes the database's initializers on its bean definition. The bean itself is lazy and never needed.
+ */
+@Lazy
+@DependsOnDatabaseInitialization
+public final class DatabaseReadiness {
+
+    private static final String SPRINGS_ROUTER = "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource";
+
+    DatabaseReadiness() {}
+
+    /** Returns when the migrations have run, or throws a {@link SetupException} if the data source cannot serve. */
+    public static void require(DataSource source, ConfigurableListableBeanFactory beans) {
+        requireDefaultRoute(source);
+        runMigrations(beans);
+    }
+
+    /**
+     * Runs Flyway, Liquibase and SQL scripts if they have not run, since they may create Lockonce's tables. One that
+     * is running is skipped, so that a migration can itself take a lock.
+     */
+    private static void runMigrations(ConfigurableListableBeanFactory beans) {
+        String[] migrations =
+                beans.getBeanDefinition(DatabaseReadiness.class.getName()).getDependsOn();
+        for (String name : migrations == null ? new String[0] : migrations) {
+            if (!beans.isCurrentlyInCreation(name)) {
+                beans.getBean(name);
+            }
+        }
+    }
+
+    /** Refuses a routing data source that has no database for Lockonce's own threads, which choose no route. */
+    public static void requireDefaultRoute(DataSource source) {
+        ClassLoader loader = DatabaseReadiness.class.getClassLoader();
+        if (!ClassUtils.isPresent(SPRINGS_ROUTER, loader)
+                || !answers(source, ClassUtils.resolveClassName(SPRINGS_ROUTER, loader), true)) {
+            return;
+        }
+        // Asked about any other class, a router looks for its target, and opens no connection.
+        if (!CompletableFuture.supplyAsync(
+                        () -> answers(source, Void.class, false), task -> new Thread(task, "lockonce-route").start())
+                .join()) {
+            throw new SetupException(
+                    "The routing DataSource has no target for a thread that has chosen none, such as Lockonce's own.",
+                    "Call setDefaultTargetDataSource on it, with a database that has Lockonce's tables.");
+        }
+    }
+
+    private static boolean answers(DataSource source, Class<?> wrapped, boolean expected) {
+        try {
+            return source.isWrapperFor(wrapped) == expected;
+        } catch (SQLException fromThePool) {
+            return !expected;
+        } catch (RuntimeException noTarget) {
+            return false;
+        }
+    }
+}
