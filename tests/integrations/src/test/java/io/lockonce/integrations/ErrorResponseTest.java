@@ -7,8 +7,13 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import io.lockonce.idempotent.IdempotencyException;
+import io.lockonce.idempotent.Idempotent;
 import io.lockonce.lock.LockException;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
+import io.lockonce.lock.spring.DistributedLock;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -35,6 +40,8 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
@@ -54,7 +61,7 @@ class ErrorResponseTest {
     private static final App MVC = start(Library.MVC, ServletHandlers.class, Direct.class);
 
     @AutoClose
-    private static final App WEBFLUX = start(Library.WEBFLUX, ReactiveHandlers.class);
+    private static final App WEBFLUX = start(Library.WEBFLUX, ReactiveHandlers.class, NoContent.class);
 
     private static App start(Library stack, Class<?>... more) {
         Stream<Class<?>> common = Stream.of(
@@ -164,6 +171,30 @@ class ErrorResponseTest {
         }
     }
 
+    /** WebFlux subscribes to these inside its adapter, since they have no result to write. */
+    @RestController
+    @RequestMapping("/no-content")
+    static class NoContent {
+        @PostMapping("/busy")
+        @ResponseStatus(HttpStatus.NO_CONTENT)
+        @DistributedLock(name = "secret-void", waitTime = "0")
+        Mono<Void> busy() {
+            return Mono.empty();
+        }
+
+        @PostMapping("/conflict")
+        @ResponseStatus(HttpStatus.NO_CONTENT)
+        @Idempotent(name = "void", key = "'secret'")
+        Mono<Void> conflict(@RequestBody(required = false) String body) {
+            return Mono.empty();
+        }
+
+        @ExceptionHandler
+        ResponseEntity<Map<String, String>> any(Exception e) {
+            return ResponseEntity.internalServerError().body(Map.of("msg", e.getMessage()));
+        }
+    }
+
     static class ServletHandlers {
         @Bean
         Filter delegating(@Qualifier("handlerExceptionResolver") HandlerExceptionResolver springs) {
@@ -254,6 +285,17 @@ class ErrorResponseTest {
     @EnumSource(names = {"MVC", "WEBFLUX"})
     void aRefusalInAFilterOrAFunctionalEndpointIsAnsweredToo(Library stack) {
         assertThat(assertAnswered(stack, "/elsewhere", REFUSALS.get(0))).contains("urn:lockonce:lock:busy");
+    }
+
+    @Test
+    void aCatchAllIsCorrectedForAReactiveHandlerWithNoResult() {
+        try (LockHandle held = WEBFLUX.bean(LockTemplate.class).acquire(LockRequest.of("secret-void"))) {
+            assertThat(assertAnswered(Library.WEBFLUX, "/no-content", REFUSALS.get(0)))
+                    .startsWith("{\"msg\":");
+        }
+        assertThat(WEBFLUX.post("/no-content/conflict", "first").statusCode()).isEqualTo(204);
+        assertThat(assertAnswered(Library.WEBFLUX, "/no-content", REFUSALS.get(2)))
+                .startsWith("{\"msg\":");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.lockonce.idempotent.internal.advice.ThreadContext;
 import io.lockonce.idempotent.internal.engine.AsyncCall;
 import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.CallResult;
+import io.lockonce.support.advice.FailureListener;
 import io.lockonce.support.advice.LockScope;
 import java.util.HashMap;
 import java.util.List;
@@ -177,6 +178,8 @@ record MonoAdvice(AsyncMethod method, List<ThreadContext> threadContexts) implem
             if (thrown == null) {
                 sink.success(callResult.result());
             } else if (!cancelled) {
+                context.<FailureListener>getOrEmpty(FailureListener.class)
+                        .ifPresent(listener -> listener.failed(thrown));
                 sink.error(thrown);
             } else if (begun) {
                 log.warn("{} failed after its subscriber had cancelled", method.description(), thrown);

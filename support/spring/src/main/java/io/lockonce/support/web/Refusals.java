@@ -44,7 +44,8 @@ final class Refusals {
          * rethrows an exception that was caused by a store's "connection reset", as if the client had gone.
          */
         boolean wasDropped(int status, @Nullable Object contentType) {
-            return status == HttpStatus.OK.value()
+            return hasHandler
+                    && status == HttpStatus.OK.value()
                     && contentType == null
                     && DisconnectedClientHelper.isClientDisconnectedException(forHandlers);
         }

@@ -1,5 +1,6 @@
 package io.lockonce.support.web;
 
+import io.lockonce.support.advice.FailureListener;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -82,6 +83,7 @@ final class WebFluxRefusalAdapter implements HandlerAdapter, DispatchExceptionHa
     private Context watchCall(Context context, ServerWebExchange exchange, Object handler) {
         BiFunction<Throwable, @Nullable Object, Throwable> hook = (thrown, value) ->
                 refusals.prepare(exchange, Operators.onOperatorError(null, thrown, value, context), handler);
-        return context.put(ERROR_HOOK, hook);
+        FailureListener listener = thrown -> refusals.prepare(exchange, thrown, handler);
+        return context.put(ERROR_HOOK, hook).put(FailureListener.class, listener);
     }
 }

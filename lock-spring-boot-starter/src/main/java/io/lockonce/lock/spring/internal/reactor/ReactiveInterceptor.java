@@ -5,6 +5,7 @@ import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.lock.spring.internal.advice.LockedMethod;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AsyncTypes;
+import io.lockonce.support.advice.FailureListener;
 import io.lockonce.support.advice.Resubscription;
 import java.util.Objects;
 import java.util.Optional;
@@ -86,15 +87,19 @@ final class ReactiveInterceptor implements MethodInterceptor {
             return Flux.error(e);
         }
         Flux<Object> call = Flux.deferContextual(context -> Flux.usingWhen(
-                Mono.fromSupplier(() -> new ReactiveScope(locked.locks(), request, context)),
-                scope -> scope.run(
-                        // AspectJ advice looks for the invocation on the thread, which is no longer the caller's.
-                        publisherOf(
-                                () -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone()), false),
-                        timeout -> publisherOf(() -> locked.handleTimeout(invocation, timeout), true)),
-                ReactiveScope::end,
-                (scope, failure) -> scope.endEarly(),
-                ReactiveScope::endEarly));
+                        Mono.fromSupplier(() -> new ReactiveScope(locked.locks(), request, context)),
+                        scope -> scope.run(
+                                // AspectJ advice looks for the invocation on the thread, which is no longer the
+                                // caller's.
+                                publisherOf(
+                                        () -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone()),
+                                        false),
+                                timeout -> publisherOf(() -> locked.handleTimeout(invocation, timeout), true)),
+                        ReactiveScope::end,
+                        (scope, failure) -> scope.endEarly(),
+                        ReactiveScope::endEarly)
+                .doOnError(failure -> context.<FailureListener>getOrEmpty(FailureListener.class)
+                        .ifPresent(listener -> listener.failed(failure))));
         // Create the transaction context here, so that ReactiveScope can see the method's own transaction.
         return transactional
                 ? call.contextWrite(TransactionContextManager.getOrCreateContext())
