@@ -2,10 +2,7 @@ package io.lockonce.integrations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import ch.qos.logback.classic.Level;
-import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
-import ch.qos.logback.core.read.ListAppender;
 import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.lock.LockException;
@@ -29,7 +26,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -369,18 +365,10 @@ class ErrorResponseTest {
     @ParameterizedTest
     @EnumSource(names = {"MVC", "WEBFLUX"})
     void theDetailGoesToTheLogAndToAHandlerThatNamesTheException(Library stack) {
-        Logger logger = (Logger) LoggerFactory.getLogger("io.lockonce.lock.spring.internal.web");
-        ListAppender<ILoggingEvent> log = new ListAppender<>();
-        log.start();
-        logger.setLevel(Level.INFO);
-        logger.addAppender(log);
-        try {
-            assertThat(post(stack, "/envelope/now/busy").body()).doesNotContain("secret");
-        } finally {
-            logger.detachAppender(log);
-            logger.setLevel(null);
-        }
-        assertThat(log.list).singleElement().asString().contains(RefusingApi.KEY, "secret-host");
+        List<ILoggingEvent> log = Logs.of(
+                "io.lockonce.lock.spring.internal.web",
+                () -> assertThat(post(stack, "/envelope/now/busy").body()).doesNotContain("secret"));
+        assertThat(log).singleElement().asString().contains(RefusingApi.KEY, "secret-host");
 
         String[] texts = post(stack, "/naming/now/busy").body().split("\\|", -1);
         assertThat(texts[0]).contains(RefusingApi.KEY, "secret-host");

@@ -88,7 +88,12 @@ class ReplayedBodyTest {
         String key = Runs.newKey();
 
         assertThat(APP.post("/large", key, "Idempotency-Key", key).body()).hasSize(300_000 * "\"run 1\",".length() + 1);
-        assertThat(APP.post("/large", key, "Idempotency-Key", key).body()).contains("too large");
+        Runnable duplicate =
+                () -> assertThat(APP.post("/large", key, "Idempotency-Key", key).body())
+                        .contains("urn:lockonce:idempotent:result-unavailable");
+        assertThat(Logs.of("io.lockonce.idempotent.internal.web", duplicate))
+                .anyMatch(event -> event.getThrowableProxy() != null
+                        && event.getThrowableProxy().getMessage().contains("too large"));
         assertThat(Runs.of(key)).isOne();
     }
 }
