@@ -13,12 +13,18 @@ import javax.sql.DataSource;
 import org.commonmark.node.FencedCodeBlock;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** Runs the tutorial's own files and commands. Its two bugs are unrelated, so one start shows both. */
+@ExtendWith(OutputCaptureExtension.class)
 class TutorialTest {
 
     private static final Page PAGE = Page.read(Repository.ROOT.resolve("docs/tutorial.md"));
+
+    private static final List<String> LOG_LINES = List.of("Locks use redis", "Idempotency records use jdbc");
 
     @AutoClose
     private static final RedisServer REDIS = RedisServer.start();
@@ -29,7 +35,7 @@ class TutorialTest {
     Path folder;
 
     @Test
-    void withoutTheAnnotationsItOversellsAndChargesTwice() throws Exception {
+    void withoutTheAnnotationsItOversellsAndChargesTwice(CapturedOutput log) throws Exception {
         List<ProjectFile> files = PAGE.projectFiles().stream()
                 .filter(file -> !file.content().contains("import io.lockonce"))
                 .toList();
@@ -39,16 +45,19 @@ class TutorialTest {
             transcripts.get(2).verify(shop);
 
             assertThat(shop.count("wallet where balance = 40")).isOne();
+            assertThat(log.getOut()).doesNotContain(LOG_LINES);
         }
     }
 
     @Test
-    void withThemItSellsOnceAndReplays() throws Exception {
+    void withThemItSellsOnceAndReplays(CapturedOutput log) throws Exception {
         try (RunningExample shop = new RunningExample(PAGE.projectFiles(), folder, REDIS)) {
             raceTwoBuyers(shop, transcripts.get(1), 1);
             transcripts.subList(3, transcripts.size()).forEach(transcript -> transcript.verify(shop));
 
             assertThat(shop.count("wallet where balance = 60")).isOne();
+            assertThat(log.getOut()).contains(LOG_LINES);
+            assertThat(Page.text(PAGE.document())).contains(LOG_LINES);
         }
     }
 
