@@ -52,7 +52,6 @@ class RedisStoreTest extends LeaseContract {
         try (RedisServer cache = RedisServer.start("--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lfu")) {
             assertThatThrownBy(() -> start(port -> cache.port()))
                     .isInstanceOf(SetupException.class)
-                    .isInstanceOf(SetupException.class)
                     .hasMessageContaining("allkeys-lfu");
 
             try (RunningApplication accepting = start(port -> cache.port(), "lockonce.redis.accept-eviction=true")) {

@@ -3,6 +3,7 @@ package io.lockonce.lock.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockMode;
 import io.lockonce.support.SetupException;
 import jakarta.annotation.PostConstruct;
@@ -11,16 +12,19 @@ import java.lang.annotation.RetentionPolicy;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.mockito.Mockito;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
@@ -258,6 +262,28 @@ class StartUpCheckTest {
         TestApps.assertRefused(
                 TestApps.local().withBean(Fine.class).withUserConfiguration(UsedByAProcessor.class),
                 "has not been given its proxy");
+    }
+
+    static class BehindAnInterface implements BooleanSupplier {
+
+        @Override
+        @DistributedLock(name = "work")
+        public boolean getAsBoolean() {
+            return LockHandle.current().isHeld();
+        }
+    }
+
+    @Test
+    void jdkProxiesWorkWithoutAspectJ() {
+        TestApps.local()
+                .withClassLoader(new FilteredClassLoader("org.aspectj"))
+                .withPropertyValues("spring.aop.proxy-target-class=false")
+                .withBean(BehindAnInterface.class)
+                .run(context -> {
+                    BooleanSupplier bean = context.getBean(BooleanSupplier.class);
+                    assertThat(AopUtils.isJdkDynamicProxy(bean)).isTrue();
+                    assertThat(bean.getAsBoolean()).isTrue();
+                });
     }
 
     @Test

@@ -12,6 +12,8 @@ import java.lang.annotation.Target;
  * Keeps a Spring test's locks and idempotency records in memory, whichever backend or store the application names.
  * Its other settings stay in force. The test can inject {@link TestLocks}.
  *
+ * <p>It also adds the starters to a slice such as {@code @WebMvcTest}, in which their annotations would do nothing.
+ *
  * <p>After each test method, rivals are closed, minimum holds end and idempotency records are deleted. Locks that the
  * application still holds on other threads stay. A method that leaves a lock open on its own thread fails, since
  * the next would re-enter it.

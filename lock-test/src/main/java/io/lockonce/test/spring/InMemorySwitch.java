@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.test.context.ContextConfigurationAttributes;
@@ -15,6 +17,7 @@ import org.springframework.test.context.ContextCustomizer;
 import org.springframework.test.context.ContextCustomizerFactory;
 import org.springframework.test.context.MergedContextConfiguration;
 import org.springframework.test.context.TestContextAnnotationUtils;
+import org.springframework.util.ClassUtils;
 
 /**
  * Finds {@link InMemoryLockonce} on a test class. It then gives the starters, which this module cannot depend on, the
@@ -24,6 +27,7 @@ final class InMemorySwitch implements ContextCustomizerFactory {
 
     static final String TEST_LOCKS = "lockonceTestLocks";
 
+    private static final String BOOT = "org.springframework.boot.autoconfigure.AutoConfiguration";
     private static final String ENGINE = "lockonceLockTemplate";
 
     @Override
@@ -57,6 +61,10 @@ final class InMemorySwitch implements ContextCustomizerFactory {
 
         @Override
         public void customizeContext(ConfigurableApplicationContext context, MergedContextConfiguration merged) {
+            if (ClassUtils.isPresent(BOOT, context.getClassLoader())
+                    && context.getBeanFactory() instanceof BeanDefinitionRegistry registry) {
+                registry.registerBeanDefinition("lockonceTestStarters", new RootBeanDefinition(StarterImports.class));
+            }
             context.addBeanFactoryPostProcessor(beans -> switchToMemory(context));
         }
     }

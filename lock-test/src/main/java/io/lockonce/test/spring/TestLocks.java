@@ -129,7 +129,7 @@ public final class TestLocks {
     private void requireEngine() {
         if (backends.stream().noneMatch(TestBackend::isInUse)) {
             throw new IllegalStateException("This test's context has no lock engine, so nothing in it takes locks."
-                    + " Use @SpringBootTest, or add @ImportAutoConfiguration(LockAutoConfiguration.class).");
+                    + " Add lock-spring-boot-starter, and do not exclude its auto-configuration.");
         }
     }
 }

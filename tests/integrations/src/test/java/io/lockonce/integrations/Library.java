@@ -11,6 +11,8 @@ enum Library {
     LOCKS("io.lockonce.lock"),
     JDBC("boot.jdbc", "boot.transaction"),
     JPA("boot.hibernate"),
+    FLYWAY("boot.flyway"),
+    HEALTH("boot.health", "boot.micrometer"),
     REDIS("boot.data.redis"),
     KAFKA("boot.kafka"),
     MVC("boot.tomcat", "boot.servlet", "boot.webmvc", "boot.http.converter", "boot.jackson"),
@@ -29,6 +31,13 @@ enum Library {
     static String autoConfigurationsOutside(List<Library> wanted) {
         return ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
                 .filter(name -> wanted.stream().noneMatch(library -> library.has(name)))
+                .collect(Collectors.joining(","));
+    }
+
+    /** Returns the auto-configurations of both starters, as {@link #autoConfigurationsOutside} does. */
+    static String lockonce() {
+        return ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+                .filter(name -> name.startsWith("io.lockonce."))
                 .collect(Collectors.joining(","));
     }
 

@@ -209,6 +209,7 @@ class InMemoryLockonceTest {
 
     @InMemoryLockonce
     @ContextConfiguration(classes = OwnBackend.class)
+    @TestPropertySource(properties = "spring.autoconfigure.exclude=io.lockonce.lock.spring.LockAutoConfiguration")
     static class WithoutEngine {}
 
     @InMemoryLockonce

@@ -54,7 +54,7 @@ public final class IdempotencyAdviceConfiguration {
     static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(Step.ANNOTATIONS, Position.IDEMPOTENCY, beans, method -> {
             beans.getBean(USAGE, StarterUsage.class).markInUse();
-            return AnnotationReader.interceptorFor(method);
+            return SetupCheck.completing(beans, () -> AnnotationReader.interceptorFor(method));
         });
     }
 

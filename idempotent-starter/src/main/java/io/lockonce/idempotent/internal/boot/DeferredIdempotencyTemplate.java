@@ -7,9 +7,12 @@ import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.Outcome;
 import io.lockonce.idempotent.TransitionRequest;
 import io.lockonce.idempotent.VersionRequest;
+import io.lockonce.support.SetupException;
+import io.lockonce.support.check.SetupCheck;
 import io.lockonce.support.check.SetupProblems;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.ParameterizedTypeReference;
 
 /**
@@ -18,53 +21,66 @@ import org.springframework.core.ParameterizedTypeReference;
  */
 final class DeferredIdempotencyTemplate implements IdempotencyTemplate {
 
+    private final BeanFactory beans;
     private final Supplier<IdempotencyTemplate> setUp;
     private volatile @Nullable IdempotencyTemplate target;
 
-    DeferredIdempotencyTemplate(Supplier<IdempotencyTemplate> setUp) {
+    DeferredIdempotencyTemplate(BeanFactory beans, Supplier<IdempotencyTemplate> setUp) {
+        this.beans = beans;
         this.setUp = setUp;
     }
 
     @Override
     public <T, E extends Throwable> T execute(
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
-        return target().execute(request, resultType, work);
+        return call(() -> target().execute(request, resultType, work));
     }
 
     @Override
     public <T, E extends Throwable> Outcome<T> transition(TransitionRequest<?> request, IdempotentWork<T, E> work)
             throws E {
-        return target().transition(request, work);
+        return call(() -> target().transition(request, work));
     }
 
     @Override
     public <T, E extends Throwable> Outcome<T> change(VersionRequest request, IdempotentWork<T, E> work) throws E {
-        return target().change(request, work);
+        return call(() -> target().change(request, work));
     }
 
     @Override
     public String issueToken(String name) {
-        return target().issueToken(name);
+        return call(() -> target().issueToken(name));
     }
 
     @Override
     public KeyState lookUp(IdempotencyRequest request) {
-        return target().lookUp(request);
+        return call(() -> target().lookUp(request));
     }
 
     @Override
     public boolean forget(IdempotencyRequest request) {
-        return target().forget(request);
+        return call(() -> target().forget(request));
     }
 
     @Override
     public boolean abort(IdempotencyRequest request) {
-        return target().abort(request);
+        return call(() -> target().abort(request));
     }
 
     @Override
     public void resolve(IdempotencyRequest request, @Nullable Object result) {
-        target().resolve(request, result);
+        call(() -> {
+            target().resolve(request, result);
+            return true;
+        });
+    }
+
+    private <T, E extends Throwable> T call(IdempotentWork<T, E> call) throws E {
+        try {
+            return call.run();
+        } catch (SetupException e) {
+            throw SetupCheck.withOtherProblems(beans, e);
+        }
     }
 
     /** It takes no lock, because setting up creates beans. Two templates made in a race share all their parts. */

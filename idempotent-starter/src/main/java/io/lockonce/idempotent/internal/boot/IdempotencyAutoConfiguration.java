@@ -32,6 +32,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -61,7 +62,6 @@ public final class IdempotencyAutoConfiguration {
     @Bean(RecordStoreProvider.OWNER_BEAN)
     @DependsOnDatabaseInitialization
     RecordStoreRegistry lockonceIdempotencyStores(
-            IdempotencyProperties properties,
             List<RecordStoreProvider> providers,
             JdbcStoreProvider jdbc,
             TransactionPlans plans,
@@ -69,8 +69,12 @@ public final class IdempotencyAutoConfiguration {
             Environment environment,
             StoreLifecycle lifecycle) {
         boolean inMemory = environment.getProperty(IN_MEMORY, Boolean.class, false);
+        // Read by itself, so that another setting which cannot be read does not hide the store's problems.
+        String store = Binder.get(environment)
+                .bind("lockonce.idempotent.store", String.class)
+                .orElse(null);
         return lifecycle.manage(new RecordStoreRegistry(
-                new StoreChoice(providers, properties.store(), inMemory),
+                new StoreChoice(providers, store, inMemory),
                 jdbc,
                 plans,
                 results,
@@ -104,7 +108,7 @@ public final class IdempotencyAutoConfiguration {
     @Bean
     IdempotencyTemplate lockonceIdempotencyTemplate(
             ListableBeanFactory beans, @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage) {
-        return new DeferredIdempotencyTemplate(() -> {
+        return new DeferredIdempotencyTemplate(beans, () -> {
             usage.markInUse();
             return new DefaultIdempotencyTemplate(
                     beans.getBean(IdempotencyEngine.class),

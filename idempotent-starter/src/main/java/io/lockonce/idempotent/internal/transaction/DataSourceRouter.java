@@ -81,7 +81,8 @@ final class DataSourceRouter {
             Object found = type.isInstance(source) ? source : source.isWrapperFor(type) ? source.unwrap(type) : null;
             Object behindProxy = found == null ? null : AopProxyUtils.getSingletonTarget(found);
             return behindProxy != null ? behindProxy : found;
-        } catch (SQLException notAWrapper) {
+        } catch (SQLException | IllegalStateException notAWrapper) {
+            // Spring's router asks its target, and throws if this thread has none.
             return null;
         }
     }

@@ -1,8 +1,10 @@
 package io.lockonce.support.messaging;
 
 import io.lockonce.support.AdviceOrder.Position;
+import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
+import io.lockonce.support.check.SetupCheck;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +36,8 @@ public abstract class ContainerPostProcessor extends AbstractAdvisingBeanPostPro
         MethodInterceptor advice = call -> {
             @Nullable Object[] arguments = call.getArguments();
             if (arguments[1] != null) {
-                arguments[1] = preparing(arguments[1], call.getMethod().getParameterTypes()[1]);
+                boolean startsNow = arguments.length > 2 && Boolean.TRUE.equals(arguments[2]);
+                arguments[1] = preparing(arguments[1], call.getMethod().getParameterTypes()[1], startsNow);
             }
             return call.proceed();
         };
@@ -47,7 +50,7 @@ public abstract class ContainerPostProcessor extends AbstractAdvisingBeanPostPro
 
     @Override
     public final Object postProcessBeforeInitialization(Object bean, String name) {
-        prepare(bean, null);
+        prepareOrFail(bean, null);
         return bean;
     }
 
@@ -58,13 +61,27 @@ public abstract class ContainerPostProcessor extends AbstractAdvisingBeanPostPro
     /** Prepares the object if it is a container with an annotated listener. A bean has no endpoint. */
     protected abstract void prepare(Object candidate, @Nullable Object endpoint);
 
+    /** For a container that could start before the start-up check has reported. */
+    private void prepareOrFail(Object candidate, @Nullable Object endpoint) {
+        try {
+            prepare(candidate, endpoint);
+        } catch (SetupException e) {
+            throw SetupCheck.withOtherProblems(beans, e);
+        }
+    }
+
     /** Returns a proxy, since the factories' signatures differ between the supported versions. */
-    private Object preparing(Object factory, Class<?> type) {
+    private Object preparing(Object factory, Class<?> type, boolean startsNow) {
         MethodInterceptor advice = call -> {
             Object result = call.proceed();
             @Nullable Object[] arguments = call.getArguments();
             if (result != null && call.getMethod().getName().equals("createListenerContainer")) {
-                prepare(result, arguments.length == 0 ? null : arguments[0]);
+                Object endpoint = arguments.length == 0 ? null : arguments[0];
+                if (startsNow) {
+                    prepareOrFail(result, endpoint);
+                } else {
+                    SetupCheck.attempt(beans, () -> prepare(result, endpoint));
+                }
             }
             return result;
         };

@@ -116,8 +116,11 @@ public final class AdviceCheck implements SmartInstantiationAwareBeanPostProcess
                 (name, type) -> problems.attempt(() -> requireProxy(name, type, () -> beans.getSingleton(name))));
         products.forEach((name, type) -> problems.attempt(
                 () -> requireProxy(name, type, () -> beans.isSingleton(name) ? beans.getBean(name) : null)));
-        created.clear();
-        products.clear();
+    }
+
+    @Override
+    public void resume() {
+        started = false;
     }
 
     private void notice(String name, Class<?> type, Map<String, Class<?>> untilStarted) {

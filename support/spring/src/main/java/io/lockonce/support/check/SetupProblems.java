@@ -50,7 +50,11 @@ public final class SetupProblems {
         }
     }
 
-    private synchronized void add(RuntimeException failure) {
+    synchronized List<SetupException> found() {
+        return List.copyOf(found.values());
+    }
+
+    synchronized void add(RuntimeException failure) {
         for (Throwable cause : Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
                 .limit(MAX_CAUSES)
                 .toList()) {

@@ -45,17 +45,22 @@ final class LockAdviceConfiguration {
         SegmentCounts segments = new SegmentCounts();
         return new AnnotationAdvisor(List.of(DistributedLock.class), Position.LOCK, beans, method -> {
             beans.getBean(USAGE, StarterUsage.class).markInUse();
-            AtomicReference<MethodInterceptor> interceptor = new AtomicReference<>();
-            SetupProblems.checkAll(
-                    () -> {
-                        interceptor.set(LockedMethod.interceptorFor(method));
-                        segments.check(method);
-                    },
-                    () -> connectDefault(method),
-                    () -> beans.getBeanProvider(Listeners.class)
-                            .ifAvailable(all -> all.find(method, DistributedLock.class)));
-            return Objects.requireNonNull(interceptor.get());
+            return SetupCheck.completing(beans, () -> read(method, segments));
         });
+    }
+
+    private static MethodInterceptor read(AdvisedMethod method, SegmentCounts segments) {
+        AtomicReference<MethodInterceptor> interceptor = new AtomicReference<>();
+        SetupProblems.checkAll(
+                () -> {
+                    interceptor.set(LockedMethod.interceptorFor(method));
+                    segments.check(method);
+                },
+                () -> connectDefault(method),
+                () -> method.beans()
+                        .getBeanProvider(Listeners.class)
+                        .ifAvailable(all -> all.find(method, DistributedLock.class)));
+        return Objects.requireNonNull(interceptor.get());
     }
 
     /** Done apart from reading the annotation, so that a mistake in that does not hide a missing or unfit store. */

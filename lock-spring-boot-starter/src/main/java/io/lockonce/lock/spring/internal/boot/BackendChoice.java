@@ -6,6 +6,7 @@ import io.lockonce.lock.internal.store.BackendReplacer;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.internal.boot.BackendProvider.Trait;
 import io.lockonce.support.SetupException;
+import io.lockonce.support.check.SetupCheck;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -29,6 +30,7 @@ final class BackendChoice {
 
     private static final Logger log = LoggerFactory.getLogger(BackendChoice.class);
 
+    private final ConfigurableApplicationContext context;
     private final @Nullable String named;
     private final Collection<BackendProvider> providers;
     private final Map<String, Supplier<LockBackend>> available = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -48,6 +50,7 @@ final class BackendChoice {
     private final Map<String, Supplier<LockBackend>> builtIn = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
     BackendChoice(ConfigurableApplicationContext context, LockProperties properties) {
+        this.context = context;
         named = properties.backend();
         providers = context.getBeansOfType(BackendProvider.class).values();
         String prefix = Keys.requireValidPrefix(properties.prefix());
@@ -103,7 +106,8 @@ final class BackendChoice {
 
     /** Returns a builder with every backend. None is made, and no default is chosen, until a lock needs it. */
     LockEngine.Builder engine() {
-        LockEngine.Builder engine = LockEngine.builderWithDefault(this::chooseDefault);
+        LockEngine.Builder engine =
+                LockEngine.builderWithDefault(() -> SetupCheck.completing(context, this::chooseDefault));
         available.forEach((name, factory) -> engine.backend(name, () -> make(name, factory)));
         builtIn.forEach(engine::replaceable);
         return engine;

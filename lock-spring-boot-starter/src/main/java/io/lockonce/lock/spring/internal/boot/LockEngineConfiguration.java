@@ -5,6 +5,7 @@ import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.boot.DatabaseReadiness;
 import io.lockonce.support.boot.StarterUsage;
+import io.lockonce.support.check.SetupCheck;
 import io.lockonce.support.check.SetupProblems;
 import io.lockonce.support.check.SetupRegistrar;
 import java.util.Map;
@@ -35,7 +36,7 @@ public final class LockEngineConfiguration {
     LockEngine lockonceLockTemplate(ConfigurableApplicationContext context, @Qualifier(USAGE) StarterUsage usage) {
         return LockEngine.deferred(() -> {
             usage.markInUse();
-            return SetupProblems.unwrapping(() -> builder(context));
+            return SetupCheck.completing(context, () -> SetupProblems.unwrapping(() -> builder(context)));
         });
     }
 
