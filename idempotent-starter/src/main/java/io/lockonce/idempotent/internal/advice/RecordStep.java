@@ -98,6 +98,9 @@ final class RecordStep implements Step {
                                 declared.type(),
                                 store.joinsTransactions(strategy, sample.transactional(), true));
         recorder = store.recorder(sample, plan, TransactionPlans.name(method));
+        if (async == null && !sample.transactional()) {
+            beans.getBean(TransactionPlans.class).noteLeased(method);
+        }
         if (strategy == Strategy.TOKEN) {
             beans.getBean(IssuedTokens.class).declare(name, sample.anonymous());
         }

@@ -32,6 +32,7 @@ public final class TransactionPlans {
 
     private final ConfigurableListableBeanFactory beans;
     private final IsolationRequests isolationRequests;
+    private final OpenInViewWarning openInView = new OpenInViewWarning();
     private final Map<PlatformTransactionManager, ManagedDatabase> databases = new ConcurrentHashMap<>();
 
     /** The transaction advice on each bean class's proxy, which need not come from an advisor that is a bean. */
@@ -105,6 +106,11 @@ public final class TransactionPlans {
                 definition,
                 thrown -> all.stream().allMatch(each -> isExempt(each.attribute(), thrown)),
                 null);
+    }
+
+    /** Notes a method that has {@code transactional = false}, to warn if that will not free its connection. */
+    public void noteLeased(AdvisedMethod method) {
+        openInView.checkFor(method);
     }
 
     /** Refuses an asynchronous method's own transaction, which would end without regard to its record. */
