@@ -1,11 +1,9 @@
 package io.lockonce.jdbc;
 
-import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -14,7 +12,7 @@ import org.springframework.util.ClassUtils;
  */
 public final class SideConnections implements AutoCloseable {
 
-    private static final int TIMEOUT_MILLIS = 5_000;
+    static final int TIMEOUT_MILLIS = 5_000;
     private static final boolean HIKARI =
             ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", SideConnections.class.getClassLoader());
 
@@ -35,7 +33,7 @@ public final class SideConnections implements AutoCloseable {
     }
 
     private static SideConnections copyOr(DataSource application, ConnectionSource otherwise) {
-        return new SideConnections(Objects.requireNonNullElse(HIKARI ? PoolCopy.of(application) : null, otherwise));
+        return new SideConnections(Objects.requireNonNullElse(HIKARI ? HikariCopy.of(application) : null, otherwise));
     }
 
     /** Runs the work on a connection in auto-commit mode, with a network timeout. */
@@ -70,46 +68,5 @@ public final class SideConnections implements AutoCloseable {
     @Override
     public void close() {
         source.close();
-    }
-
-    private record PoolCopy(HikariDataSource pool) implements ConnectionSource {
-
-        /** Does not unwrap: a data source that routes by tenant would return the pool of the current tenant. */
-        static @Nullable ConnectionSource of(DataSource application) {
-            if (!(application instanceof HikariDataSource pool)) {
-                return null;
-            }
-            HikariDataSource copy = new HikariDataSource();
-            pool.copyStateTo(copy);
-            copy.setPoolName("lockonce");
-            copy.setMaximumPoolSize(4);
-            copy.setMinimumIdle(0);
-            copy.setConnectionTimeout(TIMEOUT_MILLIS);
-            copy.setAutoCommit(true);
-            copy.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
-            copy.setRegisterMbeans(false);
-            copy.setMetricsTrackerFactory(null);
-            copy.setMetricRegistry(null);
-            copy.setHealthCheckRegistry(null);
-            return new PoolCopy(copy);
-        }
-
-        @Override
-        public Connection take() throws SQLException {
-            return pool.getConnection();
-        }
-
-        @Override
-        public void giveBack(Connection connection, boolean failed) throws SQLException {
-            if (failed) {
-                pool.evictConnection(connection);
-            }
-            connection.close();
-        }
-
-        @Override
-        public void close() {
-            pool.close();
-        }
     }
 }
