@@ -92,7 +92,18 @@ final class AcquireBatch {
             deleteExpiredHolders(due);
             table.insert(connection, due, false, seen.now(), seen.now() + RESERVATION_MILLIS);
             seen = table.read(connection, LockTable.keys(asking));
+            if (due.stream().anyMatch(this::isMissing)
+                    && table.reads().recheck(connection, same -> LockTrial.readOwnWrite(table, same))) {
+                seen = table.read(connection, LockTable.keys(asking));
+            }
         }
+    }
+
+    /** Only another exclusive holder keeps a reservation out. Either that has just left, or the read was stale. */
+    private boolean isMissing(Claim claim) {
+        KeyRows rows = seen.of(claim.key());
+        return rows.holderRowOf(claim).isEmpty()
+                && (claim.shares() || rows.holders().isEmpty());
     }
 
     /** Grants or withdraws every holder row that these claims have. */

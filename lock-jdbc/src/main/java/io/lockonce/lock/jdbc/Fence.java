@@ -11,7 +11,7 @@ import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 
 /**
  * Keeps a holder that was paused past its lease from committing after a later holder has. It records the highest
- * fencing token of each key in the table {@code lockonce_fence}, as part of the caller's transaction.
+ * fencing token of each key in a table, {@code lockonce_fence} by default, as part of the caller's transaction.
  *
  * <p>It is for exclusive locks, on any backend; but all tokens for one key must come from the same backend. It is safe
  * for use by many threads.
@@ -23,12 +23,12 @@ public final class Fence {
     private final DataSource source;
     private final FenceTable table;
 
-    Fence(DataSource application, SchemaMode mode, Duration creationTimeout) {
+    Fence(DataSource application, JdbcTables tables, Duration creationTimeout) {
         // Transaction managers also unwrap this proxy, and bind the connection to its target.
         source = application instanceof TransactionAwareDataSourceProxy proxy
                 ? Objects.requireNonNull(proxy.getTargetDataSource(), "The DataSource proxy has no target.")
                 : application;
-        table = new FenceTable(source, mode, creationTimeout);
+        table = new FenceTable(source, tables.ofFence(), creationTimeout);
     }
 
     /**
@@ -38,9 +38,18 @@ public final class Fence {
      * @param schema when to create the table if it is missing, which is done on a second connection
      */
     public static Fence using(DataSource application, SchemaMode schema) {
+        return using(application, JdbcTables.of(schema));
+    }
+
+    /**
+     * As {@link #using(DataSource, SchemaMode)}, with a table of your choice.
+     *
+     * @throws IllegalArgumentException if two tables have one name
+     */
+    public static Fence using(DataSource application, JdbcTables tables) {
         return new Fence(
                 Objects.requireNonNull(application, "The DataSource is null."),
-                Objects.requireNonNull(schema, "The schema mode is null."),
+                Objects.requireNonNull(tables, "The tables are null."),
                 CREATION_TIMEOUT);
     }
 
@@ -90,7 +99,7 @@ public final class Fence {
             throw new LockLostException(
                     key,
                     "The lock " + Keys.quote(key) + " has had a later holder: its token " + token + " is below "
-                            + highest + ", the highest in lockonce_fence.",
+                            + highest + ", the highest in " + table + ".",
                     null);
         }
     }

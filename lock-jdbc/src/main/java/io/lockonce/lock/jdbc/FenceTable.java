@@ -3,10 +3,11 @@ package io.lockonce.lock.jdbc;
 import io.lockonce.internal.Digests;
 import io.lockonce.internal.Keys;
 import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Ddl;
 import io.lockonce.jdbc.Schema;
-import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
+import io.lockonce.jdbc.TableSetup;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -24,29 +25,37 @@ import org.springframework.jdbc.core.JdbcTemplate;
 /** The SQL of the table behind {@link Fence}. It runs in the caller's transaction, and within its timeout. */
 final class FenceTable {
 
-    private static final String INSERT = "INSERT INTO lockonce_fence (id, lock_name, token) VALUES (?, ?, ?)";
+    static final String DEFAULT_NAME = "lockonce_fence";
 
     private final DataSource source;
-    private final SchemaMode mode;
+    private final TableSetup setup;
     private final Duration creationTimeout;
     private final JdbcTemplate jdbc;
 
     /** Null until the first use has found the table. */
-    private volatile @Nullable Database database;
+    private volatile @Nullable Found found;
 
-    FenceTable(DataSource source, SchemaMode mode, Duration creationTimeout) {
+    /** The table's database, and its name as SQL. */
+    private record Found(Database database, String table) {
+
+        String insert() {
+            return "INSERT INTO " + table + " (id, lock_name, token) VALUES (?, ?, ?)";
+        }
+    }
+
+    FenceTable(DataSource source, TableSetup setup, Duration creationTimeout) {
         this.source = source;
-        this.mode = mode;
+        this.setup = setup;
         this.creationTimeout = creationTimeout;
         jdbc = new JdbcTemplate(source);
     }
 
     /** Records the token, and returns the highest that the key has had. Its row stays locked. */
     long raise(String key, long token) {
-        Database known = database;
+        Found known = found;
         if (known == null) {
-            known = Objects.requireNonNull(jdbc.execute((ConnectionCallback<Database>) this::requireTable));
-            database = known;
+            known = Objects.requireNonNull(jdbc.execute((ConnectionCallback<Found>) this::requireTable));
+            found = known;
         }
         try {
             return upsertAndRead(known, key, token);
@@ -61,27 +70,33 @@ final class FenceTable {
         }
     }
 
-    private Database requireTable(Connection transaction) throws SQLException {
-        Database found = Database.of(transaction);
-        Sql.Work<?> probe = probed ->
-                Sql.query(probed, "SELECT id, lock_name, token FROM lockonce_fence WHERE 1 = 0", (row, i) -> i);
-        new Schema("io/lockonce/lock/jdbc/fence-" + found.schemaFile(), mode, "lockonce.lock.jdbc", probe)
-                .requireDuring(transaction, source, creationTimeout);
-        return found;
+    @Override
+    public String toString() {
+        return setup.name().toString();
     }
 
-    private long upsertAndRead(Database dialect, String key, long token) {
+    private Found requireTable(Connection transaction) throws SQLException {
+        Database database = Database.of(transaction);
+        String table = setup.name().sql(transaction.getMetaData(), "");
+        Sql.Work<?> probe = probed ->
+                Sql.query(probed, "SELECT id, lock_name, token FROM " + table + " WHERE 1 = 0", (row, i) -> i);
+        new Schema(new Ddl("io/lockonce/lock/jdbc/fence-" + database.schemaFile(), DEFAULT_NAME), setup, probe)
+                .requireDuring(transaction, source, creationTimeout);
+        return new Found(database, table);
+    }
+
+    private long upsertAndRead(Found in, String key, long token) {
         byte[] name = key.getBytes(StandardCharsets.UTF_8);
         String id = Digests.hex("SHA-256", name);
-        if (dialect == Database.H2) {
-            upsertInSteps(id, name, token);
+        if (in.database() == Database.H2) {
+            upsertInSteps(in, id, name, token);
         } else {
-            String otherwise = dialect.updateOnDuplicate("id", "token = GREATEST(lockonce_fence.token, ?)");
-            jdbc.update(INSERT + otherwise, id, name, token, token);
+            String otherwise = in.database().updateOnDuplicate("id", "token = GREATEST(" + in.table() + ".token, ?)");
+            jdbc.update(in.insert() + otherwise, id, name, token, token);
         }
         // At REPEATABLE READ a plain read could show the row as it was before a later holder's commit.
-        List<Long> highest =
-                jdbc.query("SELECT token FROM lockonce_fence WHERE id = ? FOR UPDATE", (row, i) -> row.getLong(1), id);
+        List<Long> highest = jdbc.query(
+                "SELECT token FROM " + in.table() + " WHERE id = ? FOR UPDATE", (row, i) -> row.getLong(1), id);
         if (highest.isEmpty()) {
             throw new ConcurrencyFailureException(
                     "Another transaction has fenced the key " + Keys.quote(key) + " since this one began.");
@@ -90,11 +105,11 @@ final class FenceTable {
     }
 
     /** H2's MERGE fails if another transaction inserts the row meanwhile. */
-    private void upsertInSteps(String id, byte[] name, long token) {
-        String update = "UPDATE lockonce_fence SET token = GREATEST(token, ?) WHERE id = ?";
+    private void upsertInSteps(Found in, String id, byte[] name, long token) {
+        String update = "UPDATE " + in.table() + " SET token = GREATEST(token, ?) WHERE id = ?";
         if (jdbc.update(update, token, id) == 0) {
             try {
-                jdbc.update(INSERT, id, name, token);
+                jdbc.update(in.insert(), id, name, token);
             } catch (DuplicateKeyException insertedMeanwhile) {
                 jdbc.update(update, token, id);
             }

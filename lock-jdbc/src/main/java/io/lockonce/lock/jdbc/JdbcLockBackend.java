@@ -4,10 +4,13 @@ import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Daemons;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Scheduler;
+import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
+import io.lockonce.jdbc.TableProblems;
+import io.lockonce.jdbc.TableSetup;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
@@ -52,7 +55,7 @@ public final class JdbcLockBackend implements LockBackend {
     private static final long ENGINE_POLL_MILLIS = 300;
 
     private final SideConnections connections;
-    private final SchemaMode schema;
+    private final TableSetup setup;
     private final String prefix;
 
     // Renewals have their own thread, so that many waiters cannot delay them until a lease expires.
@@ -68,9 +71,9 @@ public final class JdbcLockBackend implements LockBackend {
     private final WakeUps wakeUps = new WakeUps(timers, key -> wake.accept(key));
     private volatile @Nullable LockTable table;
 
-    private JdbcLockBackend(DataSource application, SchemaMode schema, String prefix) {
+    private JdbcLockBackend(DataSource application, TableSetup setup, String prefix) {
         this.prefix = Keys.requireValidPrefix(prefix);
-        this.schema = schema;
+        this.setup = setup;
         connections = SideConnections.reservedFrom(application, 2);
     }
 
@@ -83,7 +86,16 @@ public final class JdbcLockBackend implements LockBackend {
      * @throws IllegalArgumentException if the prefix is not supported
      */
     public static JdbcLockBackend using(DataSource application, SchemaMode schema, String prefix) {
-        return new JdbcLockBackend(application, schema, prefix);
+        return using(application, JdbcTables.of(schema), prefix);
+    }
+
+    /**
+     * As {@link #using(DataSource, SchemaMode, String)}, with tables of your choice.
+     *
+     * @throws IllegalArgumentException if the prefix is not supported, or two tables have one name
+     */
+    public static JdbcLockBackend using(DataSource application, JdbcTables tables, String prefix) {
+        return new JdbcLockBackend(application, tables.ofLocks(), prefix);
     }
 
     @Override
@@ -94,7 +106,7 @@ public final class JdbcLockBackend implements LockBackend {
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
         wake = listener::wake;
-        return CompletableFuture.runAsync(() -> call(this::table), requestThread)
+        return CompletableFuture.runAsync(() -> call(this::tryOut), requestThread)
                 .whenComplete((done, failure) -> purge());
     }
 
@@ -204,11 +216,21 @@ public final class JdbcLockBackend implements LockBackend {
                 });
     }
 
+    /** Throws an {@link IllegalArgumentException} for what the database would refuse to a real call. */
+    private boolean tryOut(Connection connection) throws SQLException {
+        LockTable opened = table(connection);
+        try {
+            return LockTrial.everyOperation(opened, connection);
+        } catch (SQLException e) {
+            throw TableProblems.refusal(setup.name(), e);
+        }
+    }
+
     /** Opens the table at first use, and tries again after a failure: the database may be down at start-up. */
     private LockTable table(Connection connection) throws SQLException {
         LockTable known = table;
         if (known == null) {
-            known = LockTable.open(connection, schema, prefix);
+            known = LockTable.open(connection, setup, prefix);
             table = known;
         }
         return known;
@@ -230,6 +252,9 @@ public final class JdbcLockBackend implements LockBackend {
                 }
             });
         } catch (SQLException e) {
+            if (e instanceof PrimaryReads.StaleReadException) {
+                throw new LockBackendException(String.valueOf(e.getMessage()), e);
+            }
             // A wrong password, a missing table or a missing privilege will be no different on the next try.
             throw SqlError.LOGIN_REFUSED.matches(e) || SqlError.NO_ACCESS_TO_TABLE.matches(e)
                     ? new LockBackendException("The database refused: " + e.getMessage(), e)

@@ -2,9 +2,12 @@ package io.lockonce.lock.jdbc;
 
 import io.lockonce.internal.Digests;
 import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Ddl;
+import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.Schema;
-import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.TableName;
+import io.lockonce.jdbc.TableSetup;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.KeyPage;
 import java.nio.charset.StandardCharsets;
@@ -29,35 +32,49 @@ import java.util.stream.Stream;
  */
 final class LockTable {
 
+    static final String DEFAULT_NAME = "lockonce_lock";
+    static final String TOKENS_SUFFIX = "_fence";
+
     private static final String COLUMNS = "id, seat, owner_id, lock_name, token, arrived_at, expires_at";
     private static final int STRIPES = 64;
     private static final int PURGE_BATCH = 200;
 
     private final Database database;
     private final String prefix;
+    private final String locks;
+    private final String tokens;
+    private final PrimaryReads reads;
 
     /** The fence row that this JVM writes its tokens to. With one row for all JVMs, they would block each other. */
     private final int stripe = ThreadLocalRandom.current().nextInt(STRIPES);
 
-    private LockTable(Database database, String prefix) {
-        this.database = database;
+    private LockTable(Connection connection, TableName name, String prefix) throws SQLException {
         this.prefix = prefix;
+        database = Database.of(connection);
+        locks = name.sql(connection.getMetaData(), "");
+        tokens = name.sql(connection.getMetaData(), TOKENS_SUFFIX);
+        reads = new PrimaryReads(name, tokens, "token");
     }
 
     /** Throws an {@link IllegalArgumentException} if the database is not supported or a table is missing. */
-    static LockTable open(Connection connection, SchemaMode mode, String prefix) throws SQLException {
-        Database database = Database.of(connection);
-        Sql.Work<?> probe = probed -> Sql.query(
-                probed,
-                "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM lockonce_lock_fence f)"
-                        + " FROM lockonce_lock WHERE 1 = 0",
-                (row, i) -> i);
-        new Schema("io/lockonce/lock/jdbc/" + database.schemaFile(), mode, "lockonce.lock.jdbc", probe)
-                .require(connection);
-        return new LockTable(database, prefix);
+    static LockTable open(Connection connection, TableSetup setup, String prefix) throws SQLException {
+        LockTable table = new LockTable(connection, setup.name(), prefix);
+        String probe = "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM " + table.tokens + " f) FROM " + table.locks
+                + " WHERE 1 = 0";
+        Ddl ddl = new Ddl("io/lockonce/lock/jdbc/" + table.database.schemaFile(), DEFAULT_NAME);
+        new Schema(ddl, setup, probed -> Sql.query(probed, probe, (row, i) -> i)).require(connection);
+        return table;
+    }
+
+    PrimaryReads reads() {
+        return reads;
     }
 
     TableSnapshot read(Connection connection, Collection<String> keys) throws SQLException {
+        return reads.read(connection, same -> query(same, keys));
+    }
+
+    private TableSnapshot query(Connection connection, Collection<String> keys) throws SQLException {
         Map<String, String> keyById = new HashMap<>();
         keys.forEach(key -> keyById.put(id(key), key));
         Map<String, List<LockRow>> lockRows = new HashMap<>();
@@ -66,8 +83,8 @@ final class LockTable {
                 connection,
                 "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
                         + " FROM (SELECT "
-                        + database.now() + " AS now_ms, MAX(token) AS fence FROM lockonce_lock_fence) h"
-                        + " LEFT JOIN lockonce_lock l ON l.id IN " + placeholders(keyById.size()),
+                        + database.now() + " AS now_ms, MAX(token) AS fence FROM " + tokens + ") h"
+                        + " LEFT JOIN " + locks + " l ON l.id IN " + placeholders(keyById.size()),
                 (row, i) -> {
                     String id = row.getString(3);
                     if (id != null) {
@@ -102,14 +119,14 @@ final class LockTable {
                         expiresAt))
                 .sorted(Comparator.comparing(row -> row.get(0) + " " + row.get(1)))
                 .toList();
-        insertAbsent(connection, "lockonce_lock (" + COLUMNS + ")", "id", rows);
+        insertAbsent(connection, locks + " (" + COLUMNS + ")", "id", rows);
     }
 
     /** Records the token as the highest so far, before any holder gets it. */
     void raiseFence(Connection connection, long token) throws SQLException {
-        String raise = "UPDATE lockonce_lock_fence SET token = GREATEST(token, ?) WHERE stripe = ?";
+        String raise = "UPDATE " + tokens + " SET token = GREATEST(token, ?) WHERE stripe = ?";
         if (Sql.update(connection, raise, token, stripe) == 0) {
-            insertAbsent(connection, "lockonce_lock_fence (stripe, token)", "stripe", List.of(List.of(stripe, token)));
+            insertAbsent(connection, tokens + " (stripe, token)", "stripe", List.of(List.of(stripe, token)));
             Sql.update(connection, raise, token, stripe);
         }
     }
@@ -144,7 +161,7 @@ final class LockTable {
                 claims.stream().collect(Collectors.groupingBy(Claim::lease)).values()) {
             int found = update(
                     connection,
-                    "UPDATE lockonce_lock SET expires_at = " + database.now()
+                    "UPDATE " + locks + " SET expires_at = " + database.now()
                             + " + ?, token = CASE token WHEN 0 THEN ? ELSE token END"
                             + " WHERE seat <> owner_id AND expires_at > " + database.now() + " AND " + filter + " AND ",
                     alike,
@@ -152,7 +169,9 @@ final class LockTable {
                     token,
                     value);
             // The count does not tell which rows were updated, and some drivers do not count unchanged rows.
-            TableSnapshot after = found == alike.size() ? null : read(connection, keys(alike));
+            // A replica could confirm a lease that is gone.
+            TableSnapshot after =
+                    found == alike.size() ? null : reads.onPrimary(connection, same -> query(same, keys(alike)));
             alike.stream()
                     .filter(claim -> after == null || after.hasGranted(claim))
                     .forEach(extended::add);
@@ -164,7 +183,7 @@ final class LockTable {
     void revoke(Connection connection, String key, String owner) throws SQLException {
         Sql.update(
                 connection,
-                "UPDATE lockonce_lock SET token = -token WHERE id = ? AND owner_id = ?"
+                "UPDATE " + locks + " SET token = -token WHERE id = ? AND owner_id = ?"
                         + " AND seat <> owner_id AND token > 0",
                 id(key),
                 owner);
@@ -174,7 +193,7 @@ final class LockTable {
     KeyPage list(Connection connection, String afterId, int size) throws SQLException {
         List<Map.Entry<String, String>> rows = Sql.query(
                 connection,
-                "SELECT id, lock_name FROM lockonce_lock WHERE id > ? AND seat <> owner_id AND expires_at > "
+                "SELECT id, lock_name FROM " + locks + " WHERE id > ? AND seat <> owner_id AND expires_at > "
                         + database.now() + " ORDER BY id LIMIT " + size,
                 (row, i) -> Map.entry(row.getString(1), new String(row.getBytes(2), StandardCharsets.UTF_8)),
                 afterId);
@@ -190,19 +209,19 @@ final class LockTable {
 
     /** Deletes the claims' reservations. A delayed statement does not touch rows that have been granted since. */
     void withdraw(Connection connection, List<Claim> claims) throws SQLException {
-        update(connection, "DELETE FROM lockonce_lock WHERE seat <> owner_id AND token = 0 AND ", claims);
+        update(connection, "DELETE FROM " + locks + " WHERE seat <> owner_id AND token = 0 AND ", claims);
     }
 
     void extendWaiterRows(Connection connection, List<Claim> claims, long expiresAt) throws SQLException {
-        update(connection, "UPDATE lockonce_lock SET expires_at = ? WHERE seat = owner_id AND ", claims, expiresAt);
+        update(connection, "UPDATE " + locks + " SET expires_at = ? WHERE seat = owner_id AND ", claims, expiresAt);
     }
 
     void deleteWaiterRows(Connection connection, List<Claim> claims) throws SQLException {
-        update(connection, "DELETE FROM lockonce_lock WHERE seat = owner_id AND ", claims);
+        update(connection, "DELETE FROM " + locks + " WHERE seat = owner_id AND ", claims);
     }
 
     void delete(Connection connection, List<Claim> claims) throws SQLException {
-        update(connection, "DELETE FROM lockonce_lock WHERE ", claims);
+        update(connection, "DELETE FROM " + locks + " WHERE ", claims);
     }
 
     /** Deletes the holders' rows of these keys that had expired by then. */
@@ -215,7 +234,7 @@ final class LockTable {
     boolean purge(Connection connection) throws SQLException {
         List<Map.Entry<String, Long>> expired = Sql.query(
                 connection,
-                "SELECT id, expires_at FROM lockonce_lock WHERE expires_at <= " + database.now() + " LIMIT "
+                "SELECT id, expires_at FROM " + locks + " WHERE expires_at <= " + database.now() + " LIMIT "
                         + PURGE_BATCH,
                 (row, i) -> Map.entry(row.getString(1), row.getLong(2)));
         long latest = expired.stream().mapToLong(Map.Entry::getValue).max().orElse(0);
@@ -223,12 +242,11 @@ final class LockTable {
         return expired.size() == PURGE_BATCH;
     }
 
-    private static void deleteExpired(Connection connection, String filter, List<String> ids, long now)
-            throws SQLException {
+    private void deleteExpired(Connection connection, String filter, List<String> ids, long now) throws SQLException {
         if (!ids.isEmpty()) {
             Sql.update(
                     connection,
-                    "DELETE FROM lockonce_lock WHERE " + filter + "expires_at <= ? AND id IN "
+                    "DELETE FROM " + locks + " WHERE " + filter + "expires_at <= ? AND id IN "
                             + placeholders(ids.size()),
                     Stream.concat(Stream.of(now), ids.stream()).toArray());
         }

@@ -141,7 +141,8 @@ abstract class FenceContract extends LockRowContract {
     @Test
     void aPoolOfOneThatHasNoTwinFailsTheFirstCheckAndServesTheNext() {
         DataSource source = new DelegatingDataSource(poolOfOne());
-        Application app = new Application(source, new Fence(source, SchemaMode.ALWAYS, Duration.ofMillis(50)));
+        Application app =
+                new Application(source, new Fence(source, JdbcTables.of(SchemaMode.ALWAYS), Duration.ofMillis(50)));
         Pools.operator(url()).execute("DROP TABLE IF EXISTS lockonce_fence");
 
         assertThatThrownBy(() -> app.check(key, 5))

@@ -16,6 +16,7 @@ final class InterceptingDataSource extends DriverManagerDataSource {
 
     final List<String> sent = new CopyOnWriteArrayList<>();
     private final Queue<Map.Entry<String, Runnable>> steps = new ConcurrentLinkedQueue<>();
+    private volatile boolean armed;
 
     InterceptingDataSource(String url) {
         super(url);
@@ -25,6 +26,11 @@ final class InterceptingDataSource extends DriverManagerDataSource {
     InterceptingDataSource before(String start, Runnable action) {
         steps.add(Map.entry(start, action));
         return this;
+    }
+
+    /** Lets the actions run from now on. The statements of start-up come before that. */
+    void arm() {
+        armed = true;
     }
 
     boolean ranEveryAction() {
@@ -50,7 +56,7 @@ final class InterceptingDataSource extends DriverManagerDataSource {
     private void sending(String sql) {
         sent.add(sql);
         Map.Entry<String, Runnable> next = steps.peek();
-        if (next != null && sql.startsWith(next.getKey())) {
+        if (armed && next != null && sql.startsWith(next.getKey())) {
             steps.remove().getValue().run();
         }
     }

@@ -202,6 +202,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
         answer(closeLater(LockEngine.builder(backend).build()).connect());
         // The first purge is over by then, so it deletes no row that a test has set up.
         answer(backend.inspect(key));
+        statements.arm();
         closeLater(() -> assertThat(statements.ranEveryAction()).isTrue());
         return backend;
     }

@@ -4,6 +4,7 @@ import io.lockonce.internal.Daemons;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -11,39 +12,37 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.SmartDataSource;
-import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 /**
  * Checks that a table of Lockonce's exists, and creates it if the mode allows that.
  *
- * @param ddl the class path of the script that creates the table
- * @param properties the prefix of the {@code initialize-schema} property, for the message
  * @param probe a query that fails unless the table exists
  */
-public record Schema(String ddl, SchemaMode mode, String properties, Sql.Work<?> probe) {
+public record Schema(Ddl ddl, TableSetup setup, Sql.Work<?> probe) {
+
+    /** An index is named after its table, with this at the end. No other name that is made so is longer. */
+    static final String INDEX_SUFFIX = "_expiry";
 
     /**
      * Returns once the table exists. The connection must not be in a transaction.
      *
      * @throws IllegalArgumentException if the table is missing or cannot be read
+     * @throws SQLException if the database is down
      */
     public void require(Connection connection) throws SQLException {
         connection.setAutoCommit(true);
         try {
             probe.on(connection);
-        } catch (SQLException missing) {
-            if (!mode.appliesTo(connection.getMetaData().getURL())) {
-                throw new IllegalArgumentException(describe(missing), missing);
+        } catch (SQLException failure) {
+            if (!SqlError.NO_SUCH_TABLE.matches(failure)) {
+                throw TableProblems.refusal(setup.name(), failure);
+            } else if (!setup.mode().appliesTo(connection.getMetaData().getURL())) {
+                throw new IllegalArgumentException(TableProblems.missing(ddl, setup, connection), failure);
             }
-            // The script can fail when several instances start together, so only the second probe decides.
-            ResourceDatabasePopulator populator = new ResourceDatabasePopulator(new ClassPathResource(ddl));
-            populator.setContinueOnError(true);
-            populator.populate(connection);
-            new Schema(ddl, SchemaMode.NEVER, properties, probe).require(connection);
+            create(connection);
         }
     }
 
@@ -58,28 +57,56 @@ public record Schema(String ddl, SchemaMode mode, String properties, Sql.Work<?>
         SQLException missing = probeDuring(transaction);
         if (missing == null) {
             return;
-        }
-        boolean onlyConnection = source instanceof SmartDataSource smart
-                && !smart.shouldClose(DataSourceUtils.getTargetConnection(transaction));
-        if (onlyConnection || !mode.appliesTo(transaction.getMetaData().getURL())) {
-            throw new IllegalStateException(describe(missing), missing);
+        } else if (!SqlError.NO_SUCH_TABLE.matches(missing)) {
+            throw new IllegalStateException(
+                    TableProblems.refusal(setup.name(), missing).getMessage(), missing);
+        } else if (!setup.mode().appliesTo(transaction.getMetaData().getURL())) {
+            throw new IllegalStateException(TableProblems.missing(ddl, setup, transaction), missing);
+        } else if (source instanceof SmartDataSource smart
+                && !smart.shouldClose(DataSourceUtils.getTargetConnection(transaction))) {
+            throw notCreated("the DataSource has only one connection", transaction, missing);
         }
         // On this thread, a DataSource proxy would return the transaction's connection, and a full pool would block.
-        FutureTask<Boolean> creation = new FutureTask<>(() -> create(source));
+        FutureTask<Boolean> creation = new FutureTask<>(() -> createBeside(source));
         Daemons.named("lockonce-schema").newThread(creation).start();
         try {
             creation.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
-            throw notCreated(String.valueOf(e.getCause()), e);
+            throw e.getCause() instanceof IllegalArgumentException explained
+                    ? new IllegalStateException(explained.getMessage(), explained)
+                    : notCreated(String.valueOf(e.getCause()), transaction, e);
         } catch (TimeoutException e) {
-            throw notCreated("that needs a second connection, and none was free in time", e);
+            throw notCreated("that needs a second connection, and none was free in time", transaction, e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw notCreated("the thread was interrupted", e);
+            throw notCreated("the thread was interrupted", transaction, e);
         }
     }
 
-    private boolean create(DataSource source) throws SQLException {
+    /** The script can fail when several instances start together, so only a second probe decides. */
+    private void create(Connection connection) throws SQLException {
+        SQLException first = null;
+        for (String sql : ddl.withName(setup.name(), connection).split(";", 0)) {
+            try (Statement statement = connection.createStatement()) {
+                statement.execute(sql.strip());
+            } catch (SQLException e) {
+                first = first == null ? e : first;
+            }
+        }
+        try {
+            probe.on(connection);
+        } catch (SQLException failure) {
+            if (first == null || !SqlError.NO_SUCH_TABLE.matches(failure)) {
+                throw TableProblems.refusal(setup.name(), failure);
+            } else if (SqlError.READ_ONLY.matches(first) || SqlError.UNAVAILABLE.matches(first)) {
+                throw TableProblems.refusal(setup.name(), first);
+            }
+            throw new IllegalArgumentException(
+                    TableProblems.notCreated(ddl, setup, connection, String.valueOf(first.getMessage())), first);
+        }
+    }
+
+    private boolean createBeside(DataSource source) throws SQLException {
         DataSource pool = source instanceof LazyConnectionDataSourceProxy lazy ? lazy.getTargetDataSource() : null;
         try (SideConnections side = SideConnections.beside(pool != null ? pool : source)) {
             return side.use(connection -> {
@@ -96,7 +123,7 @@ public record Schema(String ddl, SchemaMode mode, String properties, Sql.Work<?>
         try {
             probe.on(transaction);
         } catch (SQLException e) {
-            if (!SqlError.NO_ACCESS_TO_TABLE.matches(e)) {
+            if (!SqlError.NO_ACCESS_TO_TABLE.matches(e) && !SqlError.NO_SUCH_TABLE.matches(e)) {
                 throw e;
             }
             transaction.rollback(before);
@@ -106,14 +133,8 @@ public record Schema(String ddl, SchemaMode mode, String properties, Sql.Work<?>
         return failure;
     }
 
-    private String describe(SQLException missing) {
-        return "Lockonce cannot read its table (" + missing.getMessage() + "). Create it with the DDL at classpath:"
-                + ddl + ", or set " + properties + ".initialize-schema=always.";
-    }
-
-    private IllegalStateException notCreated(String reason, Exception cause) {
-        return new IllegalStateException(
-                "Lockonce could not create its table: " + reason + ". Create it with the DDL at classpath:" + ddl + ".",
-                cause);
+    private IllegalStateException notCreated(String reason, Connection connection, Exception cause)
+            throws SQLException {
+        return new IllegalStateException(TableProblems.notCreated(ddl, setup, connection, reason), cause);
     }
 }

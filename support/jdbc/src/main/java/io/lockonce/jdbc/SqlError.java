@@ -1,6 +1,8 @@
 package io.lockonce.jdbc;
 
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTimeoutException;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -32,7 +34,19 @@ public enum SqlError {
     /** The schema does not exist, on PostgreSQL or H2. */
     UNKNOWN_SCHEMA(state("3F", "90079")),
     /** A table, a column or a privilege is missing. */
-    NO_ACCESS_TO_TABLE(state("42"));
+    NO_ACCESS_TO_TABLE(state("42")),
+    /** The table or its schema does not exist. */
+    NO_SUCH_TABLE(state("42P01", "42S02", "42S03", "42S04", "3F", "90079").or(code(1049))),
+    /** The table has no such column. */
+    NO_SUCH_COLUMN(state("42703", "42S22")),
+    /** The user lacks a privilege. */
+    NO_PRIVILEGE(state("42501", "90096").or(code(1044, 1142, 1143))),
+    /** The server, the session or the transaction is read-only. */
+    READ_ONLY(state("25006", "90097").or(code(1290, 1792, 1836))),
+    /** The connection is lost, or the server is stopping, overloaded or busy, so trying again can help. */
+    UNAVAILABLE(state("08", "40", "53", "55P03", "57", "58", "70", "90067", "90098", "90121", "90131", "HYT")
+            .or(code(1040, 1047, 1053, 1205, 1927))
+            .or(e -> e instanceof SQLTimeoutException || e instanceof SQLRecoverableException));
 
     private final Predicate<SQLException> test;
 

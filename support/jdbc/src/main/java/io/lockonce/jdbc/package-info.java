@@ -1,4 +1,7 @@
-/** Internal, except for {@link SchemaMode}. Connections, SQL dialects, error kinds and table checks. */
+/**
+ * Internal, except for {@link SchemaMode} and {@link MigrationTool}.
+ * Connections, SQL dialects, error kinds and table checks.
+ */
 @NullMarked
 package io.lockonce.jdbc;
 

@@ -30,6 +30,7 @@ class ApiRulesTest {
             "lock.spring.*",
             "lock.spring.integration.*",
             "lock.zookeeper.*",
+            "jdbc.MigrationTool",
             "jdbc.SchemaMode",
             "support.*",
             "test.*",

@@ -1,5 +1,8 @@
 package io.lockonce.databases;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.lockonce.idempotent.IdempotencyTemplate;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.lock.LockTemplate;
@@ -7,6 +10,7 @@ import io.lockonce.lock.spring.DistributedLock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -72,6 +76,13 @@ final class App implements AutoCloseable {
         return new App(beans);
     }
 
+    /** Returns the URL of a new database that has the tables of both stores. */
+    static String withTables(Server server) {
+        String url = server.newDatabase();
+        of(Work.class).on(url).start().close();
+        return url;
+    }
+
     static ConditionFactory eventually() {
         return Awaitility.await()
                 .dontCatchUncaughtExceptions()
@@ -108,6 +119,15 @@ final class App implements AutoCloseable {
         context.register(Base.class);
         context.refresh();
         return this;
+    }
+
+    /** Starts the application, which must fail, and returns the messages of the exception and its causes. */
+    String failure() {
+        Throwable failure = catchThrowable(() -> start().close());
+        assertThat(failure).as("the failure of start-up").isNotNull();
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .map(Throwable::getMessage)
+                .collect(Collectors.joining("\n"));
     }
 
     <T> T bean(Class<T> type) {

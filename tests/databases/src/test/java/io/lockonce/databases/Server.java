@@ -1,11 +1,17 @@
 package io.lockonce.databases;
 
 import io.lockonce.test.server.DatabaseServer;
+import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The databases of this module's tests. Each server starts at its first use, and lasts as long as the JVM. */
+/** The databases of this module's tests. Each server starts at its first use, and all test classes share it. */
 enum Server {
     POSTGRES,
     MARIADB,
@@ -23,6 +29,11 @@ enum Server {
         };
     }
 
+    /** Returns access to a database from outside any application. */
+    static JdbcTemplate operator(String url) {
+        return new JdbcTemplate(new DriverManagerDataSource(url));
+    }
+
     /** Returns the URL of the same MariaDB database for MySQL's driver. */
     static String forMySqlDriver(String url) {
         return url.replace("jdbc:mariadb:", "jdbc:mysql:").replace("sslMode=disable", "sslMode=DISABLED");
@@ -31,8 +42,20 @@ enum Server {
     private static Supplier<DatabaseServer> shared(Supplier<DatabaseServer> start) {
         return SingletonSupplier.of(() -> {
             DatabaseServer server = start.get();
-            Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+            Shutdown.STARTED.add(server);
             return server;
         });
+    }
+
+    /** Stops the servers after the last test class. */
+    static final class Shutdown implements BeforeAllCallback {
+
+        private static final List<DatabaseServer> STARTED = new CopyOnWriteArrayList<>();
+
+        @Override
+        public void beforeAll(ExtensionContext context) {
+            AutoCloseable stop = () -> STARTED.forEach(DatabaseServer::close);
+            context.getRoot().getStore(ExtensionContext.Namespace.GLOBAL).put(Shutdown.class, stop);
+        }
     }
 }

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -35,10 +36,11 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A lock inside a transaction at REPEATABLE READ is granted only if the work will see the last holder's commit. */
+@ExtendWith(Server.Shutdown.class)
 class SnapshotTest {
 
     private static final String URL = Server.MARIADB.newDatabase();
-    private static final JdbcTemplate RIVAL = new JdbcTemplate(new DriverManagerDataSource(URL));
+    private static final JdbcTemplate RIVAL = Server.operator(URL);
     private static final String READ = "SELECT units FROM stock";
     private static final String DYNAMIC = "spring.datasource.dynamic.";
 

@@ -1,18 +1,21 @@
 package io.lockonce.idempotent.internal.transaction;
 
 import io.lockonce.support.advice.Supertypes;
+import io.lockonce.support.transaction.TransactionTracker;
 import java.lang.reflect.Method;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** A data source that gives each thread a connection to the database that the thread has chosen. */
-final class DataSourceRouter {
+public final class DataSourceRouter {
 
     private static final String DYNAMIC = "com.baomidou.dynamic.datasource.ds.AbstractRoutingDataSource";
     private static final String DYNAMIC_CONTEXT =
@@ -34,6 +37,23 @@ final class DataSourceRouter {
         this.source = source;
         this.key = key;
         this.target = target;
+    }
+
+    /**
+     * Returns the data source, or one for the same databases that never gives out the connection of the caller's
+     * transaction. dynamic-datasource does that during a transaction of its own.
+     */
+    public static DataSource outsideTransactions(DataSource source) {
+        DataSourceRouter router = of(source);
+        if (router == null) {
+            return source;
+        }
+        return new DelegatingDataSource(source) {
+            @Override
+            public Connection getConnection() throws SQLException {
+                return (TransactionTracker.dynamic() == null ? source : router.target()).getConnection();
+            }
+        };
     }
 
     /** Returns the router that the data source is or wraps, Spring's or dynamic-datasource's, or null. */

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
+import io.lockonce.jdbc.ServerVersion;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
@@ -12,6 +13,19 @@ final class H2Writes implements NoWaitWrites {
     private static final List<SqlError> ROW_IS_TAKEN =
             List.of(SqlError.DUPLICATE_KEY, SqlError.LOCK_NOT_AVAILABLE, SqlError.CONCURRENT_UPDATE);
 
+    private final String table;
+    private final boolean skipsLocked;
+
+    H2Writes(String table, Connection connection) throws SQLException {
+        this.table = table;
+        skipsLocked = ServerVersion.of(connection).isAtLeast(2, 2);
+    }
+
+    @Override
+    public boolean skipsLocked() {
+        return skipsLocked;
+    }
+
     @Override
     public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
             throws SQLException {
@@ -21,7 +35,6 @@ final class H2Writes implements NoWaitWrites {
     /** No query sees an uncommitted row, so this tries to write it. */
     @Override
     public boolean isBeingWritten(Connection connection, String id) throws SQLException {
-        String table = RecordTable.NAME;
         String columns = " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
         connection.setAutoCommit(false);
         try {

@@ -6,14 +6,15 @@ import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.Reopenable;
 import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.idempotent.internal.transaction.DataSourceRouter;
 import io.lockonce.internal.Daemons;
 import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.jdbc.Database;
-import io.lockonce.jdbc.Schema;
-import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
-import io.lockonce.support.SetupException;
+import io.lockonce.jdbc.TableProblems;
+import io.lockonce.jdbc.TableSetup;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -46,24 +47,28 @@ public final class JdbcRecordStore implements RecordStore {
             Executors.newScheduledThreadPool(2, Daemons.named("lockonce-idempotent-jdbc"));
 
     /**
-     * Connects, and checks the table.
+     * Connects, checks the table, and tries each kind of statement on it.
      *
-     * @throws SetupException if the database is not supported or the table is missing
+     * @throws IllegalArgumentException if the database is not supported, or refuses any of that
      */
-    JdbcRecordStore(DataSource dataSource, SchemaMode schemaMode, Duration purgeInterval) {
+    JdbcRecordStore(DataSource dataSource, TableSetup setup, Duration purgeInterval) {
         this.dataSource = dataSource;
-        try (Connection connection = dataSource.getConnection()) {
+        DataSource outside = DataSourceRouter.outsideTransactions(dataSource);
+        try (Connection connection = outside.getConnection()) {
             Database database = Database.of(connection);
-            writes = NoWaitWrites.of(database, connection);
-            table = new RecordTable(database, writes);
-            String ddl = "io/lockonce/idempotent/" + database.schemaFile();
-            new Schema(ddl, schemaMode, "lockonce.idempotent.jdbc", each -> table.read(each, "")).require(connection);
+            String name = setup.name().sql(connection.getMetaData(), "");
+            RecordTable.require(database, name, setup, connection);
+            try {
+                writes = NoWaitWrites.of(database, name, connection);
+                table = new RecordTable(database, name, writes, new PrimaryReads(setup.name(), name, "expires_at"));
+                RecordTrial.everyOperation(table, writes, connection);
+            } catch (SQLException e) {
+                throw TableProblems.refusal(setup.name(), e);
+            }
         } catch (SQLException e) {
             throw JdbcAccess.failure(e);
-        } catch (IllegalArgumentException e) {
-            throw new SetupException(String.valueOf(e.getMessage()), "See lockonce.idempotent in the settings.");
         }
-        side = new Reopenable<>(() -> SideConnections.beside(dataSource), SideConnections::close);
+        side = new Reopenable<>(() -> SideConnections.beside(outside), SideConnections::close);
         long interval = purgeInterval.toMillis();
         background.scheduleWithFixedDelay(this::purge, interval, interval, TimeUnit.MILLISECONDS);
     }
@@ -115,7 +120,7 @@ public final class JdbcRecordStore implements RecordStore {
     @Override
     public ClaimOutcome claim(RecordClaim claim) {
         try {
-            return aside(connection -> table.claim(connection, claim, same -> table.read(same, claim.id())));
+            return aside(connection -> table.claim(connection, claim, same -> rowInTheWay(same, claim.id())));
         } catch (ConcurrencyFailureException e) {
             return new ClaimOutcome.Busy();
         }
@@ -179,12 +184,12 @@ public final class JdbcRecordStore implements RecordStore {
 
     @Override
     public boolean isClaimedInTransaction(String id) {
-        return aside(connection -> writes.isBeingWritten(connection, id));
+        return aside(connection -> table.reads().read(connection, same -> writes.isBeingWritten(same, id)));
     }
 
     @Override
     public boolean abortTransaction(String id) {
-        return aside(connection -> writes.abort(connection, id));
+        return aside(connection -> table.reads().read(connection, same -> writes.abort(same, id)));
     }
 
     @Override
@@ -207,6 +212,14 @@ public final class JdbcRecordStore implements RecordStore {
     public void close() {
         background.shutdownNow();
         side.close(true);
+    }
+
+    /** A row that kept an insert out and cannot be read is not committed yet, or else the read was stale. */
+    private Optional<RecordTable.Row> rowInTheWay(Connection connection, String id) throws SQLException {
+        Optional<RecordTable.Row> row = table.read(connection, id);
+        return row.isEmpty() && table.reads().recheck(connection, same -> RecordTrial.readOwnWrite(table, same))
+                ? table.read(connection, id)
+                : row;
     }
 
     private <T> T onSide(Sql.Work<T> work) throws SQLException {

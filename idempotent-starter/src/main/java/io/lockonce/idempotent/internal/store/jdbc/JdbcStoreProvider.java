@@ -1,13 +1,18 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
+import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.RecordStoreProvider;
 import io.lockonce.idempotent.internal.transaction.TransactionPlans;
 import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.jdbc.SqlError;
+import io.lockonce.jdbc.TableName;
+import io.lockonce.jdbc.TableSetup;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.boot.DatabaseReadiness;
 import io.lockonce.support.boot.OptionalBeans;
 import io.lockonce.support.boot.StoreAddress;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -39,6 +44,8 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
      * The JDBC store.
      *
      * @param initializeSchema When to create a missing table.
+     * @param schema Schema of the table, which on MySQL is a database. The connection's own if not set.
+     * @param table Name of the table of records.
      * @param transactionManager Bean name of the transaction manager to use where a method names none. Required with
      *     several data sources.
      * @param purgeInterval How often each instance deletes expired rows.
@@ -46,6 +53,8 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
     @ConfigurationProperties("lockonce.idempotent.jdbc")
     record StoreProperties(
             @DefaultValue("embedded") SchemaMode initializeSchema,
+            @Nullable String schema,
+            @DefaultValue("lockonce_idempotency") String table,
             @Nullable String transactionManager,
             @DefaultValue("1m") Duration purgeInterval) {}
 
@@ -91,7 +100,19 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
     /** Opens a store in one of the application's databases. */
     public JdbcRecordStore open(DataSource source) {
         DatabaseReadiness.requireDefaultRoute(source);
-        return new JdbcRecordStore(source, properties.initializeSchema(), properties.purgeInterval());
+        try {
+            TableName name = TableName.of(properties.schema(), properties.table(), "lockonce.idempotent.jdbc.table");
+            TableSetup setup = new TableSetup(name, properties.initializeSchema(), TableSetup.toolOf(context));
+            return new JdbcRecordStore(source, setup, properties.purgeInterval());
+        } catch (IllegalArgumentException e) {
+            // A database that is first used during a failover can be read-only for a moment.
+            if (context.isRunning()
+                    && e.getCause() instanceof SQLException cause
+                    && SqlError.READ_ONLY.matches(cause)) {
+                throw new IdempotencyStoreException(String.valueOf(e.getMessage()), cause);
+            }
+            throw new SetupException("The jdbc store cannot be used as it is set up.", String.valueOf(e.getMessage()));
+        }
     }
 
     /** Returns the transaction manager for work that names none, or throws a {@link SetupException}. */

@@ -15,13 +15,15 @@ final class MySqlWrites implements NoWaitWrites {
 
     private static final int STATEMENT_BYTES = 512;
 
+    private final String table;
     private final boolean mariaDb;
     private final boolean skipsLocked;
     private final boolean timeoutRollsBack;
     private final long maxPacket;
     private final boolean sendsHex;
 
-    MySqlWrites(Database database, Connection connection) throws SQLException {
+    MySqlWrites(Database database, String table, Connection connection) throws SQLException {
+        this.table = table;
         mariaDb = database == Database.MARIADB;
         ServerVersion version = ServerVersion.of(connection);
         skipsLocked = mariaDb ? version.isAtLeast(10, 6) : version.isAtLeast(8, 0);
@@ -84,8 +86,9 @@ final class MySqlWrites implements NoWaitWrites {
 
     @Override
     public boolean isBeingWritten(Connection connection, String id) throws SQLException {
-        String query = "SELECT 1 FROM " + RecordTable.NAME + " WHERE id = ?";
-        Statement read = sql -> Sql.query(connection, sql, (row, n) -> 1, id).isEmpty();
+        String query = "SELECT 1 FROM " + table + " WHERE id = ?";
+        // MySQL's driver would not take MariaDB's SET STATEMENT for a query. Only the lock matters, not the row.
+        Statement read = sql -> Sql.update(connection, sql, id) > 0;
         try {
             // Druid's SQL firewall cannot parse NOWAIT after a shared lock.
             var unused = waits()

@@ -13,11 +13,12 @@ import java.sql.SQLException;
  */
 interface NoWaitWrites {
 
-    static NoWaitWrites of(Database database, Connection connection) throws SQLException {
+    /** Returns the writes for a table that exists, whose name is given as SQL. */
+    static NoWaitWrites of(Database database, String table, Connection connection) throws SQLException {
         return switch (database) {
-            case POSTGRESQL -> new PostgresWrites();
-            case MYSQL, MARIADB -> new MySqlWrites(database, connection);
-            case H2 -> new H2Writes();
+            case POSTGRESQL -> new PostgresWrites(table, connection);
+            case MYSQL, MARIADB -> new MySqlWrites(database, table, connection);
+            case H2 -> new H2Writes(table, connection);
         };
     }
 
@@ -28,10 +29,10 @@ interface NoWaitWrites {
     /** Runs an update of the row with this id, which ends in a WHERE clause, unless the row is being written. */
     boolean update(Connection connection, String id, String sql, Object... values) throws SQLException;
 
-    /** Tells whether another transaction is writing the row. Needs a connection in auto-commit. */
+    /** Tells whether another transaction is writing the row. The connection must have written nothing. */
     boolean isBeingWritten(Connection connection, String id) throws SQLException;
 
-    /** Tells whether the server has SKIP LOCKED. MySQL 5.7 and MariaDB 10.5 do not. */
+    /** Tells whether the server has SKIP LOCKED. MySQL 5.7, MariaDB 10.5 and H2 2.1 do not. */
     default boolean skipsLocked() {
         return true;
     }

@@ -1,5 +1,8 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockonce.internal.Digests;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
@@ -30,6 +33,23 @@ final class PostgresWrites implements NoWaitWrites {
 
     private static final String GUARD_IF_READ_COMMITTED = "WITH guard AS (SELECT CASE WHEN " + ISOLATION
             + " <> 'read committed' THEN NULL " + TRY_LOCK + " END AS free)";
+
+    /** Makes the advisory locks of each table differ. It is 0 for the table that the default settings lead to. */
+    private final long tableKey;
+
+    PostgresWrites(String table, Connection connection) throws SQLException {
+        // By what the name leads to, so that two ways of naming one table agree.
+        tableKey = Sql.query(
+                        connection,
+                        "SELECT relname, nspname, pg_table_is_visible(c.oid) FROM pg_class c"
+                                + " JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = CAST(? AS regclass)",
+                        (row, number) -> row.getString(1).equals(RecordTable.DEFAULT_NAME) && row.getBoolean(3)
+                                ? 0
+                                : first64Bits(Digests.hex(
+                                        "SHA-256", (row.getString(2) + "." + row.getString(1)).getBytes(UTF_8))),
+                        table)
+                .get(0);
+    }
 
     @Override
     public boolean insert(Connection connection, String id, String tableAndColumns, String row, Object... values)
@@ -66,7 +86,7 @@ final class PostgresWrites implements NoWaitWrites {
     }
 
     /** Evaluates a condition on the holder of the id's advisory lock, which is false if there is none. */
-    private static boolean ofWriter(Connection connection, String condition, String id) throws SQLException {
+    private boolean ofWriter(Connection connection, String condition, String id) throws SQLException {
         String sql = "SELECT CASE WHEN d.datname = current_database() THEN " + condition + " ELSE false END"
                 + " FROM pg_locks l JOIN pg_stat_database d ON d.datid = l.database"
                 + " WHERE locktype = 'advisory' AND granted AND objsubid = 1"
@@ -93,7 +113,11 @@ final class PostgresWrites implements NoWaitWrites {
         return written;
     }
 
-    private static Object[] withLockKey(Object[] values, String id) {
-        return ObjectUtils.addObjectToArray(values, HexFormat.fromHexDigitsToLong(id, 0, 16), 0);
+    private Object[] withLockKey(Object[] values, String id) {
+        return ObjectUtils.addObjectToArray(values, first64Bits(id) ^ tableKey, 0);
+    }
+
+    private static long first64Bits(String digest) {
+        return HexFormat.fromHexDigitsToLong(digest, 0, 16);
     }
 }

@@ -7,8 +7,12 @@ import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.jdbc.Database;
+import io.lockonce.jdbc.Ddl;
+import io.lockonce.jdbc.PrimaryReads;
+import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
+import io.lockonce.jdbc.TableSetup;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -21,19 +25,37 @@ import org.jspecify.annotations.Nullable;
 /** The statements on the table of records, on whichever connection they are given. */
 final class RecordTable {
 
-    static final String NAME = "lockonce_idempotency";
+    static final String DEFAULT_NAME = "lockonce_idempotency";
 
+    private static final String COLUMNS =
+            "format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result";
     private static final String UNFINISHED = " WHERE id = ? AND owner_id = ? AND lease_end IS NOT NULL";
     private static final int PURGE_BATCH = 500;
 
     private final Database database;
+    private final String name;
     private final String now;
     private final NoWaitWrites writes;
+    private final PrimaryReads reads;
 
-    RecordTable(Database database, NoWaitWrites writes) {
+    /** {@code name} is the table's name as SQL. */
+    RecordTable(Database database, String name, NoWaitWrites writes, PrimaryReads reads) {
         this.database = database;
+        this.name = name;
         now = database.now();
         this.writes = writes;
+        this.reads = reads;
+    }
+
+    /** Returns once the table exists, or throws as {@link Schema#require} does. */
+    static void require(Database database, String name, TableSetup setup, Connection connection) throws SQLException {
+        String probe = "SELECT id, " + COLUMNS + " FROM " + name + " WHERE 1 = 0";
+        Ddl ddl = new Ddl("io/lockonce/idempotent/" + database.schemaFile(), DEFAULT_NAME);
+        new Schema(ddl, setup, probed -> Sql.query(probed, probe, (row, number) -> number)).require(connection);
+    }
+
+    PrimaryReads reads() {
+        return reads;
     }
 
     /**
@@ -42,19 +64,7 @@ final class RecordTable {
      * @param read finds the row that was in the way
      */
     ClaimOutcome claim(Connection connection, RecordClaim claim, Sql.Work<Optional<Row>> read) throws SQLException {
-        long lease = claim.lease().toMillis();
-        long keep = claim.keep().toMillis();
-        if (writes.insert(
-                connection,
-                claim.id(),
-                NAME + " (id, format_version, owner_id, fingerprint, user_digest, lease_end, expires_at)",
-                "?, " + StoredRecord.FORMAT + ", ?, ?, ?, " + now + " + ?, " + now + " + ?",
-                claim.id(),
-                claim.owner(),
-                claim.fingerprint(),
-                claim.user(),
-                lease,
-                keep)) {
+        if (insert(connection, claim)) {
             return new ClaimOutcome.Claimed();
         }
         Row row = read.on(connection).orElse(null);
@@ -66,27 +76,45 @@ final class RecordTable {
             boolean own = live.owner().equals(claim.owner()) && live.state() == KeyState.RUNNING;
             return own ? new ClaimOutcome.Claimed() : new ClaimOutcome.Found(live);
         }
-        boolean taken = writes.update(
+        return takeOver(connection, claim, row.owner()) ? new ClaimOutcome.Claimed() : new ClaimOutcome.Busy();
+    }
+
+    boolean insert(Connection connection, RecordClaim claim) throws SQLException {
+        return writes.insert(
                 connection,
                 claim.id(),
-                "UPDATE " + NAME + " SET format_version = " + StoredRecord.FORMAT + ", owner_id = ?, fingerprint = ?,"
+                name + " (id, format_version, owner_id, fingerprint, user_digest, lease_end, expires_at)",
+                "?, " + StoredRecord.FORMAT + ", ?, ?, ?, " + now + " + ?, " + now + " + ?",
+                claim.id(),
+                claim.owner(),
+                claim.fingerprint(),
+                claim.user(),
+                claim.lease().toMillis(),
+                claim.keep().toMillis());
+    }
+
+    /** Gives the claim that owner's row, if the row or its lease has expired. */
+    boolean takeOver(Connection connection, RecordClaim claim, String owner) throws SQLException {
+        return writes.update(
+                connection,
+                claim.id(),
+                "UPDATE " + name + " SET format_version = " + StoredRecord.FORMAT + ", owner_id = ?, fingerprint = ?,"
                         + " user_digest = ?, result = NULL, lease_end = " + now + " + ?, expires_at = " + now + " + ?"
                         + " WHERE id = ? AND owner_id = ? AND (expires_at <= " + now + " OR lease_end <= " + now + ")",
                 claim.owner(),
                 claim.fingerprint(),
                 claim.user(),
-                lease,
-                keep,
+                claim.lease().toMillis(),
+                claim.keep().toMillis(),
                 claim.id(),
-                row.owner());
-        return taken ? new ClaimOutcome.Claimed() : new ClaimOutcome.Busy();
+                owner);
     }
 
     int put(Connection connection, String id, String text, Duration retention) throws SQLException {
-        String update = "UPDATE " + NAME + " SET format_version = ?, result = ?, lease_end = NULL, expires_at = " + now
+        String update = "UPDATE " + name + " SET format_version = ?, result = ?, lease_end = NULL, expires_at = " + now
                 + " + ? WHERE id = ?";
         String insert =
-                "INSERT INTO " + NAME + " (format_version, result, expires_at, id, owner_id, fingerprint, user_digest)"
+                "INSERT INTO " + name + " (format_version, result, expires_at, id, owner_id, fingerprint, user_digest)"
                         + " VALUES (?, ?, " + now + " + ?, ?" + (", '" + StoredRecord.NOTE + "'").repeat(3) + ")";
         Object[] values = {StoredRecord.NOTE_FORMAT, text.getBytes(UTF_8), retention.toMillis(), id};
         if (Sql.update(connection, update, values) == 1) {
@@ -107,7 +135,7 @@ final class RecordTable {
      * Locks a name until the transaction ends, by writing a row. The row has already expired, so the purge deletes it.
      */
     int guard(Connection connection, String id) throws SQLException {
-        String into = " INTO " + NAME + " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
+        String into = " INTO " + name + " (id, format_version, owner_id, fingerprint, user_digest, expires_at)";
         String values = " VALUES (?, " + StoredRecord.FORMAT + ", '-', '-', '-', 0)";
         String sql = database == Database.H2
                 ? "MERGE" + into + " KEY (id)" + values
@@ -116,7 +144,7 @@ final class RecordTable {
     }
 
     boolean renew(Connection connection, RecordClaim claim) throws SQLException {
-        String sql = "UPDATE " + NAME + " SET lease_end = " + now + " + ?, expires_at = " + now + " + ?" + UNFINISHED;
+        String sql = "UPDATE " + name + " SET lease_end = " + now + " + ?, expires_at = " + now + " + ?" + UNFINISHED;
         return Sql.update(
                         connection, sql, claim.lease().toMillis(), claim.keep().toMillis(), claim.id(), claim.owner())
                 == 1;
@@ -124,22 +152,21 @@ final class RecordTable {
 
     boolean complete(Connection connection, String id, String owner, String result, Duration retention)
             throws SQLException {
-        String sql = "UPDATE " + NAME + " SET result = ?, lease_end = NULL, expires_at = " + now + " + ?" + UNFINISHED;
+        String sql = "UPDATE " + name + " SET result = ?, lease_end = NULL, expires_at = " + now + " + ?" + UNFINISHED;
         return Sql.update(connection, sql, result.getBytes(UTF_8), retention.toMillis(), id, owner) == 1;
     }
 
     int release(Connection connection, String id, String owner) throws SQLException {
-        return Sql.update(connection, "DELETE FROM " + NAME + UNFINISHED, id, owner);
+        return Sql.update(connection, "DELETE FROM " + name + UNFINISHED, id, owner);
     }
 
     boolean delete(Connection connection, String id, String owner) throws SQLException {
-        return Sql.update(connection, "DELETE FROM " + NAME + " WHERE id = ? AND owner_id = ?", id, owner) == 1;
+        return Sql.update(connection, "DELETE FROM " + name + " WHERE id = ? AND owner_id = ?", id, owner) == 1;
     }
 
     Optional<Row> read(Connection connection, String id) throws SQLException {
-        String sql = "SELECT format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result, " + now
-                + " AS now_ms FROM " + NAME + " WHERE id = ?";
-        return Sql.query(connection, sql, (row, number) -> toRow(row), id).stream()
+        String sql = "SELECT " + COLUMNS + ", " + now + " AS now_ms FROM " + name + " WHERE id = ?";
+        return reads.read(connection, same -> Sql.query(same, sql, (row, number) -> toRow(row), id)).stream()
                 .findFirst();
     }
 
@@ -148,6 +175,11 @@ final class RecordTable {
         // Read first, since a clock that moves during the query would keep it from using the index.
         long time = Sql.query(connection, "SELECT " + now, (row, number) -> row.getLong(1))
                 .get(0);
+        return purge(connection, time);
+    }
+
+    /** As {@link #purge(Connection)}, for the rows that had expired at this time. */
+    boolean purge(Connection connection, long time) throws SQLException {
         if (!writes.skipsLocked()) {
             return purgeOneByOne(connection, time);
         }
@@ -155,7 +187,7 @@ final class RecordTable {
         try {
             List<String> ids = expired(connection, time, " FOR UPDATE SKIP LOCKED");
             // One by one: given a list, MySQL may scan the table and wait for locks on other rows.
-            try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + NAME + " WHERE id = ?")) {
+            try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + name + " WHERE id = ?")) {
                 for (String id : ids) {
                     delete.setString(1, id);
                     delete.addBatch();
@@ -175,13 +207,13 @@ final class RecordTable {
         boolean progress = false;
         for (String id : ids) {
             progress |= writes.update(
-                    connection, id, "DELETE FROM " + NAME + " WHERE id = ? AND expires_at <= ?", id, time);
+                    connection, id, "DELETE FROM " + name + " WHERE id = ? AND expires_at <= ?", id, time);
         }
         return progress && ids.size() == PURGE_BATCH;
     }
 
     private List<String> expired(Connection connection, long time, String lock) throws SQLException {
-        String sql = "SELECT id FROM " + NAME + " WHERE expires_at <= ? ORDER BY expires_at LIMIT " + PURGE_BATCH;
+        String sql = "SELECT id FROM " + name + " WHERE expires_at <= ? ORDER BY expires_at LIMIT " + PURGE_BATCH;
         return Sql.query(connection, sql + lock, (row, number) -> row.getString(1), time);
     }
 

@@ -1,13 +1,16 @@
 package io.lockonce.lock.spring.internal.backend;
 
 import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.jdbc.TableSetup;
 import io.lockonce.lock.jdbc.Fence;
 import io.lockonce.lock.jdbc.JdbcLockBackend;
+import io.lockonce.lock.jdbc.JdbcTables;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.internal.boot.BackendProvider;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -27,11 +30,11 @@ final class JdbcBackendConfiguration extends BackendProvider {
     private static final String HOW_TO_SET_UP =
             "For the database, add spring-boot-starter-jdbc and a DataSource, and set lockonce.lock.backend=jdbc.";
 
-    private final Settings settings;
+    private final Supplier<JdbcTables> tables;
 
     JdbcBackendConfiguration(ConfigurableApplicationContext context, Settings settings) {
         super(context, "jdbc", HOW_TO_SET_UP, Trait.SUGGESTED);
-        this.settings = settings;
+        tables = () -> settings.tables(context);
     }
 
     @Override
@@ -39,8 +42,8 @@ final class JdbcBackendConfiguration extends BackendProvider {
         if (!hasBean(DataSource.class.getName()) || !hasClass(SPRING_JDBC)) {
             return null;
         }
-        return () -> JdbcLockBackend.using(
-                client(DataSource.class, "a LockBackend bean of your own"), settings.initializeSchema(), prefix);
+        return () ->
+                JdbcLockBackend.using(client(DataSource.class, "a LockBackend bean of your own"), tables.get(), prefix);
     }
 
     /** It names the tables too, which would otherwise stop the next start. */
@@ -57,8 +60,8 @@ final class JdbcBackendConfiguration extends BackendProvider {
         @Bean
         @Lazy
         @ConditionalOnMissingBean
-        Fence lockonceFence(DataSource dataSource, Settings settings) {
-            return Fence.using(dataSource, settings.initializeSchema());
+        Fence lockonceFence(DataSource dataSource, Settings settings, ListableBeanFactory beans) {
+            return Fence.using(dataSource, settings.tables(beans));
         }
     }
 
@@ -66,7 +69,23 @@ final class JdbcBackendConfiguration extends BackendProvider {
      * Locks in the application's database.
      *
      * @param initializeSchema When to create the lock and fence tables if they are missing.
+     * @param schema Schema of the lock and fence tables, which on MySQL is a database. The connection's own if not set.
+     * @param table Name of the lock table. A second table has this name with "_fence" added.
+     * @param fenceTable Name of the table in which Fence keeps the highest tokens.
      */
     @ConfigurationProperties("lockonce.lock.jdbc")
-    record Settings(@DefaultValue("embedded") SchemaMode initializeSchema) {}
+    record Settings(
+            @DefaultValue("embedded") SchemaMode initializeSchema,
+            @Nullable String schema,
+            @DefaultValue("lockonce_lock") String table,
+            @DefaultValue("lockonce_fence") String fenceTable) {
+
+        JdbcTables tables(ListableBeanFactory beans) {
+            return JdbcTables.of(initializeSchema)
+                    .schema(schema)
+                    .lockTable(table)
+                    .fenceTable(fenceTable)
+                    .migratedBy(TableSetup.toolOf(beans));
+        }
+    }
 }

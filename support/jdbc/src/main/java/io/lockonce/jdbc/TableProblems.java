@@ -1,0 +1,72 @@
+package io.lockonce.jdbc;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** Says why one of Lockonce's tables cannot be used, with the one cure that fits the application. */
+public final class TableProblems {
+
+    private TableProblems() {}
+
+    /**
+     * Explains why the database has refused a statement on the table.
+     *
+     * @throws SQLException the failure itself, if it says only that the database is down or busy
+     */
+    public static IllegalArgumentException refusal(TableName table, SQLException failure) throws SQLException {
+        if (SqlError.UNAVAILABLE.matches(failure)) {
+            throw failure;
+        }
+        return new IllegalArgumentException(describe(table, failure), failure);
+    }
+
+    private static String describe(TableName table, SQLException failure) {
+        String answer = " (" + oneLine(failure.getMessage()) + "). ";
+        if (failure instanceof PrimaryReads.StaleReadException) {
+            return String.valueOf(failure.getMessage());
+        } else if (SqlError.READ_ONLY.matches(failure)) {
+            return "Lockonce must write to its table " + table + ", but the database or the connection is read-only"
+                    + answer + "Connect the DataSource to the primary, with a connection that may write.";
+        } else if (SqlError.NO_PRIVILEGE.matches(failure)) {
+            return "The database user may not use Lockonce's table " + table + answer
+                    + "Grant SELECT, INSERT, UPDATE and DELETE on the table to that user, with the use of its schema.";
+        } else if (SqlError.NO_SUCH_COLUMN.matches(failure)) {
+            return "The table " + table + " has other columns than Lockonce needs" + answer + "Set " + table.property()
+                    + " to a name that is not in use.";
+        }
+        return "A statement that Lockonce needs on its table " + table + " was refused" + answer
+                + "Allow it in the SQL firewall or proxy, or connect the DataSource directly to the database.";
+    }
+
+    static String missing(Ddl ddl, TableSetup setup, Connection connection) throws SQLException {
+        String problem = "Lockonce's table " + setup.name() + " does not exist. ";
+        return setup.tool() == MigrationTool.NONE
+                ? problem + "Set " + setup.name().propertyBeside("initialize-schema") + "=always, and Lockonce creates"
+                        + " it from classpath:" + ddl.resource() + "."
+                : problem + script(ddl, setup, connection);
+    }
+
+    static String notCreated(Ddl ddl, TableSetup setup, Connection connection, String reason) throws SQLException {
+        return "Lockonce could not create its table " + setup.name() + " from classpath:" + ddl.resource() + ": "
+                + oneLine(reason) + ". " + script(ddl, setup, connection);
+    }
+
+    private static String script(Ddl ddl, TableSetup setup, Connection connection) throws SQLException {
+        String file = ddl.defaultName() + ".sql";
+        String instruction = switch (setup.tool()) {
+            case NONE -> "Run this SQL as a user who may create tables:\n\n";
+            case FLYWAY ->
+                "Add a Flyway migration with the next version, such as db/migration/V2__" + file
+                        + ", that has this SQL:\n\n";
+            case LIQUIBASE ->
+                "Include a file such as db/changelog/" + file + " in your Liquibase changelog, with this text:\n\n"
+                        + "--liquibase formatted sql\n--changeset lockonce:" + setup.name() + "\n";
+        };
+        return instruction + ddl.withName(setup.name(), connection) + "\n";
+    }
+
+    private static String oneLine(@Nullable String message) {
+        return String.valueOf(message).replaceAll("\\s+", " ").strip();
+    }
+}
