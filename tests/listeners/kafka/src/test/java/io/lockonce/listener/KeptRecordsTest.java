@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -298,28 +299,10 @@ class KeptRecordsTest {
         eventually().until(() -> kafka.server.written("cured-dlt") == 2);
     }
 
-    @Test
-    void aPlainListenersHandlerSeesWhatItDoesWithoutLockonceUntilATemplateIsLookedUp() {
-        kafka.send("unaware", "0", "1", "bad", "2");
-        String adapter = "io.lockonce.support.messaging.kafka.KafkaMessagingConfiguration";
-        try (App without = kafka.start(
-                        App.inMemory(),
-                        List.of("group=without", "spring.autoconfigure.exclude=" + adapter),
-                        Unaware.class);
-                App with = kafka.start(
-                        App.inMemory(), List.of("group=with", "lockonce.lock.wait-time=0s"), Unaware.class)) {
-            eventually()
-                    .until(() -> kafka.server.isConsumed("unaware", "with")
-                            && kafka.server.isConsumed("unaware", "without"));
-            assertThat(with.context.getBean(Unaware.class).handled)
-                    .contains("dropped 1", "dropped bad")
-                    .isEqualTo(without.context.getBean(Unaware.class).handled);
-
-            try (LockHandle held = with.context.getBean(LockTemplate.class).acquire(LockRequest.of("busy"))) {
-                kafka.send("looks-up", "busy");
-                eventually().until(() -> with.effects.tries("looks-up-tries", "busy") > 2);
-            }
-            eventually().until(() -> with.effects.of("looks-up").contains("busy"));
+    @Nested
+    class APlainContainer extends PlainContainerCases {
+        APlainContainer() {
+            super(kafka);
         }
     }
 

@@ -2,6 +2,7 @@ package io.lockonce.support.messaging.kafka;
 
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AsyncTypes;
+import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.messaging.Broker;
 import io.lockonce.support.messaging.Listener;
 import io.lockonce.support.messaging.ListenerMethod;
@@ -12,8 +13,8 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.SmartLifecycle;
@@ -30,14 +31,14 @@ import org.springframework.kafka.listener.MessageListenerContainer;
 /**
  * Recognises Kafka listeners, and prepares their containers. That waits until the end of start-up, since the
  * application may still change a container's error handling. A container that is started unprepared is stopped before
- * its first poll, and started again.
+ * its first poll, and started again. While nothing in the application uses Lockonce, no container is touched.
  */
 final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListener, DisposableBean {
     private static final Logger log = LoggerFactory.getLogger(KafkaBroker.class);
     private static final List<Class<? extends Annotation>> MARKS =
             List.of(KafkaListener.class, KafkaListeners.class, KafkaHandler.class);
 
-    private final BeanFactory beans;
+    private final ListableBeanFactory beans;
     private final ObjectProvider<Listeners> listeners;
     private final KafkaListenerProperties properties;
     private final List<KafkaMethod> methods = new CopyOnWriteArrayList<>();
@@ -46,11 +47,12 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
     private final List<ListenerMethod> unmarked = new CopyOnWriteArrayList<>();
 
     private volatile boolean running;
+    private volatile boolean inUse;
 
     /** Guarded by this, so that a restart is either skipped or over before the registry stops its containers. */
     private boolean closing;
 
-    KafkaBroker(BeanFactory beans, ObjectProvider<Listeners> listeners, KafkaListenerProperties properties) {
+    KafkaBroker(ListableBeanFactory beans, ObjectProvider<Listeners> listeners, KafkaListenerProperties properties) {
         this.beans = beans;
         this.listeners = listeners;
         this.properties = properties;
@@ -83,13 +85,38 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
     void add(MessageListenerContainer created) {
         KafkaContainer container = new KafkaContainer(created, beans);
         if (running || !container.announcesItsStart()) {
+            noteUsage();
             prepare(container);
         }
     }
 
     /** Spring calls this once: the bean stays running, so that a restart of the context changes nothing. */
     @Override
-    public synchronized void start() {
+    public void start() {
+        noteUsage();
+        prepareAll();
+        StarterUsage.all(beans).forEach(starter -> starter.whenInUse(this::onFirstUse));
+    }
+
+    /** Not under this bean's lock, which {@link #onFirstUse} takes under the starter's. */
+    private void noteUsage() {
+        if (!running && StarterUsage.isAnyInUse(beans)) {
+            inUse = true;
+        }
+    }
+
+    /** A listener may have looked a template up, and its records must wait from now on. */
+    private synchronized void onFirstUse() {
+        if (!inUse) {
+            inUse = true;
+            if (!registered().isEmpty()) {
+                log.info("Lockonce is used for the first time, so Kafka's running containers are restarted.");
+            }
+            prepareAll();
+        }
+    }
+
+    private synchronized void prepareAll() {
         running = true;
         for (KafkaContainer container : registered()) {
             if (!container.container().isRunning()) {
@@ -123,6 +150,7 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
     private void onStarting(ConsumerStartingEvent event) {
         KafkaContainer started = new KafkaContainer(event.getContainer(MessageListenerContainer.class), beans);
         if (registered().contains(started) && !(running && methodsOf(started).isEmpty())) {
+            noteUsage();
             restartIfUnprepared(started, new KafkaContainer(event.getSource(MessageListenerContainer.class), beans));
         }
     }
@@ -130,7 +158,7 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
     /** A consumer keeps the handler and the listener with which it has started. */
     private synchronized void restartIfUnprepared(KafkaContainer container, KafkaContainer consumer) {
         if (!container.container().isRunning()
-                || !consumer.usesConsumerGroup()
+                || isLeftAlone(container)
                 || HoldingErrorHandler.isInstalledIn(consumer)
                 || listeners.getIfAvailable() == null) {
             return;
@@ -173,8 +201,8 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
 
     private synchronized void prepare(KafkaContainer container) {
         check(container);
-        Listeners all = listeners.getIfAvailable();
-        if (all == null || !container.usesConsumerGroup()) {
+        Listeners all = isLeftAlone(container) ? null : listeners.getIfAvailable();
+        if (all == null) {
             return;
         }
         List<KafkaMethod> called = methodsOf(container);
@@ -185,6 +213,10 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
         // In every container: any listener may call an annotated service, or look a template up while it runs.
         String howToKeep = properties.requireDeadLetters() ? HoldingErrorHandler.HOW_TO_KEEP : null;
         HoldingErrorHandler.install(container, !called.isEmpty(), howToKeep, all);
+    }
+
+    private boolean isLeftAlone(KafkaContainer container) {
+        return !container.usesConsumerGroup() || (!inUse && methodsOf(container).isEmpty());
     }
 
     /** Returns false if early events go to the container's error handler instead. */
