@@ -44,4 +44,26 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- The oldest client that is supported goes with the older line of Spring Boot. -->
+    <profile>
+      <id>boot3</id>
+      <activation>
+        <property>
+          <name>spring-boot.version</name>
+          <value>3.5.16</value>
+        </property>
+      </activation>
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>org.apache.zookeeper</groupId>
+            <artifactId>zookeeper</artifactId>
+            <version>3.6.4</version>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
+    </profile>
+  </profiles>
 </project>

@@ -50,9 +50,22 @@ final class KeyLayout implements Sweeper.Indexes {
         return new KeyLayout(prefix, Stream.of("redlock"));
     }
 
+    KeyLayout withOneGroup(String tag) {
+        return new KeyLayout(prefix, Stream.of(tag));
+    }
+
+    String prefix() {
+        return prefix;
+    }
+
+    /** Returns a pattern for an ACL. */
+    String anyKey() {
+        return prefix + ":*";
+    }
+
     /** Returns the keys of an acquire, in the order that the scripts take them. */
     List<String> all(Claim claim) {
-        return List.of(lock(claim.key()), queue(claim.key()), fence(claim.key()), cancelled(claim));
+        return allWithEpoch(claim).subList(0, 4);
     }
 
     /** As {@link #all}, and then the epoch of the key's group. */

@@ -22,9 +22,9 @@ import java.util.stream.Stream;
 /** Acquires and releases one claim on a majority of the RedLock nodes. */
 final class RedLockAcquisition {
 
-    private static final ExpiringScript VOTE = LockScripts.load("redlock/node.lua", "redlock/vote.lua");
-    private static final ExpiringScript HOLD = LockScripts.load("redlock/node.lua", "redlock/hold.lua");
-    private static final ExpiringScript UNDO = LockScripts.load("redlock/node.lua", "redlock/undo.lua");
+    static final ExpiringScript VOTE = LockScripts.load("redlock/node.lua", "redlock/vote.lua");
+    static final ExpiringScript HOLD = LockScripts.load("redlock/node.lua", "redlock/hold.lua");
+    static final ExpiringScript UNDO = LockScripts.load("redlock/node.lua", "redlock/undo.lua");
 
     // The first value of a reply.
     private static final long NO = 0;
@@ -70,8 +70,9 @@ final class RedLockAcquisition {
                     if (count(replies, YES) >= nodes.majority) {
                         return grant(replies, attempt, start);
                     }
-                    undo(attempt, votes, isHeldByAnother(replies));
-                    if (count(replies, YES) == 0 || isHeldByAnother(replies) || round == ROUNDS) {
+                    boolean heldByAnother = isHeldByAnother(replies);
+                    undo(attempt, votes, heldByAnother);
+                    if (count(replies, YES) == 0 || heldByAnother || round == ROUNDS) {
                         return CompletableFuture.completedFuture(taken(replies));
                     }
                     return Stages.after(Duration.ofMillis(

@@ -6,6 +6,7 @@ import io.lockonce.redis.Quorum;
 import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.ScriptTrial;
 import io.lockonce.redis.Sweeper;
 import java.time.Duration;
 import java.util.List;
@@ -22,10 +23,9 @@ import org.slf4j.Logger;
 final class RedLockNodes {
 
     private static final Logger log = BackgroundLogger.of(RedLockNodes.class);
-    private static final RedisScript STATUS =
+    static final RedisScript STATUS =
             LockScripts.load("redlock/node.lua", "redlock/status.lua").withoutIndex();
-    private static final RedisScript ADMIT =
-            LockScripts.load("redlock/admit.lua").withoutIndex();
+    static final RedisScript ADMIT = LockScripts.load("redlock/admit.lua").withoutIndex();
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     private static final Duration START_GRACE = Duration.ofMillis(200);
 
@@ -48,7 +48,7 @@ final class RedLockNodes {
     /** Completes when a majority has answered, and the nodes that have waited long enough can vote. */
     CompletableFuture<Void> start() {
         sweepers.values().forEach(Sweeper::start);
-        return askAll(START_GRACE, RedLockNodes::connect)
+        return askAll(START_GRACE, this::connect)
                 .thenCompose(faults -> {
                     faults.forEach(fault -> fault.ifPresent(unfit -> {
                         throw unfit;
@@ -84,9 +84,11 @@ final class RedLockNodes {
     }
 
     /** Unsafe settings are an answer, not a failure, so that even one such node stops the start. */
-    private static CompletionStage<Optional<IllegalArgumentException>> connect(ScriptRunner node) {
+    private CompletionStage<Optional<IllegalArgumentException>> connect(ScriptRunner node) {
         return node.connect()
-                .thenApply(connected -> Optional.<IllegalArgumentException>empty())
+                .thenCompose(connected ->
+                        ScriptTrial.run(node, (tag, server) -> new LockTrials(layout, tag, server).onRedLockNode()))
+                .thenApply(tried -> Optional.<IllegalArgumentException>empty())
                 .exceptionallyCompose(failure -> Stages.unwrap(failure) instanceof IllegalArgumentException unfit
                         ? CompletableFuture.completedFuture(Optional.of(unfit))
                         : CompletableFuture.failedFuture(failure));

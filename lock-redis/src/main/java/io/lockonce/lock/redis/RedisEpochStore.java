@@ -19,8 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The epochs of lock groups in Redis, as {@code epoch.lua} keeps them. */
 record RedisEpochStore(ScriptRunner redis, KeyLayout layout, Sweeper sweeper, Duration grace) implements EpochStore {
 
-    private static final RedisScript PROBE =
-            LockScripts.load("epoch.lua", "probe.lua").withoutIndex();
+    static final RedisScript PROBE = LockScripts.load("epoch.lua", "probe.lua").withoutIndex();
     private static final ExpiringScript RESTORE = LockScripts.load("shares.lua", "epoch.lua", "restore.lua");
 
     @Override

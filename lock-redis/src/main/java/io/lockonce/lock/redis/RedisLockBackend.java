@@ -1,6 +1,7 @@
 package io.lockonce.lock.redis;
 
 import io.lockonce.internal.Scheduler;
+import io.lockonce.internal.StartUp;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.BackendListener;
@@ -16,6 +17,7 @@ import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
 import io.lockonce.redis.ScriptRunners;
+import io.lockonce.redis.ScriptTrial;
 import io.lockonce.redis.Sweeper;
 import java.time.Duration;
 import java.util.List;
@@ -35,10 +37,9 @@ public final class RedisLockBackend implements LockBackend {
     /** How long nothing is granted after Redis has lost data, unless another time is given. */
     public static final Duration DEFAULT_GRACE_PERIOD = Duration.ofSeconds(3);
 
-    private static final ExpiringScript ACQUIRE =
+    static final ExpiringScript ACQUIRE =
             LockScripts.withFastPaths("acquire-batch.lua", "acquire-free.lua", "acquire.lua");
-    private static final RedisScript RENEW =
-            LockScripts.load("shares.lua", "renew.lua").withoutIndex();
+    static final RedisScript RENEW = LockScripts.load("shares.lua", "renew.lua").withoutIndex();
     private static final Long OTHER_EPOCH = -1L;
 
     private final KeyLayout layout;
@@ -97,6 +98,11 @@ public final class RedisLockBackend implements LockBackend {
         return new RedisLockBackend(ScriptRunners.connectingTo(url, RedisOptions.DEFAULTS), prefix);
     }
 
+    /** Returns what every Redis key of this backend starts with. */
+    public String prefix() {
+        return layout.prefix();
+    }
+
     @Override
     public String name() {
         return "redis";
@@ -121,10 +127,15 @@ public final class RedisLockBackend implements LockBackend {
         recovery = started;
         sweeper.start();
         CompletionStage<Void> connected = redis.connect();
-        return connected
+        CompletionStage<Void> watched = connected
                 .handle((done, failure) -> started.start(failure != null && !RedisErrors.isRefusal(failure)))
                 .thenCompose(Function.identity())
                 .thenCompose(watching -> connected);
+        return again ? watched : StartUp.all(List.of(watched, connected.thenCompose(done -> tryScripts())));
+    }
+
+    private CompletionStage<Void> tryScripts() {
+        return ScriptTrial.run(redis, (tag, server) -> new LockTrials(layout, tag, server).onPrimary());
     }
 
     @Override

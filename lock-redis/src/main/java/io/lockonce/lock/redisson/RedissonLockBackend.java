@@ -16,6 +16,7 @@ import io.lockonce.redis.RedisScript;
 import io.lockonce.redis.RedissonScriptRunners;
 import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.ScriptTrial;
 import io.lockonce.redis.WakeUps;
 import java.time.Duration;
 import java.util.Collections;
@@ -48,10 +49,12 @@ public final class RedissonLockBackend implements LockBackend {
     private static final RedisScript RELEASE = script("release.lua");
     private static final RedisScript INSPECT = script("inspect.lua");
     private static final String UNLOCKS = "redisson_lock__channel:*";
+    private static final List<String> COMMANDS =
+            List.of("SET", "DEL", "EXISTS", "PTTL", "PEXPIRE", "HEXISTS", "HKEYS", "HSET", "HINCRBY", "HDEL");
 
     private final RedissonClient redisson;
     private final ScriptRunner scripts;
-    private final LockBackend firstLock;
+    private final RedisLockBackend firstLock;
     private final Duration watchdogLease;
 
     // For claims that wait for a lock which code that calls Redisson directly is holding.
@@ -88,18 +91,32 @@ public final class RedissonLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
-        return start(listener, firstLock.start(listener));
+        return start(listener, firstLock.start(listener), scripts.connect().thenCompose(done -> tryScripts()));
     }
 
     @Override
     public CompletionStage<Void> restart(BackendListener listener) {
-        return start(listener, firstLock.restart(listener));
+        return start(listener, firstLock.restart(listener), scripts.connect());
     }
 
-    private CompletionStage<Void> start(BackendListener listener, CompletionStage<Void> firstStarted) {
+    private CompletionStage<Void> start(
+            BackendListener listener, CompletionStage<Void> firstStarted, CompletionStage<Void> secondStarted) {
         wake = listener::wake;
         listenForUnlocks(listener);
-        return StartUp.all(List.of(firstStarted, scripts.connect()));
+        return StartUp.all(List.of(firstStarted, secondStarted));
+    }
+
+    private CompletionStage<Void> tryScripts() {
+        return ScriptTrial.run(scripts, (tag, server) -> {
+            List<String> lock = List.of(firstLock.prefix() + ":{" + tag + "}:redisson");
+            List<String> holder = List.of("holder", "one", "60000", "");
+            List<String> rival = List.of("rival", "another", "60000", "");
+            return new ScriptTrial(firstLock.prefix() + ":*", COMMANDS, "")
+                    .step("acquire", new ScriptCall(ACQUIRE, lock, holder), yes -> yes.equals(1L))
+                    .step("wait", new ScriptCall(ACQUIRE, lock, rival), no -> no.equals(0L))
+                    .step("renew", new ScriptCall(RENEW, lock, holder), yes -> yes.equals(1L))
+                    .step("release", new ScriptCall(RELEASE, lock, holder));
+        });
     }
 
     /** No {@code NameMapper} changes a pattern. */

@@ -38,6 +38,7 @@ public final class ZooKeeperLockBackend implements LockBackend {
     private final Connection connection;
     private final ClaimRegistry registry;
     private final Renewer renewer;
+    private final Trial trial;
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile @Nullable BackendListener listener;
     private volatile boolean disconnecting;
@@ -47,6 +48,7 @@ public final class ZooKeeperLockBackend implements LockBackend {
         connection = new Connection(client, owned, layout.root());
         registry = new ClaimRegistry(this::newQueuedClaim);
         renewer = new Renewer(registry);
+        trial = new Trial(connection, layout, owned);
     }
 
     /**
@@ -54,9 +56,10 @@ public final class ZooKeeperLockBackend implements LockBackend {
      * started before the backend, and closed after it: closing the client frees its locks at once.
      *
      * @param prefix names the top node; applications share locks when it and the namespace are the same
-     * @throws IllegalArgumentException if the prefix is not supported
+     * @throws IllegalArgumentException if the prefix or the client's version is not supported
      */
     public static ZooKeeperLockBackend using(CuratorFramework client, String prefix) {
+        ClientVersions.require();
         return new ZooKeeperLockBackend(client, false, prefix);
     }
 
@@ -68,21 +71,26 @@ public final class ZooKeeperLockBackend implements LockBackend {
      * @throws IllegalArgumentException if an argument has another form
      */
     public static ZooKeeperLockBackend connectingTo(String connectString, Duration sessionTimeout, String prefix) {
+        ClientVersions.require();
         requireServers(connectString);
         if (sessionTimeout.compareTo(MIN_SESSION) < 0 || sessionTimeout.compareTo(MAX_SESSION) > 0) {
             throw new IllegalArgumentException(
                     "The ZooKeeper session timeout must be from 1 second to 24 hours, but is " + sessionTimeout + ".");
         }
         int millis = (int) sessionTimeout.toMillis();
-        CuratorFramework client = CuratorFrameworkFactory.builder()
-                .connectString(connectString)
-                .sessionTimeoutMs(millis)
-                .connectionTimeoutMs(millis)
-                .retryPolicy(new RetryNTimes(0, 0))
-                // The addresses that servers know each other by may be out of this client's reach.
-                .ensembleTracker(false)
-                .build();
-        return new ZooKeeperLockBackend(client, true, prefix);
+        try {
+            CuratorFramework client = CuratorFrameworkFactory.builder()
+                    .connectString(connectString)
+                    .sessionTimeoutMs(millis)
+                    .connectionTimeoutMs(millis)
+                    .retryPolicy(new RetryNTimes(0, 0))
+                    // The addresses that servers know each other by may be out of this client's reach.
+                    .ensembleTracker(false)
+                    .build();
+            return new ZooKeeperLockBackend(client, true, prefix);
+        } catch (LinkageError e) {
+            throw ClientVersions.unsupported(e);
+        }
     }
 
     @Override
@@ -93,7 +101,7 @@ public final class ZooKeeperLockBackend implements LockBackend {
     @Override
     public CompletionStage<Void> start(BackendListener listener) {
         this.listener = listener;
-        return connection.start(() -> checkClaims(listener));
+        return connection.start(() -> checkClaims(listener)).thenCompose(connected -> trial.run());
     }
 
     @Override

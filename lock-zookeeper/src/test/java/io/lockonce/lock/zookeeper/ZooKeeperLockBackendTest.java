@@ -322,7 +322,10 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
     @Test
     void aRootInTheConnectStringIsUsedAndMustExist() throws Exception {
         LockBackend backend =
-                started(ZooKeeperLockBackend.connectingTo(server.connectString() + "/team", LONG_LEASE, "lockonce"));
+                closeLater(ZooKeeperLockBackend.connectingTo(server.connectString() + "/team", LONG_LEASE, "lockonce"));
+        assertThatThrownBy(() -> answer(backend.start(new IgnoringListener())))
+                .hasCauseInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("connect string");
         Claim claim = claim(LONG_LEASE);
         assertThatThrownBy(() -> answer(backend.acquire(claim, true)))
                 .hasCauseInstanceOf(LockBackendException.class)

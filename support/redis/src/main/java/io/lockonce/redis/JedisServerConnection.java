@@ -157,7 +157,7 @@ final class JedisServerConnection implements ServerConnection {
 
     private void failQueued() {
         for (Request request = requests.poll(); request != null; request = requests.poll()) {
-            request.fail(new IllegalStateException("The connection to Redis was closed"));
+            request.fail(TransientFailure.connectionClosed());
         }
     }
 

@@ -7,25 +7,34 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.lang.reflect.Field;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisSocketConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+import org.springframework.util.ReflectionUtils;
 
 /** Opens connections on the factory's client, or on its resources, so that they share its threads and settings. */
 final class LettuceConnector implements Connector {
 
     private final LettuceConnectionFactory factory;
+    private final RedisConfiguration servers;
     private final boolean ownsFactory;
     private final RedisCredentialsProviderFactory credentials;
     private @Nullable RedisClient nodeClient;
 
     LettuceConnector(LettuceConnectionFactory factory, boolean ownsFactory) {
         this.factory = factory;
+        servers = serversOf(factory);
         this.ownsFactory = ownsFactory;
         credentials = factory.getClientConfiguration()
                 .getRedisCredentialsProviderFactory()
@@ -86,16 +95,42 @@ final class LettuceConnector implements Connector {
         }
     }
 
+    /** Returns how to find the primary where the factory may also read from replicas of a single one. */
+    Optional<Topology> staticTopology() {
+        if (servers instanceof RedisStaticMasterReplicaConfiguration listed) {
+            List<Address> nodes = listed.getNodes().stream()
+                    .map(node -> new Address(node.getHostName(), node.getPort()))
+                    .toList();
+            return Optional.of(new StaticTopology(nodes, false, this));
+        }
+        // With a read preference, Lettuce takes its one address for that of any server in the group.
+        return servers instanceof RedisStandaloneConfiguration one
+                        && factory.getClientConfiguration().getReadFrom().isPresent()
+                ? Optional.of(new StaticTopology(List.of(new Address(one.getHostName(), one.getPort())), true, this))
+                : Optional.empty();
+    }
+
+    /** The factory has a getter for every kind of its settings but a static primary with replicas. */
+    private static RedisConfiguration serversOf(LettuceConnectionFactory factory) {
+        Field field =
+                Objects.requireNonNull(ReflectionUtils.findField(LettuceConnectionFactory.class, "configuration"));
+        ReflectionUtils.makeAccessible(field);
+        return ReflectionUtils.getField(field, factory) instanceof RedisConfiguration given
+                ? given
+                : factory.getStandaloneConfiguration();
+    }
+
     /** Returns null for a single server, whose URI the client has, even if it names a Unix socket. */
     private @Nullable RedisURI uriOf(Address address) {
-        RedisConfiguration servers =
-                factory.isClusterAware() ? factory.getClusterConfiguration() : factory.getSentinelConfiguration();
-        return servers == null
-                ? null
-                : uri(
-                        address,
-                        credentials.createCredentialsProvider(servers),
-                        factory.isClusterAware() ? 0 : factory.getDatabase());
+        if (servers instanceof RedisSocketConfiguration
+                || (servers instanceof RedisStandaloneConfiguration one
+                        && address.equals(new Address(one.getHostName(), one.getPort())))) {
+            return null;
+        }
+        return uri(
+                address,
+                credentials.createCredentialsProvider(servers),
+                factory.isClusterAware() ? 0 : factory.getDatabase());
     }
 
     private RedisURI uri(Address address, @Nullable RedisCredentialsProvider user, int database) {

@@ -74,7 +74,7 @@ final class LettuceServerConnection implements ServerConnection, RedisConnection
     /** Lettuce cancels the commands of a closed connection. This gives the user a clearer error. */
     private static List<Object> rethrow(Throwable failure) {
         throw failure instanceof CancellationException
-                ? new IllegalStateException("The connection to Redis was closed")
+                ? TransientFailure.connectionClosed()
                 : new CompletionException(failure);
     }
 

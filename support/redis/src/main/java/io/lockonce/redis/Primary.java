@@ -3,7 +3,6 @@ package io.lockonce.redis;
 import io.lockonce.internal.BackgroundLogger;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -35,31 +34,18 @@ final class Primary implements ServerConnection, Server {
     private volatile boolean evictsKeysWithTtl;
     private volatile long policyReadAt = System.nanoTime();
 
-    private Primary(ServerConnection connection, Address address, RedisOptions options, Topology topology) {
-        this.connection = connection;
+    private Primary(ServerSurvey.Findings found, Address address, RedisOptions options, Topology topology) {
+        connection = found.connection();
         this.address = address;
         this.options = options;
-        Optional<ServerInfo> memory = unlessDenied(info("memory"));
-        memory.ifPresent(info -> info.checkEviction("Redis at " + address, options));
-        evictsKeysWithTtl = memory.map(ServerInfo::evictsKeysWithTtl).orElse(true);
-        guess = memory.isPresent() && unlessDenied(info("replication")).isPresent()
+        evictsKeysWithTtl = found.evictsKeysWithTtl();
+        hasEveryKey = found.hasEveryKey();
+        guess = found.hasInfo()
                 ? null
-                : new CachedQuery<>(this::guessReplicas);
+                : new CachedQuery<>(
+                        found.refusesWait() ? () -> CompletableFuture.completedFuture(0) : this::guessReplicas);
         replication = new Replication(connection, address, options, topology, this::countReplicas);
-        if (options.acksNeeded(replication.replicas().join()) > 0
-                && unlessDenied(connection.call("WAIT", "0", "0")).isEmpty()) {
-            throw new UnfitServerException("Redis at " + address + " refuses WAIT, so its replicas cannot acknowledge"
-                    + " a write, and a failover could lose a lock or a record. Allow WAIT, or accept the risk with"
-                    + " lockonce.redis.replica-acks=0.");
-        }
-        boolean whole = isWholeServer();
-        // Redis Enterprise looks like one server, and refuses a script whose keys are in two slots.
-        hasEveryKey = whole
-                && connection
-                        .call("EVAL", "return {}", "2", "lockonce:{0}", "lockonce:{1}")
-                        .handle((reply, failure) -> failure == null)
-                        .join();
-        scripts = new Evaluator(connection, whole);
+        scripts = new Evaluator(connection, found.whole());
     }
 
     @Override
@@ -87,21 +73,19 @@ final class Primary implements ServerConnection, Server {
         return hasEveryKey;
     }
 
-    /**
-     * Tells whether this is one plain server. A sharding proxy may route a script by its first key alone, and so put a
-     * lock on a shard where other clients do not look. Such a proxy can forward {@code INFO}, but has no client id.
-     */
-    private boolean isWholeServer() {
-        return unlessDenied(info("cluster")).filter(ServerInfo::isNoCluster).isPresent()
-                && unlessDenied(connection.call("CLIENT", "ID")).isPresent();
-    }
-
-    /** Blocks while it checks the server. */
-    static Primary over(ServerConnection connection, Address address, RedisOptions options, Topology topology) {
+    /** Blocks while it connects and checks the server. */
+    static Primary open(Connector connector, Address address, RedisOptions options, Topology topology) {
+        Primary primary = new Primary(
+                ServerSurvey.of(() -> connector.toServer(address), address, options, topology),
+                address,
+                options,
+                topology);
         try {
-            return new Primary(connection, address, options, topology);
+            // Fails for a replica.
+            primary.replication.replicas().join();
+            return primary;
         } catch (RuntimeException e) {
-            connection.close();
+            primary.close();
             throw e;
         }
     }
@@ -137,7 +121,7 @@ final class Primary implements ServerConnection, Server {
         return info("replication").thenApply(info -> {
             if (info.isReplica()) {
                 connection.close();
-                throw new IllegalStateException("Redis at " + address + " is a replica, not a primary");
+                throw new TransientFailure("Redis at " + address + " is a replica, not a primary");
             }
             return info.replicas();
         });
@@ -156,17 +140,6 @@ final class Primary implements ServerConnection, Server {
 
     private CompletableFuture<ServerInfo> info(String section) {
         return connection.call("INFO", section).thenApply(reply -> new ServerInfo(String.valueOf(reply.get(0))));
-    }
-
-    private static <T> Optional<T> unlessDenied(CompletableFuture<T> reply) {
-        try {
-            return Optional.of(reply.join());
-        } catch (CompletionException e) {
-            if (RedisErrors.isDenial(e)) {
-                return Optional.empty();
-            }
-            throw e;
-        }
     }
 
     @Override

@@ -17,12 +17,13 @@ import org.jspecify.annotations.Nullable;
 final class Reconnector<L extends ServerConnection> {
 
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long KEEP_OPEN_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final ExecutorService connector = Executors.newCachedThreadPool(Daemons.named("lockonce-redis-connect"));
     private final Supplier<L> open;
     private volatile @Nullable L current;
     private @Nullable CompletableFuture<L> attempt;
-    private long attemptedAt;
+    private volatile long attemptedAt;
 
     /** {@code open} blocks, possibly for much longer than callers can wait. */
     Reconnector(Supplier<L> open) {
@@ -38,10 +39,10 @@ final class Reconnector<L extends ServerConnection> {
         return Stages.within(ScriptRunner.TIMEOUT, reconnect());
     }
 
-    /** Starts an attempt if there is no open connection. */
+    /** Starts an attempt if there is no open connection. Attempts are spaced out: a proxy may close each one. */
     void keepOpen() {
         L connection = current;
-        if (connection == null || !connection.isOpen()) {
+        if ((connection == null || !connection.isOpen()) && System.nanoTime() - attemptedAt > KEEP_OPEN_PAUSE_NANOS) {
             reconnect();
         }
     }

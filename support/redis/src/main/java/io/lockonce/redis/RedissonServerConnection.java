@@ -121,7 +121,6 @@ final class RedissonServerConnection implements ServerConnection {
     }
 
     private void failUnanswered() {
-        unanswered.forEach(
-                command -> command.tryFailure(new IllegalStateException("The connection to Redis was closed")));
+        unanswered.forEach(command -> command.tryFailure(TransientFailure.connectionClosed()));
     }
 }

@@ -4,7 +4,9 @@ import io.lockonce.internal.Stages;
 import io.lockonce.internal.StartUp;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
@@ -21,6 +23,7 @@ final class RoutingScriptRunner implements ScriptRunner {
     private static final Duration MIGRATION_PAUSE = Duration.ofMillis(50);
     private static final int MAX_HOPS = 12;
     private static final int DISCOVERY_TRIES = 5;
+    private static final int MAX_TAGS_TRIED = HashSlots.COUNT;
 
     private record Call(String key, Function<Server, ScriptCall> script) {}
 
@@ -42,7 +45,19 @@ final class RoutingScriptRunner implements ScriptRunner {
         return discover(DISCOVERY_TRIES)
                 .thenCompose(known -> StartUp.all(known.all().stream()
                         .map(address -> primaries.to(address).reconnect())
-                        .toList()));
+                        .toList()))
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(StartUpErrors.ofConnection(failure)));
+    }
+
+    @Override
+    public CompletionStage<Map<String, String>> tagsByPrimary(String start) {
+        return topology.primaries().thenApply(known -> {
+            Map<String, String> tags = new TreeMap<>();
+            for (int i = 0; i < MAX_TAGS_TRIED && tags.size() < known.all().size(); i++) {
+                tags.putIfAbsent(known.of(start + i).toString(), start + i);
+            }
+            return tags;
+        });
     }
 
     /** On a busy machine, loading the driver's classes can take longer than a call may. */
@@ -92,8 +107,7 @@ final class RoutingScriptRunner implements ScriptRunner {
 
     private CompletableFuture<List<Object>> follow(Call call, Address from, Matcher redirect, int hops) {
         if (!topology.followsRedirects()) {
-            throw new UnfitServerException("Redis at " + from + " is one node of a cluster, and others serve some of"
-                    + " its slots. List the nodes in spring.data.redis.cluster.nodes.");
+            throw ServerSurvey.oneNodeOfCluster(from);
         }
         boolean moved = redirect.group("kind").equals("MOVED");
         if (moved) {
@@ -120,7 +134,7 @@ final class RoutingScriptRunner implements ScriptRunner {
     }
 
     private Primary open(Address address) {
-        Primary primary = Primary.over(connector.toServer(address), address, options, topology);
+        Primary primary = Primary.open(connector, address, options, topology);
         // Whatever broke the last connection to a server has probably broken the subscription there too. In a cluster,
         // any node hears every message.
         Address old = subscribedAt;
@@ -130,7 +144,7 @@ final class RoutingScriptRunner implements ScriptRunner {
                         || !topology.primaries().join().all().contains(old))) {
             subscribedAt = address;
             subscription.discard();
-            keepSubscribed();
+            subscription.reconnect();
         }
         return primary;
     }

@@ -2,6 +2,7 @@ package io.lockonce.redis;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -17,8 +18,8 @@ public interface ScriptRunner extends AutoCloseable {
     Duration TIMEOUT = Duration.ofSeconds(2);
 
     /**
-     * Connects now rather than on first use. It fails with an {@link IllegalArgumentException} if a server's settings
-     * are unsafe for locks or records. Scripts are refused on that server until they change.
+     * Connects now rather than on first use. It fails with an {@link IllegalArgumentException} if a server refuses the
+     * connection, or has settings that are unsafe for locks or records. Scripts are refused there until that changes.
      */
     CompletionStage<Void> connect();
 
@@ -32,6 +33,9 @@ public interface ScriptRunner extends AutoCloseable {
 
     /** As {@link #run(ScriptCall)}, for a call that is made anew for each server that the key leads to. */
     CompletionStage<List<Object>> run(String key, Function<Server, ScriptCall> call);
+
+    /** Returns, by the address of each primary, a hash tag that it serves: this text, and then a number. */
+    CompletionStage<Map<String, String>> tagsByPrimary(String start);
 
     /** Listens to one channel as far as Redis allows; messages can be lost. Call it before anything else. */
     void subscribe(String channel, Consumer<String> listener);

@@ -2,6 +2,7 @@ package io.lockonce.redis;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.redisson.api.RedissonClient;
@@ -26,8 +27,13 @@ public final class ScriptRunners {
      */
     public static ScriptRunner using(RedisConnectionFactory factory, RedisOptions options) {
         if (factory instanceof LettuceConnectionFactory lettuce) {
+            LettuceConnector connector = new LettuceConnector(lettuce, false);
+            Optional<Topology> fixed = connector.staticTopology();
+            if (fixed.isPresent()) {
+                return new RoutingScriptRunner(connector, fixed.get(), options);
+            }
             return runner(
-                    new LettuceConnector(lettuce, false),
+                    connector,
                     lettuce.getClusterConfiguration(),
                     lettuce.getSentinelConfiguration(),
                     new Address(lettuce.getHostName(), lettuce.getPort()),

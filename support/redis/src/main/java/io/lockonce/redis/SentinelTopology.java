@@ -1,10 +1,11 @@
 package io.lockonce.redis;
 
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -59,8 +60,11 @@ final class SentinelTopology implements Topology {
         connections.close();
     }
 
+    /** Sentinels that hide their epoch can disagree, and then the most of them decide. */
     private static Primaries named(List<View> newest) {
-        return new OnePrimary(newest.get(0).primary());
+        List<Address> names = newest.stream().map(View::primary).toList();
+        return new OnePrimary(
+                Collections.max(names, Comparator.comparingInt(one -> Collections.frequency(names, one))));
     }
 
     /** Returns the views of the Sentinels that know of the latest failover. */
@@ -78,26 +82,41 @@ final class SentinelTopology implements Topology {
         });
     }
 
+    /** A managed service's Sentinel may give nothing but the address. It then counts as in touch with the primary. */
     private CompletableFuture<View> ask(ServerConnection sentinel) {
         long askedAt = System.nanoTime();
-        var state = sentinel.call("SENTINEL", "MASTER", name);
-        var peers = sentinel.call("SENTINEL", "SENTINELS", name);
+        var state = emptyIfDenied(sentinel.call("SENTINEL", "MASTER", name));
+        var peers = emptyIfDenied(sentinel.call("SENTINEL", "SENTINELS", name));
         // The Sentinel that leads a failover gives the new address here before its state shows it.
         var address = sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name);
         return CompletableFuture.allOf(state, peers, address).thenApply(done -> {
             Map<String, String> primary = fields(state.join());
-            Address named = new Address((String) address.join().get(0), Integer.parseInt((String)
-                    address.join().get(1)));
+            Address named = address(address.join());
+            String flags = primary.getOrDefault("flags", "master");
             return new View(
                     named,
-                    primary.getOrDefault("flags", "").contains("failover_in_progress")
+                    flags.contains("failover_in_progress")
                             && named.host().equals(primary.get("ip"))
                             && String.valueOf(named.port()).equals(primary.get("port")),
                     Long.parseLong(primary.getOrDefault("config-epoch", "0")),
-                    "master".equals(primary.get("flags"))
+                    flags.equals("master")
                             ? OptionalLong.of(askedAt - Math.max(silence(primary), silenceOfMajority(peers.join())))
                             : OptionalLong.empty());
         });
+    }
+
+    private Address address(List<Object> reply) {
+        if (reply.size() < 2) {
+            throw new UnfitServerException("The Redis Sentinels know no primary named \"" + name
+                    + "\". Set spring.data.redis.sentinel.master to the name that they use.");
+        }
+        return new Address((String) reply.get(0), Integer.parseInt(String.valueOf(reply.get(1))));
+    }
+
+    private static CompletableFuture<List<Object>> emptyIfDenied(CompletableFuture<List<Object>> reply) {
+        return reply.exceptionallyCompose(failure -> RedisErrors.isDenial(failure)
+                ? CompletableFuture.completedFuture(List.of())
+                : CompletableFuture.failedFuture(failure));
     }
 
     /** Returns for how long a Sentinel has not heard from a majority. It may be cut off together with the primary. */
@@ -108,8 +127,7 @@ final class SentinelTopology implements Topology {
     }
 
     private static long silence(Map<String, String> instance) {
-        return TimeUnit.MILLISECONDS.toNanos(
-                Long.parseLong(Objects.requireNonNull(instance.get("last-ok-ping-reply"))));
+        return TimeUnit.MILLISECONDS.toNanos(Long.parseLong(instance.getOrDefault("last-ok-ping-reply", "0")));
     }
 
     private static Map<String, String> fields(List<?> reply) {

@@ -38,6 +38,10 @@ final class ServerInfo {
         return Optional.ofNullable(fields.get("master_replid"));
     }
 
+    boolean isCluster() {
+        return "1".equals(fields.get("cluster_enabled"));
+    }
+
     boolean isNoCluster() {
         return "0".equals(fields.get("cluster_enabled"));
     }
@@ -49,7 +53,8 @@ final class ServerInfo {
         for (int i = 0; fields.containsKey("slave" + i); i++) {
             String replica = fields.getOrDefault("slave" + i, "");
             boolean loading = busy && replica.contains("offset=0,");
-            if (replica.contains("state=online")
+            // Kvrocks gives no state.
+            if ((replica.contains("state=online") || !replica.contains("state="))
                     && !loading
                     && !STALLED.matcher(replica).find()) {
                 count++;

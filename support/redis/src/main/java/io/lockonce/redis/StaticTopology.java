@@ -87,7 +87,7 @@ final class StaticTopology implements Topology {
         List<Role> best = followed.isEmpty() ? primaries : followed;
         long count = best.stream().map(Role::history).distinct().count();
         if (count != 1) {
-            throw new IllegalStateException(
+            throw new TransientFailure(
                     "Exactly one of the Redis servers " + servers + " must be a primary, but " + count + " say so");
         }
         return best.get(0).server();

@@ -3,6 +3,7 @@ package io.lockonce.idempotent.internal.engine;
 import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.lease.LeasedCall;
+import io.lockonce.idempotent.internal.store.CallerWait;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.internal.Daemons;
 import io.lockonce.support.advice.AsyncTypes;
@@ -35,6 +36,7 @@ public final class AsyncCall {
     private final LeaseRecorder recorder;
     private final DuplicateWaiter duplicateWaiter;
     private final Duration wait;
+    private final long deadline;
     private final Function<Attempt.Taken, CallResult> replay;
     private final CompletableFuture<CallResult> worked = new CompletableFuture<>();
     private final CompletableFuture<CallResult> ended = new CompletableFuture<>();
@@ -61,6 +63,7 @@ public final class AsyncCall {
         this.recorder = recorder;
         this.duplicateWaiter = duplicateWaiter;
         this.wait = wait;
+        deadline = System.nanoTime() + wait.toNanos();
         this.replay = taken -> replay.apply(this.call, taken);
     }
 
@@ -133,7 +136,7 @@ public final class AsyncCall {
     }
 
     private Attempt claim() {
-        return DuplicateRejection.unlessRunning(call, recorder, recorder.claim(call));
+        return DuplicateRejection.unlessRunning(call, recorder, CallerWait.until(deadline, () -> recorder.claim(call)));
     }
 
     private void start(

@@ -13,6 +13,7 @@ import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.idempotent.internal.payload.Fingerprint;
 import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.store.CallerWait;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
@@ -64,6 +65,11 @@ public final class IdempotencyEngine {
 
     /** Claims the record and runs the work, or else waits for the first call and replays it. It observes nothing. */
     public CallResult execute(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
+        long deadline = System.nanoTime() + waitTime(request).toNanos();
+        return CallerWait.until(deadline, () -> runOrReplay(request, recorder, format, work));
+    }
+
+    private CallResult runOrReplay(IdempotencyRequest request, Recorder recorder, ResultFormat format, Work work) {
         Settings asked = request.settings();
         Identity user = callers.admit(request);
         Duration retention = retentionOf(request);

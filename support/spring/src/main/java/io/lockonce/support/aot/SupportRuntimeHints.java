@@ -37,5 +37,9 @@ final class SupportRuntimeHints implements RuntimeHintsRegistrar {
         hints.resources().registerResourceBundle("io.lockonce.idempotent.messages");
         OPTIONAL.forEach(name -> hints.reflection().registerType(TypeReference.of(name)));
         hints.reflection().registerType(SpelNodeImpl.class, type -> type.withField("children"));
+        hints.reflection()
+                .registerType(
+                        TypeReference.of("org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory"),
+                        type -> type.withField("configuration"));
     }
 }

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.store.redis;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.CallerWait;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
@@ -14,7 +15,10 @@ import io.lockonce.internal.StartUp;
 import io.lockonce.redis.ExpiringScript;
 import io.lockonce.redis.RedisErrors;
 import io.lockonce.redis.RedisScript;
+import io.lockonce.redis.ScriptCall;
 import io.lockonce.redis.ScriptRunner;
+import io.lockonce.redis.ScriptTrial;
+import io.lockonce.redis.Server;
 import io.lockonce.redis.SlotIndexes;
 import io.lockonce.redis.Sweeper;
 import java.time.Duration;
@@ -23,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -35,7 +40,10 @@ final class RedisRecordStore implements RecordStore {
     private static final ExpiringScript DELETE = script("delete.lua");
     private static final ExpiringScript PUT = script("put.lua");
     private static final ExpiringScript FIND = script("find.lua");
+    private static final String COMMANDS = "TIME GET SET DEL TYPE PTTL PEXPIRE PERSIST HMGET HSET HDEL";
+    private static final String SWEEP_COMMANDS = " ZADD ZREM ZRANGEBYSCORE GETRANGE HGET";
 
+    private final String anyKey;
     private final String prefix;
     private final SlotIndexes indexes;
     private final Reopenable<Client> client;
@@ -52,13 +60,14 @@ final class RedisRecordStore implements RecordStore {
     /** Connects. {@code runners} is asked for a new runner after each {@link #disconnect}. */
     RedisRecordStore(Supplier<ScriptRunner> runners, String prefix) {
         this.prefix = Keys.requireValidPrefix(prefix) + ":idempotent:";
+        anyKey = prefix + ":*";
         indexes = new SlotIndexes(prefix + ":idempotent-expiry:");
         client = new Reopenable<>(() -> connect(runners.get()), Client::close);
     }
 
     @Override
     public ClaimOutcome claim(RecordClaim claim) {
-        return record(run(
+        return record(runWithinWait(
                         CLAIM,
                         List::isEmpty,
                         claim.id(),
@@ -86,7 +95,7 @@ final class RedisRecordStore implements RecordStore {
 
     @Override
     public void put(String id, String text, Duration retention) {
-        write(PUT, id, StoredRecord.NOTE, text, millis(retention));
+        runWithinWait(PUT, RedisRecordStore::isYes, id, StoredRecord.NOTE, text, millis(retention));
     }
 
     @Override
@@ -101,12 +110,12 @@ final class RedisRecordStore implements RecordStore {
 
     @Override
     public Optional<StoredRecord> find(String id) {
-        return record(run(FIND, reply -> false, id));
+        return record(runWithinWait(FIND, reply -> false, id));
     }
 
     @Override
     public boolean delete(String id, String owner) {
-        return write(DELETE, id, owner, "any");
+        return isYes(runWithinWait(DELETE, RedisRecordStore::isYes, id, owner, "any"));
     }
 
     @Override
@@ -126,7 +135,8 @@ final class RedisRecordStore implements RecordStore {
 
     private Client connect(ScriptRunner redis) {
         try {
-            StartUp.await("idempotency store", redis.connect());
+            StartUp.await(
+                    "idempotency store", redis.connect().thenCompose(done -> ScriptTrial.run(redis, this::trial)));
         } catch (IllegalArgumentException e) {
             redis.close();
             throw e;
@@ -136,9 +146,43 @@ final class RedisRecordStore implements RecordStore {
         return new Client(redis, sweeper);
     }
 
+    private ScriptTrial trial(String tag, Server server) {
+        List<String> key = List.of(prefix + "{" + tag + "}");
+        List<String> index = List.of(indexes.prefix() + "{" + tag + "}");
+        BiFunction<ExpiringScript, List<String>, ScriptCall> call =
+                (script, arguments) -> script.call(server, () -> index, key, arguments, reply -> false);
+        Predicate<Object> yes = value -> value.equals(1L);
+        String commands = COMMANDS + (server.evictsKeysWithTtl() ? SWEEP_COMMANDS : "");
+        return new ScriptTrial(anyKey, List.of(commands.split(" ")), "")
+                .step("claim", call.apply(CLAIM, List.of("first", "60000", "never", "-", "-", "")), ""::equals)
+                .step(
+                        "replay",
+                        call.apply(CLAIM, List.of("other", "60000", "never", "-", "-", "")),
+                        Long.class::isInstance)
+                .step("renew", call.apply(RENEW, List.of("first", "60000", "120000")), yes)
+                .step("complete", call.apply(COMPLETE, List.of("first", "result", "60000")), yes)
+                .step("release", call.apply(DELETE, List.of("first", "any")), yes)
+                .step("note", call.apply(PUT, List.of(StoredRecord.NOTE, "text", "60000")), yes)
+                .step("find", call.apply(FIND, List.of()), yes);
+    }
+
     /** Runs a script that replies whether it has written. */
     private boolean write(ExpiringScript script, String id, String... arguments) {
         return isYes(run(script, RedisRecordStore::isYes, id, arguments));
+    }
+
+    /** For what comes before a call's work. What comes after it is repeated in the background instead. */
+    private List<Object> runWithinWait(
+            ExpiringScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
+        while (true) {
+            try {
+                return run(script, wrote, id, arguments);
+            } catch (IdempotencyStoreException e) {
+                if (e.getCause() == null || !RedisErrors.isTransient(e.getCause()) || !CallerWait.pause()) {
+                    throw e;
+                }
+            }
+        }
     }
 
     private List<Object> run(ExpiringScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
