@@ -7,6 +7,7 @@ import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.redisson.RedissonLockBackend;
 import io.lockonce.lock.spi.BackendListener;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.redis.RedisOptions;
@@ -167,6 +168,33 @@ class RedissonDriverTest {
                 .thenCompose(taken -> backend.release(first));
 
         assertThat(woken.get(30, TimeUnit.SECONDS)).isEqualTo("key");
+    }
+
+    @Test
+    void theRedissonBackendIsRefusedWhereAReplicaCannotBeWaitedFor() {
+        RedisServer replica = RedisServer.start("--replicaof", Loopback.HOST, String.valueOf(server.port()));
+        opened.push(replica);
+        server.await("INFO replication", "state=online");
+        server.call("ACL SETUSER default -wait");
+
+        assertRedissonBackendRefused("lockonce.redis.replica-acks=0");
+    }
+
+    @Test
+    void theRedissonBackendIsRefusedWithoutTheCommandsOfRedissonsHash() {
+        server.call("ACL SETUSER default -hincrby -hkeys");
+
+        assertRedissonBackendRefused("+hkeys +hincrby");
+    }
+
+    private void assertRedissonBackendRefused(String cure) {
+        try (LockEngine jvm = LockEngine.builder(RedissonLockBackend.using(single(), RedisOptions.DEFAULTS, "lockonce"))
+                .build()) {
+            assertThatThrownBy(jvm.connect().toCompletableFuture()::join)
+                    .cause()
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContaining(cure);
+        }
     }
 
     private static void assertStored(LockEngine jvm, RedisServer primary, String key) {

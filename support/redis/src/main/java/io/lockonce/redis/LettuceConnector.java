@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -115,9 +116,15 @@ final class LettuceConnector implements Connector {
         Field field =
                 Objects.requireNonNull(ReflectionUtils.findField(LettuceConnectionFactory.class, "configuration"));
         ReflectionUtils.makeAccessible(field);
-        return ReflectionUtils.getField(field, factory) instanceof RedisConfiguration given
-                ? given
-                : factory.getStandaloneConfiguration();
+        // The getters come first, since the fields of a factory's proxy are empty.
+        return Stream.<@Nullable RedisConfiguration>of(
+                        factory.getClusterConfiguration(),
+                        factory.getSentinelConfiguration(),
+                        factory.getSocketConfiguration(),
+                        (RedisConfiguration) ReflectionUtils.getField(field, factory))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(factory::getStandaloneConfiguration);
     }
 
     /** Returns null for a single server, whose URI the client has, even if it names a Unix socket. */

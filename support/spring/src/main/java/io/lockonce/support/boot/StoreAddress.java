@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.BeansException;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.util.ClassUtils;
 
 /** Says where a store is, for the log. Whatever could be a password is left out. */
@@ -30,13 +31,22 @@ public final class StoreAddress {
         if (read(settings, "hostName") instanceof String host
                 && read(settings, "clusterConfiguration") == null
                 && read(settings, "sentinelConfiguration") == null
-                && read(settings, "socketConfiguration") == null) {
+                && read(settings, "socketConfiguration") == null
+                && !hasListOfServers(client)) {
             url = host + ":" + read(settings, "port") + "/" + read(settings, "database");
         }
         String address = url instanceof String text ? ofUrl(text) : "";
         return address.isEmpty()
                 ? " through the application's " + ClassUtils.getShortName(ClassUtils.getUserClass(client))
                 : address;
+    }
+
+    /** Lettuce's factory has no getter for a static primary with replicas, and gives localhost as its host. */
+    private static boolean hasListOfServers(Object client) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(client);
+        return fields.isReadableProperty("configuration")
+                && String.valueOf(ClassUtils.getDescriptiveType(fields.getPropertyValue("configuration")))
+                        .endsWith(".RedisStaticMasterReplicaConfiguration");
     }
 
     private static @Nullable Object read(BeanWrapper settings, String property) {
