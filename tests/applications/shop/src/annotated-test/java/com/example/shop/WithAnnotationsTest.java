@@ -89,8 +89,17 @@ class WithAnnotationsTest extends RunningShop {
         assertThat(refusals).allSatisfy(refusal -> {
             assertThat(refusal.status()).isEqualTo(200);
             assertThat(refusal.body()).matches("\\{\"code\":500,\"msg\":\".+\",\"data\":null}");
+            assertThat(refusal.at("msg")).doesNotContain("private-invoice");
         });
         assertThat(payments("private-invoice")).isOne();
+    }
+
+    @Test
+    void aRefusalIsInTheUsersLanguage() {
+        Client ann = logIn("north", "ann").with("Accept-Language", "zh-CN");
+        pay(ann, "translated", 950);
+
+        assertThat(pay(ann, "translated", 1).at("msg")).containsPattern("\\p{IsHan}");
     }
 
     private int recordsInDatabase() {
