@@ -197,7 +197,8 @@ abstract class StoreContract extends StoreFixture {
             assertThat(run(first, with(scoped).caller(new Caller(null, "bob")))).isNotEqualTo(anns);
             assertThat(run(second, with(scoped))).isEqualTo(anns);
             assertThatThrownBy(() -> run(first, with(scoped).caller(Caller.UNKNOWN)))
-                    .isInstanceOf(IdempotencyCallerException.class);
+                    .isInstanceOf(IdempotencyCallerException.class)
+                    .hasMessageContaining("declare a CallerResolver");
             assertThat(run(first, with(scoped).caller(Caller.UNKNOWN).anonymous(true)))
                     .isNotEqualTo(anns);
         }

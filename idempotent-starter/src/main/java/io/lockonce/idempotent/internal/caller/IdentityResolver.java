@@ -74,8 +74,10 @@ public final class IdentityResolver {
         }
         Caller scope = scope(asked, caller);
         if (asked.strategy() != Strategy.KEY && scope.user() == null && !asked.anonymous()) {
-            throw new IdempotencyCallerException(request + " needs to know its user. Sign in, or if the operation is"
-                    + " open to anybody, declare it with anonymous = true.");
+            throw new IdempotencyCallerException(request + " needs to know its user. If the user has signed in, as"
+                    + " through Sa-Token or an interceptor, declare a CallerResolver bean that names them (for a"
+                    + " reactive method, a ReactiveCallerResolver). If the operation is open to anybody, set"
+                    + " anonymous = true.");
         }
         String user = caller.user();
         Credentials shown = user == null || isSession(user) ? credentials.get() : null;
