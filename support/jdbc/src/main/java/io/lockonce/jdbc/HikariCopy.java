@@ -79,7 +79,9 @@ final class HikariCopy implements ConnectionSource {
             setMinimumIdle(0);
             setConnectionTimeout(SideConnections.TIMEOUT_MILLIS);
             setAutoCommit(true);
-            setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+            // On PostgreSQL that would change the session, which PgBouncer then gives to the application.
+            String url = getJdbcUrl();
+            setTransactionIsolation(url == null || url.contains(":postgresql:") ? null : "TRANSACTION_READ_COMMITTED");
             setRegisterMbeans(false);
             setMetricsTrackerFactory(null);
             setMetricRegistry(null);

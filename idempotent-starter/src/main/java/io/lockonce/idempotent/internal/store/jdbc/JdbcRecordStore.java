@@ -13,6 +13,7 @@ import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.SideConnections;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import io.lockonce.jdbc.TableProblems;
 import io.lockonce.jdbc.TableSetup;
 import io.lockonce.support.transaction.TransactionTracker;
@@ -38,7 +39,10 @@ public final class JdbcRecordStore implements RecordStore {
 
     private static final Logger log = LoggerFactory.getLogger(JdbcRecordStore.class);
 
+    private static final int MAX_TRIES = 100;
+
     private final DataSource dataSource;
+    private final Database database;
     private final NoWaitWrites writes;
     private final RecordTable table;
     private final Reopenable<SideConnections> side;
@@ -55,7 +59,7 @@ public final class JdbcRecordStore implements RecordStore {
         this.dataSource = dataSource;
         DataSource outside = DataSourceRouter.outsideTransactions(dataSource);
         try (Connection connection = outside.getConnection()) {
-            Database database = Database.of(connection);
+            database = Database.of(connection);
             String name = setup.name().sql(connection.getMetaData(), "");
             RecordTable.require(database, name, setup, connection);
             try {
@@ -223,7 +227,20 @@ public final class JdbcRecordStore implements RecordStore {
     }
 
     private <T> T onSide(Sql.Work<T> work) throws SQLException {
-        return side.use(connections -> connections.use(work));
+        return side.use(connections -> connections.use(connection -> {
+            for (int tries = 1; ; tries++) {
+                try {
+                    return work.on(connection);
+                } catch (SQLException e) {
+                    // Above READ COMMITTED, PostgreSQL fails the later of two writers of a row. It has changed nothing.
+                    if (database != Database.POSTGRESQL
+                            || !SqlError.SERIALIZATION_FAILURE.matches(e)
+                            || tries == MAX_TRIES) {
+                        throw e;
+                    }
+                }
+            }
+        }));
     }
 
     private void purge() {
