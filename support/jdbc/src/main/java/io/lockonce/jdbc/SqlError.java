@@ -41,8 +41,10 @@ public enum SqlError {
     NO_SUCH_COLUMN(state("42703", "42S22")),
     /** The user lacks a privilege. */
     NO_PRIVILEGE(state("42501", "90096").or(code(1044, 1142, 1143))),
-    /** The server, the session or the transaction is read-only. */
-    READ_ONLY(state("25006", "90097").or(code(1290, 1792, 1836))),
+    /** The server, the session or the transaction is read-only. MySQL's driver refuses by itself, with no code. */
+    READ_ONLY(state("25006", "90097")
+            .or(code(1290, 1792, 1836))
+            .or(state("S1009").and(e -> String.valueOf(e.getMessage()).contains("read-only")))),
     /** The connection is lost, or the server is stopping, overloaded or busy, so trying again can help. */
     UNAVAILABLE(state("08", "40", "53", "55P03", "57", "58", "70", "90067", "90098", "90121", "90131", "HYT")
             .or(code(1040, 1047, 1053, 1205, 1927))

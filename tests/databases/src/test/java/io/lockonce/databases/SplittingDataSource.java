@@ -47,7 +47,7 @@ final class SplittingDataSource extends DriverManagerDataSource implements AutoC
                 getClass().getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, arguments) -> {
                     Connection target = primary;
                     if (method.getName().equals("prepareStatement")) {
-                        boolean read = arguments[0].toString().matches("SELECT (?!.*FOR UPDATE).*");
+                        boolean read = arguments[0].toString().matches("SELECT (?!.*(FOR UPDATE|SHARE MODE)).*");
                         boolean inTransaction = !primary.getAutoCommit();
                         hasWritten[0] |= inTransaction && !read;
                         boolean stays = switch (split) {

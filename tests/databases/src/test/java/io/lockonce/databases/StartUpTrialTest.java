@@ -74,6 +74,10 @@ class StartUpTrialTest {
                         .set(store, "spring.datasource.hikari.connection-init-sql=SET SESSION TRANSACTION READ ONLY")
                         .failure())
                 .contains("is read-only", "primary");
+        assertThat(app(Server.forMySqlDriver(MARIADB))
+                        .set(store, "spring.datasource.hikari.read-only=true")
+                        .failure())
+                .contains("is read-only", "primary");
     }
 
     @ParameterizedTest

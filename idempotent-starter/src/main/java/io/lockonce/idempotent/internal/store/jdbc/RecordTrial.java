@@ -24,11 +24,13 @@ final class RecordTrial {
             writes.isBeingWritten(connection, claim.id());
             connection.setAutoCommit(false);
             try {
-                table.insert(connection, claim);
-                table.takeOver(connection, claim, claim.owner());
-                table.renew(connection, claim);
-                table.complete(connection, claim.id(), claim.owner(), "", Duration.ZERO);
-                table.guard(connection, claim.id());
+                // If another transaction's gap lock keeps the row out, the other statements would wait for it.
+                if (table.insert(connection, claim)) {
+                    table.takeOver(connection, claim, claim.owner());
+                    table.renew(connection, claim);
+                    table.complete(connection, claim.id(), claim.owner(), "", Duration.ZERO);
+                    table.guard(connection, claim.id());
+                }
             } finally {
                 connection.rollback();
                 connection.setAutoCommit(true);
