@@ -50,6 +50,14 @@ class OptionalLibrariesTest {
         }
     }
 
+    public static class Unannotated implements Callable<Object> {
+
+        @Override
+        public CompletableFuture<String> call() {
+            return CompletableFuture.completedFuture("needs no codec");
+        }
+    }
+
     /** Runs in the other class loader, and gives the results of two calls. */
     public static class Application implements Function<Class<?>, List<Object>> {
         @Override
@@ -74,6 +82,7 @@ class OptionalLibrariesTest {
     @ParameterizedTest
     @CsvSource({
         "WithFuture, reactor-|reactive-streams|spring-webflux|micrometer-core|spring-boot-actuator",
+        "Unannotated, jackson-|spring-boot-jackson|spring-web",
         "WithMono, spring-web|spring-security|jakarta.servlet|tomcat"
     })
     @SuppressWarnings("unchecked")

@@ -94,6 +94,7 @@ class DependencyAloneTest {
                         "wrong settings",
                         new BareApp()
                                 .with(Library.MVC)
+                                .set("lockonce.idempotent.kafka.early-attempts=few")
                                 .set("lockonce.lock.backend=etcd", "lockonce.lock.max-waiters=many")
                                 .set("lockonce.redis.replica-acks=all", "lockonce.idempotent.lease-time=soon")
                                 .set("lockonce.idempotent.jdbc.purge-interval=1ms")

@@ -8,6 +8,7 @@ import com.baomidou.dynamic.datasource.annotation.DSTransactional;
 import com.baomidou.dynamic.datasource.tx.DsPropagation;
 import com.baomidou.dynamic.datasource.tx.LocalTxUtil;
 import com.baomidou.dynamic.datasource.tx.TransactionContext;
+import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.LockHandle;
@@ -140,6 +141,28 @@ class DynamicTransactionTest {
     @AfterEach
     void theThreadIsLeftWithNoTransaction() {
         assertThat(TransactionContext.getXID()).isNull();
+    }
+
+    static class Plain {
+
+        @DSTransactional
+        public void transaction(Runnable body) {
+            body.run();
+        }
+    }
+
+    @Test
+    void aStoreThatOpensInsideATransactionDoesNotCommitIt() {
+        try (App late = app(Plain.class).start()) {
+            assertThatThrownBy(() -> late.bean(Plain.class).transaction(() -> {
+                        late.effects().add(key);
+                        late.template().lookUp(IdempotencyRequest.ofKey("pay", key));
+                        throw new IllegalStateException("declined");
+                    }))
+                    .hasMessage("declined");
+
+            assertThat(late.effects().committed(key)).isZero();
+        }
     }
 
     @Test

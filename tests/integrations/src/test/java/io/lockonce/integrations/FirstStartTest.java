@@ -35,6 +35,9 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.support.Acknowledgment;
+import org.springframework.kafka.support.KafkaHeaders;
+import org.springframework.messaging.handler.annotation.Header;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -124,6 +127,10 @@ class FirstStartTest {
         @KafkaListener(topics = "orders", groupId = "billing", autoStartup = "false")
         @Idempotent(name = "c", key = "#order")
         public void on(String order) {}
+
+        @KafkaListener(topics = "refunds", groupId = "billing", autoStartup = "false")
+        @Idempotent(name = "d", key = "#refund", store = "local")
+        public void acknowledgesByHeader(String refund, @Header(KafkaHeaders.ACKNOWLEDGMENT) Acknowledgment ack) {}
     }
 
     /** Starts as early as any listener container or web server could. */
@@ -156,16 +163,16 @@ class FirstStartTest {
             String message = new BareApp(Typo.class, CallsItself.class, Consumer.class, Traffic.class)
                     .with(Library.JDBC, Library.KAFKA)
                     .set("spring.kafka.bootstrap-servers=" + Loopback.HOST + ":" + Loopback.freePort())
-                    .set("lockonce.redis.url=redis://" + cache.address())
+                    .set("spring.kafka.listener.ack-mode=manual", "lockonce.redis.url=redis://" + cache.address())
                     .set("lockonce.idempotent.jdbc.initialize-schema=never")
                     .refusal();
 
             String[] problems = {
                 "#idd", "a week", "soon", "through this", "private", "@Async", "application.name", ".sql", "allkeys-lru"
             };
-            assertThat(message).contains(problems).contains("has found 9 problems", "\n9. ");
-            assertThat(message.lines().filter(line -> line.contains("Cure: "))).hasSize(9);
-            assertThat(output).containsSubsequence("Description:", "1. ", "9. ", "Action:");
+            assertThat(message).contains(problems).contains("Acknowledgment", "has found 10 problems", "\n10. ");
+            assertThat(message.lines().filter(line -> line.contains("Cure: "))).hasSize(10);
+            assertThat(output).containsSubsequence("Description:", "1. ", "10. ", "Action:");
             assertThat(Traffic.STARTED).isFalse();
         }
     }

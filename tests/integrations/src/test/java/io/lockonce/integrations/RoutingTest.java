@@ -209,7 +209,7 @@ class RoutingTest {
     /** Creates the table of records in the database for points, as its migrations would. */
     @BeforeAll
     static void migrate() {
-        App.of().database(POINTS_URL).start().close();
+        App.of(Orders.class).database(POINTS_URL).start().close();
     }
 
     @Test

@@ -24,6 +24,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 
 /** Sets up the advice behind the idempotency annotations. */
 @Configuration(proxyBeanMethods = false)
@@ -40,12 +41,13 @@ public final class IdempotencyAdviceConfiguration {
 
     @Bean(USAGE)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static StarterUsage lockonceIdempotencyUsage(ConfigurableListableBeanFactory beans) {
+    static StarterUsage lockonceIdempotencyUsage(ConfigurableListableBeanFactory beans, Environment environment) {
         return new StarterUsage(
                 "io.lockonce.idempotent.internal.",
                 beans.getBean(ADVISOR, AnnotationAdvisor.class),
                 Set.of(IdempotencyTemplate.class.getName()),
-                () -> beans.containsBeanDefinition("lockonceTokenEndpoint"),
+                () -> beans.containsBeanDefinition("lockonceTokenEndpoint")
+                        || StarterUsage.isOn(environment, "lockonce.idempotent.endpoint.resolve-enabled"),
                 beans);
     }
 

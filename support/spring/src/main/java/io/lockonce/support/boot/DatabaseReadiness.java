@@ -2,7 +2,6 @@ package io.lockonce.support.boot;
 
 import io.lockonce.support.SetupException;
 import java.sql.SQLException;
-import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
@@ -48,10 +47,9 @@ public final class DatabaseReadiness {
                 || !answers(source, ClassUtils.resolveClassName(SPRINGS_ROUTER, loader), true)) {
             return;
         }
-        // Asked about any other class, a router looks for its target, and opens no connection.
-        if (!CompletableFuture.supplyAsync(
-                        () -> answers(source, Void.class, false), task -> new Thread(task, "lockonce-route").start())
-                .join()) {
+        // Asked about any other class, a router looks for its target, and opens no connection. It is asked on this
+        // thread, because the application's code in it may need a lock that start-up holds.
+        if (!answers(source, Void.class, false)) {
             throw new SetupException(
                     "The routing DataSource has no target for a thread that has chosen none, such as Lockonce's own.",
                     "Call setDefaultTargetDataSource on it, with a database that has Lockonce's tables.");

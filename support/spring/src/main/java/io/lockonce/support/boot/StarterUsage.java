@@ -7,6 +7,7 @@ import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -16,6 +17,7 @@ import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.core.env.Environment;
 
 /**
  * Tells whether the application uses one starter. Until it does, the starter connects to nothing, checks nothing and
@@ -66,6 +68,12 @@ public final class StarterUsage {
     /** Tells whether either starter is in use. Each call looks beans up; keep {@link #all} for a hot path. */
     public static boolean isAnyInUse(ListableBeanFactory beans) {
         return all(beans).stream().anyMatch(StarterUsage::isInUse);
+    }
+
+    /** Tells whether a switch is on. A value that is no boolean counts, so that start-up reports it. */
+    public static boolean isOn(Environment environment, String property) {
+        String value = environment.getProperty(property, "").strip().toLowerCase(Locale.ROOT);
+        return !Set.of("", "false", "off", "no", "0").contains(value);
     }
 
     /** Tells whether a bean has one of the starter's annotations or a template, or the starter has been called. */

@@ -26,7 +26,10 @@ public final class SetupCheck implements SmartInitializingSingleton, BeanFactory
     public interface Step {
 
         /** Passes each check to {@link SetupProblems#attempt}. */
-        void check(SetupProblems problems);
+        default void check(SetupProblems problems) {}
+
+        /** Called only if start-up is going to fail, for checks that would otherwise run later. */
+        default void completeReport(SetupProblems problems) {}
 
         /** Called after a check that ran early, while beans were still being created. Another check may follow. */
         default void resume() {}
@@ -109,6 +112,9 @@ public final class SetupCheck implements SmartInitializingSingleton, BeanFactory
     private void runSteps(SetupProblems into) {
         steps().forEach(step -> into.attempt(() -> step.check(into)));
         createBeansInUse(into);
+        if (into.hasAny()) {
+            steps().forEach(step -> into.attempt(() -> step.completeReport(into)));
+        }
     }
 
     private List<Step> steps() {

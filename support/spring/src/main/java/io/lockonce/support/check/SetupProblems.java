@@ -50,6 +50,10 @@ public final class SetupProblems {
         }
     }
 
+    synchronized boolean hasAny() {
+        return !found.isEmpty() || !others.isEmpty();
+    }
+
     synchronized List<SetupException> found() {
         return List.copyOf(found.values());
     }

@@ -78,7 +78,8 @@ final class LockAdviceConfiguration {
                 "io.lockonce.lock.spring.",
                 beans.getBean(ADVISOR, AnnotationAdvisor.class),
                 TEMPLATES,
-                () -> "true".equalsIgnoreCase(environment.getProperty("lockonce.lock.cache.enabled"))
+                () -> StarterUsage.isOn(environment, "lockonce.lock.cache.enabled")
+                        || StarterUsage.isOn(environment, "lockonce.lock.endpoint.release-enabled")
                         || beans.getBeanNamesForType(BackendReplacer.class, false, false).length > 0,
                 beans);
     }

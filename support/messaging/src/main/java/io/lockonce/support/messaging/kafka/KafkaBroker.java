@@ -3,6 +3,8 @@ package io.lockonce.support.messaging.kafka;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AsyncTypes;
 import io.lockonce.support.boot.StarterUsage;
+import io.lockonce.support.check.SetupCheck;
+import io.lockonce.support.check.SetupProblems;
 import io.lockonce.support.messaging.Broker;
 import io.lockonce.support.messaging.Listener;
 import io.lockonce.support.messaging.ListenerMethod;
@@ -33,14 +35,14 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * application may still change a container's error handling. A container that is started unprepared is stopped before
  * its first poll, and started again. While nothing in the application uses Lockonce, no container is touched.
  */
-final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListener, DisposableBean {
+final class KafkaBroker implements Broker, SmartLifecycle, SetupCheck.Step, SmartApplicationListener, DisposableBean {
     private static final Logger log = LoggerFactory.getLogger(KafkaBroker.class);
     private static final List<Class<? extends Annotation>> MARKS =
             List.of(KafkaListener.class, KafkaListeners.class, KafkaHandler.class);
 
     private final ListableBeanFactory beans;
     private final ObjectProvider<Listeners> listeners;
-    private final KafkaListenerProperties properties;
+    private final ObjectProvider<KafkaListenerProperties> properties;
     private final List<KafkaMethod> methods = new CopyOnWriteArrayList<>();
 
     /** The annotated methods without a mark, which an endpoint that is made in code can still call. */
@@ -52,7 +54,10 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
     /** Guarded by this, so that a restart is either skipped or over before the registry stops its containers. */
     private boolean closing;
 
-    KafkaBroker(ListableBeanFactory beans, ObjectProvider<Listeners> listeners, KafkaListenerProperties properties) {
+    KafkaBroker(
+            ListableBeanFactory beans,
+            ObjectProvider<Listeners> listeners,
+            ObjectProvider<KafkaListenerProperties> properties) {
         this.beans = beans;
         this.listeners = listeners;
         this.properties = properties;
@@ -72,7 +77,7 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
                             + " record even if that failed.",
                     "Do the work before the listener returns, and give its container more consumers.");
         }
-        KafkaMethod listener = new KafkaMethod(method, this::registered, properties);
+        KafkaMethod listener = new KafkaMethod(method, this::registered, properties.getObject());
         methods.add(listener);
         return Optional.of(listener);
     }
@@ -98,6 +103,19 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
         StarterUsage.all(beans).forEach(starter -> starter.whenInUse(this::onFirstUse));
     }
 
+    /**
+     * Adds to a report that stops the start anyway. Otherwise the checks wait for {@link #start}, by when the
+     * application may have cured what they would find now.
+     */
+    @Override
+    public void completeReport(SetupProblems problems) {
+        checkAll(problems);
+    }
+
+    private void checkAll(SetupProblems problems) {
+        registered().forEach(container -> problems.attempt(() -> check(container)));
+    }
+
     /** Not under this bean's lock, which {@link #onFirstUse} takes under the starter's. */
     private void noteUsage() {
         if (!running && StarterUsage.isAnyInUse(beans)) {
@@ -118,11 +136,13 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
 
     private synchronized void prepareAll() {
         running = true;
+        SetupProblems problems = new SetupProblems();
+        checkAll(problems);
+        problems.throwIfAny();
         for (KafkaContainer container : registered()) {
             if (!container.container().isRunning()) {
                 prepare(container);
             } else {
-                check(container);
                 restartIfUnprepared(container, container);
             }
         }
@@ -208,10 +228,10 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
         List<KafkaMethod> called = methodsOf(container);
         if (!called.isEmpty()) {
             boolean postpones = postponeEarlyEvents(container, called);
-            ListenerWrapper.install(container, called, properties.requireDeadLetters(), postpones, all);
+            ListenerWrapper.install(container, called, properties.getObject().requireDeadLetters(), postpones, all);
         }
         // In every container: any listener may call an annotated service, or look a template up while it runs.
-        String howToKeep = properties.requireDeadLetters() ? HoldingErrorHandler.HOW_TO_KEEP : null;
+        String howToKeep = properties.getObject().requireDeadLetters() ? HoldingErrorHandler.HOW_TO_KEEP : null;
         HoldingErrorHandler.install(container, !called.isEmpty(), howToKeep, all);
     }
 
@@ -221,14 +241,14 @@ final class KafkaBroker implements Broker, SmartLifecycle, SmartApplicationListe
 
     /** Returns false if early events go to the container's error handler instead. */
     private boolean postponeEarlyEvents(KafkaContainer container, List<KafkaMethod> called) {
-        if (!properties.requireDeadLetters()
+        if (!properties.getObject().requireDeadLetters()
                 || container.hasRetryTopics()
                 || called.stream().noneMatch(method -> method.listener().idempotent())) {
             return false;
         }
         String obstacle = called.stream().anyMatch(KafkaMethod::seeks)
                 ? "a listener that is ConsumerSeekAware"
-                : PostponingSetup.install(container, properties.earlyAttempts());
+                : PostponingSetup.install(container, properties.getObject().earlyAttempts());
         if (obstacle != null
                 && called.stream().anyMatch(method -> method.listener().ordering() != null)) {
             log.warn(

@@ -26,7 +26,7 @@ final class KafkaMessagingConfiguration {
     KafkaBroker lockonceKafkaListeners(
             ConfigurableListableBeanFactory beans,
             ObjectProvider<Listeners> listeners,
-            KafkaListenerProperties properties) {
+            ObjectProvider<KafkaListenerProperties> properties) {
         return new KafkaBroker(beans, listeners, properties);
     }
 
