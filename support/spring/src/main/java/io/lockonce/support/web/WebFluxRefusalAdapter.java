@@ -1,6 +1,8 @@
 package io.lockonce.support.web;
 
 import io.lockonce.support.advice.FailureListener;
+import io.lockonce.support.boot.StarterUsage;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -26,10 +28,12 @@ final class WebFluxRefusalAdapter implements HandlerAdapter, DispatchExceptionHa
     private static final String ERROR_HOOK = "reactor.onOperatorError.local";
 
     private final WebFluxRefusalHandler refusals;
+    private final Collection<StarterUsage> starters;
     private final Supplier<List<HandlerAdapter>> others;
 
     WebFluxRefusalAdapter(ApplicationContext context, WebFluxRefusalHandler refusals) {
         this.refusals = refusals;
+        starters = StarterUsage.all(context);
         others = SingletonSupplier.of(() ->
                 BeanFactoryUtils.beansOfTypeIncludingAncestors(context, HandlerAdapter.class, true, false)
                         .values()
@@ -46,7 +50,7 @@ final class WebFluxRefusalAdapter implements HandlerAdapter, DispatchExceptionHa
 
     @Override
     public boolean supports(Object handler) {
-        return handler instanceof HandlerMethod;
+        return handler instanceof HandlerMethod && starters.stream().anyMatch(StarterUsage::isInUse);
     }
 
     @Override
