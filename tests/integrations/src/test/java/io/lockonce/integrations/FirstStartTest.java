@@ -208,11 +208,18 @@ class FirstStartTest {
                 .doesNotContain("Redis", "ZooKeeper");
     }
 
-    record WarmUp(LockTemplate locks, IdempotencyTemplate records, Checkout checkout) {
+    record LocksFirst(LockTemplate locks) {
 
         @PostConstruct
         void warmUp() {
             assertThat(locks.execute("warm-up", LockHandle::isHeld)).isTrue();
+        }
+    }
+
+    record WarmUp(IdempotencyTemplate records, Checkout checkout) {
+
+        @PostConstruct
+        void warmUp() {
             records.execute(IdempotencyRequest.ofKey("seed", "1"), Integer.class, () -> 1);
             assertThat(checkout.pay(1)).isEqualTo(checkout.pay(1));
         }
@@ -228,7 +235,7 @@ class FirstStartTest {
                 new ClassPathResource("io/lockonce/idempotent/schema-h2.sql").getInputStream(),
                 folder.resolve("V2__b.sql"));
 
-        new BareApp(WarmUp.class, Checkout.class)
+        new BareApp(LocksFirst.class, WarmUp.class, Checkout.class)
                 .with(Library.JDBC, flyway ? Library.FLYWAY : Library.JDBC)
                 .set(
                         flyway
