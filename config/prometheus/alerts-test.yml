@@ -74,3 +74,21 @@ tests:
               summary: shop has held lock report for over 10 minutes
               description: Its work may be stuck, and renewal keeps the lock. The locks endpoint shows the key and the host.
       - {eval_time: 14m, alertname: LockonceLockHeldLong}
+
+  - name: an unknown outcome fires once it is old, while an instance that cannot ask its store hides nothing
+    interval: 1m
+    input_series:
+      - series: lockonce_idempotent_oldest_unknown_seconds{job="shop", instance="a"}
+        values: 0+60x17 0x3
+      - series: lockonce_idempotent_oldest_unknown_seconds{job="shop", instance="b"}
+        values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
+    alert_rule_test:
+      - {eval_time: 15m, alertname: LockonceUnknownOutcome}
+      - eval_time: 16m
+        alertname: LockonceUnknownOutcome
+        exp_alerts:
+          - exp_labels: {severity: critical, job: shop}
+            exp_annotations:
+              summary: shop has a call whose outcome has been unknown for over 15 minutes
+              description: Money may have moved. The endpoint idempotency/unknown lists such calls, and resolves them.
+      - {eval_time: 19m, alertname: LockonceUnknownOutcome}

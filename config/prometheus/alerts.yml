@@ -37,3 +37,12 @@ groups:
         annotations:
           summary: "{{ $labels.job }} has held lock {{ $labels.name }} for over 10 minutes"
           description: Its work may be stuck, and renewal keeps the lock. The locks endpoint shows the key and the host.
+
+      # All instances report the same calls. A retry finishes most of them by itself, so only old ones count.
+      - alert: LockonceUnknownOutcome
+        expr: max by (job) (lockonce_idempotent_oldest_unknown_seconds) > 900
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.job }} has a call whose outcome has been unknown for over 15 minutes"
+          description: Money may have moved. The endpoint idempotency/unknown lists such calls, and resolves them.

@@ -52,7 +52,8 @@ public final class IdempotencyRequest {
             boolean shared,
             List<Class<? extends Throwable>> retryFor,
             @Nullable String store,
-            OnDuplicate onDuplicate) {}
+            OnDuplicate onDuplicate,
+            List<Class<? extends Throwable>> recordFor) {}
 
     private final Settings settings;
 
@@ -73,7 +74,8 @@ public final class IdempotencyRequest {
                 draft.shared,
                 draft.retryFor,
                 draft.store,
-                draft.onDuplicate);
+                draft.onDuplicate,
+                draft.recordFor);
     }
 
     /** As {@link Idempotent} with a key. If another user has used the key, the call is a conflict. */
@@ -171,6 +173,13 @@ public final class IdempotencyRequest {
         return with(draft -> draft.retryFor = List.of(types));
     }
 
+    /** See {@link Idempotent#recordFor}. */
+    @SafeVarargs
+    @SuppressWarnings("varargs") // The array is only copied.
+    public final IdempotencyRequest recordFor(Class<? extends Throwable>... types) {
+        return with(draft -> draft.recordFor = List.of(types));
+    }
+
     /**
      * See {@link Idempotent#shared}.
      *
@@ -248,6 +257,7 @@ public final class IdempotencyRequest {
 
         boolean shared;
         List<Class<? extends Throwable>> retryFor = List.of();
+        List<Class<? extends Throwable>> recordFor = List.of();
 
         @Nullable
         String store;
@@ -275,6 +285,7 @@ public final class IdempotencyRequest {
             retryFor = from.retryFor();
             store = from.store();
             onDuplicate = from.onDuplicate();
+            recordFor = from.recordFor();
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.lockonce.idempotent;
 
+import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 
@@ -59,7 +61,7 @@ public interface IdempotencyTemplate {
     KeyState lookUp(IdempotencyRequest request);
 
     /**
-     * Deletes a key's record, so that its next call runs.
+     * Deletes a key's record, so that its next call runs, with all its steps.
      *
      * @return whether there was one
      * @throws IdempotencyInProgressException if its call is running
@@ -81,4 +83,32 @@ public interface IdempotencyTemplate {
      * @throws IllegalStateException unless the key is in the state {@link KeyState#OUTCOME_UNKNOWN}
      */
     void resolve(IdempotencyRequest request, @Nullable Object result);
+
+    /**
+     * Lists the calls that have stopped after they may have had an effect, oldest first: those under {@link
+     * UnknownOutcome#REJECT} whose outcome is unknown, and those with {@linkplain IdempotentCall steps} that have
+     * failed or crashed. It looks in the stores that this instance has opened.
+     *
+     * @param operation the name of one operation, or null for all
+     * @param olderThan leaves out the calls that began less than this long ago
+     * @param after the id of the last call on the page before, or null for the first page
+     * @param limit the size of a page, from 1 to 1,000. The last page has fewer.
+     */
+    List<UnfinishedCall> unknownOutcomes(
+            @Nullable String operation, Duration olderThan, @Nullable String after, int limit);
+
+    /**
+     * Records and logs that a listed call's unknown step did take effect, with this result. A retry then goes on after
+     * it. If it has no unknown step, the whole call is completed with this result, and no more of its steps run.
+     *
+     * @throws IllegalStateException if the call is no longer as it was listed
+     */
+    void resolveAsDone(UnfinishedCall call, @Nullable Object result);
+
+    /**
+     * Records and logs that a listed call's unknown step, or a call with no steps, has had no effect. A retry runs it.
+     *
+     * @throws IllegalStateException if the call is no longer as it was listed, or has only finished steps
+     */
+    void resolveAsNotRun(UnfinishedCall call);
 }

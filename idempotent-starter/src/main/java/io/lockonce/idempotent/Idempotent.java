@@ -68,6 +68,13 @@ public @interface Idempotent {
      */
     Class<? extends Throwable>[] retryFor() default {};
 
+    /**
+     * The business exceptions, such as a declined card, that complete the call. Its transaction is rolled back as
+     * usual, and a duplicate gets an exception with the same class, message and fields, but no cause. A step records
+     * them too. They match as {@link #retryFor} does, which wins if both match.
+     */
+    Class<? extends Throwable>[] recordFor() default {};
+
     /** Whether callers with no known user are served. Their requests are then told apart by their credentials. */
     boolean anonymous() default false;
 

@@ -48,6 +48,9 @@ public @interface IdempotentSubmit {
     /** See {@link Idempotent#retryFor}. */
     Class<? extends Throwable>[] retryFor() default {};
 
+    /** See {@link Idempotent#recordFor}. */
+    Class<? extends Throwable>[] recordFor() default {};
+
     /** See {@link Idempotent#anonymous}. */
     boolean anonymous() default false;
 

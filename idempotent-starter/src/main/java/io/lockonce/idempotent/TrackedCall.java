@@ -1,6 +1,6 @@
 package io.lockonce.idempotent;
 
-import io.lockonce.idempotent.replay.ReplayListener;
+import io.lockonce.idempotent.thread.ReplayListener;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -38,6 +38,21 @@ abstract class DatabaseContract {
     }
 
     @Nested
+    class WithSteps extends RemoteStepContract {
+        private final Map.Entry<Integer, String> database = newDatabase();
+
+        @Override
+        List<String> settings(IntUnaryOperator ports) {
+            return DatabaseContract.settings(database, ports);
+        }
+
+        @Override
+        boolean isAtomic() {
+            return true;
+        }
+    }
+
+    @Nested
     class Transitions extends TransitionContract {
         private final Map.Entry<Integer, String> database = newDatabase();
 

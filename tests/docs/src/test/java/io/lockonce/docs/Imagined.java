@@ -6,6 +6,8 @@ import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.jdbc.Fence;
+import java.net.ConnectException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import reactor.core.publisher.Mono;
 
@@ -55,6 +57,9 @@ abstract class Imagined {
     Gateway gateway;
     Orders orders;
     Prices prices;
+    Stock stock;
+    Provider provider;
+    Bank bank;
 
     Order order;
     Cart cart;
@@ -99,6 +104,22 @@ abstract class Imagined {
 
     interface Ledger {
         Receipt post(Order order, long fencingToken);
+
+        Receipt book(Order order, String charge);
+    }
+
+    interface Stock {
+        void reserve(Order order);
+    }
+
+    interface Provider {
+        String charge(Order order, String key);
+    }
+
+    interface Bank {
+        String transfer(Order order, String reference) throws ConnectException;
+
+        Optional<String> find(String reference);
     }
 
     interface Bookings {

@@ -6,7 +6,7 @@ import io.lockonce.idempotent.internal.engine.AsyncCall;
 import io.lockonce.idempotent.internal.engine.CallObservation;
 import io.lockonce.idempotent.internal.engine.CallResult;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
-import io.lockonce.idempotent.replay.ReplayListener;
+import io.lockonce.idempotent.thread.ReplayListener;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.util.function.BiFunction;
 import java.util.function.Function;

@@ -5,7 +5,7 @@ import io.lockonce.idempotent.IdempotencyException;
 import io.lockonce.idempotent.IdempotencyKeyException;
 import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.http.HttpResults;
-import io.lockonce.idempotent.replay.ReplayListener;
+import io.lockonce.idempotent.thread.ReplayListener;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AsyncTypes;

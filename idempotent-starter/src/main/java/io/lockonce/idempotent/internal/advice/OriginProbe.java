@@ -3,7 +3,7 @@ package io.lockonce.idempotent.internal.advice;
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.engine.CallResult;
-import io.lockonce.idempotent.replay.ReplayListener;
+import io.lockonce.idempotent.thread.ReplayListener;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.Resubscription;
 import io.lockonce.support.expression.MethodExpression;

@@ -86,6 +86,7 @@ final class RecordStep implements Step {
         observations.declare(name);
         settings = settings(method, declared);
         IdempotencyRequest.Settings sample = settings.apply(plain(() -> "key")).settings();
+        results.checkRecordFor(sample.recordFor());
         OperationStore store = beans.getBean(RecordStoreRegistry.class).declare(name, sample.store());
         if (async != null) {
             AsyncRules.requireLease(method, store);
@@ -123,17 +124,23 @@ final class RecordStep implements Step {
         boolean anonymous = common.getBoolean("anonymous");
         UnknownOutcome onUnknownOutcome = common.getEnum("onUnknownOutcome");
         boolean shared = Boolean.TRUE.equals(common.get("shared"));
-        @SuppressWarnings("unchecked") // As each annotation declares it.
-        Class<? extends Throwable>[] retryFor = (Class<? extends Throwable>[]) common.getClassArray("retryFor");
+        Class<? extends Throwable>[] retryFor = exceptions(common, "retryFor");
+        Class<? extends Throwable>[] recordFor = exceptions(common, "recordFor");
         return plain -> {
             IdempotencyRequest request =
                     plain.transactional(transactional).anonymous(anonymous).onUnknownOutcome(onUnknownOutcome);
             request = store.isEmpty() ? request : request.store(store);
             request = shared ? request.shared(true) : request;
             request = retryFor.length == 0 ? request : request.retryFor(retryFor);
+            request = recordFor.length == 0 ? request : request.recordFor(recordFor);
             request = retention == null ? request : request.retention(retention);
             return wait == null ? request : request.waitTime(wait);
         };
+    }
+
+    @SuppressWarnings("unchecked") // As each annotation declares it.
+    private static Class<? extends Throwable>[] exceptions(AnnotationAttributes common, String attribute) {
+        return (Class<? extends Throwable>[]) common.getClassArray(attribute);
     }
 
     private static @Nullable Duration duration(AdvisedMethod method, String what, String text) {

@@ -8,6 +8,7 @@ import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.Outcome;
 import io.lockonce.idempotent.TransitionRequest;
+import io.lockonce.idempotent.UnfinishedCall;
 import io.lockonce.idempotent.VersionRequest;
 import io.lockonce.idempotent.internal.engine.CallResult;
 import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
@@ -19,8 +20,10 @@ import io.lockonce.idempotent.internal.engine.Work;
 import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.idempotent.internal.result.ResultFormats;
 import io.lockonce.idempotent.internal.row.RowChangeExecutor;
-import io.lockonce.idempotent.replay.ReplayListener;
+import io.lockonce.idempotent.thread.ReplayListener;
 import io.lockonce.support.text.UserMessages;
+import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.i18n.LocaleContextHolder;
@@ -36,6 +39,8 @@ record DefaultIdempotencyTemplate(
         Observations observations,
         UserMessages messages)
         implements IdempotencyTemplate {
+
+    private static final String BY_THE_APPLICATION = "the application";
 
     @Override
     public <T, E extends Throwable> T execute(
@@ -107,6 +112,23 @@ record DefaultIdempotencyTemplate(
         return named(
                 request,
                 () -> engine.locate(request).filter(RecordHandle::abort).isPresent());
+    }
+
+    @Override
+    public List<UnfinishedCall> unknownOutcomes(
+            @Nullable String operation, Duration olderThan, @Nullable String after, int limit) {
+        return stores.unknownOutcomes().list(operation, olderThan, after, limit);
+    }
+
+    @Override
+    public void resolveAsDone(UnfinishedCall call, @Nullable Object result) {
+        String text = results.resolved(IdempotencyRequest.ofSubmit(call.operation(), null), result);
+        stores.unknownOutcomes().complete(call.id(), call.unknownStep(), text, BY_THE_APPLICATION);
+    }
+
+    @Override
+    public void resolveAsNotRun(UnfinishedCall call) {
+        stores.unknownOutcomes().forget(call.id(), call.unknownStep(), BY_THE_APPLICATION);
     }
 
     @Override

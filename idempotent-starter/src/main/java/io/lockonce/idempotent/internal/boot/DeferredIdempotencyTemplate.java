@@ -6,10 +6,13 @@ import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.Outcome;
 import io.lockonce.idempotent.TransitionRequest;
+import io.lockonce.idempotent.UnfinishedCall;
 import io.lockonce.idempotent.VersionRequest;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.check.SetupCheck;
 import io.lockonce.support.check.SetupProblems;
+import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -65,6 +68,22 @@ final class DeferredIdempotencyTemplate implements IdempotencyTemplate {
     @Override
     public boolean abort(IdempotencyRequest request) {
         return call(() -> target().abort(request));
+    }
+
+    @Override
+    public List<UnfinishedCall> unknownOutcomes(
+            @Nullable String operation, Duration olderThan, @Nullable String after, int limit) {
+        return target().unknownOutcomes(operation, olderThan, after, limit);
+    }
+
+    @Override
+    public void resolveAsDone(UnfinishedCall call, @Nullable Object result) {
+        target().resolveAsDone(call, result);
+    }
+
+    @Override
+    public void resolveAsNotRun(UnfinishedCall call) {
+        target().resolveAsNotRun(call);
     }
 
     @Override

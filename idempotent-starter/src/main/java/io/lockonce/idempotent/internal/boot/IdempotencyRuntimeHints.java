@@ -43,6 +43,8 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
         for (String name : WITH_PROPERTIES) {
             hints.reflection().registerTypeIfPresent(loader, name, MemberCategory.INVOKE_PUBLIC_METHODS);
         }
+        hints.reflection()
+                .registerType(TypeReference.of("sun.reflect.ReflectionFactory"), MemberCategory.INVOKE_PUBLIC_METHODS);
         Class<?> page = ClassUtils.resolveClassName("io.lockonce.idempotent.web.ViewFormat$Page", loader);
         new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), page);
     }

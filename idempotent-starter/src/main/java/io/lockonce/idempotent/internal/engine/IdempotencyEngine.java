@@ -11,8 +11,11 @@ import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.caller.Identity;
 import io.lockonce.idempotent.internal.caller.IdentityResolver;
 import io.lockonce.idempotent.internal.payload.Fingerprint;
+import io.lockonce.idempotent.internal.result.ListedExceptions;
 import io.lockonce.idempotent.internal.result.ResultFormat;
 import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.step.CallSteps;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.CallerWait;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
@@ -154,7 +157,8 @@ public final class IdempotencyEngine {
                 asked.onUnknownOutcome() == UnknownOutcome.RETRY);
         return new PreparedCall(
                 request,
-                claim,
+                // With no steps either, a call whose outcome can stay unknown must be found in the list.
+                claim.rerun() ? claim : claim.with(progress(request, user, retention)),
                 record -> user.mayRead().test(record)
                         && (record.format() == 1
                                 ? Fingerprint.matchesFormatOne(record.fingerprint(), asked.payload(), results.json())
@@ -162,19 +166,45 @@ public final class IdempotencyEngine {
                 bounded(retention),
                 work,
                 failures.or(asked.failureWhen()),
-                (callResult, store) -> encode(request, format, callResult, store));
+                (callResult, store) -> encode(request, format, callResult, store),
+                lease -> new CallSteps(
+                        request,
+                        lease,
+                        progress(request, user, retention),
+                        results,
+                        () -> stores.databases().impliedPlan(null)));
+    }
+
+    /** Describes the call for an operator. A token and a session's id are secrets. */
+    private static CallProgress progress(IdempotencyRequest request, Identity user, Duration retention) {
+        Settings asked = request.settings();
+        Caller scope = user.scope();
+        boolean keyed = asked.strategy() == Strategy.KEY || asked.strategy() == Strategy.CLIENT_KEY;
+        boolean session = scope.user() != null && scope.user().startsWith(IdentityResolver.SESSION_USER);
+        return new CallProgress(
+                System.currentTimeMillis(),
+                0,
+                asked.name(),
+                keyed ? asked.key() : null,
+                session ? new Caller(scope.tenant(), null) : scope,
+                asked.consumerGroup(),
+                asked.onUnknownOutcome() == UnknownOutcome.RETRY,
+                bounded(retention),
+                List.of());
     }
 
     private String encode(IdempotencyRequest request, ResultFormat format, CallResult callResult, RecordStore store) {
         Throwable thrown = callResult.thrown();
-        if (thrown != null) {
+        if (thrown != null && !ListedExceptions.isRecorded(request, thrown)) {
             return results.none(
                     "it committed in spite of its " + thrown.getClass().getSimpleName());
         }
         if (DuplicateRejection.appliesTo(request)) {
             return results.none("it kept no result, since it rejected duplicates");
         }
-        String text = results.encode(request, format, callResult.result());
+        String text = thrown != null
+                ? results.encodeThrown(request, thrown)
+                : results.encode(request, format, callResult.result());
         if (store.fits(text)) {
             return text;
         }
@@ -205,8 +235,12 @@ public final class IdempotencyEngine {
             throw DuplicateRejection.of(request, record.state() == KeyState.COMPLETED);
         }
         return switch (record.state()) {
-            case COMPLETED ->
-                new CallResult(results.decode(request, format, record.result()), null, OutcomeTag.REPLAYED);
+            case COMPLETED -> {
+                Object result = results.decode(request, format, record.result());
+                yield result instanceof ResultFormats.Thrown recorded
+                        ? new CallResult(null, recorded.exception(), OutcomeTag.REPLAYED)
+                        : new CallResult(result, null, OutcomeTag.REPLAYED);
+            }
             case OUTCOME_UNKNOWN ->
                 throw new IdempotencyOutcomeUnknownException(request
                         + " began earlier, and may or may not have taken effect. It is refused until"
@@ -219,7 +253,10 @@ public final class IdempotencyEngine {
     public Optional<RecordHandle> locate(IdempotencyRequest request) {
         String id = ids.of(request.settings(), callers.scopeOf(request));
         return stores.of(request.settings()).all().stream()
-                .flatMap(leases -> RecordHandle.in(leases, id).stream())
+                .flatMap(leases ->
+                        RecordHandle.in(leases, id)
+                                .or(() -> RecordHandle.in(leases, RecordedExceptions.idFor(id)))
+                                .stream())
                 .findFirst();
     }
 

@@ -1,18 +1,19 @@
 package io.lockonce.idempotent.internal.engine;
 
-import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.internal.lease.LeaseManager;
 import io.lockonce.idempotent.internal.lease.LeasedCall;
 import io.lockonce.idempotent.internal.lease.PendingCompletions;
+import io.lockonce.idempotent.internal.result.ListedExceptions;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
-import io.lockonce.internal.Stages;
+import io.lockonce.idempotent.thread.CurrentCall;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Holds the record under a lease while the work runs, and completes it once any transaction has committed.
@@ -25,7 +26,12 @@ record LeaseRecorder(
     @Override
     public Attempt attempt(PreparedCall call, boolean contended) {
         Attempt attempt = claim(call);
-        return attempt instanceof Attempt.Claimed claimed ? new Attempt.Ran(settle(call, claimed.running())) : attempt;
+        if (!(attempt instanceof Attempt.Claimed claimed)) {
+            return attempt;
+        }
+        LeasedCall lease = claimed.running();
+        return new Attempt.Ran(
+                CurrentCall.within(SingletonSupplier.of(() -> call.steps().apply(lease)), () -> settle(call, lease)));
     }
 
     Attempt claim(PreparedCall call) {
@@ -67,7 +73,14 @@ record LeaseRecorder(
             if (!transaction.exists() && call.work().hasBegun()) {
                 PendingCompletions.forbidCommit(call.request());
             }
-            lease.failed(!call.work().hasBegun() || isListedAsSafe(call.request(), callResult.thrown()));
+            if (call.work().hasBegun() && ListedExceptions.isRecorded(call.request(), callResult.thrown())) {
+                // It does not wait for a caller's transaction, which this exception is about to roll back.
+                lease.returned(call.encode().apply(callResult, lease.store()), call.retention());
+                lease.committed();
+            } else {
+                lease.failed(
+                        !call.work().hasBegun() || ListedExceptions.hadNoEffect(call.request(), callResult.thrown()));
+            }
         } else if (!deferred.get() && !lease.committed()) {
             throw lease.lost();
         }
@@ -77,11 +90,5 @@ record LeaseRecorder(
     @Override
     public RecordStore store() {
         return leases.get().store();
-    }
-
-    /** Ignores causes: an exception that wraps a safe one may have been thrown after the work took effect. */
-    private static boolean isListedAsSafe(IdempotencyRequest request, @Nullable Throwable thrown) {
-        Throwable own = thrown == null ? null : Stages.unwrap(thrown);
-        return request.settings().retryFor().stream().anyMatch(type -> type.isInstance(own));
     }
 }

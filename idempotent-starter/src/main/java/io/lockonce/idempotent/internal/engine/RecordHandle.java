@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.lease.LeaseManager;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import java.time.Duration;
@@ -38,6 +39,11 @@ public final class RecordHandle {
     /** Returns the state that it was found in. */
     public KeyState state() {
         return record.state();
+    }
+
+    /** Tells whether it is unfinished and has steps. */
+    public boolean hasSteps() {
+        return CallProgress.hasSteps(record);
     }
 
     /** Deletes it, and tells whether it was still there. */

@@ -3,6 +3,7 @@ package io.lockonce.idempotent.internal.engine;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.internal.lease.LeaseManager;
 import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.step.UnknownOutcomes;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.RecordStoreProvider;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcStoreProvider;
@@ -115,6 +116,12 @@ public final class RecordStoreRegistry implements AutoCloseable {
                 provider.name(),
                 () -> store.all().forEach(leases -> leases.store().find(NO_RECORD))));
         return checks;
+    }
+
+    /** Returns the unknown outcomes of all open stores. */
+    public UnknownOutcomes unknownOutcomes() {
+        return new UnknownOutcomes(
+                () -> opened.stream().map(LeaseManager::store).toList());
     }
 
     /** Counts the calls that have lost their lease or their record while they ran. */

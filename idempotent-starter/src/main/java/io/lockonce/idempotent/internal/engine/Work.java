@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /**
  * The work of one call: the method, with any advice between Lockonce's and it.
@@ -15,6 +16,19 @@ public record Work(CallTransaction.Body body, BooleanSupplier begun, Runnable re
     /** Creates work with no advice around it, as the template is given. */
     public Work(CallTransaction.Body body) {
         this(body, () -> true, () -> {});
+    }
+
+    /** Returns the same work, which shows the listener what it is about to throw. */
+    Work onThrow(Consumer<Throwable> listener) {
+        CallTransaction.Body watched = () -> {
+            try {
+                return body.run();
+            } catch (Throwable thrown) {
+                listener.accept(thrown);
+                throw thrown;
+            }
+        };
+        return new Work(watched, begun, returnedFailure);
     }
 
     boolean hasBegun() {

@@ -4,6 +4,7 @@ import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.lease.ClaimNotes.Note;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
@@ -82,9 +83,9 @@ public final class LeaseManager implements AutoCloseable {
         if (own != null) {
             return new Answer(null, own);
         }
-        Note note = notes.about(found);
+        Note note = found.isPaused() ? Note.GRACE_OVER : notes.about(found);
         if (note == Note.WITHDRAWN) {
-            store.release(claim.id(), found.owner());
+            store.giveUp(claim.id(), found.owner());
             return unlessLapsed(send(claim, request));
         }
         if (found.state() == KeyState.RUNNING || !claim.rerun() || !isSameRequest.test(found)) {
@@ -98,7 +99,9 @@ public final class LeaseManager implements AutoCloseable {
 
     /** Tells whether a record was left by a claim whose call never ran, and so counts for nothing. */
     public boolean isWithdrawn(StoredRecord record) {
-        return record.state() != KeyState.COMPLETED && notes.about(record) == Note.WITHDRAWN;
+        return record.state() != KeyState.COMPLETED
+                && !CallProgress.hasSteps(record)
+                && notes.about(record) == Note.WITHDRAWN;
     }
 
     /** Returns the store. */

@@ -6,14 +6,18 @@ import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.lease.LeaseState.Event;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Lease;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -38,6 +42,11 @@ public final class LeasedCall {
     private volatile String result = "";
     private volatile Duration retention = Duration.ZERO;
     private volatile boolean recordLost;
+    private volatile boolean savedProgress;
+
+    /** Whether a write of progress may or may not have taken effect, so that this call no longer knows its steps. */
+    private volatile boolean progressInDoubt;
+
     private int refusals;
 
     LeasedCall(LeaseManager manager, RecordClaim claim, IdempotencyRequest request) {
@@ -74,6 +83,57 @@ public final class LeasedCall {
         move(Event.ABANDONED);
     }
 
+    /** Returns what earlier tries have recorded, or throws if the store cannot say. */
+    public Optional<CallProgress> earlierProgress() {
+        if (claim.replaces().isEmpty()) {
+            return Optional.empty();
+        }
+        // Read only now: until the takeover, the last owner could still write.
+        return CallProgress.in(store.find(id())
+                .filter(record -> record.owner().equals(claim.owner()))
+                .orElseThrow(this::lost));
+    }
+
+    /** Throws unless the call is still running under its lease, and knows what it has recorded. */
+    public void requireWritable() {
+        if (state != LeaseState.RUNNING) {
+            throw new IllegalStateException(request + " has ended, and can run no more steps.");
+        }
+        if (!isHeld()) {
+            throw lost();
+        }
+        if (progressInDoubt) {
+            throw new IdempotencyStoreException(
+                    request + " does not know whether its last step was recorded. A retry goes on from there.", null);
+        }
+    }
+
+    /** Records the progress, or throws. */
+    public void saveProgress(CallProgress progress) {
+        writeProgress(() -> store.saveProgress(claim, progress));
+        progressCommitted();
+    }
+
+    /** On the JDBC store, writes the progress in the thread's transaction. Call {@link #progressCommitted} after it. */
+    public void saveProgressInTransaction(CallProgress progress) {
+        writeProgress(() -> ((JdbcRecordStore) store).saveProgressInTransaction(claim, progress));
+    }
+
+    /** Notes that the last write of progress has taken effect. */
+    public void progressCommitted() {
+        progressInDoubt = false;
+    }
+
+    /** Returns the record's id. */
+    public String id() {
+        return claim.id();
+    }
+
+    /** Returns the digest of the payload. */
+    public String fingerprint() {
+        return claim.fingerprint();
+    }
+
     /** Returns where the record is. */
     public RecordStore store() {
         return store;
@@ -105,10 +165,6 @@ public final class LeasedCall {
             throw new IdempotencyStoreException("The store took longer than a lease to answer.", null);
         }
         return outcome;
-    }
-
-    String id() {
-        return claim.id();
     }
 
     LeaseState state() {
@@ -190,8 +246,24 @@ public final class LeasedCall {
         }
     }
 
+    private void writeProgress(BooleanSupplier write) {
+        requireWritable();
+        savedProgress = true;
+        progressInDoubt = true;
+        if (!write.getAsBoolean()) {
+            countAsLost();
+            throw lost();
+        }
+    }
+
     private void release() {
-        store.release(id(), claim.owner());
+        if (progressInDoubt) {
+            store.pause(id(), claim.owner());
+        } else if (savedProgress || !claim.replaces().isEmpty()) {
+            store.giveUp(id(), claim.owner());
+        } else {
+            store.release(id(), claim.owner());
+        }
     }
 
     private void lapse() {

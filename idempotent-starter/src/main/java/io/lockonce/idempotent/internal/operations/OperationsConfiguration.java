@@ -6,12 +6,14 @@ import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
 import io.lockonce.idempotent.internal.engine.Observations;
 import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
 import io.lockonce.idempotent.internal.result.ResultFormats;
+import io.lockonce.idempotent.internal.step.UnknownOutcomes;
 import io.lockonce.idempotent.internal.store.RecordStoreProvider;
 import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.health.StoreProbe;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -64,6 +66,9 @@ final class OperationsConfiguration {
         MeterBinder lockonceIdempotencyMeters(
                 ConfigurableListableBeanFactory beans,
                 @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage) {
+            UnknownOutcomeGauges unknown = new UnknownOutcomeGauges(() -> stores(beans)
+                    .map(RecordStoreRegistry::unknownOutcomes)
+                    .orElseGet(() -> new UnknownOutcomes(List::of)));
             return registry -> usage.whenInUse(() -> {
                 counter("lockonce.idempotent.leases.lost", beans, RecordStoreRegistry::leasesLost)
                         .description("Calls that lost their lease or their record while they ran")
@@ -71,6 +76,7 @@ final class OperationsConfiguration {
                 counter("lockonce.idempotent.completions.retried", beans, RecordStoreRegistry::completionsRetried)
                         .description("Calls that had run, and could not be recorded at the first try")
                         .register(registry);
+                unknown.register(registry);
             });
         }
 
@@ -94,6 +100,7 @@ final class OperationsConfiguration {
             return new IdempotencyEndpoint(
                     usage,
                     beans.getBeanProvider(IdempotencyEngine.class),
+                    beans.getBeanProvider(RecordStoreRegistry.class),
                     beans.getBeanProvider(ResultFormats.class),
                     properties);
         }

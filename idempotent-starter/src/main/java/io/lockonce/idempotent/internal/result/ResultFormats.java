@@ -9,8 +9,12 @@ import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
 import io.lockonce.idempotent.internal.result.graph.ResultTooLargeException;
 import io.lockonce.idempotent.internal.result.graph.UnstorableResultException;
+import io.lockonce.internal.Keys;
+import io.lockonce.internal.Stages;
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.AsyncTypes;
 import java.lang.annotation.Annotation;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +35,9 @@ public final class ResultFormats {
     private final ConcurrentLruCache<Operation, ValueFormat> formats;
 
     private record Operation(ResolvableType declared, Class<?> owner) {}
+
+    /** What {@link #decode} returns for a recorded exception, which is to be thrown. */
+    public record Thrown(Throwable exception) {}
 
     ResultFormats(ResultCodec json, GraphCodecs graphs, int maxBytes) {
         formats = new ConcurrentLruCache<>(1024, key -> new ValueFormat(json, graphs, key.declared(), key.owner()));
@@ -75,6 +82,29 @@ public final class ResultFormats {
             throw method.refuse(
                     annotation, "has a result that cannot be replayed: it " + refusal.problem() + ".", refusal.cure());
         }
+    }
+
+    /** Throws an {@link IllegalArgumentException} if no exception of one of these classes could be replayed. */
+    public void checkRecordFor(List<Class<? extends Throwable>> listed) {
+        listed.forEach(thrownFormat(listed)::check);
+    }
+
+    /** Returns the format for a step's result, or throws an {@link IllegalStateException} if none could be kept. */
+    public ResultFormat formatOfStep(String step, Class<?> type, Class<?> owner) {
+        ValueFormat format = formats.get(new Operation(ResolvableType.forClass(type), owner));
+        UnstorableResultException refusal = format.refusal();
+        String problem;
+        if (format.isStream() || AsyncTypes.isAsyncType(type)) {
+            problem = "is a stream or a future. Return the data.";
+        } else if (refusal != null) {
+            problem = refusal.problem() + ". " + refusal.cure();
+        } else if (!(json instanceof DefaultCodec) && type.getTypeParameters().length > 0) {
+            problem = "has type arguments, which your ResultCodec would not be told. Wrap it in a record.";
+        } else {
+            return format;
+        }
+        throw new IllegalStateException(
+                "The result of step " + Keys.quote(step) + " cannot be replayed: it " + problem);
     }
 
     /** Throws if the result holds a stream that its declared type did not show. */
@@ -122,6 +152,20 @@ public final class ResultFormats {
         return encode(request, () -> format.write(result));
     }
 
+    /** As {@link #encode}, for an exception that the request's {@code recordFor} lists. */
+    public String encodeThrown(IdempotencyRequest request, Throwable thrown) {
+        return encode(request, thrownFormat(request.settings().recordFor()), Stages.unwrap(thrown));
+    }
+
+    /** Tells whether text from {@link #encode} has the result, and not why there is none. */
+    public boolean hasResult(String text) {
+        return !text.startsWith(StoredResult.Kind.NONE.name());
+    }
+
+    private ThrownFormat thrownFormat(List<Class<? extends Throwable>> listed) {
+        return new ThrownFormat(listed, (type, owner) -> formats.get(new Operation(type, owner)));
+    }
+
     private String encode(IdempotencyRequest request, Callable<StoredResult> writing) {
         try {
             String text = writing.call().text();
@@ -132,9 +176,7 @@ public final class ResultFormats {
         } catch (FailedResultException failed) {
             throw failed;
         } catch (ResultTooLargeException e) {
-            log.error(
-                    "{} has a result over lockonce.idempotent.max-result-size; duplicates will get an error", request);
-            return none("its result was too large to store");
+            return tooLarge(request);
         } catch (Exception | StackOverflowError | LinkageError | OutOfMemoryError e) {
             log.error("{} has a result that cannot be stored; duplicates will get an error", request, e);
             return none("its result could not be stored"
@@ -142,23 +184,37 @@ public final class ResultFormats {
         }
     }
 
-    /** Returns the result for a duplicate, or throws an {@link IdempotencyResultUnavailableException}. */
+    /** Logs that a result is over the limit, and returns the text to store in its place. */
+    public String tooLarge(IdempotencyRequest request) {
+        log.error("{} has a result over lockonce.idempotent.max-result-size; duplicates will get an error", request);
+        return none("its result was too large to store");
+    }
+
+    /** Returns a duplicate's result or a {@link Thrown}, or throws an {@link IdempotencyResultUnavailableException}. */
     public @Nullable Object decode(IdempotencyRequest request, ResultFormat format, String text) {
+        return decode(request, request, format, text);
+    }
+
+    /** As the other {@code decode}. The errors name {@code subject}, such as one of the request's steps. */
+    public @Nullable Object decode(IdempotencyRequest request, Object subject, ResultFormat format, String text) {
         String why;
         Throwable cause = null;
         try {
             StoredResult stored = StoredResult.parse(text);
+            if (stored.kind() == StoredResult.Kind.THROWN) {
+                return new Thrown(thrownFormat(request.settings().recordFor()).read(stored));
+            }
             if (stored.kind() != StoredResult.Kind.NONE) {
                 return format.read(stored);
             }
             why = stored.body();
         } catch (Exception | LinkageError e) {
             why = "its result cannot be read back";
-            log.error("{} has a stored result that cannot be read back", request, e);
+            log.error("{} has a stored result that cannot be read back", subject, e);
             cause = e;
         }
         throw new IdempotencyResultUnavailableException(
-                request + " has completed and will not run again, but " + why + ".", cause);
+                subject + " has completed and will not run again, but " + why + ".", cause);
     }
 
     /** Returns the text for a call that has no result. The reason ends the sentence "It has completed, but". */

@@ -28,6 +28,8 @@ public record StoredResult(Kind kind, int status, List<Map.Entry<String, String>
         TEXT,
         /** The bytes of an HTTP response, in Base64. */
         BINARY,
+        /** An exception that {@code recordFor} lists. */
+        THROWN,
         /** Why there is no result. */
         NONE
     }

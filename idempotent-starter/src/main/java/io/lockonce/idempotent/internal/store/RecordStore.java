@@ -13,7 +13,13 @@ import java.util.concurrent.CompletionStage;
  */
 public interface RecordStore extends AutoCloseable {
 
-    /** Takes the record if it is absent, expired, already this claim's, or the one that the claim replaces. */
+    /** See {@link #listProgress}. */
+    int MAX_LISTED = 100_000;
+
+    /**
+     * Takes the record if it is absent, expired, already this claim's, or the one that the claim replaces. In the last
+     * two cases it keeps its progress.
+     */
     ClaimOutcome claim(RecordClaim claim);
 
     /** Extends the leases of claims that still own their unfinished records, answering in the same order. */
@@ -27,6 +33,35 @@ public interface RecordStore extends AutoCloseable {
 
     /** Deletes the owner's record if it is unfinished. */
     void release(String id, String owner);
+
+    /**
+     * Writes the progress to the claim's unfinished record, and tells whether there was one. It never replaces a later
+     * revision. From then on, a lease does not shorten the time for which the record is kept.
+     */
+    boolean saveProgress(RecordClaim claim, CallProgress progress);
+
+    /**
+     * Ends the lease on the owner's unfinished record, and keeps the record for a retry. It then belongs to {@link
+     * StoredRecord#PAUSED} and the owner, so that no late write of the owner's can change it.
+     */
+    void pause(String id, String owner);
+
+    /**
+     * Names the unfinished records that have progress: for each, the digits of the time at which it began, and its id.
+     * It may name records that are running or gone, and leave some out beyond {@link #MAX_LISTED}.
+     */
+    List<String> listProgress();
+
+    /** Pauses the owner's unfinished record if it has steps, and otherwise deletes it. */
+    default void giveUp(String id, String owner) {
+        find(id).filter(record -> record.owner().equals(owner)).ifPresent(record -> {
+            if (CallProgress.hasSteps(record)) {
+                pause(id, owner);
+            } else {
+                release(id, owner);
+            }
+        });
+    }
 
     /** Writes a note: a completed record that no call owns. It replaces whatever has the id. */
     void put(String id, String text, Duration retention);

@@ -7,7 +7,8 @@ import io.lockonce.idempotent.KeyState;
  * A record that has not expired.
  *
  * @param format the version of the layout, which says how the fingerprint and the user were worked out
- * @param result what the call left for its duplicates; empty until it has completed
+ * @param result what the call left for its duplicates. Until it has completed, this is its {@link CallProgress}, or
+ *     empty.
  */
 public record StoredRecord(int format, KeyState state, String owner, String fingerprint, String user, String result) {
 
@@ -19,6 +20,19 @@ public record StoredRecord(int format, KeyState state, String owner, String fing
 
     /** What a note has for an owner, a fingerprint and a user. */
     public static final String NOTE = "note";
+
+    /** Starts the owner of a record that was {@linkplain RecordStore#pause paused}, before its last real owner. */
+    public static final String PAUSED = "-";
+
+    /** Tells whether the record is unfinished, and holds a {@link CallProgress}. */
+    public boolean hasProgress() {
+        return state != KeyState.COMPLETED && !result.isEmpty();
+    }
+
+    /** Tells whether its call is known to have ended, so that a retry can take it over at once. */
+    public boolean isPaused() {
+        return owner.startsWith(PAUSED);
+    }
 
     /** Returns the record of a claim in this state. */
     public static StoredRecord of(RecordClaim claim, KeyState state, String result) {

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.operations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.Caller;
@@ -9,6 +10,7 @@ import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyResultUnavailableException;
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.IdempotentCall;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
@@ -16,6 +18,7 @@ import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
 import io.lockonce.idempotent.internal.engine.RecordHandle;
 import io.lockonce.support.health.StoreProbe;
 import io.lockonce.test.server.Loopback;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -27,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -115,6 +119,81 @@ class EndpointTest {
 
         assertThat(get(ADDRESS))
                 .isEqualTo(new Answer(200, Map.of("name", "pay", "key", KEY, "strategy", "key", "state", "COMPLETED")));
+    }
+
+    private String pay(IdempotencyRequest request, IdempotentCall.OutsideWork<String, RuntimeException> provider) {
+        return template.execute(request.transactional(false).payload("card number"), String.class, () -> {
+            IdempotentCall call = IdempotentCall.current();
+            call.local("reserve", String.class, () -> "a secret result");
+            return call.outsideOnce("charge", String.class, provider);
+        });
+    }
+
+    private void timeOut(IdempotencyRequest request) {
+        assertThatIllegalStateException()
+                .isThrownBy(() -> pay(request, key -> {
+                    throw new IllegalStateException("timed out");
+                }));
+    }
+
+    private Map<?, ?> onlyCallOf(Answer page) {
+        assertThat((List<?>) page.body().get("calls")).hasSize(1);
+        return (Map<?, ?>) ((List<?>) page.body().get("calls")).get(0);
+    }
+
+    @Test
+    void anOperatorListsAnUnknownStepAndResolvesItAndThatIsLogged(CapturedOutput log) {
+        IdempotencyRequest request =
+                IdempotencyRequest.ofKey("pay", KEY).caller(new Caller("acme", "\0session S3CRET"));
+        timeOut(request);
+        timeOut(IdempotencyRequest.ofKey("refund", "other"));
+
+        Answer page = send(to("idempotency/unknown?name=pay&olderThan=0s"));
+        Map<?, ?> call = onlyCallOf(page);
+        String id = (String) call.get("id");
+
+        assertThat(List.of(call.get("key"), call.get("tenant"), call.get("finishedSteps"), call.get("unknownStep")))
+                .containsExactly(KEY, "acme", List.of("reserve"), "charge");
+        assertThat(page.toString()).doesNotContain("card number", "secret result", "S3CRET");
+        post("idempotency/unknown", Map.of("id", id, "action", "forget")).isError(409, "would run again");
+        post(with("tenant", "acme", "action", "forget")).isError(409, "would run again");
+        post("idempotency/unknown", Map.of("id", id, "action", "complete-step")).isError(400, "need a step");
+        post("idempotency/unknown", Map.of("id", id, "action", "forget-step", "step", "reserve"))
+                .isError(409, "no unknown step");
+        Answer resolved = post(
+                "idempotency/unknown",
+                Map.of("id", id, "action", "Complete-Step", "step", "charge", "result", "\"ch_1\""));
+
+        assertThat(resolved.status()).isEqualTo(200);
+        assertThat(log.getAll())
+                .contains("by \"olga\": step \"charge\" has taken effect")
+                .doesNotContain("\nforged");
+        assertThat(pay(request, key -> "charged again")).isEqualTo("ch_1");
+    }
+
+    @Test
+    void theListHasPagesAndGauges() {
+        timeOut(IdempotencyRequest.ofKey("pay", "1"));
+        timeOut(IdempotencyRequest.ofKey("pay", "2"));
+
+        Answer first = send(to("idempotency/unknown?limit=1"));
+        Answer second = send(to("idempotency/unknown?after=" + first.body().get("next")));
+
+        assertThat(onlyCallOf(second).get("key")).isNotEqualTo(onlyCallOf(first).get("key"));
+        assertThat(second.body().get("next")).isNull();
+        assertThat((List<?>)
+                        send(to("idempotency/unknown?olderThan=PT1H")).body().get("calls"))
+                .isEmpty();
+        send(to("idempotency/unknown?after=1")).isError(400, "not the id");
+        send(to("idempotency/unknown?limit=0")).isError(400, "from 1 to");
+        MeterRegistry meters = context.getBean(MeterRegistry.class);
+        Awaitility.await()
+                .until(() -> meters.get("lockonce.idempotent.unknown.outcomes")
+                                .gauge()
+                                .value()
+                        == 2);
+        assertThat(meters.get("lockonce.idempotent.oldest.unknown").gauge().value())
+                .isPositive();
     }
 
     @Test
@@ -333,8 +412,11 @@ class EndpointTest {
     }
 
     private Answer post(Map<String, String> parameters) {
-        return send(to("idempotency")
-                .header("Content-Type", "application/json")
+        return post("idempotency", parameters);
+    }
+
+    private Answer post(String path, Map<String, String> parameters) {
+        return send(to(path).header("Content-Type", "application/json")
                 .POST(HttpRequest.BodyPublishers.ofString(json.writeValueAsString(parameters))));
     }
 

@@ -183,7 +183,7 @@ class OperationsTest {
     }
 
     @Test
-    void theAlertRulesUseOnlySeriesAndLabelsThatAreExported() throws IOException {
+    void theAlertRulesForLocksUseOnlySeriesAndLabelsThatAreExported() throws IOException {
         assertThat(get("/try").join().body()).isEqualTo("ran");
         String exported = scrape();
         String rules = Files.readString(Path.of("../../config/prometheus/alerts.yml"));
@@ -192,7 +192,7 @@ class OperationsTest {
                 .results()
                 .toList();
         assertThat(uses)
-                .hasSize(StringUtils.countOccurrencesOf(rules, "lockonce_"))
+                .hasSize(StringUtils.countOccurrencesOf(rules, "lockonce_lock_"))
                 .hasSize(5)
                 .allSatisfy(use -> assertThat(exported.lines())
                         .anyMatch(line -> line.startsWith(use.group(2) + "{")

@@ -36,7 +36,8 @@ public final class AsyncTypes {
         return result != null && isAsyncType(result.getClass());
     }
 
-    private static boolean isAsyncType(Class<?> type) {
+    /** Tells whether a value of this class stands for work that goes on later. */
+    public static boolean isAsyncType(Class<?> type) {
         return Supertypes.isAnyOf(type, NAMES)
                 || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
     }

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
@@ -103,6 +104,11 @@ public final class JdbcRecordStore implements RecordStore {
         return inTransaction(connection -> table.complete(connection, claim.id(), claim.owner(), result, retention));
     }
 
+    /** As {@link #saveProgress}, as a part of the current transaction. */
+    public boolean saveProgressInTransaction(RecordClaim claim, CallProgress progress) {
+        return inTransaction(connection -> table.saveProgress(connection, claim, progress));
+    }
+
     /** As {@link #release}, as a part of the current transaction. */
     public void releaseInTransaction(RecordClaim claim) {
         inTransaction(connection -> table.release(connection, claim.id(), claim.owner()));
@@ -159,6 +165,21 @@ public final class JdbcRecordStore implements RecordStore {
     @Override
     public boolean setLease(RecordClaim claim) {
         return aside(connection -> table.renew(connection, claim));
+    }
+
+    @Override
+    public boolean saveProgress(RecordClaim claim, CallProgress progress) {
+        return aside(connection -> table.saveProgress(connection, claim, progress));
+    }
+
+    @Override
+    public void pause(String id, String owner) {
+        aside(connection -> table.pause(connection, id, owner));
+    }
+
+    @Override
+    public List<String> listProgress() {
+        return aside(table::listProgress);
     }
 
     @Override

@@ -124,7 +124,7 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
         String name = properties.transactionManager();
         if (!hasDatabase()) {
             throw new SetupException(
-                    "State machines and versions work on a table, but the application has no database.",
+                    "State machines, versions and local steps work on a table, but the application has no database.",
                     "Add spring-boot-starter-jdbc and a DataSource.");
         }
         if (StringUtils.hasText(name)) {

@@ -3,8 +3,10 @@ package io.lockonce.idempotent.internal.store.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Ddl;
@@ -18,6 +20,8 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +35,12 @@ final class RecordTable {
             "format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result";
     private static final String UNFINISHED = " WHERE id = ? AND owner_id = ? AND lease_end IS NOT NULL";
     private static final int PURGE_BATCH = 500;
+
+    /**
+     * Is added to {@code expires_at} while a row has progress. It is later than any real expiry, so the column's index
+     * finds these rows, and other calls pay for no second index.
+     */
+    private static final long LISTED = 1_000_000_000_000_000L;
 
     private final Database database;
     private final String name;
@@ -76,21 +86,37 @@ final class RecordTable {
             boolean own = live.owner().equals(claim.owner()) && live.state() == KeyState.RUNNING;
             return own ? new ClaimOutcome.Claimed() : new ClaimOutcome.Found(live);
         }
-        return takeOver(connection, claim, row.owner()) ? new ClaimOutcome.Claimed() : new ClaimOutcome.Busy();
+        boolean taken = live == null ? takeOver(connection, claim, row.owner()) : resume(connection, claim);
+        return taken ? new ClaimOutcome.Claimed() : new ClaimOutcome.Busy();
     }
 
     boolean insert(Connection connection, RecordClaim claim) throws SQLException {
         return writes.insert(
                 connection,
                 claim.id(),
-                name + " (id, format_version, owner_id, fingerprint, user_digest, lease_end, expires_at)",
-                "?, " + StoredRecord.FORMAT + ", ?, ?, ?, " + now + " + ?, " + now + " + ?",
-                claim.id(),
+                name + " (format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result, id)",
+                StoredRecord.FORMAT + ", ?, ?, ?, " + now + " + ?, " + now + " + ?, " + progressOf(claim) + ", ?",
+                valuesOf(claim, claim.id()));
+    }
+
+    private static String progressOf(RecordClaim claim) {
+        return claim.progress().isEmpty() ? "NULL" : "?";
+    }
+
+    /** Returns the parameters of a new record in the order of its columns, and then the further ones. */
+    private static Object[] valuesOf(RecordClaim claim, Object... further) {
+        boolean listed = !claim.progress().isEmpty();
+        List<Object> values = new ArrayList<>(List.of(
                 claim.owner(),
                 claim.fingerprint(),
                 claim.user(),
                 claim.lease().toMillis(),
-                claim.keep().toMillis());
+                claim.keep().toMillis() + (listed ? LISTED : 0)));
+        if (listed) {
+            values.add(claim.progress().getBytes(UTF_8));
+        }
+        Collections.addAll(values, further);
+        return values.toArray();
     }
 
     /** Gives the claim that owner's row, if the row or its lease has expired. */
@@ -99,15 +125,63 @@ final class RecordTable {
                 connection,
                 claim.id(),
                 "UPDATE " + name + " SET format_version = " + StoredRecord.FORMAT + ", owner_id = ?, fingerprint = ?,"
-                        + " user_digest = ?, result = NULL, lease_end = " + now + " + ?, expires_at = " + now + " + ?"
+                        + " user_digest = ?, lease_end = " + now + " + ?, expires_at = " + now + " + ?, result = "
+                        + progressOf(claim)
                         + " WHERE id = ? AND owner_id = ? AND (expires_at <= " + now + " OR lease_end <= " + now + ")",
+                valuesOf(claim, claim.id(), owner));
+    }
+
+    /** Gives the claim the row that it replaces, with its progress, if the row's lease is still over. */
+    boolean resume(Connection connection, RecordClaim claim) throws SQLException {
+        return writes.update(
+                connection,
+                claim.id(),
+                "UPDATE " + name + " SET format_version = " + StoredRecord.FORMAT + ", owner_id = ?, fingerprint = ?,"
+                        + " user_digest = ?, " + newLease() + " WHERE id = ? AND owner_id = ? AND lease_end <= " + now,
                 claim.owner(),
                 claim.fingerprint(),
                 claim.user(),
                 claim.lease().toMillis(),
                 claim.keep().toMillis(),
                 claim.id(),
-                owner);
+                claim.replaces());
+    }
+
+    /** Takes the lease, and the least time for which to keep the row. */
+    private String newLease() {
+        return "lease_end = " + now + " + ?, expires_at = GREATEST(expires_at, " + now
+                + " + ? + CASE WHEN result IS NULL THEN 0 ELSE " + LISTED + " END)";
+    }
+
+    boolean saveProgress(Connection connection, RecordClaim claim, CallProgress progress) throws SQLException {
+        String sql = "UPDATE " + name + " SET result = ?, expires_at = " + now + " + ?" + UNFINISHED
+                + " AND COALESCE(SUBSTRING(result, 1, " + CallProgress.VERSION_DIGITS + "), ?) <= ?";
+        byte[] version = progress.version().getBytes(UTF_8);
+        long keep = progress.keep(claim).toMillis() + LISTED;
+        return Sql.update(
+                        connection,
+                        sql,
+                        progress.text().getBytes(UTF_8),
+                        keep,
+                        claim.id(),
+                        claim.owner(),
+                        version,
+                        version)
+                == 1;
+    }
+
+    int pause(Connection connection, String id, String owner) throws SQLException {
+        String sql = "UPDATE " + name + " SET owner_id = ?, lease_end = 0" + UNFINISHED;
+        return Sql.update(connection, sql, StoredRecord.PAUSED + owner, id, owner);
+    }
+
+    List<String> listProgress(Connection connection) throws SQLException {
+        String sql = "SELECT SUBSTRING(result, 1, " + CallProgress.TIME_DIGITS + "), id FROM " + name
+                + " WHERE expires_at > ? AND lease_end <= " + now + " LIMIT " + RecordStore.MAX_LISTED;
+        return reads.read(
+                connection,
+                same -> Sql.query(
+                        same, sql, (row, number) -> new String(row.getBytes(1), UTF_8) + row.getString(2), LISTED));
     }
 
     int put(Connection connection, String id, String text, Duration retention) throws SQLException {
@@ -144,7 +218,7 @@ final class RecordTable {
     }
 
     boolean renew(Connection connection, RecordClaim claim) throws SQLException {
-        String sql = "UPDATE " + name + " SET lease_end = " + now + " + ?, expires_at = " + now + " + ?" + UNFINISHED;
+        String sql = "UPDATE " + name + " SET " + newLease() + UNFINISHED;
         return Sql.update(
                         connection, sql, claim.lease().toMillis(), claim.keep().toMillis(), claim.id(), claim.owner())
                 == 1;
@@ -180,12 +254,16 @@ final class RecordTable {
 
     /** As {@link #purge(Connection)}, for the rows that had expired at this time. */
     boolean purge(Connection connection, long time) throws SQLException {
+        return purge(connection, 0, time) || purge(connection, LISTED, LISTED + time);
+    }
+
+    private boolean purge(Connection connection, long from, long time) throws SQLException {
         if (!writes.skipsLocked()) {
-            return purgeOneByOne(connection, time);
+            return purgeOneByOne(connection, from, time);
         }
         connection.setAutoCommit(false);
         try {
-            List<String> ids = expired(connection, time, " FOR UPDATE SKIP LOCKED");
+            List<String> ids = expired(connection, from, time, " FOR UPDATE SKIP LOCKED");
             // One by one: given a list, MySQL may scan the table and wait for locks on other rows.
             try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + name + " WHERE id = ?")) {
                 for (String id : ids) {
@@ -202,25 +280,31 @@ final class RecordTable {
     }
 
     /** Each row commits by itself, so that a locked one keeps no other locked while the delete waits for it. */
-    private boolean purgeOneByOne(Connection connection, long time) throws SQLException {
-        List<String> ids = expired(connection, time, "");
+    private boolean purgeOneByOne(Connection connection, long from, long time) throws SQLException {
+        List<String> ids = expired(connection, from, time, "");
         boolean progress = false;
         for (String id : ids) {
             progress |= writes.update(
-                    connection, id, "DELETE FROM " + name + " WHERE id = ? AND expires_at <= ?", id, time);
+                    connection,
+                    id,
+                    "DELETE FROM " + name + " WHERE id = ? AND expires_at BETWEEN ? AND ?",
+                    id,
+                    from,
+                    time);
         }
         return progress && ids.size() == PURGE_BATCH;
     }
 
-    private List<String> expired(Connection connection, long time, String lock) throws SQLException {
-        String sql = "SELECT id FROM " + name + " WHERE expires_at <= ? ORDER BY expires_at LIMIT " + PURGE_BATCH;
-        return Sql.query(connection, sql + lock, (row, number) -> row.getString(1), time);
+    private List<String> expired(Connection connection, long from, long time, String lock) throws SQLException {
+        String sql =
+                "SELECT id FROM " + name + " WHERE expires_at BETWEEN ? AND ? ORDER BY expires_at LIMIT " + PURGE_BATCH;
+        return Sql.query(connection, sql + lock, (row, number) -> row.getString(1), from, time);
     }
 
     private static Row toRow(ResultSet row) throws SQLException {
         long time = row.getLong("now_ms");
         String owner = row.getString("owner_id");
-        if (row.getLong("expires_at") <= time) {
+        if (row.getLong("expires_at") % LISTED <= time) {
             return new Row(owner, null);
         }
         int format = StoredRecord.requireKnownFormat(row.getInt("format_version"));

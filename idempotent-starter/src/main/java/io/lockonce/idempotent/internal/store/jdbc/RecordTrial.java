@@ -27,6 +27,7 @@ final class RecordTrial {
                 // If another transaction's gap lock keeps the row out, the other statements would wait for it.
                 if (table.insert(connection, claim)) {
                     table.takeOver(connection, claim, claim.owner());
+                    table.resume(connection, claim);
                     table.renew(connection, claim);
                     table.complete(connection, claim.id(), claim.owner(), "", Duration.ZERO);
                     table.guard(connection, claim.id());

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.store.local;
 
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
@@ -39,7 +40,7 @@ public final class LocalRecordStore implements RecordStore {
         if (existing.isPresent() && owned(claim.id(), claim.owner()) == null && !claim.takesOver(existing.get())) {
             return new ClaimOutcome.Found(existing.get());
         }
-        lease(claim);
+        lease(claim, existing.isPresent() ? entries.get(claim.id()) : null);
         return new ClaimOutcome.Claimed();
     }
 
@@ -51,18 +52,53 @@ public final class LocalRecordStore implements RecordStore {
 
     @Override
     public synchronized boolean setLease(RecordClaim claim) {
-        boolean owns = owned(claim.id(), claim.owner()) != null;
-        if (owns) {
-            lease(claim);
+        Entry entry = owned(claim.id(), claim.owner());
+        if (entry != null) {
+            lease(claim, entry);
         }
-        return owns;
+        return entry != null;
+    }
+
+    @Override
+    public synchronized boolean saveProgress(RecordClaim claim, CallProgress progress) {
+        Entry entry = owned(claim.id(), claim.owner());
+        if (entry != null) {
+            write(new Entry(
+                    claim,
+                    progress.text(),
+                    null,
+                    entry.leaseEnd(),
+                    now() + progress.keep(claim).toMillis()));
+        }
+        return entry != null;
+    }
+
+    @Override
+    public synchronized void pause(String id, String owner) {
+        Entry entry = owned(id, owner);
+        if (entry != null) {
+            RecordClaim last = entry.claim();
+            lease(
+                    new RecordClaim(
+                            id, StoredRecord.PAUSED + owner, last.fingerprint(), last.user(), Duration.ZERO, true),
+                    entry);
+        }
+    }
+
+    @Override
+    public synchronized List<String> listProgress() {
+        return entries.values().stream()
+                .filter(entry -> !entry.progress().isEmpty())
+                .map(entry -> entry.progress().substring(0, CallProgress.TIME_DIGITS)
+                        + entry.claim().id())
+                .toList();
     }
 
     @Override
     public synchronized boolean complete(String id, String owner, String result, Duration retention) {
         Entry entry = owned(id, owner);
         if (entry != null) {
-            write(new Entry(entry.claim(), result, 0, now() + retention.toMillis()));
+            write(new Entry(entry.claim(), "", result, 0, now() + retention.toMillis()));
         }
         return find(id).filter(record -> record.owner().equals(owner)).isPresent();
     }
@@ -75,7 +111,8 @@ public final class LocalRecordStore implements RecordStore {
     @Override
     public synchronized void put(String id, String text, Duration retention) {
         String note = StoredRecord.NOTE;
-        write(new Entry(new RecordClaim(id, note, note, note, retention, true), text, 0, now() + retention.toMillis()));
+        write(new Entry(
+                new RecordClaim(id, note, note, note, retention, true), "", text, 0, now() + retention.toMillis()));
     }
 
     @Override
@@ -88,7 +125,7 @@ public final class LocalRecordStore implements RecordStore {
                         : StoredRecord.of(
                                 entry.claim(),
                                 entry.leaseEnd() > now ? KeyState.RUNNING : KeyState.OUTCOME_UNKNOWN,
-                                ""));
+                                entry.progress()));
     }
 
     @Override
@@ -99,10 +136,23 @@ public final class LocalRecordStore implements RecordStore {
     @Override
     public void close() {}
 
-    private void lease(RecordClaim claim) {
+    private void lease(RecordClaim claim, @Nullable Entry earlier) {
         long now = now();
-        write(new Entry(
-                claim, null, now + claim.lease().toMillis(), now + claim.keep().toMillis()));
+        long expiry = now + claim.keep().toMillis();
+        write(
+                earlier == null || earlier.progress().isEmpty()
+                        ? new Entry(
+                                claim,
+                                claim.progress(),
+                                null,
+                                now + claim.lease().toMillis(),
+                                expiry)
+                        : new Entry(
+                                claim,
+                                earlier.progress(),
+                                null,
+                                now + claim.lease().toMillis(),
+                                Math.max(expiry, earlier.expiresAt())));
     }
 
     private void write(Entry entry) {
@@ -124,5 +174,6 @@ public final class LocalRecordStore implements RecordStore {
         return TimeUnit.NANOSECONDS.toMillis(nanoTime.getAsLong() - startedAt);
     }
 
-    private record Entry(RecordClaim claim, @Nullable String result, long leaseEnd, long expiresAt) {}
+    private record Entry(
+            RecordClaim claim, String progress, @Nullable String result, long leaseEnd, long expiresAt) {}
 }

@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.store.redis;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
 import io.lockonce.idempotent.KeyState;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.CallerWait;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
@@ -22,16 +23,19 @@ import io.lockonce.redis.Server;
 import io.lockonce.redis.SlotIndexes;
 import io.lockonce.redis.Sweeper;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
-/** Records in Redis. Each operation is one Lua script on one key. */
+/** Records in Redis. Each operation is one Lua script, on a record and the list in its slot. */
 final class RedisRecordStore implements RecordStore {
 
     private static final ExpiringScript CLAIM = script("claim.lua");
@@ -40,12 +44,19 @@ final class RedisRecordStore implements RecordStore {
     private static final ExpiringScript DELETE = script("delete.lua");
     private static final ExpiringScript PUT = script("put.lua");
     private static final ExpiringScript FIND = script("find.lua");
-    private static final String COMMANDS = "TIME GET SET DEL TYPE PTTL PEXPIRE PERSIST HMGET HSET HDEL";
-    private static final String SWEEP_COMMANDS = " ZADD ZREM ZRANGEBYSCORE GETRANGE HGET";
+    private static final ExpiringScript PROGRESS = script("progress.lua");
+    private static final RedisScript LIST = RedisScript.load(RedisRecordStore.class, "list.lua");
+    private static final String COMMANDS =
+            "TIME GET SET DEL TYPE PTTL PEXPIRE PERSIST HMGET HSET HDEL ZADD ZREM ZRANGEBYSCORE";
+    private static final String SWEEP_COMMANDS = " GETRANGE HGET";
+
+    /** A Cluster has a list in each of its 16,384 slots. They are read this many at a time. */
+    private static final int LISTS_AT_ONCE = 256;
 
     private final String anyKey;
     private final String prefix;
     private final SlotIndexes indexes;
+    private final SlotIndexes lists;
     private final Reopenable<Client> client;
 
     /** A connection, with the sweeper that deletes expired records through it. */
@@ -62,6 +73,7 @@ final class RedisRecordStore implements RecordStore {
         this.prefix = Keys.requireValidPrefix(prefix) + ":idempotent:";
         anyKey = prefix + ":*";
         indexes = new SlotIndexes(prefix + ":idempotent-expiry:");
+        lists = new SlotIndexes(prefix + ":idempotent-unfinished:");
         client = new Reopenable<>(() -> connect(runners.get()), Client::close);
     }
 
@@ -76,7 +88,8 @@ final class RedisRecordStore implements RecordStore {
                         millis(claim.keep()),
                         claim.fingerprint(),
                         claim.user(),
-                        claim.replaces()))
+                        claim.replaces(),
+                        claim.progress()))
                 .<ClaimOutcome>map(ClaimOutcome.Found::new)
                 .orElseGet(ClaimOutcome.Claimed::new);
     }
@@ -91,6 +104,54 @@ final class RedisRecordStore implements RecordStore {
     @Override
     public boolean setLease(RecordClaim claim) {
         return isYes(client.use(open -> await(sendLease(open, claim))));
+    }
+
+    @Override
+    public boolean saveProgress(RecordClaim claim, CallProgress progress) {
+        return write(
+                PROGRESS,
+                claim.id(),
+                claim.owner(),
+                millis(claim.lease()),
+                millis(progress.keep(claim)),
+                progress.text());
+    }
+
+    @Override
+    public void pause(String id, String owner) {
+        write(RENEW, id, owner, "0", millis(RecordClaim.LAPSED_KEEP), StoredRecord.PAUSED + owner);
+    }
+
+    @Override
+    public List<String> listProgress() {
+        return client.use(open -> {
+            List<String> found = new ArrayList<>();
+            AtomicInteger count = new AtomicInteger(1);
+            int next = 0;
+            while (next < count.get() && found.size() < MAX_LISTED) {
+                int end = Math.min(count.get(), next + LISTS_AT_ONCE);
+                IntStream.range(next, end)
+                        .mapToObj(index -> readList(open, lists.keys(index), count))
+                        .toList()
+                        .forEach(reply -> await(reply).forEach(member -> found.add(withoutPrefix((String) member))));
+                next = end;
+            }
+            return found;
+        });
+    }
+
+    /** Also sets {@code count} to the number of lists, which only a connection can tell. */
+    private CompletableFuture<List<Object>> readList(Client open, List<String> list, AtomicInteger count) {
+        return Stages.call(() -> open.redis().run(list.get(0), server -> {
+                    count.set(lists.count(server));
+                    return ScriptCall.hint(LIST, list, List.of(String.valueOf(MAX_LISTED)));
+                }))
+                .toCompletableFuture();
+    }
+
+    private String withoutPrefix(String member) {
+        return member.substring(0, CallProgress.TIME_DIGITS)
+                + member.substring(CallProgress.TIME_DIGITS + prefix.length());
     }
 
     @Override
@@ -147,19 +208,20 @@ final class RedisRecordStore implements RecordStore {
     }
 
     private ScriptTrial trial(String tag, Server server) {
-        List<String> key = List.of(prefix + "{" + tag + "}");
+        List<String> key = List.of(prefix + "{" + tag + "}", lists.prefix() + "{" + tag + "}");
         List<String> index = List.of(indexes.prefix() + "{" + tag + "}");
         BiFunction<ExpiringScript, List<String>, ScriptCall> call =
                 (script, arguments) -> script.call(server, () -> index, key, arguments, reply -> false);
         Predicate<Object> yes = value -> value.equals(1L);
         String commands = COMMANDS + (server.evictsKeysWithTtl() ? SWEEP_COMMANDS : "");
         return new ScriptTrial(anyKey, List.of(commands.split(" ")), "")
-                .step("claim", call.apply(CLAIM, List.of("first", "60000", "never", "-", "-", "")), ""::equals)
+                .step("claim", call.apply(CLAIM, List.of("first", "60000", "never", "-", "-", "", "")), ""::equals)
                 .step(
                         "replay",
-                        call.apply(CLAIM, List.of("other", "60000", "never", "-", "-", "")),
+                        call.apply(CLAIM, List.of("other", "60000", "never", "-", "-", "", "")),
                         Long.class::isInstance)
-                .step("renew", call.apply(RENEW, List.of("first", "60000", "120000")), yes)
+                .step("renew", call.apply(RENEW, List.of("first", "60000", "120000", "first")), yes)
+                .step("record a step", call.apply(PROGRESS, List.of("first", "60000", "60000", "0")), yes)
                 .step("complete", call.apply(COMPLETE, List.of("first", "result", "60000")), yes)
                 .step("release", call.apply(DELETE, List.of("first", "any")), yes)
                 .step("note", call.apply(PUT, List.of(StoredRecord.NOTE, "text", "60000")), yes)
@@ -197,7 +259,8 @@ final class RedisRecordStore implements RecordStore {
                 claim.id(),
                 claim.owner(),
                 millis(claim.lease()),
-                millis(claim.keep()));
+                millis(claim.keep()),
+                claim.owner());
     }
 
     private CompletableFuture<List<Object>> send(
@@ -205,7 +268,12 @@ final class RedisRecordStore implements RecordStore {
         String key = prefix + id;
         return Stages.call(() -> open.redis().run(key, server -> {
                     open.sweeper().notice(server);
-                    return script.call(server, () -> indexes.of(key, server), List.of(key), List.of(arguments), wrote);
+                    return script.call(
+                            server,
+                            () -> indexes.of(key, server),
+                            List.of(key, lists.of(key, server).get(0)),
+                            List.of(arguments),
+                            wrote);
                 }))
                 .toCompletableFuture();
     }

@@ -1,6 +1,7 @@
--- ARGV: owner, lease in ms, how long to keep the record, fingerprint, user, the owner of a lapsed record to replace
+-- ARGV: owner, lease in ms, how long to keep the record, fingerprint, user, the owner of a lapsed record to replace,
+-- the progress of a new record
 -- Reply: {} if claimed, or the record that is in the way
-local owner, lease, keep, fingerprint, user, replaces = unpack(ARGV)
+local owner, lease, keep, fingerprint, user, replaces, start = unpack(ARGV)
 local record = read()
 if record[1] then
   local own = record[3] == owner and record[2] ~= 'COMPLETED'
@@ -8,5 +9,5 @@ if record[1] then
     return record
   end
 end
-write(owner, fingerprint, user, lease, '', keep)
+write(owner, fingerprint, user, lease, progress ~= '' and progress or start, keep)
 return {}

@@ -4,7 +4,12 @@
 -- clock to write. The expiry is the time at which the record lapses, or empty if the key's TTL says that.
 -- Format 1 is a hash of format, owner, fingerprint and user, with lease_end (ms) while it runs and result once complete.
 -- With an INDEX, no key gets a TTL, since the server could evict it. A hash then has a field expiry too.
-local key = KEYS[1]
+-- The body of an unfinished record is its progress, if it has any. It starts with 13 digits of time and 9 of revision.
+-- KEYS[2] is a sorted set that lists such records, from that time and the key to when they expire.
+local key, list = KEYS[1], KEYS[2]
+
+-- The progress and expiry of the record that was last read.
+local progress, kept_until = '', '0'
 
 local function now_millis()
   local time = redis.call('TIME')
@@ -43,7 +48,11 @@ local function read(unfinished)
     local left = clock == 'ttl' and redis.call('PTTL', key) - lease or lease - now_millis()
     state = left > 0 and 'RUNNING' or 'OUTCOME_UNKNOWN'
   end
-  return {2, state, owner, fingerprint, user, string.sub(value, body)}
+  body = string.sub(value, body)
+  if clock ~= '' and body ~= '' then
+    progress, kept_until = body, expiry
+  end
+  return {2, state, owner, fingerprint, user, body}
 end
 
 -- Out of memory, Redis lets a script add data only after it has written, so this comes before a rewrite.
@@ -51,9 +60,37 @@ local function allow_writes()
   redis.call('PERSIST', key)
 end
 
+local function unlist()
+  if progress ~= '' then
+    redis.call('ZREM', list, string.sub(progress, 1, 13) .. key)
+  end
+end
+
+-- It is kept at least as long as kept_until says.
+local function write_progress(head, lease, body, keep)
+  local now = now_millis()
+  local forever = keep == 'never' or kept_until == ''
+  local expiry = forever and '' or string.format('%.0f', math.max(now + keep, tonumber(kept_until)))
+  redis.call('SET', key, head .. string.format('at%.0f', now + lease) .. '|' .. expiry .. '|' .. body)
+  redis.call('ZADD', list, forever and '+inf' or expiry, string.sub(body, 1, 13) .. key)
+  for _, expired in ipairs(redis.call('ZRANGEBYSCORE', list, 0, string.format('%.0f', now), 'LIMIT', 0, 10)) do
+    redis.call('ZREM', list, expired)
+  end
+  if INDEX and not forever then
+    redis.call('ZADD', INDEX, expiry, key)
+  elseif not forever then
+    redis.call('PEXPIRE', key, string.format('%.0f', expiry - now))
+  end
+end
+
 -- The lease is in ms, or nil for a call that has completed.
 local function write(owner, fingerprint, user, lease, body, keep)
   local head = '2|' .. owner .. '|' .. fingerprint .. '|' .. user .. '|'
+  if lease and body ~= '' then
+    write_progress(head, lease, body, keep)
+    return
+  end
+  unlist()
   if keep ~= 'never' and not INDEX then
     redis.call('SET', key, head .. (lease and string.format('ttl%.0f', keep - lease) or '') .. '||' .. body, 'PX', keep)
     return

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.lease;
 
 import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
@@ -71,6 +72,24 @@ final class UnreliableStore implements RecordStore {
             store.release(id, blindly ? store.find(id).map(StoredRecord::owner).orElse(owner) : owner);
             return true;
         });
+    }
+
+    @Override
+    public boolean saveProgress(RecordClaim claim, CallProgress progress) {
+        return ask(() -> store.saveProgress(claim, progress));
+    }
+
+    @Override
+    public void pause(String id, String owner) {
+        ask(() -> {
+            store.pause(id, owner);
+            return true;
+        });
+    }
+
+    @Override
+    public List<String> listProgress() {
+        return ask(store::listProgress);
     }
 
     @Override

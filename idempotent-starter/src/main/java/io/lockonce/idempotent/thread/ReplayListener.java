@@ -1,4 +1,4 @@
-package io.lockonce.idempotent.replay;
+package io.lockonce.idempotent.thread;
 
 import org.jspecify.annotations.Nullable;
 
