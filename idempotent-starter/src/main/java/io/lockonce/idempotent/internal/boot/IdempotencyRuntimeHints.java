@@ -18,6 +18,7 @@ final class IdempotencyRuntimeHints implements RuntimeHintsRegistrar {
             "org.springframework.http.HttpEntity",
             "org.springframework.messaging.handler.annotation.MessageMapping",
             "org.springframework.security.core.Authentication",
+            "org.springframework.security.crypto.encrypt.AesBytesEncryptor",
             "org.springframework.web.server.ServerWebExchange",
             "tools.jackson.databind.json.JsonMapper");
 

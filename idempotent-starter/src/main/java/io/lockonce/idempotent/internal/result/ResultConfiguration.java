@@ -5,7 +5,9 @@ import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
 import io.lockonce.idempotent.internal.result.graph.ShapeProvider;
 import io.lockonce.support.SetupException;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -19,7 +21,10 @@ import org.springframework.util.unit.DataSize;
 
 /** Sets up {@link ResultFormats}. */
 @Configuration(proxyBeanMethods = false)
-@EnableConfigurationProperties(ResultConfiguration.ResultProperties.class)
+@EnableConfigurationProperties({
+    ResultConfiguration.ResultProperties.class,
+    ResultConfiguration.EncryptionProperties.class
+})
 final class ResultConfiguration {
 
     /**
@@ -33,6 +38,17 @@ final class ResultConfiguration {
             @DefaultValue("1MB") DataSize maxResultSize,
             @DefaultValue List<String> resultPackages) {}
 
+    /**
+     * The encryption of stored results.
+     *
+     * @param keys Keys by name, each 32 bytes in Base64 or hexadecimal. Keep an old one while its records last.
+     * @param currentKey Name of the key that encrypts new results, or none. Required with several keys.
+     */
+    @ConfigurationProperties("lockonce.idempotent.encryption")
+    record EncryptionProperties(
+            @DefaultValue Map<String, String> keys,
+            @Nullable String currentKey) {}
+
     @Bean
     @ConditionalOnMissingBean
     ResultCodec lockonceResultCodec(ApplicationContext context) {
@@ -42,7 +58,11 @@ final class ResultConfiguration {
     }
 
     @Bean
-    ResultFormats lockonceResultFormats(ResultCodec codec, ResultProperties properties, ApplicationContext context) {
+    ResultFormats lockonceResultFormats(
+            ResultCodec codec,
+            ResultProperties properties,
+            EncryptionProperties encryption,
+            ApplicationContext context) {
         long maxBytes = properties.maxResultSize().toBytes();
         if (maxBytes < 1024 || maxBytes > 256 * 1024 * 1024) {
             throw new SetupException(
@@ -57,7 +77,11 @@ final class ResultConfiguration {
                         .map(ResultConfiguration::packageName)
                         .toList(),
                 (int) maxBytes);
-        return new ResultFormats(codec, graphs, (int) maxBytes);
+        return new ResultFormats(
+                codec,
+                graphs,
+                (int) maxBytes,
+                new ResultEncryption(encryption.keys(), encryption.currentKey(), context.getClassLoader()));
     }
 
     private static String packageName(String setting) {

@@ -30,6 +30,7 @@ public final class ResultFormats {
     private final ResultCodec json;
     private final GraphCodecs graphs;
     private final int maxBytes;
+    private final ResultEncryption encryption;
 
     /** The template asks for a format at each call, and a format is slow to make. */
     private final ConcurrentLruCache<Operation, ValueFormat> formats;
@@ -39,7 +40,8 @@ public final class ResultFormats {
     /** What {@link #decode} returns for a recorded exception, which is to be thrown. */
     public record Thrown(Throwable exception) {}
 
-    ResultFormats(ResultCodec json, GraphCodecs graphs, int maxBytes) {
+    ResultFormats(ResultCodec json, GraphCodecs graphs, int maxBytes, ResultEncryption encryption) {
+        this.encryption = encryption;
         formats = new ConcurrentLruCache<>(1024, key -> new ValueFormat(json, graphs, key.declared(), key.owner()));
         this.graphs = graphs;
         this.json = json;
@@ -140,7 +142,8 @@ public final class ResultFormats {
         } catch (Exception e) {
             throw new IllegalArgumentException("The result is not JSON. Text needs quotes of its own.", e);
         }
-        return StoredResult.of(StoredResult.Kind.VALUE, result).text();
+        return encryption.encrypt(
+                StoredResult.of(StoredResult.Kind.VALUE, result).text());
     }
 
     /**
@@ -172,7 +175,7 @@ public final class ResultFormats {
             if (text.length() > maxBytes / 3 && text.getBytes(UTF_8).length > maxBytes) {
                 throw new ResultTooLargeException();
             }
-            return text;
+            return encryption.encrypt(text);
         } catch (FailedResultException failed) {
             throw failed;
         } catch (ResultTooLargeException e) {
@@ -200,7 +203,7 @@ public final class ResultFormats {
         String why;
         Throwable cause = null;
         try {
-            StoredResult stored = StoredResult.parse(text);
+            StoredResult stored = encryption.decrypt(StoredResult.parse(text));
             if (stored.kind() == StoredResult.Kind.THROWN) {
                 return new Thrown(thrownFormat(request.settings().recordFor()).read(stored));
             }

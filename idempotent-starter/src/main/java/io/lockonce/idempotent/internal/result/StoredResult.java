@@ -30,6 +30,8 @@ public record StoredResult(Kind kind, int status, List<Map.Entry<String, String>
         BINARY,
         /** An exception that {@code recordFor} lists. */
         THROWN,
+        /** The text of another stored result, encrypted. */
+        ENCRYPTED,
         /** Why there is no result. */
         NONE
     }
