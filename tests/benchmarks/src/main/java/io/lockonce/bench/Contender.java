@@ -16,7 +16,9 @@ enum Contender {
     IDEMPOTENT_REDIS("Lockonce", Store.REDIS),
     BY_HAND_REDIS("by hand", Store.REDIS),
     IDEMPOTENT_JDBC("Lockonce", Store.POSTGRESQL),
-    BY_HAND_JDBC("by hand", Store.POSTGRESQL);
+    BY_HAND_JDBC("by hand", Store.POSTGRESQL),
+    STEPS("Lockonce", Store.POSTGRESQL),
+    RECOVERY_POINTS("by hand", Store.POSTGRESQL);
 
     enum Store {
         REDIS,
@@ -48,6 +50,8 @@ enum Contender {
             case BY_HAND_REDIS -> Payments.onRedis(server, Payments::byHandOnRedis);
             case IDEMPOTENT_JDBC -> Payments.onDatabase(server, Payments::annotatedOnDatabase);
             case BY_HAND_JDBC -> Payments.onDatabase(server, Payments::byHandOnDatabase);
+            case STEPS -> ThreeSteps.on(server, ThreeSteps::withSteps);
+            case RECOVERY_POINTS -> ThreeSteps.on(server, ThreeSteps::byHand);
         };
     }
 }

@@ -47,5 +47,11 @@ record Group(String name, String title, Workload workload, Duration delay, List<
                     Workload.FIRST_CALL,
                     Duration.ZERO,
                     RECORDS_ON_JDBC),
-            new Group("replay-jdbc", "Replay, PostgreSQL", Workload.REPLAY, Duration.ZERO, RECORDS_ON_JDBC));
+            new Group("replay-jdbc", "Replay, PostgreSQL", Workload.REPLAY, Duration.ZERO, RECORDS_ON_JDBC),
+            new Group(
+                    "steps",
+                    "Three steps, PostgreSQL",
+                    Workload.FIRST_CALL,
+                    Duration.ZERO,
+                    List.of(Contender.STEPS, Contender.RECOVERY_POINTS)));
 }

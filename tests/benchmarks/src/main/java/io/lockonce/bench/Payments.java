@@ -52,6 +52,7 @@ class Payments {
     static Client onRedis(String port, BiFunction<Payments, String, Receipt> operation) {
         return client(
                 start(
+                        Payments.class,
                         "--lockonce.idempotent.store=redis",
                         "--spring.data.redis.host=" + Loopback.HOST,
                         "--spring.data.redis.port=" + port,
@@ -60,8 +61,10 @@ class Payments {
     }
 
     static Client onDatabase(String url, BiFunction<Payments, String, Receipt> operation) {
-        ApplicationContext context =
-                start("--spring.datasource.url=" + url, "--lockonce.idempotent.jdbc.initialize-schema=always");
+        ApplicationContext context = start(
+                Payments.class,
+                "--spring.datasource.url=" + url,
+                "--lockonce.idempotent.jdbc.initialize-schema=always");
         context.getBean(JdbcClient.class)
                 .sql("CREATE TABLE payment (order_id TEXT, cents BIGINT);"
                         + " CREATE TABLE done (id TEXT PRIMARY KEY, result TEXT, expires TIMESTAMPTZ);"
@@ -70,8 +73,8 @@ class Payments {
         return client(context, operation);
     }
 
-    private static ApplicationContext start(String... settings) {
-        return new SpringApplicationBuilder(Payments.class)
+    static ApplicationContext start(Class<?> application, String... settings) {
+        return new SpringApplicationBuilder(application)
                 .properties(
                         "spring.application.name=bench", "lockonce.lock.backend=local", "spring.main.banner-mode=off")
                 .run(settings);
