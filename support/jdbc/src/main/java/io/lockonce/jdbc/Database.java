@@ -5,7 +5,7 @@ import java.sql.SQLException;
 
 /** The databases that Lockonce has SQL for. */
 public enum Database {
-    POSTGRESQL("PostgreSQL", 9, 6, "postgresql", "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)"),
+    POSTGRESQL("PostgreSQL", 9, 6, "postgresql", "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)"),
     MYSQL("MySQL", 5, 7, "mysql", "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)"),
     MARIADB("MariaDB", 10, 3, "mysql", MYSQL.now),
     /** Its CURRENT_TIMESTAMP stands still during a transaction. */

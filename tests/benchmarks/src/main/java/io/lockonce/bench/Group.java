@@ -16,6 +16,7 @@ record Group(String name, String title, Workload workload, Duration delay, List<
     private static final List<Contender> RECORDS_ON_REDIS =
             List.of(Contender.IDEMPOTENT_REDIS, Contender.BY_HAND_REDIS);
     private static final List<Contender> RECORDS_ON_JDBC = List.of(Contender.IDEMPOTENT_JDBC, Contender.BY_HAND_JDBC);
+    private static final List<Contender> WITH_STEPS = List.of(Contender.STEPS, Contender.RECOVERY_POINTS);
     private static final Duration DELAY = Duration.ofMillis(1);
 
     static final List<Group> ALL = List.of(
@@ -48,10 +49,6 @@ record Group(String name, String title, Workload workload, Duration delay, List<
                     Duration.ZERO,
                     RECORDS_ON_JDBC),
             new Group("replay-jdbc", "Replay, PostgreSQL", Workload.REPLAY, Duration.ZERO, RECORDS_ON_JDBC),
-            new Group(
-                    "steps",
-                    "Three steps, PostgreSQL",
-                    Workload.FIRST_CALL,
-                    Duration.ZERO,
-                    List.of(Contender.STEPS, Contender.RECOVERY_POINTS)));
+            new Group("steps", "Three steps, PostgreSQL", Workload.FIRST_CALL, Duration.ZERO, WITH_STEPS),
+            new Group("steps-delay", "Three steps, 1 ms delay", Workload.FIRST_CALL, DELAY, WITH_STEPS));
 }

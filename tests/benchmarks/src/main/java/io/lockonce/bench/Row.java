@@ -38,8 +38,12 @@ final class Row {
                 }
             }
             case POSTGRESQL -> {
-                try (DatabaseServer postgres = DatabaseServer.postgres()) {
-                    yield run(group, contender, postgres.newDatabase(), () -> Double.NaN);
+                try (DatabaseServer postgres = DatabaseServer.postgres();
+                        Relay network = new Relay()) {
+                    network.delay(group.delay());
+                    int port = group.delay().isZero() ? postgres.port() : network.route(postgres.port());
+                    String url = postgres.newDatabase().replace(":" + postgres.port(), ":" + port);
+                    yield run(group, contender, url, () -> Double.NaN);
                 }
             }
         };

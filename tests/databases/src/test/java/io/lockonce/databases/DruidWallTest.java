@@ -3,11 +3,13 @@ package io.lockonce.databases;
 import static io.lockonce.databases.App.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.alibaba.druid.pool.DruidDataSource;
 import com.alibaba.druid.wall.WallFilter;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotentCall;
 import io.lockonce.idempotent.IdempotentTransition;
 import io.lockonce.idempotent.IdempotentVersion;
 import io.lockonce.idempotent.KeyState;
@@ -148,6 +150,36 @@ class DruidWallTest {
             assertThat(snapshot.<String>execute(transaction -> app.work().once("a", () -> {})))
                     .isEqualTo(inSnapshot);
             assertThat(app.work().leased("a", () -> {})).isEqualTo(leased);
+        }
+
+        @Test
+        void aCallWithStepsIsListedResumedAndInTheEndPurged() {
+            IdempotencyRequest request = newRequest().transactional(false);
+            Runnable failsAfterAStep =
+                    () -> assertThatThrownBy(() -> app.records().execute(request, String.class, () -> {
+                                throw new IllegalStateException(IdempotentCall.current()
+                                        .local(
+                                                "reserve",
+                                                String.class,
+                                                () -> UUID.randomUUID().toString()));
+                            }))
+                            .hasMessageMatching("[0-9a-f-]{36}");
+            failsAfterAStep.run();
+            failsAfterAStep.run();
+            assertThat(app.records().unknownOutcomes(null, Duration.ZERO, null, 10))
+                    .hasSize(1);
+
+            assertThat(app.jdbc()
+                            .update(
+                                    "UPDATE lockonce_idempotency SET expires_at = expires_at - ? WHERE lease_end = 0",
+                                    Duration.ofDays(9).toMillis()))
+                    .isOne();
+
+            assertThat(app.records().lookUp(request)).isEqualTo(KeyState.ABSENT);
+            await().until(() -> app.jdbc()
+                            .queryForObject(
+                                    "SELECT COUNT(*) FROM lockonce_idempotency WHERE lease_end = 0", Integer.class)
+                    == 0);
         }
 
         @Test

@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -130,7 +129,13 @@ public record CallProgress(
 
     /** Returns the digits at the start of the text. */
     public String version() {
-        return String.format(Locale.ROOT, "%013d%09d", began, revision);
+        return digits(began, TIME_DIGITS) + digits(revision, VERSION_DIGITS - TIME_DIGITS);
+    }
+
+    /** Not String.format, which would take a quarter of a step's time in the JVM. */
+    private static String digits(long number, int length) {
+        String text = String.valueOf(number);
+        return "0".repeat(length - text.length()) + text;
     }
 
     private static CallProgress parse(String text) {

@@ -35,6 +35,7 @@ final class RecordTable {
             "format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result";
     private static final String UNFINISHED = " WHERE id = ? AND owner_id = ? AND lease_end IS NOT NULL";
     private static final int PURGE_BATCH = 500;
+    private static final long MINUTE = 60_000;
 
     /**
      * Is added to {@code expires_at} while a row has progress. It is later than any real expiry, so the column's index
@@ -47,6 +48,7 @@ final class RecordTable {
     private final String now;
     private final NoWaitWrites writes;
     private final PrimaryReads reads;
+    private final String saveProgress;
 
     /** {@code name} is the table's name as SQL. */
     RecordTable(Database database, String name, NoWaitWrites writes, PrimaryReads reads) {
@@ -55,6 +57,11 @@ final class RecordTable {
         now = database.now();
         this.writes = writes;
         this.reads = reads;
+        // In whole minutes, so that most steps leave the expiry as it is, and its index needs no write.
+        saveProgress = "UPDATE " + name + " SET result = ?, expires_at = " + now
+                + (database == Database.MYSQL || database == Database.MARIADB ? " DIV " : " / ") + MINUTE + " * "
+                + MINUTE + " + ?" + UNFINISHED + " AND COALESCE(SUBSTRING(result, 1, " + CallProgress.VERSION_DIGITS
+                + "), ?) <= ?";
     }
 
     /** Returns once the table exists, or throws as {@link Schema#require} does. */
@@ -154,20 +161,10 @@ final class RecordTable {
     }
 
     boolean saveProgress(Connection connection, RecordClaim claim, CallProgress progress) throws SQLException {
-        String sql = "UPDATE " + name + " SET result = ?, expires_at = " + now + " + ?" + UNFINISHED
-                + " AND COALESCE(SUBSTRING(result, 1, " + CallProgress.VERSION_DIGITS + "), ?) <= ?";
         byte[] version = progress.version().getBytes(UTF_8);
-        long keep = progress.keep(claim).toMillis() + LISTED;
-        return Sql.update(
-                        connection,
-                        sql,
-                        progress.text().getBytes(UTF_8),
-                        keep,
-                        claim.id(),
-                        claim.owner(),
-                        version,
-                        version)
-                == 1;
+        long keep = progress.keep(claim).toMillis() + LISTED + MINUTE;
+        Object[] values = {progress.text().getBytes(UTF_8), keep, claim.id(), claim.owner(), version, version};
+        return Sql.update(connection, saveProgress, values) == 1;
     }
 
     int pause(Connection connection, String id, String owner) throws SQLException {
