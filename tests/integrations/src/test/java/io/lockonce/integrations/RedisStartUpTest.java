@@ -30,7 +30,8 @@ class RedisStartUpTest {
     @ParameterizedTest
     @CsvSource({"true, lock/redis", "false, idempotent/internal/store/redis"})
     void everyCommandThatTheUserLacksIsNamedAtOnce(boolean locks, String scripts) throws IOException {
-        server.call("CONFIG SET maxmemory 32mb maxmemory-policy volatile-lru");
+        server.configure("maxmemory", "32mb");
+        server.configure("maxmemory-policy", "volatile-lru");
         server.call("ACL SETUSER shop on >s3cret ~lockonce:* +@connection +eval +evalsha");
         Set<String> needed = commandsIn(scripts);
         needed.removeAll(List.of("INFO", "PUBLISH", "SCAN"));
@@ -75,7 +76,8 @@ class RedisStartUpTest {
     @ParameterizedTest
     @ValueSource(strings = {"noeviction", "volatile-lru"})
     void theTrialRunsTheScriptsAndLeavesNothing(String policy) {
-        server.call("CONFIG SET maxmemory 32mb maxmemory-policy " + policy);
+        server.configure("maxmemory", "32mb");
+        server.configure("maxmemory-policy", policy);
 
         RedisShop.on(server.port()).start().close();
 
