@@ -319,9 +319,10 @@ public final class CallSteps implements IdempotentCall {
     }
 
     private boolean fits(CallProgress next) {
-        int bytes = next.steps().stream()
-                .mapToInt(step -> step.result().getBytes(UTF_8).length)
-                .sum();
+        int bytes = 0;
+        for (Step step : next.steps()) {
+            bytes += step.result().getBytes(UTF_8).length;
+        }
         return bytes <= results.maxBytes() && lease.store().fits(next.text());
     }
 

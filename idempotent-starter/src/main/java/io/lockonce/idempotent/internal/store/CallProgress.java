@@ -88,12 +88,14 @@ public record CallProgress(
 
     /** Returns a copy that has this step, in place of any other with its name. */
     public CallProgress with(Step step) {
-        return withSteps(Stream.concat(without(step.name).steps.stream(), Stream.of(step)));
+        List<Step> all = stepsBut(step.name);
+        all.add(step);
+        return withSteps(all);
     }
 
     /** Returns a copy without the step of this name. */
     public CallProgress without(String name) {
-        return withSteps(steps.stream().filter(step -> !step.name.equals(name)));
+        return withSteps(stepsBut(name));
     }
 
     /** Returns a copy to write over the earlier progress of the same record. */
@@ -167,8 +169,14 @@ public record CallProgress(
         return Objects.requireNonNull(fields.next());
     }
 
-    private CallProgress withSteps(Stream<Step> changed) {
+    private List<Step> stepsBut(String name) {
+        List<Step> others = new ArrayList<>(steps);
+        others.removeIf(step -> step.name.equals(name));
+        return others;
+    }
+
+    private CallProgress withSteps(List<Step> changed) {
         return new CallProgress(
-                began, revision, operation, key, caller, consumerGroup, rerun, retention, changed.toList());
+                began, revision, operation, key, caller, consumerGroup, rerun, retention, List.copyOf(changed));
     }
 }

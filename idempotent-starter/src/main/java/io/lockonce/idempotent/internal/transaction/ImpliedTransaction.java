@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionManager;
@@ -89,6 +90,15 @@ final class ImpliedTransaction {
 
     boolean isOf(TransactionManager manager) {
         return manager.equals(database.manager());
+    }
+
+    boolean hasJdbcManager() {
+        return database.manager() instanceof DataSourceTransactionManager;
+    }
+
+    /** Tells whether the last request for a transaction is unmet, unless it turns out to want a new one. */
+    boolean awaitsSuspension() {
+        return unmetByLastJoin;
     }
 
     /** Tells whether the work has chosen another database than the one that this transaction is on. */

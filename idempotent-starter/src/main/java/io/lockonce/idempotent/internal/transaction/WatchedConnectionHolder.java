@@ -18,7 +18,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * Replaces the holder of an {@link ImpliedTransaction}'s connection, to see what the work does with it.
  *
  * <p>Spring has no callback for joining a transaction, and the manager's methods for that are final. But the manager
- * always looks this holder up first, and every look-up calls {@link #isVoid}.
+ * always looks this holder up first, and every look-up calls {@link #isVoid}. So does every statement, and finding out
+ * who asks is slow. A JDBC manager also calls {@link #isTransactionActive}, which statements do not.
  */
 final class WatchedConnectionHolder extends ConnectionHolder {
 
@@ -55,13 +56,22 @@ final class WatchedConnectionHolder extends ConnectionHolder {
 
     @Override
     public boolean isVoid() {
-        if (transaction.standsInForNone()) {
-            var unused = STACK.walk(this::noteLookUp);
+        if (transaction.standsInForNone() && (!transaction.hasJdbcManager() || transaction.awaitsSuspension())) {
+            var unused = STACK.walk(stack -> noteLookUp(stack, transaction.hasJdbcManager() ? "" : "doGetTransaction"));
         }
         return original.isVoid();
     }
 
-    private boolean noteLookUp(Stream<StackWalker.StackFrame> stack) {
+    @Override
+    protected boolean isTransactionActive() {
+        if (transaction.standsInForNone() && transaction.hasJdbcManager()) {
+            var unused = STACK.walk(stack -> noteLookUp(stack, "isExistingTransaction"));
+        }
+        return super.isTransactionActive();
+    }
+
+    /** {@code joining} names the manager's method that counts as a request for a transaction. */
+    private boolean noteLookUp(Stream<StackWalker.StackFrame> stack, String joining) {
         Iterator<StackWalker.StackFrame> frames = stack.dropWhile(
                         frame -> frame.getDeclaringClass() == WatchedConnectionHolder.class
                                 || frame.getDeclaringClass() == TransactionSynchronizationManager.class)
@@ -72,7 +82,7 @@ final class WatchedConnectionHolder extends ConnectionHolder {
         }
         if (asker.getMethodName().equals("doSuspend")) {
             transaction.suspended();
-        } else if (asker.getMethodName().equals("doGetTransaction")) {
+        } else if (asker.getMethodName().equals(joining)) {
             transaction.joining(programmaticCallers(frames));
         }
         return true;

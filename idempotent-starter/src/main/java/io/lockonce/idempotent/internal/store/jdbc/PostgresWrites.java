@@ -31,6 +31,9 @@ final class PostgresWrites implements NoWaitWrites {
     /** A query of its own, because Druid's SQL firewall does not allow these functions in a WHERE clause. */
     private static final String GUARD = "WITH guard AS (SELECT CASE " + TRY_LOCK + " END AS free) ";
 
+    /** A statement that commits by itself takes one lock, so it need not count them. */
+    private static final String GUARD_ALONE = "WITH guard AS (SELECT pg_try_advisory_xact_lock(?) AS free) ";
+
     private static final String GUARD_IF_READ_COMMITTED = "WITH guard AS (SELECT CASE WHEN " + ISOLATION
             + " <> 'read committed' THEN NULL " + TRY_LOCK + " END AS free)";
 
@@ -57,6 +60,9 @@ final class PostgresWrites implements NoWaitWrites {
         String insert =
                 "INSERT INTO " + tableAndColumns + " SELECT " + row + " FROM guard WHERE free ON CONFLICT DO NOTHING";
         Object[] all = withLockKey(values, id);
+        if (connection.getAutoCommit()) {
+            return Sql.update(connection, GUARD_ALONE + insert, all) == 1;
+        }
         // The insert can fail only above READ COMMITTED, so the usual case needs no savepoint.
         Boolean inserted = Sql.query(
                         connection,
