@@ -4,6 +4,7 @@ import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
@@ -11,6 +12,10 @@ import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +36,7 @@ final class LettuceConnector implements Connector {
     private final RedisConfiguration servers;
     private final boolean ownsFactory;
     private final RedisCredentialsProviderFactory credentials;
+    private final Queue<CompletableFuture<Void>> closing = new ConcurrentLinkedQueue<>();
     private @Nullable RedisClient nodeClient;
 
     LettuceConnector(LettuceConnectionFactory factory, boolean ownsFactory) {
@@ -55,15 +61,14 @@ final class LettuceConnector implements Connector {
     @Override
     public ServerConnection toServer(Address address) {
         RedisURI server = uriOf(address);
-        return LettuceServerConnection.over(
-                server == null ? client().connect(StringCodec.UTF8) : client().connect(StringCodec.UTF8, server));
+        return adopt(server == null ? client().connect(StringCodec.UTF8) : client().connect(StringCodec.UTF8, server));
     }
 
     @Override
     public ServerConnection toSentinel(Address address) {
         RedisSentinelConfiguration sentinels = Objects.requireNonNull(factory.getSentinelConfiguration());
         RedisURI sentinel = uri(address, credentials.createSentinelCredentialsProvider(sentinels), 0);
-        return LettuceServerConnection.over(client().connect(StringCodec.UTF8, sentinel));
+        return adopt(client().connect(StringCodec.UTF8, sentinel));
     }
 
     @Override
@@ -83,17 +88,29 @@ final class LettuceConnector implements Connector {
                 WakeUps.warnIfRefused(channel, failure);
             }
         });
-        return LettuceServerConnection.over(driverConnection);
+        return adopt(driverConnection);
     }
 
     @Override
     public synchronized void close() {
+        // The client stops next. It would close again a connection whose close has not ended, and warn of that.
+        CompletableFuture.allOf(closing.toArray(CompletableFuture[]::new))
+                .exceptionally(failure -> null)
+                .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                .join();
         if (nodeClient != null) {
             nodeClient.shutdownAsync();
         }
         if (ownsFactory) {
             factory.destroy();
         }
+    }
+
+    private ServerConnection adopt(StatefulRedisConnection<String, String> driverConnection) {
+        return LettuceServerConnection.over(driverConnection, end -> {
+            closing.removeIf(CompletableFuture::isDone);
+            closing.add(end);
+        });
     }
 
     /** Returns how to find the primary where the factory may also read from replicas of a single one. */

@@ -19,6 +19,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** A Lettuce connection, closed as soon as its socket is, so that Lettuce cannot replay commands on another. */
 final class LettuceServerConnection implements ServerConnection, RedisConnectionStateListener {
@@ -26,12 +27,18 @@ final class LettuceServerConnection implements ServerConnection, RedisConnection
     private final StatefulRedisConnection<String, String> driverConnection;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private LettuceServerConnection(StatefulRedisConnection<String, String> driverConnection) {
+    private final Consumer<CompletableFuture<Void>> onClosing;
+
+    private LettuceServerConnection(
+            StatefulRedisConnection<String, String> driverConnection, Consumer<CompletableFuture<Void>> onClosing) {
+        this.onClosing = onClosing;
         this.driverConnection = driverConnection;
     }
 
-    static ServerConnection over(StatefulRedisConnection<String, String> driverConnection) {
-        LettuceServerConnection connection = new LettuceServerConnection(driverConnection);
+    /** {@code onClosing} gets the end of the close, which Lettuce carries out in the background. */
+    static ServerConnection over(
+            StatefulRedisConnection<String, String> driverConnection, Consumer<CompletableFuture<Void>> onClosing) {
+        LettuceServerConnection connection = new LettuceServerConnection(driverConnection, onClosing);
         // Every call has a timeout of ours, so Lettuce need not set a timer for each command.
         driverConnection.setTimeout(Duration.ZERO);
         driverConnection.addListener(connection);
@@ -53,7 +60,7 @@ final class LettuceServerConnection implements ServerConnection, RedisConnection
         // A client that shuts down closes its connections itself, and warns of a second close.
         if (!closed.getAndSet(true)
                 && !(driverConnection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
-            driverConnection.closeAsync();
+            onClosing.accept(driverConnection.closeAsync());
         }
     }
 
