@@ -14,6 +14,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeansException;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
@@ -104,10 +105,20 @@ public final class StarterUsage {
         action.run();
     }
 
-    /** Notes a use, and returns when every action that was waiting for one has run. */
+    /**
+     * Notes a use, and returns when every action that was waiting for one has run. It counts in the parent contexts
+     * too, since a call can reach their beans.
+     */
     public void markInUse() {
         if (inUse) {
             return;
+        }
+        for (BeanFactory parent = beans.getParentBeanFactory();
+                parent instanceof ConfigurableListableBeanFactory outer;
+                parent = outer.getParentBeanFactory()) {
+            all(outer).stream()
+                    .filter(usage -> usage.packagePrefix.equals(packagePrefix))
+                    .forEach(StarterUsage::markInUse);
         }
         synchronized (waiting) {
             while (!waiting.isEmpty()) {
