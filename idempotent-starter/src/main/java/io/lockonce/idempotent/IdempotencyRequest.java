@@ -143,8 +143,8 @@ public final class IdempotencyRequest {
 
     /**
      * See {@link Idempotent#store}. A request that names none uses the store of the annotated method with its
-     * operation's name, or else the default. One that names another store than that method's is refused with an
-     * {@link IllegalArgumentException} when it is used.
+     * operation's name, or else the default. It is refused with an {@link IllegalArgumentException} if its store is
+     * not that method's, or if this application has already run its operation with another store.
      */
     public IdempotencyRequest store(@Nullable String store) {
         return with(draft -> draft.store = store == null || store.isBlank() ? null : store);

@@ -145,6 +145,37 @@ class StoreAttributeTest {
     }
 
     @Test
+    void aRequestThatForgetsItsStoreDoesNotRunAgainInTheDefaultOne() {
+        IdempotencyRequest request = IdempotencyRequest.ofKey("import", key);
+        APP.template.execute(request.store("redis"), String.class, () -> APP.act(key));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> APP.template.execute(request, String.class, () -> APP.act(key)))
+                .withMessageContaining("uses both the redis and the jdbc store");
+        assertThat(APP.effects(key)).isOne();
+    }
+
+    @Test
+    void aRequestCannotLeaveTheDefaultStoreThatItsOperationHasUsed() {
+        IdempotencyRequest request = IdempotencyRequest.ofKey("refund", key);
+        APP.template.execute(request, String.class, () -> APP.act(key));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> APP.template.execute(request.store("redis"), String.class, () -> APP.act(key)))
+                .withMessageContaining("uses both the jdbc and the redis store");
+        assertThat(APP.effects(key)).isOne();
+    }
+
+    @Test
+    void aLookUpDoesNotDecideTheStore() {
+        IdempotencyRequest request = IdempotencyRequest.ofKey("report", key);
+        APP.template.lookUp(request);
+
+        assertThat(APP.template.execute(request.store("redis"), String.class, () -> "ran"))
+                .isEqualTo("ran");
+    }
+
+    @Test
     void healthCoversEveryOpenStore() {
         assertThat(APP.context
                         .getBean("lockonceIdempotencyProbe", StoreProbe.class)

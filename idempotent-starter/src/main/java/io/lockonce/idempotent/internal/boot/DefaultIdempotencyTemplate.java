@@ -45,7 +45,7 @@ record DefaultIdempotencyTemplate(
     @Override
     public <T, E extends Throwable> T execute(
             IdempotencyRequest request, ParameterizedTypeReference<T> resultType, IdempotentWork<T, E> work) throws E {
-        Recorder recorder = stores.of(request.settings()).recorder(request.settings(), null, null);
+        Recorder recorder = stores.toRun(request.settings()).recorder(request.settings(), null, null);
         ResultFormat format = results.format(ResolvableType.forType(resultType), work.getClass());
         return this.<T, E>call(() -> observations.observe(
                 request.settings().name(), () -> engine.execute(request, recorder, format, new Work(work::run))));

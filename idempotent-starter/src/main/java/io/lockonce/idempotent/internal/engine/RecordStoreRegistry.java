@@ -80,6 +80,14 @@ public final class RecordStoreRegistry implements AutoCloseable {
         return of(request.name(), request.store());
     }
 
+    /** As {@link #of}, for a request that is about to run. Its operation cannot run with another store after that. */
+    public OperationStore toRun(IdempotencyRequest.Settings request) {
+        // Opened first, so that a store which cannot be used does not count.
+        OperationStore store = of(request);
+        choice.use(request.name(), choice.of(request.name(), request.store()));
+        return store;
+    }
+
     OperationStore of(String operation, @Nullable String store) {
         RecordStoreProvider provider = choice.of(operation, store);
         if (!applicationHasName && !isInMemory(provider)) {

@@ -16,11 +16,17 @@ import org.springframework.util.function.SingletonSupplier;
 /** Decides which store keeps an operation's records. An operation has one store: with two, a key would run in each. */
 public final class StoreChoice {
 
+    /** An application may make its operations' names from data, and all of them could not be kept. */
+    private static final int MAX_REMEMBERED = 10_000;
+
     private final List<RecordStoreProvider> providers;
     private final @Nullable String configured;
     private final boolean defaultReplacesAll;
     private final Supplier<RecordStoreProvider> defaultProvider = SingletonSupplier.of(this::findDefault);
     private final Map<String, RecordStoreProvider> declared = new ConcurrentHashMap<>();
+
+    /** Where the template has run each operation. It is no default, since another instance would not know it. */
+    private final Map<String, RecordStoreProvider> used = new ConcurrentHashMap<>();
 
     /**
      * Chooses nothing yet.
@@ -41,6 +47,7 @@ public final class StoreChoice {
     /** Gives the operation this store, or the default one, from now on. */
     RecordStoreProvider declare(String operation, @Nullable String store) {
         RecordStoreProvider wanted = store == null ? defaultProvider() : named(store);
+        requireSame(operation, wanted, used.get(operation));
         return requireSame(operation, wanted, declared.putIfAbsent(operation, wanted));
     }
 
@@ -51,6 +58,15 @@ public final class StoreChoice {
             return known != null ? known : defaultProvider();
         }
         return requireSame(operation, named(store), known);
+    }
+
+    /** Notes that the operation is about to run with this store, and refuses that if it has run with another. */
+    void use(String operation, RecordStoreProvider store) {
+        RecordStoreProvider known = used.get(operation);
+        if (known == null && used.size() < MAX_REMEMBERED) {
+            known = used.putIfAbsent(operation, store);
+        }
+        requireSame(operation, store, known);
     }
 
     /** Returns the failure for a store whose library or bean the application lacks. */
