@@ -52,6 +52,8 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <lint.checks>all</lint.checks>
+    <!-- scripts/test sets this, to leave the modules that use it to scripts/test-integrations. -->
+    <integrations.later>false</integrations.later>
     <spring-boot.version>4.2.0</spring-boot.version>
     <curator.version>5.9.0</curator.version>
     <zookeeper.version>3.9.6</zookeeper.version>

@@ -15,8 +15,7 @@
   <description>Both starters with what stands around a database: pools, SQL firewalls, replicas and migration tools</description>
 
   <properties>
-    <!-- scripts/test only compiles these tests. scripts/test-databases runs them. -->
-    <skipTests>true</skipTests>
+    <skipTests>${integrations.later}</skipTests>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

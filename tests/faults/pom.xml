@@ -15,6 +15,7 @@
   <description>Worker JVMs and a simulated engine under faults, the checker of their histories, and properties</description>
 
   <properties>
+    <skipTests>${integrations.later}</skipTests>
     <forkCount>2</forkCount>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>

@@ -15,6 +15,7 @@
   <description>The public API in applications that use other libraries and other set-ups than the default</description>
 
   <properties>
+    <skipTests>${integrations.later}</skipTests>
     <forkCount>2</forkCount>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>

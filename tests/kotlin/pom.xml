@@ -15,6 +15,7 @@
   <description>Both starters on suspend functions, with no store's client on the class path</description>
 
   <properties>
+    <skipTests>${integrations.later}</skipTests>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
