@@ -35,7 +35,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** Records in Redis. Each operation is one Lua script, on a record and the list in its slot. */
+/** Records in Redis. Each operation is one Lua script, on a record and perhaps the list in its slot. */
 final class RedisRecordStore implements RecordStore {
 
     private static final ExpiringScript CLAIM = script("claim.lua");
@@ -46,6 +46,7 @@ final class RedisRecordStore implements RecordStore {
     private static final ExpiringScript FIND = script("find.lua");
     private static final ExpiringScript PROGRESS = script("progress.lua");
     private static final RedisScript LIST = RedisScript.load(RedisRecordStore.class, "list.lua");
+    private static final List<Object> NEEDS_LIST = List.of(-1L);
     private static final String COMMANDS =
             "TIME GET SET DEL TYPE PTTL PEXPIRE PERSIST HMGET HSET HDEL ZADD ZREM ZRANGEBYSCORE";
     private static final String SWEEP_COMMANDS = " GETRANGE HGET";
@@ -263,15 +264,31 @@ final class RedisRecordStore implements RecordStore {
                 claim.owner());
     }
 
+    /** A script with two keys cannot run while its slot migrates, so on a Cluster the list is named only if needed. */
     private CompletableFuture<List<Object>> send(
             Client open, ExpiringScript script, Predicate<List<Object>> wrote, String id, String... arguments) {
+        return send(open, script, wrote, id, false, arguments)
+                .thenCompose(reply -> reply.equals(NEEDS_LIST)
+                        ? send(open, script, wrote, id, true, arguments)
+                        : CompletableFuture.completedFuture(reply));
+    }
+
+    private CompletableFuture<List<Object>> send(
+            Client open,
+            ExpiringScript script,
+            Predicate<List<Object>> wrote,
+            String id,
+            boolean withList,
+            String[] arguments) {
         String key = prefix + id;
         return Stages.call(() -> open.redis().run(key, server -> {
                     open.sweeper().notice(server);
                     return script.call(
                             server,
                             () -> indexes.of(key, server),
-                            List.of(key, lists.of(key, server).get(0)),
+                            withList || server.hasEveryKey()
+                                    ? List.of(key, lists.of(key, server).get(0))
+                                    : List.of(key),
                             List.of(arguments),
                             wrote);
                 }))

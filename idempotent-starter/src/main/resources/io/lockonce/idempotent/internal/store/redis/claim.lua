@@ -2,6 +2,9 @@
 -- the progress of a new record
 -- Reply: {} if claimed, or the record that is in the way
 local owner, lease, keep, fingerprint, user, replaces, start = unpack(ARGV)
+if start ~= '' and not list then
+  return {-1}
+end
 local record = read()
 if record[1] then
   local own = record[3] == owner and record[2] ~= 'COMPLETED'

@@ -6,6 +6,7 @@
 -- With an INDEX, no key gets a TTL, since the server could evict it. A hash then has a field expiry too.
 -- The body of an unfinished record is its progress, if it has any. It starts with 13 digits of time and 9 of revision.
 -- KEYS[2] is a sorted set that lists such records, from that time and the key to when they expire.
+-- Without it, a script replies {-1} where it finds or would write such a record, and writes nothing.
 local key, list = KEYS[1], KEYS[2]
 
 -- The progress and expiry of the record that was last read.
@@ -53,6 +54,10 @@ local function read(unfinished)
     progress, kept_until = body, expiry
   end
   return {2, state, owner, fingerprint, user, body}
+end
+
+if not list and read('RUNNING') and progress ~= '' then
+  return {-1}
 end
 
 -- Out of memory, Redis lets a script add data only after it has written, so this comes before a rewrite.
