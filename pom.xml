@@ -43,6 +43,7 @@
     <module>samples/flash-sale</module>
     <module>samples/back-office</module>
     <module>samples/orders</module>
+    <module>samples/payments</module>
     <module>samples/demo</module>
     <module>tests/benchmarks</module>
   </modules>

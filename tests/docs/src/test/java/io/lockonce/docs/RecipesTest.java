@@ -93,6 +93,14 @@ class RecipesTest {
         assertThat(shop.count("booking")).isOne();
     }
 
+    @Test
+    void aPaymentWhoseReplyIsLostIsChargedAndBookedOnce() throws Exception {
+        follow("take-a-payment");
+
+        assertThat(shop.count("booking where order_no = 'A1' and charge = 'ch_1'"))
+                .isOne();
+    }
+
     /** The listener is called directly, to save starting a broker. Real ones are in {@code tests/listeners}. */
     @Test
     void aRepeatedMessageIsBookedOnce() throws Exception {

@@ -1,0 +1,3 @@
+package io.lockonce.samples.payments;
+
+record PaymentBooked(String order) {}

@@ -1,0 +1,3 @@
+package io.lockonce.samples.payments;
+
+record Receipt(String order, String charge, long cents) {}
