@@ -32,6 +32,13 @@ public @interface Idempotent {
     String key() default "";
 
     /**
+     * Whether a request must have the {@code Idempotency-Key} header. If false, one without it runs as if this
+     * annotation were not there, and its {@linkplain IdempotentCall steps} are not recorded. An empty or malformed
+     * header is still refused. False is only for an HTTP handler that has no {@link #key}.
+     */
+    boolean required() default true;
+
+    /**
      * How long a completed call is remembered: {@code 7d}, {@code PT12H}, {@code forever} or <code>${...}</code>. The
      * default is {@code lockonce.idempotent.retention}, or else 8 days with a {@link #key} and 24 hours without.
      */

@@ -21,7 +21,7 @@ final class AnnotationReader {
     static MethodInterceptor interceptorFor(AdvisedMethod method) {
         AtomicReference<MethodInterceptor> interceptor = new AtomicReference<>();
         SetupProblems problems = new SetupProblems();
-        problems.attempt(() -> interceptor.set(new IdempotencyInterceptor(method)));
+        problems.attempt(() -> interceptor.set(RequestGate.interceptorFor(method)));
         Stream.of(Idempotent.class, IdempotentToken.class, IdempotentSubmit.class)
                 .forEach(type -> problems.attempt(
                         () -> method.annotation(type).ifPresent(declared -> openStore(method, declared))));

@@ -62,7 +62,11 @@ final class AsyncRules {
             throw method.refuse(
                     Idempotent.class,
                     "is asynchronous, so its record cannot be written in a JDBC transaction.",
-                    "Set transactional = false to keep the record under a lease, which a crash can make run twice.");
+                    "Set "
+                            + (method.isImplied()
+                                    ? HttpProperties.PREFIX + ".transactional=false"
+                                    : "transactional = false")
+                            + " to keep the record under a lease, which a crash can make run twice.");
         }
         if (store.isRouted()) {
             throw method.refuse(

@@ -33,6 +33,11 @@ public interface EntryPoint {
         return false;
     }
 
+    /** Tells whether the method is an HTTP handler, whose exchanges have an {@link Arrival}. */
+    default boolean takesRequests() {
+        return false;
+    }
+
     /** Tells whether calls bring a key or token that is not among the arguments. */
     default boolean bringsKey() {
         return false;

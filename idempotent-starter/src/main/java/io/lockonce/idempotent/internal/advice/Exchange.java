@@ -8,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 /** One call through an {@link EntryPoint}, such as one HTTP request or one message. The defaults fit a plain call. */
 public interface Exchange {
 
+    /** Returns the HTTP request that Spring has chosen the method for, or null for any other call. */
+    default @Nullable Arrival arrival() {
+        return null;
+    }
+
     /** Returns the key that the client sent, or throws an {@link IdempotencyKeyException}. */
     default String clientKey() {
         throw new IdempotencyKeyException("The method was not called for an HTTP request, so it has no key.", null);

@@ -47,6 +47,7 @@ public final class IdempotencyAdviceConfiguration {
                 beans.getBean(ADVISOR, AnnotationAdvisor.class),
                 Set.of(IdempotencyTemplate.class.getName()),
                 () -> beans.containsBeanDefinition("lockonceTokenEndpoint")
+                        || CoveredPaths.of(beans) != null
                         || StarterUsage.isOn(environment, "lockonce.idempotent.endpoint.resolve-enabled"),
                 beans);
     }
@@ -54,22 +55,29 @@ public final class IdempotencyAdviceConfiguration {
     @Bean(ADVISOR)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceIdempotencyAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.IDEMPOTENCY, beans, method -> {
-            beans.getBean(USAGE, StarterUsage.class).markInUse();
-            return SetupCheck.completing(beans, () -> AnnotationReader.interceptorFor(method));
-        });
+        return new AnnotationAdvisor(
+                Step.ANNOTATIONS, CoveredPaths.annotations(beans), Position.IDEMPOTENCY, beans, method -> {
+                    beans.getBean(USAGE, StarterUsage.class).markInUse();
+                    return SetupCheck.completing(beans, () -> AnnotationReader.interceptorFor(method));
+                });
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceOriginAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(List.of(Idempotent.class), Position.CALLING_THREAD, beans, OriginProbe::of);
+        return new AnnotationAdvisor(
+                List.of(Idempotent.class),
+                CoveredPaths.annotations(beans),
+                Position.CALLING_THREAD,
+                beans,
+                OriginProbe::of);
     }
 
     @Bean(PROBE)
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceMethodProbeAdvisor(ConfigurableListableBeanFactory beans) {
-        return new AnnotationAdvisor(Step.ANNOTATIONS, Position.METHOD_RESULT, beans, MethodProbe::new);
+        return new AnnotationAdvisor(
+                Step.ANNOTATIONS, CoveredPaths.annotations(beans), Position.METHOD_RESULT, beans, MethodProbe::new);
     }
 
     @Bean

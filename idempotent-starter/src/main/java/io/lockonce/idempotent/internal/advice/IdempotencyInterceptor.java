@@ -62,6 +62,10 @@ final class IdempotencyInterceptor implements MethodInterceptor {
         asyncAdvice = async == null ? null : asyncAdvice(method, async.reactive());
     }
 
+    EntryPoint entry() {
+        return entry;
+    }
+
     private MethodInterceptor asyncAdvice(AdvisedMethod method, boolean reactive) {
         AsyncMethod shared =
                 new AsyncMethod(description, entry, (RecordStep) steps.get(0), texts.get(0), this::context);

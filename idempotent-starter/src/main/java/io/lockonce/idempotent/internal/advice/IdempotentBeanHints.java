@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.internal.result.graph.GraphCodecs;
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.ImpliedAnnotations;
 import io.lockonce.support.advice.Supertypes;
 import io.lockonce.support.aot.AnnotatedBeanHints;
 import java.lang.reflect.Modifier;
@@ -12,6 +13,7 @@ import java.util.stream.Stream;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
 
 /** Keeps in a native image the fields that payloads are compared by, and what storing a result needs. */
@@ -24,7 +26,15 @@ final class IdempotentBeanHints extends AnnotatedBeanHints {
     }
 
     @Override
+    protected ImpliedAnnotations implied(ConfigurableListableBeanFactory beans) {
+        return CoveredPaths.annotations(beans);
+    }
+
+    @Override
     protected void register(AdvisedMethod method, Set<ResolvableType> values, ReflectionHints hints) {
+        if (method.isImplied()) {
+            json.registerReflectionHints(hints, HttpProperties.class);
+        }
         List<ResolvableType> payload = new ArrayList<>(values);
         for (int i = 0; i < method.method().getParameterCount(); i++) {
             payload.add(ResolvableType.forMethodParameter(method.method(), i, method.beanClass()));

@@ -2,7 +2,6 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.transaction.TransactionTracker;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -66,7 +65,10 @@ final class MethodProbe implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        Run run = (Run) Objects.requireNonNull(((ProxyMethodInvocation) call).getUserAttribute(RUN));
+        if (!(((ProxyMethodInvocation) call).getUserAttribute(RUN) instanceof Run run)) {
+            // The request runs unguarded.
+            return call.proceed();
+        }
         run.begun = true;
         run.returned = false;
         Object result = call.proceed();

@@ -2,13 +2,17 @@ package io.lockonce.idempotent.internal.reactor;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.idempotent.internal.advice.AsyncMethod;
+import io.lockonce.idempotent.internal.advice.CoveredPaths;
 import io.lockonce.idempotent.internal.advice.ReactiveSupport;
 import io.lockonce.idempotent.internal.advice.ThreadContext;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AnnotationAdvisor;
 import io.lockonce.support.advice.Resubscription;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -25,7 +29,7 @@ final class IdempotencyReactorConfiguration implements ReactiveSupport {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceIdempotencyResubscriptionAdvisor(ConfigurableListableBeanFactory beans) {
-        return Resubscription.advisor(Idempotent.class, beans);
+        return Resubscription.advisor(Idempotent.class, CoveredPaths.annotations(beans), beans);
     }
 
     @Override
@@ -40,6 +44,20 @@ final class IdempotencyReactorConfiguration implements ReactiveSupport {
     @Override
     public Supplier<?> callersOf(AdvisedMethod method) {
         return ReactiveCallers.of(method);
+    }
+
+    @Override
+    public Object perSubscription(
+            ProxyMethodInvocation call, Function<Function<Object, @Nullable Object>, MethodInterceptor> choice) {
+        return Mono.deferContextual(context -> {
+            try {
+                Object result =
+                        choice.apply(key -> context.getOrDefault(key, null)).invoke(call.invocableClone());
+                return result == null ? Mono.empty() : (Mono<?>) result;
+            } catch (Throwable failure) {
+                return Mono.error(failure);
+            }
+        });
     }
 
     @Override

@@ -11,9 +11,12 @@ import io.lockonce.support.transaction.TransactionAdvice;
 import java.util.List;
 import java.util.Objects;
 import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.MethodMatcher;
 import org.springframework.aop.Pointcut;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.ComposablePointcut;
@@ -29,6 +32,8 @@ import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /** Adapts the application's proxies to the transactions that Lockonce begins. Other calls are not affected. */
 public record TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans) {
+
+    private static final String AS_DECLARED = TransactionAdviceEditor.class.getName();
 
     private static final String ROUTING = "com.baomidou.dynamic.datasource.aop.DynamicDataSourceAnnotationInterceptor";
 
@@ -65,6 +70,11 @@ public record TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans)
                 chain.replace(advisor, only(MethodMatchers.negate(idempotent), advisor, advice));
             }
         }
+    }
+
+    /** Notes that Lockonce begins no transaction for this call, so that its own is begun as it is declared. */
+    public static void leaveAsDeclared(ProxyMethodInvocation call) {
+        call.setUserAttribute(AS_DECLARED, true);
     }
 
     /** Adds what any bean needs in case an idempotent method calls it. */
@@ -120,7 +130,15 @@ public record TransactionAdviceEditor(TransactionPlans plans, BeanFactory beans)
 
     /** Returns advice that treats REQUIRES_NEW as REQUIRED, since Lockonce has already begun the new transaction. */
     private TransactionInterceptor joining(TransactionInterceptor advice) {
-        TransactionInterceptor joining = new TransactionInterceptor();
+        @SuppressWarnings("serial") // As with Spring's own, which holds a bean factory too.
+        TransactionInterceptor joining = new TransactionInterceptor() {
+            @Override
+            public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+                return call instanceof ProxyMethodInvocation proxied && proxied.getUserAttribute(AS_DECLARED) != null
+                        ? advice.invoke(call)
+                        : super.invoke(call);
+            }
+        };
         joining.setBeanFactory(beans);
         joining.setTransactionManager(advice.getTransactionManager());
         joining.setTransactionAttributeSource((method, type) -> {

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.web;
 
 import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.internal.advice.Arrival;
 import io.lockonce.idempotent.internal.advice.AsyncResult;
 import io.lockonce.idempotent.internal.advice.Exchange;
 import io.lockonce.idempotent.internal.result.ResultFormat;
@@ -81,6 +82,11 @@ public final class AsyncHandler extends MappedHandler {
 
     private record AsyncExchange(AsyncHandler handler, RequestSnapshot request, List<@Nullable Object> arguments)
             implements Exchange {
+
+        @Override
+        public Arrival arrival() {
+            return request.arrival();
+        }
 
         @Override
         public String clientKey() {

@@ -126,6 +126,11 @@ public abstract class MappedHandler implements EntryPoint {
     }
 
     @Override
+    public final boolean takesRequests() {
+        return true;
+    }
+
+    @Override
     public final boolean bringsKey() {
         return true;
     }

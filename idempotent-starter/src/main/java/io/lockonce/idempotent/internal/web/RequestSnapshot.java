@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.web;
 
+import io.lockonce.idempotent.internal.advice.Arrival;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param replayed set if the response is to be marked as a replay
  */
 public record RequestSnapshot(
-        @Nullable Object handler, List<String> keys, RequestTarget target, AtomicBoolean replayed) {
+        @Nullable Object handler, List<String> keys, Arrival arrival, RequestTarget target, AtomicBoolean replayed) {
 
     public static final String REPLAYED_HEADER = "Idempotent-Replayed";
 }

@@ -30,20 +30,51 @@ public final class AdvisedMethod {
     private final Class<?> beanClass;
     private final Method method;
     private final List<Method> declarations;
+    private final ImpliedAnnotations.@Nullable Implied implied;
     private final ConfigurableListableBeanFactory beans;
     private final Map<Class<?>, Optional<? extends Annotation>> annotations = new ConcurrentHashMap<>(2);
 
-    AdvisedMethod(Class<?> beanClass, Method method, List<Method> declarations, ConfigurableListableBeanFactory beans) {
+    AdvisedMethod(
+            Class<?> beanClass,
+            Method method,
+            List<Method> declarations,
+            ImpliedAnnotations.@Nullable Implied implied,
+            ConfigurableListableBeanFactory beans) {
         this.beanClass = beanClass;
         this.method = method;
         this.declarations = declarations;
+        this.implied = implied;
         this.beans = beans;
+        if (implied != null) {
+            annotations.put(implied.annotation().annotationType(), Optional.of(implied.annotation()));
+        }
     }
 
     /** Returns the methods of a bean class that carry any of these annotations. */
     public static List<AdvisedMethod> allOf(
             Class<?> beanClass, List<Class<? extends Annotation>> types, ConfigurableListableBeanFactory beans) {
-        return new AnnotatedMethods(beanClass, types).advised(beans);
+        return allOf(beanClass, types, ImpliedAnnotations.NONE, beans);
+    }
+
+    /** As the other {@code allOf}, with the methods to which a setting gives one of the annotations. */
+    public static List<AdvisedMethod> allOf(
+            Class<?> beanClass,
+            List<Class<? extends Annotation>> types,
+            ImpliedAnnotations implied,
+            ConfigurableListableBeanFactory beans) {
+        return new AnnotatedMethods(beanClass, types, implied).advised(beans);
+    }
+
+    /** Returns this method as if it had the given annotation of this type, or none for null. */
+    public <A extends Annotation> AdvisedMethod with(Class<A> type, @Nullable A annotation) {
+        AdvisedMethod changed = new AdvisedMethod(beanClass, method, declarations, implied, beans);
+        changed.annotations.put(type, Optional.ofNullable(annotation));
+        return changed;
+    }
+
+    /** Tells whether the method has its annotation from a setting. See {@link ImpliedAnnotations}. */
+    public boolean isImplied() {
+        return implied != null;
     }
 
     /** Returns the bean's class, without any generated subclass. */
@@ -172,11 +203,13 @@ public final class AdvisedMethod {
 
     /** Returns the start-up failure for this annotation on this method; {@code problem} continues the sentence. */
     public SetupException refuse(Class<? extends Annotation> type, String problem, String action) {
-        return new SetupException(describe(type) + " " + problem, action);
+        return new SetupException(
+                describe(type) + " " + problem, implied == null ? action : action + " " + implied.optOut());
     }
 
     /** Names the annotation and the method, to begin a message. */
     public String describe(Class<? extends Annotation> type) {
-        return "@" + type.getSimpleName() + " on " + stableName(type);
+        String description = "@" + type.getSimpleName() + " on " + stableName(type);
+        return implied == null ? description : description + " (from " + implied.setting() + ")";
     }
 }

@@ -25,8 +25,12 @@ final class AnnotatedMethods {
     /** From each implementation to the declarations whose hierarchies carry annotations, nearest first. */
     private final Map<Method, List<Method>> declarations = new LinkedHashMap<>();
 
-    AnnotatedMethods(Class<?> beanClass, List<Class<? extends Annotation>> types) {
+    private final Map<Method, ImpliedAnnotations.Implied> implied;
+
+    AnnotatedMethods(Class<?> beanClass, List<Class<? extends Annotation>> types, ImpliedAnnotations settings) {
         this.beanClass = beanClass;
+        implied = settings.of(beanClass);
+        implied.keySet().forEach(method -> declarations.put(method, new ArrayList<>(List.of(method))));
         if (AnnotationUtils.isCandidateClass(beanClass, types)) {
             candidates().stream()
                     .filter(method ->
@@ -44,7 +48,8 @@ final class AnnotatedMethods {
     }
 
     AdvisedMethod advised(Method called, ConfigurableListableBeanFactory beans) {
-        return new AdvisedMethod(beanClass, implementation(called), declarationsOf(called), beans);
+        Method method = implementation(called);
+        return new AdvisedMethod(beanClass, method, declarationsOf(called), implied.get(method), beans);
     }
 
     /** For a JDK proxy, returns the interface's method, because the proxy's has no annotations or generic types. */

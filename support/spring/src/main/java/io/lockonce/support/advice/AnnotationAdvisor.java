@@ -26,6 +26,7 @@ import org.springframework.util.ClassUtils;
 public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
 
     private final List<Class<? extends Annotation>> types;
+    private final ImpliedAnnotations implied;
     private final Position position;
     private final ConfigurableListableBeanFactory beans;
     private final Function<AdvisedMethod, MethodInterceptor> reader;
@@ -49,7 +50,18 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
             Position position,
             ConfigurableListableBeanFactory beans,
             Function<AdvisedMethod, MethodInterceptor> reader) {
+        this(types, ImpliedAnnotations.NONE, position, beans, reader);
+    }
+
+    /** Creates an advisor that also advises the methods to which a setting gives one of the annotations. */
+    public AnnotationAdvisor(
+            List<Class<? extends Annotation>> types,
+            ImpliedAnnotations implied,
+            Position position,
+            ConfigurableListableBeanFactory beans,
+            Function<AdvisedMethod, MethodInterceptor> reader) {
         this.types = List.copyOf(types);
+        this.implied = implied;
         this.position = position;
         this.beans = beans;
         this.reader = reader;
@@ -81,7 +93,8 @@ public final class AnnotationAdvisor implements PointcutAdvisor, Ordered {
     }
 
     private AnnotatedMethods methodsOf(Class<?> beanClass) {
-        return classes.computeIfAbsent(ClassUtils.getUserClass(beanClass), type -> new AnnotatedMethods(type, types));
+        return classes.computeIfAbsent(
+                ClassUtils.getUserClass(beanClass), type -> new AnnotatedMethods(type, types, implied));
     }
 
     private @Nullable Object dispatch(MethodInvocation call) throws Throwable {

@@ -27,8 +27,15 @@ public final class Resubscription implements MethodInterceptor {
 
     /** Returns the advisor, which needs Reactor. The annotation's own advice must call {@link #reached}. */
     public static AnnotationAdvisor advisor(Class<? extends Annotation> type, ConfigurableListableBeanFactory beans) {
+        return advisor(type, ImpliedAnnotations.NONE, beans);
+    }
+
+    /** As the other {@code advisor}, where a setting can give a method the annotation. */
+    public static AnnotationAdvisor advisor(
+            Class<? extends Annotation> type, ImpliedAnnotations implied, ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
                 List.of(type),
+                implied,
                 Position.RESUBSCRIPTION,
                 beans,
                 method -> AsyncTypes.isAsync(method) ? new Resubscription() : MethodInvocation::proceed);

@@ -1,6 +1,7 @@
 package io.lockonce.support.aot;
 
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.ImpliedAnnotations;
 import io.lockonce.support.selfcall.SelfCallCheck;
 import java.lang.annotation.Annotation;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.beans.factory.aot.BeanRegistrationAotContribution;
 import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RegisteredBean;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -36,15 +38,24 @@ public abstract class AnnotatedBeanHints implements BeanRegistrationAotProcessor
      */
     protected abstract void register(AdvisedMethod method, Set<ResolvableType> values, ReflectionHints hints);
 
+    /** Returns what gives further methods an annotation, by the settings at build time. */
+    protected ImpliedAnnotations implied(ConfigurableListableBeanFactory beans) {
+        return ImpliedAnnotations.NONE;
+    }
+
     @Override
     public final @Nullable BeanRegistrationAotContribution processAheadOfTime(RegisteredBean bean) {
         Class<?> beanClass = ClassUtils.getUserClass(bean.getBeanClass());
-        List<AdvisedMethod> methods = AdvisedMethod.allOf(beanClass, types, bean.getBeanFactory());
+        List<AdvisedMethod> methods =
+                AdvisedMethod.allOf(beanClass, types, implied(bean.getBeanFactory()), bean.getBeanFactory());
         if (methods.isEmpty()) {
             return null;
         }
         SelfCallCheck selfCalls = new SelfCallCheck();
-        selfCalls.add(beanClass, methods, types);
+        selfCalls.add(
+                beanClass,
+                methods.stream().filter(method -> !method.isImplied()).toList(),
+                types);
         selfCalls.requireNone();
         return (generation, code) -> methods.forEach(method -> registerAdvised(method, generation.getRuntimeHints()));
     }

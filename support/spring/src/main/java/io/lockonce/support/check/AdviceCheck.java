@@ -161,7 +161,11 @@ public final class AdviceCheck implements SmartInstantiationAwareBeanPostProcess
     }
 
     private void scan(Class<?> type, SelfCallCheck selfCalls) {
-        selfCalls.add(ClassUtils.getUserClass(type), advisor.advisedMethods(type), advisor.types());
+        // A setting covers requests to a method, so a call through "this" skips nothing.
+        List<AdvisedMethod> annotated = advisor.advisedMethods(type).stream()
+                .filter(method -> !method.isImplied())
+                .toList();
+        selfCalls.add(ClassUtils.getUserClass(type), annotated, advisor.types());
     }
 
     private void check(String name, Class<?> type, SetupProblems problems) {
@@ -183,7 +187,12 @@ public final class AdviceCheck implements SmartInstantiationAwareBeanPostProcess
     }
 
     private Class<? extends Annotation> annotationOf(AdvisedMethod method) {
-        return Objects.requireNonNull(annotationOn(method.declarations().get(0)));
+        return method.isImplied()
+                ? advisor.types().stream()
+                        .filter(type -> method.annotation(type).isPresent())
+                        .findFirst()
+                        .orElseThrow()
+                : Objects.requireNonNull(annotationOn(method.declarations().get(0)));
     }
 
     private @Nullable Class<? extends Annotation> annotationOn(AnnotatedElement element) {

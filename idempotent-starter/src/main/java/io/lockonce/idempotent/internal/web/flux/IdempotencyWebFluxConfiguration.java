@@ -1,9 +1,14 @@
 package io.lockonce.idempotent.internal.web.flux;
 
+import io.lockonce.idempotent.internal.advice.CoveredPaths;
+import io.lockonce.idempotent.internal.web.CoverageCheck;
 import io.lockonce.idempotent.internal.web.IdempotencyRefusals;
+import io.lockonce.idempotent.internal.web.Mapping;
 import io.lockonce.support.text.UserMessages;
 import io.lockonce.support.web.RefusalConfiguration;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -33,6 +38,16 @@ public final class IdempotencyWebFluxConfiguration {
     @Bean
     WebFluxHandlers lockonceFluxHandlers() {
         return new WebFluxHandlers();
+    }
+
+    @Bean
+    Mapping.Source lockonceMappings(ListableBeanFactory beans) {
+        return new WebFluxMappings(beans);
+    }
+
+    @Bean(CoveredPaths.CHECK)
+    CoverageCheck lockonceCoverageCheck(ConfigurableListableBeanFactory beans) {
+        return new CoverageCheck(beans);
     }
 
     @Bean

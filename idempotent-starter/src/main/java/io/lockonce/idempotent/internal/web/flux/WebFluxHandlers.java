@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.web.flux;
 
 import io.lockonce.idempotent.Caller;
 import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.internal.advice.Arrival;
 import io.lockonce.idempotent.internal.advice.AsyncResult;
 import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.caller.Credentials;
@@ -95,14 +96,18 @@ final class WebFluxHandlers implements EntryPoint.Finder, Credentials.Source {
                 response.getHeaders().set(RequestSnapshot.REPLAYED_HEADER, "true");
             }
         }));
+        // HttpHeaders' getters for a list have other signatures on Boot 3.5.
+        List<String> keys = request.getHeaders().headerSet().stream()
+                .filter(header -> header.getKey().equalsIgnoreCase(KeyHeader.KEY))
+                .flatMap(header -> header.getValue().stream())
+                .toList();
+        RequestTarget target = targetOf(request);
+        Object pattern = exchange.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
         return new RequestSnapshot(
                 exchange.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
-                // HttpHeaders' getters for a list have other signatures on Boot 3.5.
-                request.getHeaders().headerSet().stream()
-                        .filter(header -> header.getKey().equalsIgnoreCase(KeyHeader.KEY))
-                        .flatMap(header -> header.getValue().stream())
-                        .toList(),
-                targetOf(request),
+                keys,
+                new Arrival(target.method(), String.valueOf(pattern), target.path(), !keys.isEmpty()),
+                target,
                 replayed);
     }
 }

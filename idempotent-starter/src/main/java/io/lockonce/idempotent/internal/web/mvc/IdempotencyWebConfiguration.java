@@ -2,15 +2,20 @@ package io.lockonce.idempotent.internal.web.mvc;
 
 import io.lockonce.idempotent.CallerResolver;
 import io.lockonce.idempotent.IdempotencyTemplate;
+import io.lockonce.idempotent.internal.advice.CoveredPaths;
 import io.lockonce.idempotent.internal.advice.EntryPoint;
 import io.lockonce.idempotent.internal.advice.IdempotencyAdviceConfiguration;
 import io.lockonce.idempotent.internal.engine.IssuedTokens;
+import io.lockonce.idempotent.internal.web.CoverageCheck;
 import io.lockonce.idempotent.internal.web.IdempotencyRefusals;
+import io.lockonce.idempotent.internal.web.Mapping;
 import io.lockonce.support.boot.StarterUsage;
 import io.lockonce.support.text.UserMessages;
 import io.lockonce.support.web.RefusalConfiguration;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -67,6 +72,16 @@ public final class IdempotencyWebConfiguration {
     @Bean
     EntryPoint.Finder lockonceHandlers(ResponseRenderer renderer) {
         return (method, annotation) -> MvcHandler.recognise(method, annotation, renderer);
+    }
+
+    @Bean
+    Mapping.Source lockonceMappings(ListableBeanFactory beans) {
+        return new MvcMappings(beans);
+    }
+
+    @Bean(CoveredPaths.CHECK)
+    CoverageCheck lockonceCoverageCheck(ConfigurableListableBeanFactory beans) {
+        return new CoverageCheck(beans);
     }
 
     @Bean

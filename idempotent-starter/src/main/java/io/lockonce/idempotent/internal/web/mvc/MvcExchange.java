@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.web.mvc;
 
+import io.lockonce.idempotent.internal.advice.Arrival;
 import io.lockonce.idempotent.internal.advice.Exchange;
 import io.lockonce.idempotent.internal.http.HeaderNames;
 import io.lockonce.idempotent.internal.http.HttpResults;
@@ -55,6 +56,11 @@ final class MvcExchange implements Exchange {
         this.arguments = Arrays.asList(arguments);
         this.request = request;
         this.response = response;
+    }
+
+    @Override
+    public Arrival arrival() {
+        return ServletRequests.arrivalOf(request);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.lockonce.idempotent.internal.web.mvc;
 
 import io.lockonce.idempotent.CallerResolver;
+import io.lockonce.idempotent.internal.advice.Arrival;
 import io.lockonce.idempotent.internal.advice.ThreadContext;
 import io.lockonce.idempotent.internal.caller.Credentials;
 import io.lockonce.idempotent.internal.web.KeyHeader;
@@ -37,6 +38,14 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor, Creden
                 : null;
     }
 
+    static Arrival arrivalOf(HttpServletRequest request) {
+        return new Arrival(
+                request.getMethod(),
+                String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
+                String.valueOf(request.getAttribute(HandlerMapping.PATH_WITHIN_HANDLER_MAPPING_ATTRIBUTE)),
+                request.getHeader(KeyHeader.KEY) != null);
+    }
+
     static @Nullable RequestSnapshot requestSnapshot(Function<Object, @Nullable Object> context) {
         return (RequestSnapshot) context.apply(RequestSnapshot.class);
     }
@@ -53,6 +62,7 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor, Creden
         RequestSnapshot requestSnapshot = new RequestSnapshot(
                 request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE),
                 Collections.list(request.getHeaders(KeyHeader.KEY)),
+                arrivalOf(request),
                 RequestContent.target(request),
                 replayed);
         return Map.of(

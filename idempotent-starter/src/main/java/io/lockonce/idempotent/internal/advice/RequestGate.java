@@ -1,0 +1,110 @@
+package io.lockonce.idempotent.internal.advice;
+
+import io.lockonce.idempotent.Idempotent;
+import io.lockonce.support.advice.AdvisedMethod;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.Assert;
+
+/** Decides for each request whether a handler is guarded, where its header is optional or a setting covers it. */
+final class RequestGate implements MethodInterceptor {
+
+    private final EntryPoint entry;
+    private final @Nullable AsyncResult async;
+    private final @Nullable ReactiveSupport reactive;
+    private final boolean required;
+
+    /** Returns the advice for a request with a key, or null if the request is not covered. */
+    private final Function<Arrival, @Nullable MethodInterceptor> guards;
+
+    private final UnguardedCall unguarded;
+
+    private RequestGate(AdvisedMethod method, Idempotent declared) {
+        IdempotencyInterceptor own = new IdempotencyInterceptor(method);
+        entry = own.entry();
+        if (!entry.takesRequests()) {
+            throw method.refuse(
+                    Idempotent.class, "has required = false, but is not an HTTP handler.", "Remove required = false.");
+        }
+        if (method.isAnnotated(Async.class.getName())) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "is @Async, so it would run on a thread that cannot see the request's key.",
+                    "Move @Async to a service that the handler calls.");
+        }
+        async = AsyncResult.of(method);
+        reactive = async != null && async.reactive() ? method.beans().getBean(ReactiveSupport.class) : null;
+        required = declared.required();
+        guards = method.isImplied() ? guardsByMapping(method) : request -> own;
+        unguarded = new UnguardedCall(method);
+    }
+
+    /** Returns the advice for any method, or throws a {@code SetupException}. */
+    static MethodInterceptor interceptorFor(AdvisedMethod method) {
+        Idempotent declared = method.annotation(Idempotent.class).orElse(null);
+        if (declared == null || (declared.required() && !method.isImplied())) {
+            return new IdempotencyInterceptor(method);
+        }
+        if (!declared.key().isEmpty()) {
+            throw method.refuse(
+                    Idempotent.class,
+                    "has required = false, which is about the Idempotency-Key header, but it has a key of its own.",
+                    "Remove required = false.");
+        }
+        return new RequestGate(method, declared);
+    }
+
+    private static Function<Arrival, @Nullable MethodInterceptor> guardsByMapping(AdvisedMethod method) {
+        CoveredPaths paths = Objects.requireNonNull(CoveredPaths.of(method.beans()));
+        Map<String, MethodInterceptor> operations = new HashMap<>();
+        for (String name : new CoveredHandlers(paths, method.beans()).operations(method.beanClass(), method.method())) {
+            operations.put(name, new IdempotencyInterceptor(method.with(Idempotent.class, paths.annotation(name))));
+        }
+        return request -> {
+            if (!paths.covers(request)) {
+                return null;
+            }
+            String name = CoveredPaths.operation(request.method(), request.pattern());
+            MethodInterceptor guard = operations.get(name);
+            Assert.state(
+                    guard != null,
+                    () -> method.describe(Idempotent.class) + " cannot guard " + name
+                            + ", which is not among its mappings. Put @Idempotent on the handler.");
+            return guard;
+        };
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        Arrival request = (async == null
+                        ? entry.open(call)
+                        : entry.openAsync(call, OriginProbe.originOf(call).context()::get))
+                .arrival();
+        if (request == null && reactive != null) {
+            // In WebFlux, only the subscriber knows the request.
+            return reactive.perSubscription(
+                    call, context -> choose(entry.openAsync(call, context).arrival()));
+        }
+        return choose(request).invoke(call);
+    }
+
+    private MethodInterceptor choose(@Nullable Arrival request) {
+        if (request == null) {
+            // Other code has called the method, so any steps belong to the idempotent call that it is in.
+            return unguarded;
+        }
+        MethodInterceptor guard = required || request.hasKey() ? guards.apply(request) : null;
+        if (guard != null) {
+            return guard;
+        }
+        return async == null ? unguarded::invokeWithSteps : unguarded;
+    }
+}
