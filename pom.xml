@@ -61,6 +61,8 @@
     <rocketmq.version>5.5.1</rocketmq.version>
     <rocketmq-grpc.version>5.2.2</rocketmq-grpc.version>
     <rocketmq-spring.version>2.3.6</rocketmq-spring.version>
+    <springdoc.version>3.2.0</springdoc.version>
+    <swagger.version>2.2.55</swagger.version>
     <spring-cloud-stream.version>5.1.0</spring-cloud-stream.version>
     <!-- A module that is not published sets this to true, and so gets no source or Javadoc jar either. -->
     <maven.install.skip>false</maven.install.skip>

@@ -53,6 +53,7 @@ class ModuleRulesTest {
     private static final List<String> BROKER_CLIENTS =
             List.of("org.apache.kafka..", "org.apache.rocketmq..", "com.rabbitmq..", "jakarta.jms..");
     private static final List<String> REACTOR = List.of("reactor..", "org.reactivestreams");
+    private static final List<String> OPENAPI = List.of("org.springdoc..", "io.swagger..");
     private static final List<String> SPRING = List.of("org.springframework..", "org.aopalliance..");
 
     @Test
@@ -128,7 +129,19 @@ class ModuleRulesTest {
                         List.of("io.micrometer.."),
                         List.of("jakarta.servlet..", "jakarta.persistence..", "org.hibernate.."),
                         List.of("com.baomidou.mybatisplus..", "org.apache.ibatis.."),
+                        OPENAPI,
                         List.of("tools.jackson..", "com.fasterxml.jackson..")));
+    }
+
+    @Test
+    void springdocIsUsedInOnePackage() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(IDEMPOTENCY + "web.openapi")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(OPENAPI.toArray(String[]::new))
+                .check(Product.CLASSES);
     }
 
     @ParameterizedTest
@@ -147,7 +160,7 @@ class ModuleRulesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"reactor", "result.hibernate", "store.local", "store.redis"})
+    @ValueSource(strings = {"reactor", "result.hibernate", "store.local", "store.redis", "web.openapi"})
     void nothingElseUsesAnIntegrationOfIdempotency(String integration) {
         classes()
                 .that()
