@@ -34,6 +34,7 @@
     <module>tests/orm</module>
     <module>tests/databases</module>
     <module>tests/integrations</module>
+    <module>tests/http</module>
     <module>tests/listeners</module>
     <module>tests/kotlin</module>
     <module>tests/faults</module>
