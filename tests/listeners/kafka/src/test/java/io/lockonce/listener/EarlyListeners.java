@@ -52,6 +52,23 @@ class EarlyListeners extends KeptRecordListeners.Listener {
     }
 
     @Bean
+    static ConcurrentKafkaListenerContainerFactory<Object, Object> deadLettersAfterPauses(
+            KeptRecordListeners.Factories all, KafkaTemplate<?, ?> template) {
+        var factory = all.deadLetters(template);
+        factory.setCommonErrorHandler(
+                new DefaultErrorHandler(new DeadLetterPublishingRecoverer(template), new FixedBackOff(500, 3)));
+        return factory;
+    }
+
+    @Bean
+    static ConcurrentKafkaListenerContainerFactory<Object, Object> pausesAtOnce(
+            KeptRecordListeners.Factories all, KafkaTemplate<?, ?> template) {
+        var factory = all.deadLetters(template);
+        factory.getContainerProperties().setPauseImmediate(true);
+        return factory;
+    }
+
+    @Bean
     static ConcurrentKafkaListenerContainerFactory<Object, Object> deadBytes(
             KeptRecordListeners.Factories all, ProducerFactory<Object, Object> producers) {
         return all.deadLetters(new KafkaTemplate<>(producers, Map.of("value.serializer", ByteArraySerializer.class)));
@@ -60,6 +77,7 @@ class EarlyListeners extends KeptRecordListeners.Listener {
     @KafkaListener(id = "waits", topics = "waits", containerFactory = "deadLetters")
     @KafkaListener(id = "waits-restarted", topics = "waits-restarted", containerFactory = "deadLetters")
     @KafkaListener(id = "waits-unsought", topics = "waits-unsought", containerFactory = "deadLettersWithoutSeeks")
+    @KafkaListener(id = "cannot-wait", topics = "cannot-wait", containerFactory = "pausesAtOnce")
     @IdempotentTransition(machine = "order", id = KEY, to = VALUE)
     void one(String body, @Header(KafkaHeaders.RECEIVED_TOPIC) String topic) {
         effects.work(topic, body);
@@ -77,6 +95,16 @@ class EarlyListeners extends KeptRecordListeners.Listener {
     @IdempotentTransition(machine = "order", id = "#bodies[0].split(':')[0]", to = "#bodies[0].split(':')[1]")
     void many(List<String> bodies) {
         effects.work("waits-batch", bodies.get(0));
+    }
+
+    @KafkaListener(
+            id = "waits-held",
+            topics = "waits-held",
+            containerFactory = "deadLettersAfterPauses",
+            batch = "true")
+    @IdempotentTransition(machine = "order", id = "#bodies[0].split(':')[0]", to = "#bodies[0].split(':')[1]")
+    void manyWithRetries(List<String> bodies) {
+        effects.work("waits-held", bodies.get(0));
     }
 
     /** Finds its event early only after it has overwritten the deserializer's array. */

@@ -68,6 +68,31 @@ abstract class EarlyRecordCases {
     }
 
     @Test
+    void itGivesAFailingRecordOfItsBatchNoFurtherTries() {
+        String topic = "waits-held";
+        String order = newOrder();
+        String broken = newOrder() + ":paid";
+        app.effects.script(topic, broken, tries -> Assert.state(false, "it never works"));
+
+        kafka.send(topic, order + ":shipped", broken, order + ":paid");
+
+        kafka.awaitConsumed(topic);
+        assertThat(app.effects.of(topic)).containsExactly(order + ":paid", order + ":shipped");
+        assertThat(app.effects.tries(topic, broken)).isEqualTo(4);
+    }
+
+    @Test
+    void itIsADeadLetterIfItsContainerCanPauseInTheMiddleOfAPoll() {
+        String order = newOrder();
+
+        kafka.send("cannot-wait", order + ":shipped", order + ":paid");
+
+        kafka.awaitConsumed("cannot-wait");
+        assertThat(app.effects.of("cannot-wait")).containsExactly(order + ":paid");
+        assertThat(kafka.server.written("cannot-wait-dlt")).isOne();
+    }
+
+    @Test
     void itOutlastsItsConsumerAndThoseBehindItDoNotComeAgain() {
         String topic = "waits-restarted";
         String order = newOrder();

@@ -4,10 +4,12 @@ import io.lockonce.support.messaging.EarlyRetry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -72,6 +74,9 @@ final class PostponedRecords {
     /** The first record of the latest poll that has not waited. The container may not have come to it yet. */
     private long firstNew = Long.MAX_VALUE;
 
+    /** The record that the container has gone back to, and has not passed since. -1 if there is none. */
+    private long heldAt = -1;
+
     /** Takes the offset of the first event that waits. */
     PostponedRecords(long first) {
         done = first;
@@ -91,6 +96,18 @@ final class PostponedRecords {
             left.done += Long.parseLong(steps[i], RADIX);
         }
         left.skipBelow = left.done;
+        return Optional.of(left);
+    }
+
+    /** As {@link #from(OffsetAndMetadata)}, for a partition that comes back to a consumer in which events waited. */
+    static Optional<PostponedRecords> from(@Nullable OffsetAndMetadata commit, NavigableSet<Long> waited) {
+        if (waited.isEmpty()) {
+            return from(commit);
+        }
+        PostponedRecords left =
+                from(commit).orElseGet(() -> new PostponedRecords(commit == null ? waited.first() : commit.offset()));
+        // The commit knows best about those before its end.
+        waited.tailSet(left.done).forEach(offset -> left.waiting.put(offset, new Entry()));
         return Optional.of(left);
     }
 
@@ -124,6 +141,10 @@ final class PostponedRecords {
         return bytes;
     }
 
+    NavigableSet<Long> offsets() {
+        return new TreeSet<>(waiting.keySet());
+    }
+
     boolean contains(long offset) {
         return waiting.containsKey(offset);
     }
@@ -131,14 +152,17 @@ final class PostponedRecords {
     /** Has the record wait, and returns false if it has had all its attempts. */
     boolean postpone(ConsumerRecord<Object, Object> record, int attempts) {
         Entry entry = waiting.getOrDefault(record.offset(), new Entry());
-        if (entry.progress.isLastOf(attempts)) {
+        // The event that it waits for may be behind the record that holds up the partition.
+        boolean counts = heldAt <= record.offset() || entry.progress.count() == 0;
+        if (counts && entry.progress.isLastOf(attempts)) {
             return false;
         }
         bytes -= entry.bytes;
         entry.bytes = (long) OVERHEAD_BYTES + record.serializedKeySize() + record.serializedValueSize();
         bytes += entry.bytes;
         entry.record = record;
-        entry.progress = entry.progress.next();
+        entry.progress =
+                counts ? entry.progress.next() : new EarlyRetry(entry.progress.count(), System.currentTimeMillis());
         entry.delivered = false;
         waiting.put(record.offset(), entry);
         return true;
@@ -147,12 +171,17 @@ final class PostponedRecords {
     /** Forgets the events that were delivered again, and were neither postponed nor sought. Tells if there were any. */
     boolean forgetDelivered() {
         firstNew = Long.MAX_VALUE;
+        heldAt = next > heldAt ? -1 : heldAt;
         waiting.values().forEach(entry -> bytes -= entry.delivered ? entry.bytes : 0);
         return waiting.values().removeIf(entry -> entry.delivered);
     }
 
     /** Returns the events that are in memory, and wait for their next try. */
     Stream<Entry> idle() {
+        if (next <= heldAt) {
+            // After a batch of these alone, the error handler would count the held record's tries from the start.
+            return Stream.empty();
+        }
         return waiting.values().stream().filter(entry -> entry.record != null && !entry.delivered);
     }
 
@@ -216,6 +245,11 @@ final class PostponedRecords {
         }
     }
 
+    /** Notes that the last seek has gone back to a record that the container has had, and could not finish. */
+    void holdAt(long offset) {
+        heldAt = offset;
+    }
+
     /** Notes that every record from this offset on is to be delivered again. */
     void rewind(long offset) {
         done = Math.min(done, offset);
@@ -225,6 +259,7 @@ final class PostponedRecords {
 
     private void readAgainFrom(long offset) {
         next = offset;
+        heldAt = -1;
         for (Entry entry : waiting.tailMap(offset).values()) {
             entry.record = null;
             entry.delivered = false;

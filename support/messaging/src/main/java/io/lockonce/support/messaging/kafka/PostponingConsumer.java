@@ -10,8 +10,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -52,6 +55,12 @@ public final class PostponingConsumer implements MethodInterceptor {
     private final int maxPollRecords;
     private final Map<TopicPartition, PostponedRecords> partitions = new HashMap<>();
 
+    /**
+     * The offsets of the events that waited in a partition when it was taken away. The container can still ask for a
+     * commit past them: it repeats one that a rebalance has refused, and a listener may acknowledge late.
+     */
+    private final Map<TopicPartition, NavigableSet<Long>> moved = new HashMap<>();
+
     /** The partitions whose committed offset could be further on. */
     private final Set<TopicPartition> behind = new HashSet<>();
 
@@ -75,12 +84,23 @@ public final class PostponingConsumer implements MethodInterceptor {
     public static boolean postpone(TopicPartition partition, long offset) {
         PostponingConsumer current = CURRENT.get();
         return current != null
-                && current.lastPolled.records(partition).stream()
-                        .filter(record -> record.offset() == offset)
-                        .anyMatch(record -> current.postpone(partition, record));
+                && current.lastPolledAt(partition, offset)
+                        .map(record -> current.postpone(partition, record))
+                        .orElse(false);
+    }
+
+    private Optional<ConsumerRecord<Object, Object>> lastPolledAt(TopicPartition partition, long offset) {
+        return lastPolled.records(partition).stream()
+                .filter(record -> record.offset() == offset)
+                .findFirst();
     }
 
     private boolean postpone(TopicPartition partition, ConsumerRecord<Object, Object> record) {
+        if (!consumer.assignment().contains(partition)) {
+            // An error handler has polled between two tries. The partition's new consumer reads the event.
+            moved.computeIfAbsent(partition, first -> new TreeSet<>()).add(record.offset());
+            return true;
+        }
         PostponedRecords own = partitions.computeIfAbsent(partition, first -> new PostponedRecords(record.offset()));
         if (!own.contains(record.offset())
                 && partitions.values().stream()
@@ -207,6 +227,7 @@ public final class PostponingConsumer implements MethodInterceptor {
     private Map<TopicPartition, OffsetAndMetadata> commitsFor(Map<?, ?> asked) {
         Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
         asked.forEach((partition, offset) -> commits.put((TopicPartition) partition, (OffsetAndMetadata) offset));
+        commits.keySet().removeAll(moved.keySet());
         partitions.forEach(
                 (partition, own) -> commits.computeIfPresent(partition, (same, offset) -> own.commitFor(offset)));
         return commits;
@@ -228,7 +249,11 @@ public final class PostponingConsumer implements MethodInterceptor {
     private void noteSeek(TopicPartition partition, Object target) {
         PostponedRecords postponed = partitions.get(partition);
         if (postponed != null) {
-            postponed.seek(target instanceof OffsetAndMetadata offset ? offset.offset() : (Long) target);
+            long offset = target instanceof OffsetAndMetadata commit ? commit.offset() : (Long) target;
+            postponed.seek(offset);
+            if (lastPolledAt(partition, offset).isPresent()) {
+                postponed.holdAt(offset);
+            }
         }
     }
 
@@ -242,12 +267,26 @@ public final class PostponingConsumer implements MethodInterceptor {
 
         @Override
         public void onPartitionsAssigned(Collection<TopicPartition> assigned) {
+            Map<TopicPartition, OffsetAndMetadata> commits = Map.of();
             try {
-                consumer.committed(Set.copyOf(assigned))
-                        .forEach((partition, commit) ->
-                                PostponedRecords.from(commit).ifPresent(left -> partitions.put(partition, left)));
+                commits = consumer.committed(Set.copyOf(assigned));
             } finally {
+                for (TopicPartition partition : assigned) {
+                    takeOver(partition, commits.get(partition));
+                }
                 container.onPartitionsAssigned(assigned);
+            }
+        }
+
+        private void takeOver(TopicPartition partition, @Nullable OffsetAndMetadata commit) {
+            PostponedRecords.from(commit, Objects.requireNonNullElseGet(moved.remove(partition), TreeSet::new))
+                    .ifPresent(left -> partitions.put(partition, left));
+        }
+
+        private void giveUp(TopicPartition partition) {
+            PostponedRecords own = partitions.remove(partition);
+            if (own != null && !own.offsets().isEmpty()) {
+                moved.put(partition, own.offsets());
             }
         }
 
@@ -257,7 +296,7 @@ public final class PostponingConsumer implements MethodInterceptor {
                 // The container commits here.
                 container.onPartitionsRevoked(revoked);
             } finally {
-                revoked.forEach(partitions::remove);
+                revoked.forEach(this::giveUp);
             }
         }
 
@@ -266,7 +305,7 @@ public final class PostponingConsumer implements MethodInterceptor {
             try {
                 container.onPartitionsLost(lost);
             } finally {
-                lost.forEach(partitions::remove);
+                lost.forEach(this::giveUp);
             }
         }
     }

@@ -58,6 +58,10 @@ public final class PostponingSetup implements ConsumerPostProcessor<Object, Obje
         if (properties.isAsyncAcks()) {
             return "asyncAcks";
         }
+        if (properties.isPauseImmediate()) {
+            // If it is resumed at once, the container polls while it still holds records, and they would count as over.
+            return "pauseImmediate";
+        }
         if (properties.getTopicPartitions() != null) {
             return "fixed partitions";
         }

@@ -5,11 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.MockConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -27,7 +29,7 @@ class PostponingConsumerTest {
 
     @BeforeEach
     void subscribe() {
-        consumer.subscribe(List.of(PARTITION.topic()));
+        consumer.subscribe(List.of(PARTITION.topic()), new NoOpListener());
         kafka.rebalance(List.of(PARTITION));
         kafka.updateBeginningOffsets(Map.of(PARTITION, 0L));
     }
@@ -73,6 +75,89 @@ class PostponingConsumerTest {
         }
 
         assertThat(PostponingConsumer.postpone(PARTITION, 0)).isFalse();
+    }
+
+    @Test
+    void aTryDoesNotCountWhileAnotherRecordHoldsUpThePartition() {
+        poll(0, 1);
+        PostponingConsumer.postpone(PARTITION, 0);
+        commit(1);
+
+        for (int i = 0; i < 3; i++) {
+            await().pollInSameThread().until(() -> {
+                consumer.seek(PARTITION, 1);
+                return poll(1).contains(0L);
+            });
+            assertThat(PostponingConsumer.postpone(PARTITION, 0)).isTrue();
+        }
+
+        await().pollInSameThread().until(() -> poll().contains(0L) && !PostponingConsumer.postpone(PARTITION, 0));
+    }
+
+    @Test
+    void anEventComesAgainThoughTheApplicationHasSoughtTheEnd() {
+        poll(0, 1);
+        PostponingConsumer.postpone(PARTITION, 0);
+
+        consumer.seek(PARTITION, 2);
+
+        await().pollInSameThread().until(() -> poll().contains(0L));
+    }
+
+    /** Spring Kafka repeats a commit that a rebalance has refused, if it gets the partition back. */
+    @Test
+    void aCommitThatIsRepeatedAfterARebalancePassesNoEventThatWaited() {
+        poll(0, 1, 2);
+        PostponingConsumer.postpone(PARTITION, 1);
+        kafka.rebalance(List.of());
+        kafka.rebalance(List.of(PARTITION));
+
+        commit(3);
+
+        assertThat(committed()).isEqualTo(1);
+        assertThat(poll(1, 2)).contains(1L);
+        poll();
+        assertThat(committed()).isEqualTo(3);
+    }
+
+    @Test
+    void aLateAcknowledgementPassesNoEventOfAPartitionThatHasMoved() {
+        poll(0, 1, 2);
+        PostponingConsumer.postpone(PARTITION, 1);
+        commit(2);
+        kafka.rebalance(List.of());
+
+        commit(3);
+
+        kafka.rebalance(List.of(PARTITION));
+        assertThat(committed()).isEqualTo(1);
+    }
+
+    @Test
+    void anEventThatAnotherConsumerHasFinishedWaitsNoLonger() {
+        poll(0, 1, 2);
+        PostponingConsumer.postpone(PARTITION, 1);
+        kafka.rebalance(List.of());
+        kafka.commitSync(Map.of(PARTITION, new OffsetAndMetadata(3)));
+        kafka.rebalance(List.of(PARTITION));
+
+        commit(4);
+
+        assertThat(committed()).isEqualTo(4);
+    }
+
+    /** An error handler polls while it retries a batch, so the partition can move before the next try. */
+    @Test
+    void anEventOfAPartitionThatHasMovedIsLeftToItsNewConsumer() {
+        commit(0);
+        poll(0, 1);
+        kafka.rebalance(List.of());
+
+        assertThat(PostponingConsumer.postpone(PARTITION, 1)).isTrue();
+        commit(2);
+
+        kafka.rebalance(List.of(PARTITION));
+        assertThat(committed()).isZero();
     }
 
     @Test
@@ -166,5 +251,13 @@ class PostponingConsumerTest {
 
     private long committed() {
         return kafka.committed(Set.of(PARTITION)).get(PARTITION).offset();
+    }
+
+    private static final class NoOpListener implements ConsumerRebalanceListener {
+        @Override
+        public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+
+        @Override
+        public void onPartitionsAssigned(Collection<TopicPartition> partitions) {}
     }
 }
