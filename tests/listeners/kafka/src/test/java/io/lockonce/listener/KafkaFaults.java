@@ -11,7 +11,6 @@ import java.util.List;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.KafkaListener;
-import org.springframework.kafka.annotation.RetryableTopic;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.listener.DeadLetterPublishingRecoverer;
 import org.springframework.kafka.listener.DefaultErrorHandler;
@@ -34,8 +33,6 @@ public final class KafkaFaults extends KafkaUnderTest {
             ledger.book(payment);
         }
 
-        /** The tries are a second apart by default. */
-        @RetryableTopic(attempts = "60")
         @KafkaListener(topics = NOTICES, groupId = NOTICES)
         @IdempotentTransition(machine = "order", id = "#notice.id", to = "#notice.value")
         public void advance(Event notice) {

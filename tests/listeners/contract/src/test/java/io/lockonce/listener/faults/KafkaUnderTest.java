@@ -20,12 +20,9 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /** The broker's side for Spring Kafka and for Spring Cloud Stream. Each topic is read by the group of its name. */
 public abstract class KafkaUnderTest implements BrokerUnderTest {
-    protected static final String RETRIES = NOTICES + "-retry";
-
     /** The shortest session that a broker allows, so that it soon gives away a killed consumer's partitions. */
     protected static final List<String> SESSION = List.of("session.timeout.ms=6000", "heartbeat.interval.ms=1000");
 
-    private static final List<String> READ = List.of(PAYMENTS, NOTICES, RETRIES, BY_HAND);
     private static final List<String> DEAD =
             DESTINATIONS.stream().map(topic -> topic + "-dlt").toList();
 
@@ -37,7 +34,7 @@ public abstract class KafkaUnderTest implements BrokerUnderTest {
         address = KafkaServer.start(directory).address();
         Map<String, Object> client = Map.of("bootstrap.servers", address);
         admin = Admin.create(client);
-        admin.createTopics(Stream.concat(READ.stream(), DEAD.stream())
+        admin.createTopics(Stream.concat(DESTINATIONS.stream(), DEAD.stream())
                         .map(topic -> new NewTopic(topic, CONCURRENCY, (short) 1))
                         .toList())
                 .all()
@@ -60,14 +57,13 @@ public abstract class KafkaUnderTest implements BrokerUnderTest {
 
     @Override
     public long remaining() throws Exception {
-        // The commits are read first, since a listener writes to the retry topic before it commits.
         long committed = 0;
-        for (String group : READ) {
+        for (String group : DESTINATIONS) {
             committed += admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get().values().stream()
                     .mapToLong(OffsetAndMetadata::offset)
                     .sum();
         }
-        return written(READ) - committed;
+        return written(DESTINATIONS) - committed;
     }
 
     @Override
