@@ -54,14 +54,27 @@ final class LockMeters implements LockObserver {
 
         NamedMeters(String name, String backend) {
             Tags tags = Tags.of("name", name, "backend", backend);
-            Gauge.builder("lockonce.lock.waiting", waiting::get).tags(tags).register(registry);
-            Gauge.builder("lockonce.lock.held", held::get).tags(tags).register(registry);
+            Gauge.builder("lockonce.lock.waiting", waiting::get)
+                    .description("The calls of this JVM that wait for a lock")
+                    .tags(tags)
+                    .register(registry);
+            Gauge.builder("lockonce.lock.held", held::get)
+                    .description("The calls of this JVM that hold a lock")
+                    .tags(tags)
+                    .register(registry);
             TimeGauge.builder("lockonce.lock.oldest.hold", () -> ages.nanosOf(name, backend), TimeUnit.NANOSECONDS)
+                    .description("How long this JVM has held its oldest lock")
                     .tags(tags)
                     .register(registry);
             // The registry's own overloads that take Tags are missing on Boot 3.5.
-            holds = Timer.builder("lockonce.lock.hold").tags(tags).register(registry);
-            losses = Counter.builder("lockonce.lock.losses").tags(tags).register(registry);
+            holds = Timer.builder("lockonce.lock.hold")
+                    .description("The time from entry to release or loss")
+                    .tags(tags)
+                    .register(registry);
+            losses = Counter.builder("lockonce.lock.losses")
+                    .description("Locks that were lost while their work ran")
+                    .tags(tags)
+                    .register(registry);
             List.of("extended", "refused", "failed").forEach(outcome -> renewals(backend, outcome));
         }
     }
