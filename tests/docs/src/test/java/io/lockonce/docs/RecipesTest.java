@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
-/** Runs each recipe's files in the tutorial's project, and checks the commands that it shows. */
+/** Runs each recipe's files in the tutorial's finished project, and checks the commands that it shows. */
 class RecipesTest {
 
     @AutoClose
@@ -37,7 +37,7 @@ class RecipesTest {
         AsyncLockHandle reader = hold(LockRequest.of("stock:book").mode(LockMode.READ));
 
         assertThat(shop.count("sale")).isEqualTo(2);
-        assertThat(runBehind(reader, "curl -d 'product=book&buyer=dan' localhost:8080/buy"))
+        assertThat(runBehind(reader, "curl -d 'product=book&buyer=dan' localhost:8080/sales"))
                 .containsExactly("sold out");
     }
 
@@ -121,8 +121,7 @@ class RecipesTest {
 
     private void follow(String recipe, String... settings) throws Exception {
         Page page = Page.read(Repository.ROOT.resolve("docs/recipes/" + recipe + ".md"));
-        Stream<ProjectFile> project = Page.read(Repository.ROOT.resolve("docs/tutorial.md")).projectFiles().stream()
-                .filter(file -> !file.path().endsWith("Controller.java"));
+        Stream<ProjectFile> project = Page.read(Repository.ROOT.resolve("docs/tutorial.md")).projectFiles().stream();
         shop = new RunningExample(
                 Stream.concat(project, page.projectFiles().stream()).toList(), folder, REDIS, settings);
         Transcript.on(page).forEach(transcript -> transcript.verify(shop));
