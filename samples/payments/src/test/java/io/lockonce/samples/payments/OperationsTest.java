@@ -78,6 +78,20 @@ class OperationsTest {
     }
 
     @Test
+    void aRequestThatIsStillOnItsWayIsNotSentAgain() throws Exception {
+        Order order = new Order("late", "lamp", 1, 500, TestCard.OVERTAKEN_BY_LOOK_UP.name());
+        shop.stockUp(List.of(order));
+        assertThat(shop.pay(order).statusCode()).isEqualTo(503);
+
+        assertThat(shop.pay(order).statusCode())
+                .as("while the provider knows of no charge")
+                .isEqualTo(503);
+
+        await().atMost(Duration.ofMinutes(1)).until(() -> shop.pay(order).statusCode() == 200);
+        assertThat(shop.ledger().charges()).extracting(Receipt::order).containsOnlyOnce("late");
+    }
+
+    @Test
     void aProductThatIsOutOfStockIsNotCharged() throws Exception {
         Order order = new Order("none", "globe", 1, 500, TestCard.GOOD.name());
 

@@ -38,6 +38,7 @@ final class Provider {
     private final AtomicInteger inside = new AtomicInteger();
     private final AtomicInteger mostAtOnce = new AtomicInteger();
     private final CountDownLatch crowd = new CountDownLatch(CROWD);
+    private final CountDownLatch lookedUp = new CountDownLatch(1);
 
     private Provider(boolean takesKeys) {
         this.takesKeys = takesKeys;
@@ -52,6 +53,7 @@ final class Provider {
         server.createContext("/charges/", exchange -> {
             String reference = exchange.getRequestURI().getPath().substring("/charges/".length());
             reply(exchange, provider.find(reference));
+            provider.lookedUp.countDown();
         });
         server.createContext("/ledger", exchange -> reply(exchange, provider.ledger()));
         server.setExecutor(Executors.newCachedThreadPool());
@@ -75,6 +77,11 @@ final class Provider {
                 case STILL_ON_ITS_WAY -> {
                     drop(exchange);
                     Thread.sleep(1_000);
+                    charge(request, headers);
+                }
+                case OVERTAKEN_BY_LOOK_UP -> {
+                    drop(exchange);
+                    lookedUp.await(1, TimeUnit.MINUTES);
                     charge(request, headers);
                 }
                 case SLOW -> {

@@ -11,6 +11,8 @@ enum TestCard {
     REQUEST_LOST,
     /** The provider drops the connection, and charges a second later. */
     STILL_ON_ITS_WAY,
+    /** The provider drops the connection, and charges only after it has answered its first look-up. */
+    OVERTAKEN_BY_LOOK_UP,
     /** The provider takes two seconds, and answers none until {@link Provider#CROWD} are inside it. */
     SLOW;
 
