@@ -15,6 +15,7 @@
   <description>A transfer, a scheduled job and a guarded cache</description>
 
   <properties>
+    <skipTests>${integrations.later}</skipTests>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

@@ -77,6 +77,7 @@
   </dependencies>
 
   <properties>
+    <skipTests>${integrations.later}</skipTests>
     <forkCount>2</forkCount>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>

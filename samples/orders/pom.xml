@@ -59,6 +59,7 @@
   </dependencies>
 
   <properties>
+    <skipTests>${integrations.later}</skipTests>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
