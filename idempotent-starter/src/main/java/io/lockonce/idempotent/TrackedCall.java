@@ -50,7 +50,8 @@ public final class TrackedCall<T extends @Nullable Object> {
     }
 
     /**
-     * Tells whether the result is an earlier call's. For a future or a {@code Mono}, ask once it has its value.
+     * Tells whether the work did not run: the result is an earlier call's, or a transition or a versioned change was
+     * skipped. For a future or a {@code Mono}, ask once it has its value.
      *
      * @throws IllegalStateException if no idempotent call has returned: it failed, is not complete yet, or was made on
      *     another thread, as with {@code @Async}

@@ -7,16 +7,21 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentVersion;
 import io.lockonce.idempotent.TrackedCall;
+import io.lockonce.idempotent.VersionRequest;
 import io.lockonce.lock.spring.DistributedLock;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import reactor.core.publisher.Mono;
 
 class TrackedCallTest {
@@ -84,6 +89,30 @@ class TrackedCallTest {
 
         assertThat(outer.result()).isEqualTo("innertrue");
         assertThat(outer.isReplay()).isFalse();
+    }
+
+    static class Prices {
+        @IdempotentVersion(table = "price", id = "1", newer = "#version")
+        void update(long version) {}
+    }
+
+    @Test
+    void aChangeThatIsSkippedIsAReplay() {
+        String url = App.newH2();
+        new JdbcTemplate(new DriverManagerDataSource(url, "sa", ""))
+                .execute("CREATE TABLE price (id INT PRIMARY KEY, version BIGINT); INSERT INTO price VALUES (1, 0)");
+        try (App app = App.of(Prices.class).database(url).start()) {
+            Supplier<TrackedCall<?>> method = () -> TrackedCall.of(() -> {
+                app.bean(Prices.class).update(1);
+                return true;
+            });
+            Supplier<TrackedCall<?>> template =
+                    () -> TrackedCall.of(() -> app.template().change(VersionRequest.newer("price", 1, 2), () -> true));
+
+            assertThat(Stream.of(method, method, template, template)
+                            .map(call -> call.get().isReplay()))
+                    .containsExactly(false, true, false, true);
+        }
     }
 
     @Test

@@ -54,12 +54,12 @@ record DefaultIdempotencyTemplate(
     @Override
     public <T, E extends Throwable> Outcome<T> transition(TransitionRequest<?> request, IdempotentWork<T, E> work)
             throws E {
-        return this.<Outcome<T>, E>call(() -> new CallResult(rows.run(request, null, new Work(work::run)), null));
+        return this.<Outcome<T>, E>call(() -> CallResult.ofChange(rows.run(request, null, new Work(work::run))));
     }
 
     @Override
     public <T, E extends Throwable> Outcome<T> change(VersionRequest request, IdempotentWork<T, E> work) throws E {
-        return this.<Outcome<T>, E>call(() -> new CallResult(rows.run(request, null, new Work(work::run)), null));
+        return this.<Outcome<T>, E>call(() -> CallResult.ofChange(rows.run(request, null, new Work(work::run))));
     }
 
     /** The result and any checked exception are the work's own. A replay is null where the work's result was. */

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.engine;
 
+import io.lockonce.idempotent.Outcome;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,11 @@ public record CallResult(@Nullable Object result, @Nullable Throwable thrown, Ou
     /** Returns the result of a call that was stopped by something other than its work. */
     public static CallResult stoppedBy(Throwable thrown) {
         return new CallResult(null, thrown, OutcomeTag.of(thrown));
+    }
+
+    /** Returns the result of the template's change to a row. One that was skipped counts as a replay. */
+    public static CallResult ofChange(Outcome<?> change) {
+        return new CallResult(change, null, change.skipped() ? OutcomeTag.REPLAYED : OutcomeTag.EXECUTED);
     }
 
     /** Returns the result, or throws what was thrown. */

@@ -73,6 +73,9 @@ abstract class RowStep implements Step {
 
     /** Returns the work's result, or the value for a skipped call. */
     final @Nullable Object resultOf(Outcome<Object> outcome, Context call) {
+        if (outcome.skipped()) {
+            call.replayed().set(true);
+        }
         if (!outcome.skipped() || onSkip == null) {
             return outcome.result();
         }
