@@ -93,6 +93,13 @@ class DuplicateRejectionTest {
 
     @RestController
     static class Api {
+        @PostMapping("/vote/{key}")
+        @IdempotentSubmit(name = "vote", window = "1h", waitTime = "1h", anonymous = true, onDuplicate = REJECT)
+        @Transactional
+        void vote(@PathVariable String key) {
+            work(key);
+        }
+
         @PostMapping("/export/{key}")
         @IdempotentSubmit(name = "export", window = "1h", waitTime = "1h", anonymous = true, onDuplicate = REJECT)
         void export(@PathVariable String key, HttpServletResponse response) throws IOException {
@@ -155,6 +162,34 @@ class DuplicateRejectionTest {
                 .filteredOn(thrown -> !(thrown instanceof IdempotencyDuplicateException))
                 .containsExactly((Throwable) null);
         assertThat(Runs.of(key)).isOne();
+    }
+
+    @Test
+    void anotherVisitorsEqualFormIsNoDuplicateOfAnOpenTransaction() {
+        DURING.put(key, background::pause);
+        CompletableFuture<HttpResponse<String>> first =
+                background.start(() -> APP.post("/vote/" + key, "", "Authorization", "Bearer ann"));
+        background.awaitPaused(1);
+        DURING.remove(key);
+        assertThat(APP.post("/vote/" + key, "", "Authorization", "Bearer ann").statusCode())
+                .isEqualTo(409);
+
+        CompletableFuture<HttpResponse<String>> other =
+                background.start(() -> APP.post("/vote/" + key, "", "Authorization", "Bearer bob"));
+        Background.eventually().until(() -> other.isDone() || isAnyDuplicateWaiting());
+        background.open();
+
+        assertThat(List.of(first.join().statusCode(), other.join().statusCode()))
+                .containsOnly(200);
+        assertThat(Runs.of(key)).isEqualTo(2);
+    }
+
+    private static boolean isAnyDuplicateWaiting() {
+        return Thread.getAllStackTraces().values().stream()
+                .anyMatch(stack -> stack.length > 0
+                        && stack[0].getMethodName().startsWith("sleep")
+                        && Stream.of(stack)
+                                .anyMatch(frame -> frame.getClassName().endsWith(".DuplicateWaiter")));
     }
 
     @Test

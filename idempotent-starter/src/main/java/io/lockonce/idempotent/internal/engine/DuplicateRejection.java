@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.engine;
 
 import io.lockonce.idempotent.IdempotencyDuplicateException;
 import io.lockonce.idempotent.IdempotencyRequest;
+import io.lockonce.idempotent.IdempotencyRequest.Strategy;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.OnDuplicate;
 import io.lockonce.idempotent.internal.store.StoredRecord;
@@ -23,13 +24,21 @@ final class DuplicateRejection {
         if (appliesTo(call.request()) && attempt instanceof Attempt.Taken taken) {
             StoredRecord record = taken.record();
             boolean running = record == null
-                    ? recorder.store().isClaimedInTransaction(call.claim().id())
+                    ? !mayShareItsId(call.request())
+                            && recorder.store()
+                                    .isClaimedInTransaction(call.claim().id())
                     : record.state() == KeyState.RUNNING && call.isSameRequest().test(record);
             if (running) {
                 throw of(call.request(), false);
             }
         }
         return attempt;
+    }
+
+    /** Visitors who send equal forms have one id. {@link SubmitHistory} knows which of them has sent it before. */
+    private static boolean mayShareItsId(IdempotencyRequest request) {
+        return request.settings().strategy() == Strategy.SUBMIT
+                && request.settings().anonymous();
     }
 
     static IdempotencyDuplicateException of(IdempotencyRequest request, boolean completed) {

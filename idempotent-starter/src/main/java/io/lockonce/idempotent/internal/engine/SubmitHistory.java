@@ -3,6 +3,7 @@ package io.lockonce.idempotent.internal.engine;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
@@ -32,8 +33,13 @@ final class SubmitHistory {
         boolean hidden = inTransaction && store.isClaimedInTransaction(id);
         StoredRecord earlier = (inTransaction ? store.findAsCaller(id) : store.find(id)).orElse(null);
         // Format 1 was written without a note.
-        boolean followed = (hidden || (earlier != null && earlier.format() > 1))
-                && store.find(noteId).filter(last -> !last.result().equals(id)).isPresent();
+        Optional<String> last = hidden || (earlier != null && earlier.format() > 1)
+                ? store.find(noteId).map(StoredRecord::result)
+                : Optional.empty();
+        if (earlier == null && last.equals(Optional.of(id)) && DuplicateRejection.appliesTo(call.request())) {
+            throw DuplicateRejection.of(call.request(), false);
+        }
+        boolean followed = last.isPresent() && !last.get().equals(id);
         SubmitHistory history = new SubmitHistory(
                 call,
                 recorder,
