@@ -13,9 +13,11 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.interceptor.CacheInterceptor;
 import reactor.core.publisher.Mono;
 
 class CacheGuardTest {
@@ -78,6 +80,37 @@ class CacheGuardTest {
             assertThatThrownBy(() -> catalog.price(new Object(), () -> ""))
                     .hasMessageContaining("differs between JVMs");
         });
+    }
+
+    @Test
+    void aWrongSettingIsReportedWithTheOtherProblems() {
+        TestApps.assertRefused(
+                app(
+                        "lockonce.lock.cache.enabled=true",
+                        "lockonce.lock.cache.wait-time=soon",
+                        "lockonce.lock.backend=x"),
+                "2 problems",
+                "lockonce.lock.cache.wait-time",
+                "lockonce.lock.backend");
+    }
+
+    @SuppressWarnings("serial")
+    static class OwnInterceptor extends CacheInterceptor {
+        OwnInterceptor() {
+            setCacheOperationSources(new AnnotationCacheOperationSource());
+        }
+    }
+
+    @Test
+    void soIsAnInterceptorThatCannotBeGuarded() {
+        TestApps.assertRefused(
+                TestApps.bare()
+                        .withBean(CacheManager.class, () -> shared)
+                        .withBean(OwnInterceptor.class)
+                        .withPropertyValues("lockonce.lock.cache.enabled=true"),
+                "2 problems",
+                "cannot guard",
+                "no store");
     }
 
     @Test

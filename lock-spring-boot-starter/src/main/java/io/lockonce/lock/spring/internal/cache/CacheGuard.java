@@ -4,6 +4,7 @@ import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.advice.CacheAdviceCopy;
+import io.lockonce.support.check.SetupCheck;
 import java.util.Collection;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.BeanFactory;
@@ -39,10 +40,13 @@ final class CacheGuard implements BeanPostProcessor, PriorityOrdered {
         if (!(bean instanceof CacheInterceptor original)) {
             return bean;
         } else if (bean.getClass() != CacheInterceptor.class) {
-            throw new SetupException(
-                    "lockonce.lock.cache.enabled cannot guard the application's own "
-                            + bean.getClass().getName() + ".",
-                    "Use Spring's CacheInterceptor, or turn the guard off.");
+            SetupCheck.attempt(beans, () -> {
+                throw new SetupException(
+                        "lockonce.lock.cache.enabled cannot guard the application's own "
+                                + bean.getClass().getName() + ".",
+                        "Use Spring's CacheInterceptor, or turn the guard off.");
+            });
+            return bean;
         }
         return new GuardingInterceptor(original);
     }
@@ -61,7 +65,9 @@ final class CacheGuard implements BeanPostProcessor, PriorityOrdered {
         @Override
         public void afterSingletonsInstantiated() {
             super.afterSingletonsInstantiated();
-            var unused = settings.get();
+            SetupCheck.attempt(beans, () -> {
+                var unused = settings.get();
+            });
         }
 
         @Override

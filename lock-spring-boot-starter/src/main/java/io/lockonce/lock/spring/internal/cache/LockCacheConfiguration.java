@@ -1,6 +1,7 @@
 package io.lockonce.lock.spring.internal.cache;
 
 import io.lockonce.lock.LockRequest;
+import io.lockonce.support.SetupException;
 import io.lockonce.support.expression.Durations;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -31,9 +32,14 @@ final class LockCacheConfiguration {
     record Settings(boolean enabled, @DefaultValue("1m") String waitTime) {
 
         LockRequest request() {
-            return LockRequest.of("cache")
-                    .name("cache")
-                    .waitTime(Durations.parse("lockonce.lock.cache.wait-time", waitTime));
+            try {
+                return LockRequest.of("cache")
+                        .name("cache")
+                        .waitTime(Durations.parse("lockonce.lock.cache.wait-time", waitTime));
+            } catch (IllegalArgumentException e) {
+                throw new SetupException(
+                        "The lockonce.lock.cache settings cannot work.", String.valueOf(e.getMessage()));
+            }
         }
     }
 }
