@@ -30,13 +30,14 @@ class ServerCheckTest {
             assertThatThrownBy(() -> jvm.connect().toCompletableFuture().join())
                     .cause()
                     .isInstanceOf(IllegalArgumentException.class)
-                    .hasMessageContainingAll("allkeys-lru", "noeviction", "lockonce.redis.url", "accept-eviction");
+                    .hasMessageContaining("allkeys-lru")
+                    .hasMessageEndingWith("Set its maxmemory-policy to volatile-lru.");
             assertThatThrownBy(() -> lock(jvm))
                     .isInstanceOf(LockBackendException.class)
                     .hasMessageContaining("allkeys-lru");
             assertThat(lock(accepting)).isPositive();
 
-            server.call("CONFIG SET maxmemory 0");
+            server.call("CONFIG SET maxmemory-policy volatile-lru");
             Awaitility.await().ignoreException(LockBackendException.class).until(() -> lock(jvm) > 0);
         }
     }

@@ -130,12 +130,7 @@ class TopologyTest {
     void aServerThatCanEvictStopsStartUpUnlessTheRiskIsAccepted() {
         redis.call("CONFIG SET maxmemory 50mb maxmemory-policy allkeys-lru");
 
-        TestApps.assertRefused(
-                TestApps.on(redis),
-                "allkeys-lru",
-                "noeviction",
-                "lockonce.redis.url",
-                "lockonce.redis.accept-eviction");
+        TestApps.assertRefused(TestApps.on(redis), "allkeys-lru", "maxmemory-policy to volatile-lru");
         TestApps.assertRefused(
                 TestApps.on(redis)
                         .withPropertyValues("lockonce.lock.backend=local")

@@ -79,9 +79,8 @@ final class ServerInfo {
     void checkEviction(String server, RedisOptions options) {
         if (!options.acceptEviction() && mayHaveLimit() && policy().startsWith("allkeys")) {
             throw new UnfitServerException(server + " has a memory limit with maxmemory-policy " + policy()
-                    + ", so it can evict a held lock or an idempotency record. Set its policy to volatile-lru or"
-                    + " noeviction, point lockonce.redis.url at another server, or accept the risk with"
-                    + " lockonce.redis.accept-eviction=true.");
+                    + ", so it can evict a held lock or an idempotency record. Set its maxmemory-policy to "
+                    + policy().replace("allkeys", "volatile") + ".");
         }
     }
 }
