@@ -1,5 +1,6 @@
 package io.lockonce.lock.engine;
 
+import io.lockonce.internal.TemporarilyUnfitException;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.LockException;
 import io.lockonce.lock.internal.acquisition.BackendDriver;
@@ -37,7 +38,8 @@ final class ConnectionGate {
             connection.get(Math.max(0, left), TimeUnit.NANOSECONDS);
             passed.add(driver);
         } catch (ExecutionException e) {
-            if (e.getCause() instanceof IllegalArgumentException wrong) {
+            if (e.getCause() instanceof IllegalArgumentException wrong
+                    && !(wrong instanceof TemporarilyUnfitException)) {
                 throw new LockBackendException(
                         "Lock backend " + driver.backend().name() + " cannot be used as it is set up. "
                                 + wrong.getMessage() + " Then restart the application.",

@@ -78,6 +78,17 @@ public final class Fence {
         guard(() -> compare(key, token));
     }
 
+    /**
+     * Tries the table on a connection of its own, and leaves no row. It creates the table if the schema mode allows
+     * that. The starter calls this at start-up. Do not call it inside a transaction.
+     *
+     * @throws IllegalArgumentException if the table is missing, or the database refuses a check
+     * @throws org.springframework.dao.DataAccessException if the database is down
+     */
+    public void verify() {
+        table.tryOut();
+    }
+
     private void guard(Runnable checks) {
         CallersTransaction transaction = CallersTransaction.on(source);
         try {

@@ -7,6 +7,7 @@ import io.lockonce.jdbc.Ddl;
 import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
+import io.lockonce.jdbc.TableProblems;
 import io.lockonce.jdbc.TableSetup;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -14,13 +15,17 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
+import org.springframework.dao.DataAccessException;
+import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /** The SQL of the table behind {@link Fence}. It runs in the caller's transaction, and within its timeout. */
 final class FenceTable {
@@ -75,14 +80,49 @@ final class FenceTable {
         return setup.name().toString();
     }
 
+    /** As {@link Fence#verify}. */
+    void tryOut() {
+        try (Connection connection = source.getConnection()) {
+            boolean autoCommit = connection.getAutoCommit();
+            Found named = nameIn(connection);
+            try {
+                schemaOf(named).require(connection);
+                raiseAndRollBack(named, connection);
+            } finally {
+                connection.setAutoCommit(autoCommit);
+            }
+        } catch (SQLException e) {
+            throw new DataAccessResourceFailureException("The database failed: " + e.getMessage(), e);
+        }
+    }
+
+    private void raiseAndRollBack(Found named, Connection connection) throws SQLException {
+        connection.setAutoCommit(false);
+        try {
+            new FenceTable(new SingleConnectionDataSource(connection, true), setup, creationTimeout)
+                    .upsertAndRead(named, "lockonce-trial:" + UUID.randomUUID(), 1);
+        } catch (DataAccessException e) {
+            throw e.getCause() instanceof SQLException refused ? TableProblems.refusal(setup.name(), refused) : e;
+        } finally {
+            connection.rollback();
+        }
+    }
+
     private Found requireTable(Connection transaction) throws SQLException {
-        Database database = Database.of(transaction);
-        String table = setup.name().sql(transaction.getMetaData(), "");
+        Found named = nameIn(transaction);
+        schemaOf(named).requireDuring(transaction, source, creationTimeout);
+        return named;
+    }
+
+    private Found nameIn(Connection connection) throws SQLException {
+        return new Found(Database.of(connection), setup.name().sql(connection.getMetaData(), ""));
+    }
+
+    private Schema schemaOf(Found named) {
         Sql.Work<?> probe = probed ->
-                Sql.query(probed, "SELECT id, lock_name, token FROM " + table + " WHERE 1 = 0", (row, i) -> i);
-        new Schema(new Ddl("io/lockonce/lock/jdbc/fence-" + database.schemaFile(), DEFAULT_NAME), setup, probe)
-                .requireDuring(transaction, source, creationTimeout);
-        return new Found(database, table);
+                Sql.query(probed, "SELECT id, lock_name, token FROM " + named.table() + " WHERE 1 = 0", (row, i) -> i);
+        return new Schema(
+                new Ddl("io/lockonce/lock/jdbc/fence-" + named.database().schemaFile(), DEFAULT_NAME), setup, probe);
     }
 
     private long upsertAndRead(Found in, String key, long token) {

@@ -55,9 +55,7 @@ public enum Database {
             // The MySQL driver can connect to MariaDB and the reverse, so the product name is not enough.
             case "MySQL", "MariaDB" ->
                 connection.getMetaData().getDatabaseProductVersion().contains("MariaDB") ? MARIADB : MYSQL;
-            default ->
-                throw new IllegalArgumentException(
-                        "The database is " + product + ", but Lockonce supports PostgreSQL, MySQL, MariaDB and H2.");
+            default -> throw new UnsupportedDatabaseException(product);
         };
     }
 

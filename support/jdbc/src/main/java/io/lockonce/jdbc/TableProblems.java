@@ -1,5 +1,6 @@
 package io.lockonce.jdbc;
 
+import io.lockonce.internal.TemporarilyUnfitException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,9 @@ public final class TableProblems {
         if (SqlError.UNAVAILABLE.matches(failure)) {
             throw failure;
         }
-        return new IllegalArgumentException(describe(table, failure), failure);
+        return SqlError.READ_ONLY.matches(failure)
+                ? new TemporarilyUnfitException(describe(table, failure), failure)
+                : new IllegalArgumentException(describe(table, failure), failure);
     }
 
     private static String describe(TableName table, SQLException failure) {
@@ -40,11 +43,21 @@ public final class TableProblems {
     }
 
     static String missing(Ddl ddl, TableSetup setup, Connection connection) throws SQLException {
-        String problem = "Lockonce's table " + setup.name() + " does not exist. ";
+        return "Lockonce's table " + setup.name() + " does not exist. " + howToCreate(ddl, setup, connection);
+    }
+
+    /** Says how to get the table of a store that is not in use yet, or nothing if Lockonce will create it. */
+    public static String whatItNeeds(Ddl ddl, TableSetup setup, Connection connection) throws SQLException {
+        return setup.mode().appliesTo(connection.getMetaData().getURL())
+                ? ""
+                : " It needs the table " + setup.name() + ". " + howToCreate(ddl, setup, connection);
+    }
+
+    private static String howToCreate(Ddl ddl, TableSetup setup, Connection connection) throws SQLException {
         return setup.tool() == MigrationTool.NONE
-                ? problem + "Set " + setup.name().propertyBeside("initialize-schema") + "=always, and Lockonce creates"
-                        + " it from classpath:" + ddl.resource() + "."
-                : problem + script(ddl, setup, connection);
+                ? "Set " + setup.name().propertyBeside("initialize-schema") + "=always, and Lockonce creates it from"
+                        + " classpath:" + ddl.resource() + "."
+                : script(ddl, setup, connection);
     }
 
     static String notCreated(Ddl ddl, TableSetup setup, Connection connection, String reason) throws SQLException {
@@ -57,7 +70,7 @@ public final class TableProblems {
         String instruction = switch (setup.tool()) {
             case NONE -> "Run this SQL as a user who may create tables:\n\n";
             case FLYWAY ->
-                "Add a Flyway migration with the next version, such as db/migration/V2__" + file
+                "Add a Flyway migration with a version that no other has, such as db/migration/V2__" + file
                         + ", that has this SQL:\n\n";
             case LIQUIBASE ->
                 "Include a file such as db/changelog/" + file + " in your Liquibase changelog, with this text:\n\n"

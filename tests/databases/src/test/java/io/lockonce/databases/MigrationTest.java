@@ -101,6 +101,26 @@ class MigrationTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"flyway, POSTGRES", "liquibase, MARIADB"})
+    void theCureForNoLockStoreLeavesTheTablesToTheTool(String tool, Server server) throws IOException {
+        String url = server.newDatabase();
+        add("CREATE TABLE orders (id INT);");
+        Supplier<App> app = () -> app(tool, url).set("lockonce.idempotent.store=local");
+
+        String message = app.get().set("lockonce.lock.backend=").failure();
+        assertThat(message.toLowerCase(Locale.ROOT))
+                .contains("lockonce.lock.backend=jdbc", tool)
+                .doesNotContain("initialize-schema");
+        Matcher script = SCRIPT.matcher(message);
+        assertThat(script.find()).as(message).isTrue();
+        add(script.group());
+
+        try (App cured = app.get().start()) {
+            assertWorks(cured);
+        }
+    }
+
     @Test
     void withNoToolTheErrorGivesTheSetting() {
         App app = App.of(App.Work.class)
@@ -110,6 +130,11 @@ class MigrationTest {
         assertThat(app.failure())
                 .contains("lockonce.idempotent.jdbc.initialize-schema=always")
                 .doesNotContain("Flyway", "Liquibase");
+        assertThat(App.of(App.Work.class)
+                        .on(Server.POSTGRES.newDatabase())
+                        .set("lockonce.lock.backend=", "lockonce.lock.jdbc.initialize-schema=embedded")
+                        .failure())
+                .contains("lockonce.lock.backend=jdbc", "lockonce.lock.jdbc.initialize-schema=always");
     }
 
     private static void assertWorks(App app) {

@@ -1,13 +1,21 @@
 package io.lockonce.databases;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.alibaba.druid.pool.DruidDataSource;
 import com.alibaba.druid.wall.WallConfig;
 import com.alibaba.druid.wall.WallFilter;
+import io.lockonce.lock.LockBackendException;
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.jdbc.Fence;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -15,6 +23,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /** What the database will refuse later shows at start-up. */
 @ExtendWith(Server.Shutdown.class)
@@ -109,6 +119,71 @@ class StartUpTrialTest {
             assertThat(Server.operator(url).queryForList("SELECT id FROM " + table))
                     .isEmpty();
         }
+    }
+
+    @Test
+    void aFirstLockThatMeetsAReadOnlyDatabaseDoesNotFailTheLaterOnes() {
+        String url = App.withTables(Server.POSTGRES);
+        JdbcTemplate operator = Server.operator(url + "&options=-c%20default_transaction_read_only=off");
+        String name = operator.queryForObject("SELECT current_database()", String.class);
+        LockRequest request = LockRequest.of("stock").waitTime(Duration.ZERO);
+        try (App app = App.of().on(url).start()) {
+            operator.execute("ALTER DATABASE " + name + " SET default_transaction_read_only = on");
+            assertThatThrownBy(() -> app.locks().execute(request, LockHandle::isHeld))
+                    .isInstanceOf(LockBackendException.class);
+
+            operator.execute("ALTER DATABASE " + name + " RESET default_transaction_read_only");
+            operator.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                    + " WHERE datname = current_database() AND pid <> pg_backend_pid()");
+            App.eventually()
+                    .ignoreException(LockBackendException.class)
+                    .until(() -> app.locks().execute(request, LockHandle::isHeld));
+        }
+    }
+
+    record Fenced(Fence fence) {}
+
+    @ParameterizedTest
+    @EnumSource
+    void theTableOfAFenceThatIsInjectedIsTried(Server server) {
+        String url = server.newDatabase();
+        Supplier<App> app = () -> App.of(Fenced.class).on(url).set(ONLY_RECORDS);
+
+        assertThat(app.get().set("lockonce.lock.jdbc.initialize-schema=never").failure())
+                .contains("lockonce_fence does not exist", "initialize-schema=always");
+        try (App cured = app.get().start()) {
+            assertThat(cured.rows("lockonce_fence")).isZero();
+        }
+    }
+
+    @Test
+    void aFenceThatMayNotWriteFailsStartUp() {
+        String url = Server.POSTGRES.newDatabase();
+        App.of(Fenced.class).on(url).set(ONLY_RECORDS).start().close();
+        Server.operator(url).execute("CREATE USER reader; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader");
+
+        assertThat(App.of(Fenced.class)
+                        .on(url.replace("user=postgres", "user=reader"))
+                        .set(ONLY_RECORDS)
+                        .failure())
+                .contains("may not use Lockonce's table lockonce_fence");
+    }
+
+    @Test
+    void behindARouterTheFencesTableNeedNotBeInTheDefaultDatabase() {
+        AbstractRoutingDataSource router = new AbstractRoutingDataSource() {
+            @Override
+            protected Object determineCurrentLookupKey() {
+                return "directory";
+            }
+        };
+        router.setTargetDataSources(Map.of("directory", new DriverManagerDataSource(Server.H2.newDatabase())));
+
+        App.of(Fenced.class)
+                .on(router)
+                .set(ONLY_RECORDS, "lockonce.lock.jdbc.initialize-schema=never")
+                .start()
+                .close();
     }
 
     private static App app(String url) {

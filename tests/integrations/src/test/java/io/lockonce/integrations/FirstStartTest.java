@@ -188,6 +188,22 @@ class FirstStartTest {
                 .contains("no store for its records");
     }
 
+    @Test
+    void aDatabaseThatIsNotSupportedIsNotOfferedAsTheCure() {
+        BareApp app = new BareApp(Checkout.class)
+                .with(Library.JDBC)
+                .set(NAME, "spring.datasource.url=jdbc:hsqldb:mem:unsupported");
+
+        assertThat(app.refusal())
+                .contains("2 problems", "add spring-boot-starter-data-redis", "lockonce.idempotent.store=redis")
+                .doesNotContain("backend=jdbc");
+        app.with(Library.REDIS)
+                .set("spring.data.redis.host=" + Loopback.HOST, "spring.data.redis.port=" + REDIS.port())
+                .set("lockonce.idempotent.store=redis")
+                .start()
+                .close();
+    }
+
     @Lazy
     static class LazyCheckout extends Checkout {}
 

@@ -17,6 +17,7 @@ import org.springframework.util.ClassUtils;
 public final class DatabaseReadiness {
 
     private static final String SPRINGS_ROUTER = "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource";
+    private static final String DYNAMIC_ROUTER = "com.baomidou.dynamic.datasource.ds.AbstractRoutingDataSource";
 
     DatabaseReadiness() {}
 
@@ -42,9 +43,7 @@ public final class DatabaseReadiness {
 
     /** Refuses a routing data source that has no database for Lockonce's own threads, which choose no route. */
     public static void requireDefaultRoute(DataSource source) {
-        ClassLoader loader = DatabaseReadiness.class.getClassLoader();
-        if (!ClassUtils.isPresent(SPRINGS_ROUTER, loader)
-                || !answers(source, ClassUtils.resolveClassName(SPRINGS_ROUTER, loader), true)) {
+        if (!isOrWraps(source, SPRINGS_ROUTER)) {
             return;
         }
         // Asked about any other class, a router looks for its target, and opens no connection. It is asked on this
@@ -54,6 +53,16 @@ public final class DatabaseReadiness {
                     "The routing DataSource has no target for a thread that has chosen none, such as Lockonce's own.",
                     "Call setDefaultTargetDataSource on it, with a database that has Lockonce's tables.");
         }
+    }
+
+    /** Tells whether each thread can choose its own database, with Spring's router or dynamic-datasource's. */
+    public static boolean isRouter(DataSource source) {
+        return isOrWraps(source, SPRINGS_ROUTER) || isOrWraps(source, DYNAMIC_ROUTER);
+    }
+
+    private static boolean isOrWraps(DataSource source, String type) {
+        ClassLoader loader = DatabaseReadiness.class.getClassLoader();
+        return ClassUtils.isPresent(type, loader) && answers(source, ClassUtils.resolveClassName(type, loader), true);
     }
 
     private static boolean answers(DataSource source, Class<?> wrapped, boolean expected) {

@@ -8,6 +8,7 @@ import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.SqlError;
 import io.lockonce.jdbc.TableName;
 import io.lockonce.jdbc.TableSetup;
+import io.lockonce.jdbc.UnsupportedDatabaseException;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.boot.DatabaseReadiness;
 import io.lockonce.support.boot.OptionalBeans;
@@ -35,6 +36,7 @@ import org.springframework.util.function.SingletonSupplier;
 public final class JdbcStoreProvider implements RecordStoreProvider {
 
     private static final String MANAGER_PROPERTY = "lockonce.idempotent.jdbc.transaction-manager";
+    private static final String REDIS = "org.springframework.data.redis.connection.RedisConnectionFactory";
 
     private final ConfigurableApplicationContext context;
     private final StoreProperties properties;
@@ -104,6 +106,14 @@ public final class JdbcStoreProvider implements RecordStoreProvider {
             TableName name = TableName.of(properties.schema(), properties.table(), "lockonce.idempotent.jdbc.table");
             TableSetup setup = new TableSetup(name, properties.initializeSchema(), TableSetup.toolOf(context));
             return new JdbcRecordStore(source, setup, properties.purgeInterval());
+        } catch (UnsupportedDatabaseException e) {
+            throw new SetupException(
+                    e.problem(),
+                    "Keep the records in Redis: "
+                            + (OptionalBeans.count(context, REDIS) > 0
+                                    ? ""
+                                    : "add spring-boot-starter-data-redis, and ")
+                            + "set lockonce.idempotent.store=redis.");
         } catch (IllegalArgumentException e) {
             // A database that is first used during a failover can be read-only for a moment.
             if (context.isRunning()

@@ -11,6 +11,7 @@ import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -20,6 +21,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The backend {@code jdbc} and the {@link Fence}, on the application's {@code DataSource}. */
 @Configuration(proxyBeanMethods = false)
@@ -32,9 +34,13 @@ final class JdbcBackendConfiguration extends BackendProvider {
 
     private final Supplier<JdbcTables> tables;
 
+    /** Made once, because that asks the database, and each annotation fails for itself. */
+    private final Supplier<String> cure;
+
     JdbcBackendConfiguration(ConfigurableApplicationContext context, Settings settings) {
         super(context, "jdbc", HOW_TO_SET_UP, Trait.SUGGESTED);
         tables = () -> settings.tables(context);
+        cure = SingletonSupplier.of(() -> JdbcCure.of(context, settings));
     }
 
     @Override
@@ -46,10 +52,9 @@ final class JdbcBackendConfiguration extends BackendProvider {
                 JdbcLockBackend.using(client(DataSource.class, "a LockBackend bean of your own"), tables.get(), prefix);
     }
 
-    /** It names the tables too, which would otherwise stop the next start. */
     @Override
     protected String howToChoose() {
-        return "Set lockonce.lock.backend=jdbc, with lockonce.lock.jdbc.initialize-schema=always to create its tables.";
+        return cure.get();
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -57,11 +62,16 @@ final class JdbcBackendConfiguration extends BackendProvider {
     static final class Fencing {
 
         /** Lazy, so that an application with no data source, or with several, starts unless it asks for this. */
-        @Bean
+        @Bean(FenceCheck.FENCE)
         @Lazy
         @ConditionalOnMissingBean
         Fence lockonceFence(DataSource dataSource, Settings settings, ListableBeanFactory beans) {
             return Fence.using(dataSource, settings.tables(beans));
+        }
+
+        @Bean
+        FenceCheck lockonceFenceCheck(ConfigurableListableBeanFactory beans) {
+            return new FenceCheck(beans);
         }
     }
 
