@@ -2,7 +2,8 @@ package io.lockonce.idempotent;
 
 /**
  * Either an earlier call has crashed or failed, and {@link UnknownOutcome#REJECT} keeps this one from running; or this
- * one has lost its lease, so that another may have run as well.
+ * one has lost its lease, so that another may have run as well; or one of its {@linkplain IdempotentCall steps}
+ * has an unknown outcome, or a result that cannot be read.
  */
 public class IdempotencyOutcomeUnknownException extends IdempotencyException {
 

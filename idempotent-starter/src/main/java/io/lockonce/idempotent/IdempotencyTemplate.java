@@ -102,6 +102,7 @@ public interface IdempotencyTemplate {
      * it. If it has no unknown step, the whole call is completed with this result, and no more of its steps run.
      *
      * @throws IllegalStateException if the call is no longer as it was listed
+     * @throws IllegalArgumentException if it is a step's result, and cannot be stored
      */
     void resolveAsDone(UnfinishedCall call, @Nullable Object result);
 

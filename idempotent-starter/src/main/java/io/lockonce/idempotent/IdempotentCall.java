@@ -16,7 +16,8 @@ import java.util.Optional;
  *
  * <p>Each method throws what its work throws, unwrapped; an {@link IllegalStateException} if one of these rules is
  * broken; and an {@link IdempotencyException} if the call has lost its lease or the store fails. After that, the call
- * can record no more steps.
+ * can record no more steps. Once a step has been refused with an {@code IdempotencyException}, or its commit has
+ * failed, the call stays unfinished, even if the method catches that.
  */
 public interface IdempotentCall {
 
@@ -31,7 +32,8 @@ public interface IdempotentCall {
 
     /**
      * Runs the work in a new transaction. On the JDBC store, its writes commit together with the record of its result.
-     * On another store, a crash or a failure during that commit leaves the step's outcome unknown.
+     * On another store, or if the thread is now routed to another database, a crash or a failure during that
+     * commit leaves the step's outcome unknown.
      */
     <T, E extends Throwable> T local(String name, Class<T> resultType, IdempotentWork<T, E> work) throws E;
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A call that has stopped after it may have had an effect. It shows no payload, result or token.
  *
- * @param id names the call to the endpoint, and is where the next page starts
+ * @param id names the call to the endpoint, and is where the next page starts. It changes when a step is recorded.
  * @param key the business key or the client's key, or null for a token or a submit
  * @param caller its tenant and user, as far as they are known. A session is not shown.
  * @param began when the call was first tried, by the clock of the instance that tried it

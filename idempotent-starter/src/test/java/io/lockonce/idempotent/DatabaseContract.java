@@ -1,9 +1,13 @@
 package io.lockonce.idempotent;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 
 /** Both ways of recording, and both strategies on a row, on one database. */
 abstract class DatabaseContract {
@@ -49,6 +53,27 @@ abstract class DatabaseContract {
         @Override
         boolean isAtomic() {
             return true;
+        }
+
+        @Test
+        void thePurgeTakesAnUnfinishedCallAfterItsRetentionUnlessItBlocks() {
+            first.jdbc.update("DELETE FROM lockonce_idempotency");
+            second.template.resolveAsNotRun(leaveUnknown(with(IdempotencyRequest.ofKey(key, "goes on"))));
+            UnfinishedCall blocked = leaveUnknown(request());
+
+            age(Duration.ofDays(7));
+            assertThat(listed()).hasSize(2);
+            age(Duration.ofDays(2));
+
+            try (RunningApplication purging = start(port -> port, "lockonce.idempotent.jdbc.purge-interval=1s")) {
+                String count = "SELECT COUNT(*) FROM lockonce_idempotency";
+                eventually().until(() -> purging.jdbc.queryForObject(count, Integer.class) == 1);
+            }
+            assertThat(listed()).containsExactly(blocked);
+        }
+
+        private void age(Duration by) {
+            first.jdbc.update("UPDATE lockonce_idempotency SET expires_at = expires_at - ?", by.toMillis());
         }
     }
 

@@ -90,7 +90,9 @@ class EncryptionTest {
                 right.template.unknownOutcomes("pay", Duration.ZERO, null, 1).get(0), "secret charge");
 
         assertThat(stored(right)).contains("reserve").doesNotContain("secret");
-        assertThatThrownBy(() -> steps(wrong)).isInstanceOf(IdempotencyResultUnavailableException.class);
+        assertThatThrownBy(() -> steps(wrong))
+                .isInstanceOf(IdempotencyOutcomeUnknownException.class)
+                .hasStackTraceContaining("encrypted with the key \"old\"");
         assertThatThrownBy(() -> steps(right)).hasMessage("secret 1, secret charge");
 
         assertThat(stored(right)).doesNotContain("secret");

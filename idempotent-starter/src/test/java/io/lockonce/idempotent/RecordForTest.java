@@ -23,7 +23,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.server.ResponseStatusException;
 
 class RecordForTest extends StoreFixture {
@@ -162,6 +164,22 @@ class RecordForTest extends StoreFixture {
         });
 
         assertThat(failing(second, request, Stolen::new)).isInstanceOf(Stolen.class);
+        assertThat(RUNS).hasValue(1);
+    }
+
+    @Test
+    void aCallerWhoseSnapshotIsOlderThanTheExceptionGetsItToo() {
+        IdempotencyRequest request = request().recordFor(Declined.class);
+        TransactionTemplate snapshot = first.transaction();
+        snapshot.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+
+        snapshot.executeWithoutResult(open -> {
+            first.effects(key);
+            inBackground(() -> failing(second, request, Stolen::new)).join();
+            assertThat(failing(first, request, Stolen::new)).isInstanceOf(Stolen.class);
+            open.setRollbackOnly();
+        });
+
         assertThat(RUNS).hasValue(1);
     }
 

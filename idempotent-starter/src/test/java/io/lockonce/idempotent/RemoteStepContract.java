@@ -4,7 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.internal.engine.IdempotencyEngine;
+import io.lockonce.idempotent.internal.engine.RecordHandle;
+import io.lockonce.idempotent.internal.engine.RecordStoreRegistry;
+import io.lockonce.idempotent.internal.payload.Sha256;
+import io.lockonce.idempotent.internal.store.CallProgress;
+import io.lockonce.idempotent.internal.store.CallProgress.State;
+import io.lockonce.idempotent.internal.store.CallProgress.Step;
+import io.lockonce.idempotent.internal.store.RecordClaim;
+import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.test.server.Relay;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -104,20 +113,113 @@ abstract class RemoteStepContract extends StepContract {
     }
 
     @Test
+    void aLocalStepWhoseCommitFailsIsNeverTakenAsDone() throws Exception {
+        assertThatThrownBy(() -> steps(
+                        first,
+                        call -> call.local("book", String.class, () -> {
+                            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                                @Override
+                                public void beforeCommit(boolean readOnly) {
+                                    throw new IllegalStateException("no commit");
+                                }
+                            });
+                            return first.act(key);
+                        })))
+                .hasMessage("no commit");
+        if (!isAtomic()) {
+            second.template.resolveAsNotRun(listed().get(0));
+        }
+
+        steps(second, call -> call.local("book", String.class, () -> second.act(key)));
+
+        assertThat(first.effects(key)).isOne();
+    }
+
+    @Test
     void aLocalStepIsRolledBackIfItsRecordHasGoneMeanwhile() {
         assertThatThrownBy(() -> steps(
                         first,
                         call -> call.local("book", String.class, () -> {
-                            inBackground(() -> second.context
-                                            .getBean(IdempotencyEngine.class)
-                                            .locate(request())
-                                            .orElseThrow()
-                                            .delete())
-                                    .join();
+                            inBackground(() -> record().delete()).join();
                             return first.act(key);
                         })))
                 .hasMessageContaining("lost its lease");
 
         assertThat(first.effects(key)).isZero();
+    }
+
+    @Test
+    void aProvidersAnswerIsRecordedOnceTheStoreIsBack() throws Exception {
+        try (Relay relay = new Relay();
+                RunningApplication cut = start(relay::route)) {
+            assertThatThrownBy(() -> steps(
+                            cut,
+                            call -> call.outsideOnce("charge", String.class, id -> {
+                                relay.cut();
+                                return charge(id);
+                            })))
+                    .isInstanceOf(IdempotencyStoreException.class);
+            relay.heal();
+            eventually().until(() -> listed().size() == 1);
+        }
+
+        assertThat(steps(second, this::payOnce)).isEqualTo("charge 1");
+    }
+
+    @Test
+    void aStepWhoseStartIsConfirmedOnlyAfterTheLeaseIsNeitherSentNorLeftUnknown() throws Exception {
+        try (Relay relay = new Relay();
+                RunningApplication slow = start(relay::route, "lockonce.idempotent.lease-time=1s")) {
+            CompletableFuture<String> late = stalled(slow, request(), call -> {
+                relay.stallRepliesOnce(() -> record().hasSteps());
+                return call.outsideOnce("charge", String.class, this::charge);
+            });
+            eventually().until(() -> listed().size() == 1);
+            relay.heal();
+
+            assertThatThrownBy(late::join).hasCauseInstanceOf(IdempotencyException.class);
+            assertThat(sent).isEmpty();
+            eventually().until(() -> listed().isEmpty());
+        }
+
+        assertThat(steps(second, this::payOnce)).isEqualTo("charge 1");
+    }
+
+    @Test
+    void aWriteThatComesLateOrFromAnEarlierOwnerChangesNoStep() {
+        IdempotencyRequest.Settings settings = request().settings();
+        RecordStore store = first.context
+                .getBean(RecordStoreRegistry.class)
+                .of(settings)
+                .recorder(settings, null, null)
+                .store();
+        RecordClaim claim = new RecordClaim(Sha256.of(key), "owner", "-", "-", Duration.ofMinutes(1), true);
+        CallProgress none =
+                new CallProgress(1, 0, "shop", key, null, new Caller(null, null), null, true, Duration.ZERO, List.of());
+        CallProgress begun =
+                none.with(new Step("charge", State.SENT_ONCE, 1, "")).after(none);
+        store.claim(claim);
+        assertThat(store.saveProgress(claim, begun)).isTrue();
+
+        assertThat(store.saveProgress(claim, none)).isFalse();
+        store.pause(claim.id(), claim.owner());
+        assertThat(store.saveProgress(claim, none.after(begun))).isFalse();
+
+        assertThat(store.find(claim.id()).flatMap(CallProgress::in)).contains(begun);
+    }
+
+    @Test
+    void anApplicationThatSharesTheStoreNeitherListsNorResolvesTheCall() {
+        UnfinishedCall stopped = leaveUnknown(request());
+
+        try (RunningApplication other = start(port -> port, "spring.application.name=warehouse")) {
+            assertThat(other.template.unknownOutcomes(null, Duration.ZERO, null, 100))
+                    .isEmpty();
+            assertThatThrownBy(() -> other.template.resolveAsNotRun(stopped)).isInstanceOf(IllegalStateException.class);
+        }
+    }
+
+    private RecordHandle record() {
+        return second.context.getBean(IdempotencyEngine.class).locate(request()).orElseThrow();
     }
 }

@@ -9,11 +9,14 @@ import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisSentinels;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.ReplicatedRedis;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -54,6 +57,51 @@ class ReplicatedRedisTest {
             assertThat(held.finish()).isEqualTo(run(second));
             finish.run();
             assertThat(run(first)).isEqualTo("held");
+        }
+
+        @Test
+        void unknownStepsAreListedFromEveryShardAndResolved() {
+            List<String> orders =
+                    IntStream.range(0, 20).mapToObj(i -> "order " + i).toList();
+            for (String order : orders) {
+                assertThatThrownBy(() -> charge(first, order, id -> {
+                            throw new IllegalStateException("timed out");
+                        }))
+                        .hasMessage("timed out");
+            }
+            assertThat(redis.primaries())
+                    .noneMatch(primary -> primary.call("KEYS *unfinished*").isEmpty());
+
+            List<UnfinishedCall> listed = second.template.unknownOutcomes("charge", Duration.ZERO, null, 100);
+            listed.forEach(call -> second.template.resolveAsDone(call, "paid " + call.key()));
+
+            assertThat(listed).extracting(UnfinishedCall::key).containsExactlyInAnyOrderElementsOf(orders);
+            assertThat(orders)
+                    .allMatch(order -> charge(first, order, id -> "again").equals("paid " + order));
+            assertThat(redis.primaries())
+                    .allMatch(primary -> primary.call("KEYS *unfinished*").isEmpty());
+        }
+
+        @Test
+        void aStepThatEndsWhileItsSlotMigratesIsRecordedAfterwards() {
+            AtomicReference<Runnable> finish = new AtomicReference<>();
+            assertThatThrownBy(() -> charge(first, key, id -> {
+                        finish.set(((RedisCluster) redis).beginMigration(recordOfRunningCall()));
+                        return "paid";
+                    }))
+                    .isInstanceOf(IdempotencyStoreException.class);
+
+            finish.get().run();
+
+            assertThat(charge(second, key, id -> "again")).isEqualTo("paid");
+        }
+
+        private String charge(
+                RunningApplication on, String order, IdempotentCall.OutsideWork<String, RuntimeException> provider) {
+            return on.template.execute(
+                    IdempotencyRequest.ofKey("charge", order),
+                    String.class,
+                    () -> IdempotentCall.current().outsideOnce("charge", String.class, provider));
         }
     }
 

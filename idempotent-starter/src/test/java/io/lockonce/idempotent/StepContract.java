@@ -3,6 +3,7 @@ package io.lockonce.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lockonce.support.transaction.TransactionTracker;
 import java.io.IOException;
@@ -18,87 +19,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.transaction.UnexpectedRollbackException;
 
 /** What holds for the steps of a call, on every store. */
-abstract class StepContract extends StoreFixture {
-
-    /** The outgoing keys that the provider has been sent. */
-    final List<String> sent = new CopyOnWriteArrayList<>();
-
-    sealed interface Charge {}
-
-    record Approved(String reference, Map<String, Object> details) implements Charge {}
-
-    static class Declined extends Exception {
-        private static final long serialVersionUID = 1;
-
-        final int code;
-
-        Declined(int code) {
-            super("The card was declined");
-            this.code = code;
-        }
-    }
-
-    @FunctionalInterface
-    interface Steps<T> {
-        T run(IdempotentCall call) throws Exception;
-    }
-
-    @Override
-    boolean transactional() {
-        return false;
-    }
-
-    @BeforeEach
-    void forgetTheProvidersCalls() {
-        sent.clear();
-    }
-
-    /** Each test has an operation of its own, so that it lists only its own calls. */
-    @Override
-    IdempotencyRequest request() {
-        return with(IdempotencyRequest.ofKey(key, "order 7")).payload(100);
-    }
-
-    String steps(RunningApplication on, IdempotencyRequest request, Steps<?> steps) throws Exception {
-        return on.template.execute(request, String.class, () -> String.valueOf(steps.run(IdempotentCall.current())));
-    }
-
-    String steps(RunningApplication on, Steps<?> steps) throws Exception {
-        return steps(on, request(), steps);
-    }
-
-    String charge(String outgoingKey) {
-        sent.add(outgoingKey);
-        return "charge " + sent.size();
-    }
-
-    String timeOut(String outgoingKey) throws IOException {
-        charge(outgoingKey);
-        throw new SocketTimeoutException();
-    }
-
-    List<UnfinishedCall> listed() {
-        return second.template.unknownOutcomes(key, Duration.ZERO, null, 100);
-    }
-
-    UnfinishedCall leaveUnknown(IdempotencyRequest request) {
-        assertThatThrownBy(() -> steps(first, request, call -> {
-                    call.local("reserve", () -> first.act(key));
-                    return call.outsideOnce("charge", String.class, this::timeOut);
-                }))
-                .isInstanceOf(SocketTimeoutException.class);
-        return listed().get(listed().size() - 1);
-    }
-
-    private String payOnce(IdempotentCall call) {
-        call.local("reserve", () -> second.act(key));
-        return call.outsideOnce("charge", String.class, this::charge);
-    }
+abstract class StepContract extends StepFixture {
 
     @Test
     void aRetryReplaysTheFinishedStepsAndGoesOn() throws Exception {
@@ -229,6 +157,105 @@ abstract class StepContract extends StoreFixture {
     }
 
     @Test
+    void aDecisionAboutAnEarlierTryIsRefused() {
+        UnfinishedCall firstTry = leaveUnknown(request());
+        first.template.resolveAsNotRun(firstTry);
+        leaveUnknown(request());
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> second.template.resolveAsNotRun(firstTry))
+                .withMessageContaining("List it again");
+
+        assertThatThrownBy(() -> steps(second, this::payOnce)).isInstanceOf(IdempotencyOutcomeUnknownException.class);
+        assertThat(sent).hasSize(2);
+        assertThat(second.template.unknownOutcomes(key, Duration.ZERO, firstTry.id(), 1))
+                .isEmpty();
+    }
+
+    @Test
+    void aStepIsNotResolvedWithAResultThatCannotBeStored() {
+        UnfinishedCall stopped = leaveUnknown(request());
+
+        assertThatThrownBy(() -> second.template.resolveAsDone(stopped, "x".repeat(2 << 20)))
+                .isInstanceOf(IllegalArgumentException.class);
+
+        assertThat(listed()).containsExactly(stopped);
+    }
+
+    @Test
+    void aCallThatCatchesTheRefusalOfAStepStaysListed() throws Exception {
+        IdempotencyRequest request = request().recordFor(Declined.class);
+        UnfinishedCall stopped = leaveUnknown(request);
+        Steps<String> pending = call -> {
+            assertThatThrownBy(() -> payOnce(call)).isInstanceOf(IdempotencyOutcomeUnknownException.class);
+            return "pending";
+        };
+
+        assertThat(steps(second, request, pending)).isEqualTo("pending");
+        assertThat(listed()).containsExactly(stopped);
+        assertThatThrownBy(() -> steps(second, request, call -> {
+                    pending.run(call);
+                    throw new Declined(0);
+                }))
+                .isInstanceOf(Declined.class);
+        assertThat(listed()).containsExactly(stopped);
+
+        second.template.resolveAsDone(stopped, "paid");
+        assertThat(steps(second, request, this::payOnce)).isEqualTo("paid");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aCallThatCatchesItsOwnTimeoutIsCompletedWithAWarning(CapturedOutput log) throws Exception {
+        steps(first, call -> catchThrowable(() -> call.outsideOnce("text", String.class, this::timeOut)));
+
+        assertThat(second.template.lookUp(request())).isEqualTo(KeyState.COMPLETED);
+        eventually().until(() -> log.getAll().contains("although the outcome of its step \"text\" is unknown"));
+    }
+
+    @Test
+    void aStepWhoseExceptionCannotBeStoredIsNeverReplayedAsASuccess() {
+        IdempotencyRequest request = request().recordFor(Declined.class);
+        Steps<String> pay = call -> {
+            try {
+                call.local("reserve", () -> {
+                    throw new DeclinedWithAStream();
+                });
+            } catch (Declined e) {
+                throw new IOException("could not tell the customer");
+            }
+            return call.outside("charge", String.class, this::charge);
+        };
+        assertThatThrownBy(() -> steps(first, request, pay)).isInstanceOf(IOException.class);
+
+        assertThatThrownBy(() -> steps(second, request, pay)).isInstanceOf(IdempotencyOutcomeUnknownException.class);
+
+        assertThat(sent).isEmpty();
+    }
+
+    @Test
+    void aRequestThatFollowsASlowLookUpCountsAsBegunAfterIt() throws Exception {
+        leaveUnknown(request());
+        AtomicReference<Instant> lookedUp = new AtomicReference<>();
+        assertThatThrownBy(() -> steps(
+                        first,
+                        call -> call.outsideOnce("charge", String.class, this::timeOut, (id, began) -> {
+                            lookedUp.set(Instant.now());
+                            eventually()
+                                    .until(() ->
+                                            Instant.now().isAfter(lookedUp.get().plusMillis(2)));
+                            return Optional.empty();
+                        })))
+                .isInstanceOf(SocketTimeoutException.class);
+
+        String began = steps(
+                second,
+                call -> call.outsideOnce("charge", String.class, this::charge, (id, at) -> Optional.of(at.toString())));
+
+        assertThat(Instant.parse(began)).isAfter(lookedUp.get());
+    }
+
+    @Test
     void aLookUpSettlesAnUnknownOutcome() throws Exception {
         Instant before = Instant.now().minusMillis(1);
         leaveUnknown(request());
@@ -334,7 +361,8 @@ abstract class StepContract extends StoreFixture {
         };
         assertThatThrownBy(() -> steps(first, failsAfterwards)).isInstanceOf(IOException.class);
         assertThatThrownBy(() -> steps(second, failsAfterwards))
-                .isInstanceOf(IdempotencyResultUnavailableException.class);
+                .isInstanceOf(IdempotencyOutcomeUnknownException.class)
+                .hasMessageContaining("too large");
         assertThat(sent).hasSize(1);
     }
 

@@ -1,12 +1,16 @@
 package io.lockonce.integrations;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import com.zaxxer.hikari.HikariDataSource;
 import io.lockonce.idempotent.Idempotent;
+import io.lockonce.idempotent.IdempotentCall;
+import jakarta.persistence.EntityManager;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.slf4j.LoggerFactory;
@@ -46,6 +50,49 @@ class OpenInViewTest {
         int pay() {
             transaction.executeWithoutResult(status -> {});
             return pool.getHikariPoolMXBean().getActiveConnections();
+        }
+    }
+
+    @RestController
+    static class Steps {
+
+        private final EntityManager entities;
+        private final HikariDataSource pool;
+
+        Steps(EntityManager entities, HikariDataSource pool) {
+            this.entities = entities;
+            this.pool = pool;
+        }
+
+        /** Returns how many connections each outside step has found held. */
+        @PostMapping("/pay")
+        @Idempotent(name = "pay", transactional = false, anonymous = true)
+        String pay() {
+            IdempotentCall call = IdempotentCall.current();
+            call.local("reserve", this::query);
+            String afterCommit = call.outside("charge", String.class, key -> held());
+            catchThrowable(() -> call.local("book", () -> {
+                query();
+                throw new IllegalStateException("sold out");
+            }));
+            String afterRollback = call.outside("refund", String.class, key -> held());
+            call.local("release", this::query);
+            return afterCommit + " " + afterRollback;
+        }
+
+        private void query() {
+            entities.createNativeQuery("SELECT 1").getSingleResult();
+        }
+
+        private String held() {
+            return String.valueOf(pool.getHikariPoolMXBean().getActiveConnections());
+        }
+    }
+
+    @Test
+    void aLocalStepGivesItsConnectionBack() {
+        try (App app = App.of(Steps.class).with(Library.MVC, Library.JPA).start()) {
+            assertThat(app.post("/pay", "{}", "Idempotency-Key", "k").body()).isEqualTo("0 0");
         }
     }
 

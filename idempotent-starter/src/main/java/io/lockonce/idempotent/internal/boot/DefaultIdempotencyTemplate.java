@@ -123,6 +123,10 @@ record DefaultIdempotencyTemplate(
     @Override
     public void resolveAsDone(UnfinishedCall call, @Nullable Object result) {
         String text = results.resolved(IdempotencyRequest.ofSubmit(call.operation(), null), result);
+        if (call.unknownStep() != null && !results.hasResult(text)) {
+            throw new IllegalArgumentException(
+                    "The result is too large or cannot be stored, so no retry could go on from it. The log says why.");
+        }
         stores.unknownOutcomes().complete(call.id(), call.unknownStep(), text, BY_THE_APPLICATION);
     }
 

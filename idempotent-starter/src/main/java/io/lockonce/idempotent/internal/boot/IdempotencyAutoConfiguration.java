@@ -37,7 +37,6 @@ import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitializat
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
-import org.springframework.util.StringUtils;
 
 /**
  * Sets up the idempotency annotations and an {@link IdempotencyTemplate}. An application's own {@link CallerResolver}
@@ -78,7 +77,7 @@ public final class IdempotencyAutoConfiguration {
                 jdbc,
                 plans,
                 results,
-                StringUtils.hasText(environment.getProperty(APPLICATION))));
+                environment.getProperty(APPLICATION, "")));
     }
 
     @Bean

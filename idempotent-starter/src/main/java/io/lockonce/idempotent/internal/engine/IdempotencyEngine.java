@@ -176,7 +176,7 @@ public final class IdempotencyEngine {
     }
 
     /** Describes the call for an operator. A token and a session's id are secrets. */
-    private static CallProgress progress(IdempotencyRequest request, Identity user, Duration retention) {
+    private CallProgress progress(IdempotencyRequest request, Identity user, Duration retention) {
         Settings asked = request.settings();
         Caller scope = user.scope();
         boolean keyed = asked.strategy() == Strategy.KEY || asked.strategy() == Strategy.CLIENT_KEY;
@@ -184,6 +184,7 @@ public final class IdempotencyEngine {
         return new CallProgress(
                 System.currentTimeMillis(),
                 0,
+                defaults.application(),
                 asked.name(),
                 keyed ? asked.key() : null,
                 session ? new Caller(scope.tenant(), null) : scope,

@@ -11,6 +11,7 @@ import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.idempotent.thread.CurrentCall;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
@@ -60,9 +61,11 @@ record LeaseRecorder(
             noted.set(true);
             deferred.set(PendingCompletions.defer(lease));
         };
+        Predicate<@Nullable Object> isFailure =
+                result -> lease.isCutShort() || call.isFailure().test(result);
         CallResult callResult;
         try {
-            callResult = WorkRunner.run(transaction, call.work(), call.isFailure(), record, () -> {});
+            callResult = WorkRunner.run(transaction, call.work(), isFailure, record, () -> {});
         } catch (RuntimeException | Error e) {
             if (!deferred.get()) {
                 lease.failed(!call.work().hasBegun());
@@ -73,7 +76,9 @@ record LeaseRecorder(
             if (!transaction.exists() && call.work().hasBegun()) {
                 PendingCompletions.forbidCommit(call.request());
             }
-            if (call.work().hasBegun() && ListedExceptions.isRecorded(call.request(), callResult.thrown())) {
+            if (call.work().hasBegun()
+                    && !lease.isCutShort()
+                    && ListedExceptions.isRecorded(call.request(), callResult.thrown())) {
                 // It does not wait for a caller's transaction, which this exception is about to roll back.
                 lease.returned(call.encode().apply(callResult, lease.store()), call.retention());
                 lease.committed();

@@ -44,7 +44,7 @@ public final class RecordStoreRegistry implements AutoCloseable {
     private final Lock opening = new ReentrantLock();
 
     private volatile boolean starting = true;
-    private final boolean applicationHasName;
+    private final String application;
     private volatile boolean needsName;
 
     /** During start-up, a store that has failed is not tried again for each of its annotations. */
@@ -56,8 +56,8 @@ public final class RecordStoreRegistry implements AutoCloseable {
             JdbcStoreProvider jdbc,
             TransactionPlans plans,
             ResultFormats results,
-            boolean applicationHasName) {
-        this.applicationHasName = applicationHasName;
+            String application) {
+        this.application = application;
         this.choice = choice;
         this.jdbc = jdbc;
         databases = new DatabaseStores(jdbc, plans, this::manage);
@@ -90,7 +90,7 @@ public final class RecordStoreRegistry implements AutoCloseable {
 
     OperationStore of(String operation, @Nullable String store) {
         RecordStoreProvider provider = choice.of(operation, store);
-        if (!applicationHasName && !isInMemory(provider)) {
+        if (application.isBlank() && !isInMemory(provider)) {
             throw noName();
         }
         if (starting) {
@@ -107,7 +107,7 @@ public final class RecordStoreRegistry implements AutoCloseable {
 
     /** Throws a {@link SetupException} if a store that was asked for needs the name that the application lacks. */
     public void requireName() {
-        if (needsName && !applicationHasName) {
+        if (needsName && application.isBlank()) {
             throw noName();
         }
     }
@@ -129,7 +129,7 @@ public final class RecordStoreRegistry implements AutoCloseable {
     /** Returns the unknown outcomes of all open stores. */
     public UnknownOutcomes unknownOutcomes() {
         return new UnknownOutcomes(
-                () -> opened.stream().map(LeaseManager::store).toList());
+                application, () -> opened.stream().map(LeaseManager::store).toList());
     }
 
     /** Counts the calls that have lost their lease or their record while they ran. */

@@ -7,6 +7,7 @@ import io.lockonce.idempotent.internal.store.ClaimOutcome;
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
+import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,10 +28,11 @@ final class RecordedExceptions {
     }
 
     /** Returns the record of an earlier call's exception. Ask while the call's own record is claimed. */
-    static Optional<StoredRecord> find(PreparedCall call, RecordStore store) {
+    static Optional<StoredRecord> find(PreparedCall call, JdbcRecordStore store, boolean callersTransaction) {
         return call.request().settings().recordFor().isEmpty()
                 ? Optional.empty()
-                : store.findAsCaller(idFor(call.claim().id())).filter(found -> found.state() == KeyState.COMPLETED);
+                : store.findInTransaction(idFor(call.claim().id()), callersTransaction)
+                        .filter(found -> found.state() == KeyState.COMPLETED);
     }
 
     /** Writes the record on a connection of its own. If that fails, the call is left as any other failed call. */

@@ -37,7 +37,7 @@ record TransactionRecorder(JdbcRecordStore store, TransactionPlan plan) implemen
                 outcome = outcome instanceof ClaimOutcome.Claimed ? outcome : new ClaimOutcome.Busy();
             }
             StoredRecord thrown = outcome instanceof ClaimOutcome.Claimed
-                    ? RecordedExceptions.find(call, store).orElse(null)
+                    ? RecordedExceptions.find(call, store, !transaction.isNew()).orElse(null)
                     : null;
             if (thrown != null) {
                 store.releaseInTransaction(call.claim());
@@ -66,7 +66,7 @@ record TransactionRecorder(JdbcRecordStore store, TransactionPlan plan) implemen
 
     private static IdempotentCall refuseSteps(PreparedCall call) {
         throw new IllegalStateException(call.request() + " runs in one transaction, so it cannot have steps. Set"
-                + " transactional = false on it, and put each of its writes in a local step.");
+                + " transactional = false on it, remove any @Transactional, and put each write in a local step.");
     }
 
     private void recordIfListed(PreparedCall call, CallTransaction transaction, Throwable thrown) {

@@ -13,11 +13,13 @@ import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.internal.BackgroundLogger;
+import io.lockonce.internal.Keys;
 import io.lockonce.internal.Lease;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -47,6 +49,11 @@ public final class LeasedCall {
     /** Whether a write of progress may or may not have taken effect, so that this call no longer knows its steps. */
     private volatile boolean progressInDoubt;
 
+    /** What is true of the steps if that write was made outside a transaction. It is recorded when the call ends. */
+    private volatile @Nullable CallProgress correction;
+
+    private volatile Optional<CallProgress.Step> blockingStep = Optional.empty();
+    private volatile boolean cutShort;
     private int refusals;
 
     LeasedCall(LeaseManager manager, RecordClaim claim, IdempotencyRequest request) {
@@ -60,6 +67,10 @@ public final class LeasedCall {
     public void returned(String result, Duration retention) {
         this.result = result;
         this.retention = retention;
+        blockingStep.ifPresent(step -> log.warn(
+                "{} is complete, although the outcome of its step {} is unknown. It will not be listed.",
+                request,
+                Keys.quote(step.name())));
         move(Event.RETURNED);
     }
 
@@ -88,10 +99,30 @@ public final class LeasedCall {
         if (claim.replaces().isEmpty()) {
             return Optional.empty();
         }
-        // Read only now: until the takeover, the last owner could still write.
-        return CallProgress.in(store.find(id())
-                .filter(record -> record.owner().equals(claim.owner()))
-                .orElseThrow(this::lost));
+        try {
+            // Read only now: until the takeover, the last owner could still write.
+            Optional<CallProgress> earlier = CallProgress.in(store.find(id())
+                    .filter(record -> record.owner().equals(claim.owner()))
+                    .orElseThrow(this::lost));
+            blockingStep = earlier.flatMap(CallProgress::blockingStep);
+            return earlier;
+        } catch (RuntimeException e) {
+            cutShort();
+            throw e;
+        }
+    }
+
+    /** Notes that Lockonce has refused a step. */
+    public void cutShort() {
+        cutShort = true;
+    }
+
+    /**
+     * Tells whether a step was refused or could not be recorded. Whatever the work has made of that, it is not the
+     * call's outcome, and completing the call would delete the steps that a retry needs.
+     */
+    public boolean isCutShort() {
+        return cutShort || progressInDoubt;
     }
 
     /** Throws unless the call is still running under its lease, and knows what it has recorded. */
@@ -100,6 +131,7 @@ public final class LeasedCall {
             throw new IllegalStateException(request + " has ended, and can run no more steps.");
         }
         if (!isHeld()) {
+            cutShort();
             throw lost();
         }
         if (progressInDoubt) {
@@ -108,20 +140,32 @@ public final class LeasedCall {
         }
     }
 
-    /** Records the progress, or throws. */
+    /** Records what has happened, or throws. If the store has failed, it is recorded once the store is back. */
     public void saveProgress(CallProgress progress) {
-        writeProgress(() -> store.saveProgress(claim, progress));
-        progressCommitted();
+        writeProgress(() -> store.saveProgress(claim, progress), progress);
+        saved(progress);
+    }
+
+    /**
+     * Records that a step is about to take effect. It returns only while the lease holds: after a slow reply, another
+     * call may have settled the step already.
+     *
+     * @param withoutIt is recorded in its place if this throws, since the step then does not take effect
+     */
+    public void saveIntent(CallProgress intent, CallProgress withoutIt) {
+        writeProgress(() -> store.saveProgress(claim, intent) && isHeld(), withoutIt.after(intent));
+        saved(intent);
     }
 
     /** On the JDBC store, writes the progress in the thread's transaction. Call {@link #progressCommitted} after it. */
-    public void saveProgressInTransaction(CallProgress progress) {
-        writeProgress(() -> ((JdbcRecordStore) store).saveProgressInTransaction(claim, progress));
+    public void saveProgressInTransaction(DataSource source, CallProgress progress) {
+        writeProgress(() -> ((JdbcRecordStore) store).saveProgressInTransaction(source, claim, progress), null);
     }
 
     /** Notes that the last write of progress has taken effect. */
     public void progressCommitted() {
         progressInDoubt = false;
+        correction = null;
     }
 
     /** Returns the record's id. */
@@ -189,7 +233,7 @@ public final class LeasedCall {
         manager.moved(this);
         switch (next) {
             case COMPLETING -> writeNowOrLater(this::complete, this::completeAgain);
-            case RELEASING -> writeNowOrLater(this::release, this::release);
+            case RELEASING -> writeNowOrLater(this::release, this::releaseAgain);
             case LAPSING -> writeNowOrLater(this::lapse, this::lapse);
             // Not now: the store has just failed, and the caller should not wait for it again.
             case WITHDRAWING -> writeLater(this::withdraw);
@@ -234,10 +278,7 @@ public final class LeasedCall {
         try {
             complete();
         } catch (RuntimeException e) {
-            int before = refusals;
-            refusals = 0;
-            refusals = store.setLease(claim) ? before + 1 : 0;
-            if (refusals < REFUSALS) {
+            if (!refusesOnlyThisWrite()) {
                 throw e;
             }
             log.error("The store refuses the result of {}; duplicates will get an error", request, e);
@@ -246,8 +287,21 @@ public final class LeasedCall {
         }
     }
 
-    private void writeProgress(BooleanSupplier write) {
+    private boolean refusesOnlyThisWrite() {
+        int before = refusals;
+        refusals = 0;
+        refusals = store.setLease(claim) ? before + 1 : 0;
+        return refusals >= REFUSALS;
+    }
+
+    private void saved(CallProgress progress) {
+        blockingStep = progress.blockingStep();
+        progressCommitted();
+    }
+
+    private void writeProgress(BooleanSupplier write, @Nullable CallProgress ifItFails) {
         requireWritable();
+        correction = ifItFails;
         savedProgress = true;
         progressInDoubt = true;
         if (!write.getAsBoolean()) {
@@ -256,7 +310,23 @@ public final class LeasedCall {
         }
     }
 
+    private void releaseAgain() {
+        try {
+            release();
+        } catch (RuntimeException e) {
+            if (correction == null || !refusesOnlyThisWrite()) {
+                throw e;
+            }
+            correction = null;
+            release();
+        }
+    }
+
     private void release() {
+        CallProgress known = correction;
+        if (known != null && store.saveProgress(claim, known)) {
+            progressCommitted();
+        }
         if (progressInDoubt) {
             store.pause(id(), claim.owner());
         } else if (savedProgress || !claim.replaces().isEmpty()) {

@@ -68,7 +68,7 @@ final class OperationsConfiguration {
                 @Qualifier(IdempotencyAdviceConfiguration.USAGE) StarterUsage usage) {
             UnknownOutcomeGauges unknown = new UnknownOutcomeGauges(() -> stores(beans)
                     .map(RecordStoreRegistry::unknownOutcomes)
-                    .orElseGet(() -> new UnknownOutcomes(List::of)));
+                    .orElseGet(() -> new UnknownOutcomes("", List::of)));
             return registry -> usage.whenInUse(() -> {
                 counter("lockonce.idempotent.leases.lost", beans, RecordStoreRegistry::leasesLost)
                         .description("Calls that lost their lease or their record while they ran")

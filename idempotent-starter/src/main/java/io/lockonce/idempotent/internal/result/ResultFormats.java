@@ -2,6 +2,7 @@ package io.lockonce.idempotent.internal.result;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyResultUnavailableException;
 import io.lockonce.idempotent.ResultCodec;
@@ -198,8 +199,19 @@ public final class ResultFormats {
         return decode(request, request, format, text);
     }
 
-    /** As the other {@code decode}. The errors name {@code subject}, such as one of the request's steps. */
-    public @Nullable Object decode(IdempotencyRequest request, Object subject, ResultFormat format, String text) {
+    /** As {@link #decode}, for a step. Its error must not tell a client that the call is complete. */
+    public @Nullable Object decodeStep(IdempotencyRequest request, String step, ResultFormat format, String text) {
+        try {
+            return decode(request, step, format, text);
+        } catch (IdempotencyResultUnavailableException e) {
+            IdempotencyOutcomeUnknownException stuck =
+                    new IdempotencyOutcomeUnknownException(e.getMessage() + " So the call cannot go on.");
+            stuck.addSuppressed(e);
+            throw stuck;
+        }
+    }
+
+    private @Nullable Object decode(IdempotencyRequest request, Object subject, ResultFormat format, String text) {
         String why;
         Throwable cause = null;
         try {

@@ -18,8 +18,10 @@ import io.lockonce.idempotent.internal.store.CallProgress.State;
 import io.lockonce.idempotent.internal.store.CallProgress.Step;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.internal.Keys;
+import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Instant;
 import java.util.HashSet;
@@ -54,10 +56,10 @@ public final class CallSteps implements IdempotentCall {
     private volatile @Nullable Throwable harmless;
 
     /** The step that runs now. */
-    private record Running<T>(String name, Class<T> type, ResultFormat format, long began) {
+    private record Running<T>(String name, Class<T> type, ResultFormat format) {
 
         Step as(State state, String result) {
-            return new Step(name, state, began, result);
+            return new Step(name, state, System.currentTimeMillis(), result);
         }
     }
 
@@ -105,7 +107,15 @@ public final class CallSteps implements IdempotentCall {
     public <T, E extends Throwable> T local(String name, Class<T> resultType, IdempotentWork<T, E> work) throws E {
         return this.<T, E>step(name, resultType, work, (step, earlier) -> {
             requireUnblocked(earlier);
-            return inTransaction(step, work);
+            // An open-in-view session would keep the step's connection during the outside steps.
+            boolean connected = OrmSessions.holdConnection();
+            try {
+                return inTransaction(step, work);
+            } finally {
+                if (!connected) {
+                    OrmSessions.releaseConnections();
+                }
+            }
         });
     }
 
@@ -131,7 +141,7 @@ public final class CallSteps implements IdempotentCall {
     public <T, E extends Throwable> T outsideOnce(String name, Class<T> resultType, OutsideWork<T, E> work) throws E {
         return this.<T, E>step(name, resultType, work, (step, earlier) -> {
             if (earlier != null) {
-                throw unknown(earlier);
+                throw refuseUnknown(earlier);
             }
             return send(step, State.SENT_ONCE, work);
         });
@@ -168,8 +178,7 @@ public final class CallSteps implements IdempotentCall {
             requireAllowed(name);
             harmless = null;
             Step earlier = progress.step(name).orElse(null);
-            Running<T> step = new Running<>(
-                    name, type, results.formatOfStep(name, type, work.getClass()), System.currentTimeMillis());
+            Running<T> step = new Running<>(name, type, results.formatOfStep(name, type, work.getClass()));
             T result = earlier != null && earlier.state() == State.FINISHED
                     ? this.<T, E>replay(step, earlier)
                     : runAndRecord(step, earlier, runner);
@@ -198,7 +207,7 @@ public final class CallSteps implements IdempotentCall {
 
     private void requireUnblocked(@Nullable Step earlier) {
         if (earlier != null && earlier.blocks()) {
-            throw unknown(earlier);
+            throw refuseUnknown(earlier);
         }
     }
 
@@ -211,7 +220,9 @@ public final class CallSteps implements IdempotentCall {
             boolean committing = progress.step(step.name)
                     .filter(now -> now.state() == State.COMMITTING)
                     .isPresent();
-            if (ListedExceptions.isRecorded(request, thrown) && !committing && !isHarmless(thrown)) {
+            if (committing) {
+                lease.cutShort();
+            } else if (ListedExceptions.isRecorded(request, thrown) && !isHarmless(thrown)) {
                 Step ended = step.as(State.FINISHED, results.encodeThrown(request, thrown));
                 saveDespite(thrown, limited(step, progress.with(ended)));
             }
@@ -221,10 +232,17 @@ public final class CallSteps implements IdempotentCall {
 
     @SuppressWarnings({"unchecked", "NullAway"}) // It is what the work has returned or thrown, null included.
     private <T, E extends Throwable> T replay(Running<T> step, Step finished) throws E {
-        if (ClassUtils.isVoidType(step.type) && !results.hasResult(finished.result())) {
+        // Any other missing result may have been an exception.
+        if (ClassUtils.isVoidType(step.type) && finished.result().equals(results.resolvedByOperator(null))) {
             return null;
         }
-        Object result = results.decode(request, describe(step.name), step.format, finished.result());
+        Object result;
+        try {
+            result = results.decodeStep(request, describe(step.name), step.format, finished.result());
+        } catch (IdempotencyOutcomeUnknownException unreadable) {
+            lease.cutShort();
+            throw unreadable;
+        }
         if (result instanceof ResultFormats.Thrown recorded) {
             throw (E) recorded.exception();
         }
@@ -234,7 +252,7 @@ public final class CallSteps implements IdempotentCall {
     /** Records the step as {@code before}, unless that is null, and calls the provider. */
     private <T, E extends Throwable> T send(Running<T> step, @Nullable State before, OutsideWork<T, E> work) throws E {
         if (before != null) {
-            save(progress.with(step.as(before, "")));
+            saveIntent(step, before);
         }
         T result;
         try {
@@ -259,7 +277,8 @@ public final class CallSteps implements IdempotentCall {
 
     /** The provider has acted, so the step is finished even if its result cannot be kept. */
     private <T> T finish(Running<T> step, T result) {
-        save(limited(step, finished(step, result)));
+        CallProgress next = finished(step, result);
+        save(result == null ? next : limited(step, next));
         return result;
     }
 
@@ -268,10 +287,12 @@ public final class CallSteps implements IdempotentCall {
     }
 
     private <T, E extends Throwable> T inTransaction(Running<T> step, IdempotentWork<T, E> work) throws E {
+        ManagedDatabase database = plan.get().database();
+        boolean atomic =
+                lease.store() instanceof JdbcRecordStore jdbc && (!database.isRouted() || jdbc.isIn(database.target()));
         CallTransaction transaction = plan.get().begin();
         T result;
         CallProgress next;
-        boolean atomic = lease.store() instanceof JdbcRecordStore;
         try {
             result = run(transaction, work);
             if (transaction.isRollbackOnly()) {
@@ -287,9 +308,9 @@ public final class CallSteps implements IdempotentCall {
                 throw misuse(step.name, "has a result that is too large or cannot be stored. Return an id instead.");
             }
             if (atomic) {
-                lease.saveProgressInTransaction(next);
+                lease.saveProgressInTransaction(database.source(), next);
             } else {
-                save(progress.with(step.as(State.COMMITTING, "")));
+                saveIntent(step, State.COMMITTING);
             }
         } catch (Throwable thrown) {
             transaction.rollBack(thrown);
@@ -308,7 +329,7 @@ public final class CallSteps implements IdempotentCall {
     @SuppressWarnings({"unchecked", "NullAway"}) // The result and any checked exception are the work's own.
     private static <T, E extends Throwable> T run(CallTransaction transaction, IdempotentWork<T, E> work) throws E {
         try {
-            return (T) transaction.run(work::run);
+            return (T) transaction.runStep(work::run);
         } catch (Throwable thrown) {
             throw (E) thrown;
         }
@@ -332,11 +353,18 @@ public final class CallSteps implements IdempotentCall {
         progress = saved;
     }
 
+    private void saveIntent(Running<?> step, State state) {
+        CallProgress intent = progress.with(step.as(state, "")).after(progress);
+        lease.saveIntent(intent, progress);
+        progress = intent;
+    }
+
     private String outgoingKey(Running<?> step) {
         return outgoingKey(lease.id(), lease.fingerprint(), step.name);
     }
 
-    private IdempotencyOutcomeUnknownException unknown(Step step) {
+    private IdempotencyOutcomeUnknownException refuseUnknown(Step step) {
+        lease.cutShort();
         return new IdempotencyOutcomeUnknownException(describe(step.name())
                 + " began earlier, and may or may not have taken effect. It is refused until somebody resolves it.");
     }

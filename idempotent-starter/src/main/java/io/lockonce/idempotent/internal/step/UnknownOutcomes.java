@@ -32,16 +32,25 @@ public final class UnknownOutcomes {
     public static final int MAX_PAGE = 1_000;
 
     private static final Logger log = LoggerFactory.getLogger(UnknownOutcomes.class);
-    private static final Pattern ID = Pattern.compile("\\d{" + CallProgress.TIME_DIGITS + "}[0-9a-f]{64}");
     private static final Duration LEASE = Duration.ofSeconds(30);
 
+    /**
+     * An id is the call's place in the list, which is its time and its record's id, and then its revision. So a
+     * decision about one try of a step cannot be applied to a later try.
+     */
+    private static final Pattern ID = Pattern.compile("\\d{" + CallProgress.TIME_DIGITS + "}[0-9a-f]{64}\\d{1,9}");
+
+    private static final int PLACE_LENGTH = CallProgress.TIME_DIGITS + 64;
+
+    private final String application;
     private final Supplier<List<RecordStore>> stores;
 
     /** A stopped call, as it was read. */
     private record Found(String id, RecordStore store, StoredRecord record, CallProgress progress) {}
 
-    /** Looks in all stores that the supplier gives at the time. */
-    public UnknownOutcomes(Supplier<List<RecordStore>> stores) {
+    /** Looks for the application's calls, in all stores that the supplier gives at the time. */
+    public UnknownOutcomes(String application, Supplier<List<RecordStore>> stores) {
+        this.application = application;
         this.stores = stores;
     }
 
@@ -54,7 +63,7 @@ public final class UnknownOutcomes {
         NavigableMap<String, RecordStore> ids = new TreeMap<>();
         stores.get().forEach(store -> store.listProgress().forEach(id -> ids.put(id, store)));
         Instant now = Instant.now();
-        return (after == null ? ids : ids.tailMap(requireId(after), false))
+        return (after == null ? ids : ids.tailMap(placeOf(after), false))
                 .entrySet().stream()
                         .takeWhile(each -> olderThan.isZero()
                                 || Duration.between(began(each.getKey()), now).compareTo(olderThan) >= 0)
@@ -71,7 +80,7 @@ public final class UnknownOutcomes {
      *
      * @param result the text to store
      * @param by who asks for it, for the log
-     * @throws IllegalStateException if the call is not listed, or that step is not its unknown one
+     * @throws IllegalStateException if the call is not listed under that id, or that step is not its unknown one
      */
     public void complete(String id, @Nullable String step, String result, String by) {
         Found found = require(id, step, "has taken effect", by);
@@ -113,12 +122,15 @@ public final class UnknownOutcomes {
     }
 
     private Found require(String id, @Nullable String step, String decision, String by) {
-        requireId(id);
+        String place = placeOf(id);
         Found found = stores.get().stream()
-                .flatMap(store -> read(store, id).stream())
+                .flatMap(store -> read(store, place).stream())
                 .findFirst()
                 .orElseThrow(() -> new IllegalStateException(
                         "The call " + id + " has no unknown outcome now. It is running, has finished or has expired."));
+        if (!found.id.equals(id)) {
+            throw changed(found);
+        }
         if (step != null && !step.equals(describe(found).unknownStep())) {
             throw new IllegalStateException(name(found) + " has no unknown step " + Keys.quote(step) + " now.");
         }
@@ -155,11 +167,13 @@ public final class UnknownOutcomes {
         }
     }
 
-    private static Optional<Found> read(RecordStore store, String id) {
-        return store.find(recordId(id))
+    private Optional<Found> read(RecordStore store, String place) {
+        return store.find(recordId(place))
                 .filter(record -> record.state() == KeyState.OUTCOME_UNKNOWN)
-                .flatMap(record -> CallProgress.in(record).map(progress -> new Found(id, store, record, progress)))
-                .filter(found -> found.progress.began() == began(id).toEpochMilli());
+                .flatMap(record -> CallProgress.in(record)
+                        .map(progress -> new Found(place + progress.revision(), store, record, progress)))
+                .filter(found -> found.progress.application().equals(application)
+                        && found.progress.began() == began(place).toEpochMilli());
     }
 
     private static UnfinishedCall describe(Found found) {
@@ -193,9 +207,9 @@ public final class UnknownOutcomes {
         return new IllegalStateException(name(found) + " has changed meanwhile. List it again.");
     }
 
-    private static String requireId(String id) {
+    private static String placeOf(String id) {
         Assert.isTrue(ID.matcher(id).matches(), () -> Keys.quote(id) + " is not the id of a listed call.");
-        return id;
+        return id.substring(0, PLACE_LENGTH);
     }
 
     private static Instant began(String id) {
@@ -203,6 +217,6 @@ public final class UnknownOutcomes {
     }
 
     private static String recordId(String id) {
-        return id.substring(CallProgress.TIME_DIGITS);
+        return id.substring(CallProgress.TIME_DIGITS, PLACE_LENGTH);
     }
 }

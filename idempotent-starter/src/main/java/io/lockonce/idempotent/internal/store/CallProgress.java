@@ -9,7 +9,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,12 +18,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param began milliseconds since 1970
  * @param revision rises with each write, so that a store can ignore one that arrives after a later one
+ * @param application tells apart the applications that share a store
  * @param rerun false under {@code REJECT}
  * @param retention how long the record is to be kept once it is complete
  */
 public record CallProgress(
         long began,
         int revision,
+        String application,
         String operation,
         @Nullable String key,
         Caller caller,
@@ -81,9 +82,14 @@ public record CallProgress(
 
     /** Returns a step that has not finished, one that blocks if there is any. */
     public Optional<Step> unknownStep() {
-        return Stream.concat(
-                        steps.stream().filter(Step::blocks), steps.stream().filter(step -> step.state == State.SENT))
-                .findFirst();
+        return blockingStep()
+                .or(() ->
+                        steps.stream().filter(step -> step.state == State.SENT).findFirst());
+    }
+
+    /** Returns the first step that {@linkplain Step#blocks blocks}. */
+    public Optional<Step> blockingStep() {
+        return steps.stream().filter(Step::blocks).findFirst();
     }
 
     /** Returns a copy that has this step, in place of any other with its name. */
@@ -101,12 +107,21 @@ public record CallProgress(
     /** Returns a copy to write over the earlier progress of the same record. */
     public CallProgress after(CallProgress earlier) {
         return new CallProgress(
-                earlier.began, earlier.revision + 1, operation, key, caller, consumerGroup, rerun, retention, steps);
+                earlier.began,
+                earlier.revision + 1,
+                application,
+                operation,
+                key,
+                caller,
+                consumerGroup,
+                rerun,
+                retention,
+                steps);
     }
 
     /** Tells whether the call must not run again by itself. */
     public boolean blocks() {
-        return !rerun || steps.stream().anyMatch(Step::blocks);
+        return !rerun || blockingStep().isPresent();
     }
 
     /** Returns how long to keep the claim's record from now on. One that blocks its key must never expire. */
@@ -117,6 +132,7 @@ public record CallProgress(
     /** Returns the text to store. */
     public String text() {
         List<@Nullable String> fields = new ArrayList<>(Arrays.asList(
+                application,
                 operation,
                 key,
                 caller.tenant(),
@@ -143,6 +159,7 @@ public record CallProgress(
     private static CallProgress parse(String text) {
         Iterator<@Nullable String> fields =
                 TextFields.split(text.substring(VERSION_DIGITS)).iterator();
+        String application = next(fields);
         String operation = next(fields);
         String key = fields.next();
         Caller caller = new Caller(fields.next(), fields.next());
@@ -156,6 +173,7 @@ public record CallProgress(
         return new CallProgress(
                 Long.parseLong(text, 0, TIME_DIGITS, 10),
                 Integer.parseInt(text, TIME_DIGITS, VERSION_DIGITS, 10),
+                application,
                 operation,
                 key,
                 caller,
@@ -177,6 +195,15 @@ public record CallProgress(
 
     private CallProgress withSteps(List<Step> changed) {
         return new CallProgress(
-                began, revision, operation, key, caller, consumerGroup, rerun, retention, List.copyOf(changed));
+                began,
+                revision,
+                application,
+                operation,
+                key,
+                caller,
+                consumerGroup,
+                rerun,
+                retention,
+                List.copyOf(changed));
     }
 }

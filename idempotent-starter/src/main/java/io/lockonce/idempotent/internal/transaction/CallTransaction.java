@@ -72,8 +72,17 @@ public final class CallTransaction {
      * @throws IllegalTransactionStateException afterwards, if the work asked for stricter isolation than it got
      */
     public @Nullable Object run(Body work) throws Throwable {
+        return run(work, TransactionRefusals.OF_A_CALL);
+    }
+
+    /** As {@link #run}, for a local step. */
+    public @Nullable Object runStep(Body work) throws Throwable {
+        return run(work, TransactionRefusals.OF_A_STEP);
+    }
+
+    private @Nullable Object run(Body work, TransactionRefusals refusals) throws Throwable {
         ImpliedTransaction implied = isNew() ? ImpliedTransaction.current() : null;
-        return implied == null ? work.run() : implied.guard(work);
+        return implied == null ? work.run() : implied.guard(work, refusals);
     }
 
     /** Returns why an {@linkplain #isImplied implied} transaction can no longer commit, or null if it can. */

@@ -85,7 +85,7 @@ final class ConnectionPool {
         }
         throw new IdempotencyStoreException(
                 "No transaction could be begun for the call: other idempotent calls hold the pool's connections. For"
-                        + " slow work, set transactional = false.",
+                        + " slow work, set transactional = false. With steps, do it in an outside step.",
                 null);
     }
 

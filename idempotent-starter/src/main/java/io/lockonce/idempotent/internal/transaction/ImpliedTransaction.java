@@ -37,6 +37,7 @@ final class ImpliedTransaction {
     private final DataSourceRouter.@Nullable Route route;
     private final int isolation;
     private boolean working;
+    private TransactionRefusals refusals = TransactionRefusals.OF_A_CALL;
 
     /** How many of the work's own transactions are open. Inside one, Spring would ignore the same without Lockonce. */
     private int joined;
@@ -70,7 +71,8 @@ final class ImpliedTransaction {
     }
 
     @Nullable
-    Object guard(CallTransaction.Body work) throws Throwable {
+    Object guard(CallTransaction.Body work, TransactionRefusals refusals) throws Throwable {
+        this.refusals = refusals;
         working = true;
         try {
             Object result = work.run();
@@ -183,9 +185,7 @@ final class ImpliedTransaction {
 
     RuntimeException whyRollbackOnly() {
         return new UnexpectedRollbackException(
-                "The idempotent call returned a success, but nothing was committed: " + rolledBackBy
-                        + ". Make the inner method REQUIRES_NEW, name the exception in its noRollbackFor,"
-                        + " or set transactional = false. If the result is a failure, say so with failureWhen.",
+                refusals.rolledBack().formatted(rolledBackBy),
                 Objects.requireNonNullElseGet(rollbackCause, () -> new IllegalStateException(rolledBackBy)));
     }
 
@@ -198,13 +198,10 @@ final class ImpliedTransaction {
 
     private RuntimeException tooWeak(String asker) {
         String level = isolation == Connection.TRANSACTION_READ_COMMITTED ? "READ COMMITTED" : "REPEATABLE READ";
-        return new IllegalTransactionStateException(asker + " asks for stricter isolation than " + level
-                + ", at which its idempotent caller runs. Put @Transactional with that isolation on the idempotent"
-                + " method.");
+        return new IllegalTransactionStateException(refusals.tooWeak().formatted(asker, level));
     }
 
-    private static RuntimeException wrongDatabase() {
-        return new IllegalStateException("An idempotent method has switched its routing DataSource, but the transaction"
-                + " that holds its record stays on the first database. Set transactional = false on the annotation.");
+    private RuntimeException wrongDatabase() {
+        return new IllegalStateException(refusals.wrongDatabase());
     }
 }

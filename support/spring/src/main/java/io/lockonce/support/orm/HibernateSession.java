@@ -89,6 +89,13 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
     }
 
     @Override
+    public void releaseConnection() {
+        if (holdsConnection()) {
+            session.getJdbcCoordinator().getLogicalConnection().manualDisconnect();
+        }
+    }
+
+    @Override
     public boolean hasChangedEntities() {
         return session.isDirty();
     }

@@ -16,6 +16,8 @@ interface OrmSession {
         return false;
     }
 
+    default void releaseConnection() {}
+
     default boolean hasChangedEntities() {
         return false;
     }

@@ -51,6 +51,11 @@ public final class OrmSessions {
         return bound().stream().anyMatch(OrmSession::holdsConnection);
     }
 
+    /** Gives the sessions' connections back to the pool, outside a transaction. They take new ones when needed. */
+    public static void releaseConnections() {
+        bound().forEach(OrmSession::releaseConnection);
+    }
+
     /** Tells whether a flush would write an entity. */
     public static boolean haveChangedEntities() {
         return bound().stream().anyMatch(OrmSession::hasChangedEntities);

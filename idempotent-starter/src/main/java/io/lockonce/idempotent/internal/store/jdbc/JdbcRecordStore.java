@@ -85,18 +85,8 @@ public final class JdbcRecordStore implements RecordStore {
      * @throws ConcurrencyFailureException if the database has rolled the transaction back
      */
     public ClaimOutcome claimInTransaction(RecordClaim claim, boolean callersTransaction) {
-        return inTransaction(connection -> table.claim(connection, claim, same -> {
-            Optional<RecordTable.Row> seen = table.read(same, claim.id());
-            boolean settled = seen.map(RecordTable.Row::live)
-                    .filter(live -> live.state() == KeyState.COMPLETED)
-                    .isPresent();
-            // The transaction's snapshot does not show later commits, so read on another connection.
-            return !settled
-                            && callersTransaction
-                            && same.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED
-                    ? onSide(fresh -> table.read(fresh, claim.id()))
-                    : seen;
-        }));
+        return inTransaction(
+                connection -> table.claim(connection, claim, same -> readLatest(same, claim.id(), callersTransaction)));
     }
 
     /** As {@link #complete}, as a part of the current transaction. */
@@ -104,9 +94,28 @@ public final class JdbcRecordStore implements RecordStore {
         return inTransaction(connection -> table.complete(connection, claim.id(), claim.owner(), result, retention));
     }
 
-    /** As {@link #saveProgress}, as a part of the current transaction. */
-    public boolean saveProgressInTransaction(RecordClaim claim, CallProgress progress) {
-        return inTransaction(connection -> table.saveProgress(connection, claim, progress));
+    /**
+     * As {@link #saveProgress}, as a part of the current transaction.
+     *
+     * @param source what that transaction is bound to: this store's data source, or a router that has chosen it
+     */
+    public boolean saveProgressInTransaction(DataSource source, RecordClaim claim, CallProgress progress) {
+        return JdbcAccess.inTransaction(source, connection -> table.saveProgress(connection, claim, progress));
+    }
+
+    /** Tells whether the records are in this target of a routing data source. */
+    public boolean isIn(DataSource target) {
+        return dataSource.equals(target);
+    }
+
+    /**
+     * As {@link #find}, in the current transaction, and past its snapshot.
+     *
+     * @param callersTransaction as for {@link #claimInTransaction}
+     */
+    public Optional<StoredRecord> findInTransaction(String id, boolean callersTransaction) {
+        return inTransaction(connection -> readLatest(connection, id, callersTransaction))
+                .map(RecordTable.Row::live);
     }
 
     /** As {@link #release}, as a part of the current transaction. */
@@ -237,6 +246,20 @@ public final class JdbcRecordStore implements RecordStore {
     public void close() {
         background.shutdownNow();
         side.close(true);
+    }
+
+    private Optional<RecordTable.Row> readLatest(Connection connection, String id, boolean callersTransaction)
+            throws SQLException {
+        Optional<RecordTable.Row> seen = table.read(connection, id);
+        boolean settled = seen.map(RecordTable.Row::live)
+                .filter(live -> live.state() == KeyState.COMPLETED)
+                .isPresent();
+        // The transaction's snapshot does not show later commits, so read on another connection.
+        return !settled
+                        && callersTransaction
+                        && connection.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED
+                ? onSide(fresh -> table.read(fresh, id))
+                : seen;
     }
 
     /** A row that kept an insert out and cannot be read is not committed yet, or else the read was stale. */
