@@ -21,7 +21,13 @@ class Checkout {
         this.bookings = bookings;
     }
 
-    @Idempotent(name = "pay", key = "#order.number", transactional = false, recordFor = CardDeclinedException.class)
+    /** The key is shared, because {@link AbandonedPayments} has neither the buyer's cookies nor their log-in. */
+    @Idempotent(
+            name = "pay",
+            key = "#order.number",
+            shared = true,
+            transactional = false,
+            recordFor = CardDeclinedException.class)
     public Receipt pay(Order order) {
         IdempotentCall call = IdempotentCall.current();
         call.local("reserve", () -> {

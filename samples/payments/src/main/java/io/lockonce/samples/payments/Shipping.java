@@ -14,9 +14,12 @@ class Shipping {
         this.jdbc = jdbc;
     }
 
-    /** The outbox marks an event as complete only after this has committed, so a crash can deliver it again. */
+    /**
+     * The outbox marks an event as complete only after this has committed, so a crash can deliver it again. The key is
+     * shared, because only the first delivery inherits the buyer's credentials.
+     */
     @ApplicationModuleListener
-    @Idempotent(name = "ship", key = "#event.order")
+    @Idempotent(name = "ship", key = "#event.order", shared = true)
     public void on(PaymentBooked event) {
         jdbc.update("insert into shipment values (?)", event.order());
     }

@@ -71,6 +71,8 @@ final class Deployment implements AutoCloseable {
     HttpResponse<String> pay(Order order) throws IOException, InterruptedException {
         return send(HttpRequest.newBuilder(uri(port, "/payments"))
                 .header("Content-Type", "application/json")
+                // A browser sends cookies even with no log-in, and the job that finishes its payment has none.
+                .header("Cookie", "consent=yes")
                 .POST(HttpRequest.BodyPublishers.ofString(JsonMapper.shared().writeValueAsString(order))));
     }
 
