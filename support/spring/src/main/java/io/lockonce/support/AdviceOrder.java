@@ -28,6 +28,8 @@ public final class AdviceOrder {
      * </ul>
      */
     public enum Position {
+        /** Notes a handler's HTTP request, before any other advice can continue the call on another thread. */
+        REQUEST(Ordered.HIGHEST_PRECEDENCE),
         /** Restarts the call for each subscription. It is just outside Spring Security, whose first order is 100. */
         RESUBSCRIPTION(99),
         /** Decides what happens to a message. It sees the outcome of all the advice below, and of retries. */

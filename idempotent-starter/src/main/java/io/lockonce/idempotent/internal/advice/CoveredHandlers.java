@@ -3,9 +3,11 @@ package io.lockonce.idempotent.internal.advice;
 import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.ImpliedAnnotations;
 import io.lockonce.support.advice.Supertypes;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,7 +20,9 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.MethodIntrospector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.stereotype.Controller;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestMethod;
@@ -36,8 +40,15 @@ public record CoveredHandlers(CoveredPaths paths, ConfigurableListableBeanFactor
             "org.springframework.boot.web.servlet.error.ErrorController",
             "org.springframework.boot.webmvc.error.ErrorController");
 
+    /** The attributes by which Spring chooses between the handlers of one HTTP method and path. */
+    private static final List<String> CONDITIONS =
+            List.of("params", "headers", "version", "consumes", "contentType", "produces", "accept");
+
     /** One mapping annotation. Without methods, it takes them all. */
-    private record Declared(List<String> methods, List<String> patterns) {}
+    private record Declared(List<String> methods, List<String> patterns, List<String> conditions) {
+
+        static final Declared NONE = new Declared(List.of(), List.of(), List.of());
+    }
 
     @Override
     public Map<Method, Implied> of(Class<?> beanClass) {
@@ -65,7 +76,9 @@ public record CoveredHandlers(CoveredPaths paths, ConfigurableListableBeanFactor
 
     /** Tells whether the setting leaves a handler alone: it has its own annotation, or answers for others' errors. */
     public boolean isExempt(Class<?> beanClass, Method method) {
-        return Supertypes.isAnyOf(beanClass, ERROR_CONTROLLERS)
+        Declared mapping = Objects.requireNonNullElse(declaredOn(method), Declared.NONE);
+        // An error page takes every HTTP method. Its controller may have ordinary handlers too.
+        return (mapping.methods().isEmpty() && Supertypes.isAnyOf(beanClass, ERROR_CONTROLLERS))
                 || AdvisedMethod.allOf(beanClass, Step.ANNOTATIONS, beans).stream()
                         .anyMatch(annotated -> annotated.method().equals(method));
     }
@@ -76,7 +89,7 @@ public record CoveredHandlers(CoveredPaths paths, ConfigurableListableBeanFactor
         if (inner == null) {
             return Set.of();
         }
-        Declared outer = Objects.requireNonNullElse(declaredOn(beanClass), new Declared(List.of(), List.of()));
+        Declared outer = Objects.requireNonNullElse(declaredOn(beanClass), Declared.NONE);
         List<String> methods = Stream.concat(outer.methods().stream(), inner.methods().stream())
                 .toList();
         Set<String> names = new LinkedHashSet<>();
@@ -92,6 +105,21 @@ public record CoveredHandlers(CoveredPaths paths, ConfigurableListableBeanFactor
         return names.isEmpty() || isExempt(beanClass, method) ? Set.of() : names;
     }
 
+    /** Returns what tells a handler from the others of its operation, and does not change when it is renamed. */
+    static List<String> conditionsOf(AdvisedMethod handler) {
+        return Stream.of(handler.beanClass(), handler.method())
+                .flatMap(element -> Stream.ofNullable(declaredOn(element)))
+                .flatMap(declared -> declared.conditions().stream())
+                .toList();
+    }
+
+    private static List<String> conditionsIn(Annotation mapping) {
+        return CONDITIONS.stream()
+                .filter(name -> !ObjectUtils.isEmpty(AnnotationUtils.getValue(mapping, name)))
+                .map(name -> name + "=" + Arrays.deepToString(new Object[] {AnnotationUtils.getValue(mapping, name)}))
+                .toList();
+    }
+
     private List<String> resolved(Declared declared) {
         return declared.patterns().isEmpty()
                 ? List.of("")
@@ -104,12 +132,16 @@ public record CoveredHandlers(CoveredPaths paths, ConfigurableListableBeanFactor
         RequestMapping mapping = AnnotatedElementUtils.findMergedAnnotation(element, RequestMapping.class);
         if (mapping != null) {
             return new Declared(
-                    Stream.of(mapping.method()).map(RequestMethod::name).toList(), List.of(mapping.path()));
+                    Stream.of(mapping.method()).map(RequestMethod::name).toList(),
+                    List.of(mapping.path()),
+                    conditionsIn(mapping));
         }
         HttpExchange exchange = AnnotatedElementUtils.findMergedAnnotation(element, HttpExchange.class);
         return exchange == null
                 ? null
                 : new Declared(
-                        exchange.method().isEmpty() ? List.of() : List.of(exchange.method()), List.of(exchange.url()));
+                        exchange.method().isEmpty() ? List.of() : List.of(exchange.method()),
+                        List.of(exchange.url()),
+                        conditionsIn(exchange));
     }
 }

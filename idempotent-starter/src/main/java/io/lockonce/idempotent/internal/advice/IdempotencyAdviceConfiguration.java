@@ -64,6 +64,17 @@ public final class IdempotencyAdviceConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotationAdvisor lockonceRequestAdvisor(ConfigurableListableBeanFactory beans) {
+        return new AnnotationAdvisor(
+                List.of(Idempotent.class),
+                CoveredPaths.annotations(beans),
+                Position.REQUEST,
+                beans,
+                method -> RequestGate.probeFor(method, beans.getBean(ADVISOR, AnnotationAdvisor.class)));
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotationAdvisor lockonceOriginAdvisor(ConfigurableListableBeanFactory beans) {
         return new AnnotationAdvisor(
                 List.of(Idempotent.class),

@@ -37,8 +37,12 @@ final class PayloadSelector {
     private final Map<Integer, UnaryOperator<@Nullable Object>> details = new TreeMap<>();
     private final EntryPoint entry;
 
+    /** Covered handlers of one HTTP method and path share an operation, and must not replay each other's response. */
+    private final List<String> conditions;
+
     PayloadSelector(AdvisedMethod method, RecordAnnotation declared, EntryPoint entry) {
         this.entry = entry;
+        conditions = method.isImplied() ? CoveredHandlers.conditionsOf(method) : List.of();
         String source = declared.common().getString("payload");
         expression = source.isEmpty() ? null : MethodExpression.forValue(method, declared.type(), "payload", source);
         data = method.parameters().stream()
@@ -70,6 +74,7 @@ final class PayloadSelector {
         List<@Nullable Object> further = new ArrayList<>();
         details.forEach((position, detail) -> further.add(detail.apply(call.arguments()[position])));
         further.add(call.exchange().details());
+        further.addAll(conditions);
         // A single argument is not wrapped in a list, so that it matches the same payload given to the template.
         Object arguments = values.size() > 1 ? values : values.isEmpty() ? null : values.get(0);
         if (entry.takesMessages() && positions.length < data.size()) {

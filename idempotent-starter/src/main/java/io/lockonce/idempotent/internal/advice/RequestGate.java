@@ -2,7 +2,9 @@ package io.lockonce.idempotent.internal.advice;
 
 import io.lockonce.idempotent.Idempotent;
 import io.lockonce.support.advice.AdvisedMethod;
+import io.lockonce.support.advice.AnnotationAdvisor;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
@@ -16,7 +18,10 @@ import org.springframework.util.Assert;
 /** Decides for each request whether a handler is guarded, where its header is optional or a setting covers it. */
 final class RequestGate implements MethodInterceptor {
 
+    private static final String ARRIVAL = Arrival.class.getName();
+
     private final EntryPoint entry;
+    private final List<ThreadContext> contexts;
     private final @Nullable AsyncResult async;
     private final @Nullable ReactiveSupport reactive;
     private final boolean required;
@@ -39,6 +44,7 @@ final class RequestGate implements MethodInterceptor {
                     "is @Async, so it would run on a thread that cannot see the request's key.",
                     "Move @Async to a service that the handler calls.");
         }
+        contexts = method.beans().getBeanProvider(ThreadContext.class).stream().toList();
         async = AsyncResult.of(method);
         reactive = async != null && async.reactive() ? method.beans().getBean(ReactiveSupport.class) : null;
         required = declared.required();
@@ -49,7 +55,7 @@ final class RequestGate implements MethodInterceptor {
     /** Returns the advice for any method, or throws a {@code SetupException}. */
     static MethodInterceptor interceptorFor(AdvisedMethod method) {
         Idempotent declared = method.annotation(Idempotent.class).orElse(null);
-        if (declared == null || (declared.required() && !method.isImplied())) {
+        if (declared == null || !isNeeded(method, declared)) {
             return new IdempotencyInterceptor(method);
         }
         if (!declared.key().isEmpty()) {
@@ -59,6 +65,20 @@ final class RequestGate implements MethodInterceptor {
                     "Remove required = false.");
         }
         return new RequestGate(method, declared);
+    }
+
+    /**
+     * Returns the outermost advice for a method with {@code @Idempotent}, which notes the request. Further in, other
+     * advice may have changed the thread. The request would then look like a call from other code, and run unguarded.
+     */
+    static MethodInterceptor probeFor(AdvisedMethod method, AnnotationAdvisor idempotency) {
+        return isNeeded(method, method.annotation(Idempotent.class).orElseThrow())
+                ? ((RequestGate) idempotency.interceptorFor(method.beanClass(), method.method()))::noteRequest
+                : MethodInvocation::proceed;
+    }
+
+    private static boolean isNeeded(AdvisedMethod method, Idempotent declared) {
+        return !declared.required() || method.isImplied();
     }
 
     private static Function<Arrival, @Nullable MethodInterceptor> guardsByMapping(AdvisedMethod method) {
@@ -81,13 +101,23 @@ final class RequestGate implements MethodInterceptor {
         };
     }
 
+    private @Nullable Object noteRequest(MethodInvocation call) throws Throwable {
+        Exchange exchange;
+        if (async == null) {
+            exchange = entry.open(call);
+        } else {
+            Map<Object, Object> context = new HashMap<>();
+            contexts.forEach(each -> context.putAll(each.capture()));
+            exchange = entry.openAsync(call, context::get);
+        }
+        ((ProxyMethodInvocation) call).setUserAttribute(ARRIVAL, exchange.arrival());
+        return call.proceed();
+    }
+
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
-        Arrival request = (async == null
-                        ? entry.open(call)
-                        : entry.openAsync(call, OriginProbe.originOf(call).context()::get))
-                .arrival();
+        Arrival request = (Arrival) call.getUserAttribute(ARRIVAL);
         if (request == null && reactive != null) {
             // In WebFlux, only the subscriber knows the request.
             return reactive.perSubscription(

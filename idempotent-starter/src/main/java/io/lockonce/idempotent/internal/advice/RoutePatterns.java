@@ -30,18 +30,28 @@ public final class RoutePatterns {
 
     /** Tells whether one plain pattern matches every path that another does. */
     static boolean contains(String outer, String inner) {
-        return MATCHER.match(outer, inner) && (!inner.contains("**") || outer.endsWith("**"));
+        return match(outer, inner)
+                && (!inner.contains("**") || withoutFinalSlash(outer).endsWith("**"));
     }
 
     /** Tells whether a plain pattern matches a request's path, which is decoded as Spring does for its mappings. */
     static boolean matches(String pattern, String path) {
-        return MATCHER.match(
+        return match(
                 pattern,
                 PathContainer.parsePath(path).elements().stream()
                         .map(element -> element instanceof PathContainer.PathSegment segment
                                 ? segment.valueToMatch().replace("/", "%2F")
                                 : element.value())
                         .collect(Collectors.joining()));
+    }
+
+    /** Ignores a final slash, as {@link #overlap} does. Otherwise a pattern could pass start-up and cover nothing. */
+    private static boolean match(String pattern, String path) {
+        return MATCHER.match(withoutFinalSlash(pattern), withoutFinalSlash(path));
+    }
+
+    private static String withoutFinalSlash(String path) {
+        return path.length() > 1 && path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
     }
 
     /** Tells whether some path may match both plain patterns. */

@@ -7,20 +7,37 @@ import io.lockonce.internal.Keys;
 import io.lockonce.support.SetupException;
 import io.lockonce.support.check.SetupCheck;
 import io.lockonce.support.check.SetupProblems;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Controller;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.InitBinder;
+import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.method.HandlerMethod;
 
 /** Fails start-up unless everything that Spring serves under the covered paths is guarded. */
 public record CoverageCheck(ConfigurableListableBeanFactory beans) implements SetupCheck.Step {
+
+    private static final String CLASS_PROXIES = "Set spring.aop.proxy-target-class=true.";
+
+    /** Spring calls a controller's methods with these annotations by reflection, as it calls its handlers. */
+    private static final List<Class<? extends Annotation>> CALLBACKS =
+            List.of(ExceptionHandler.class, InitBinder.class, ModelAttribute.class);
 
     @Override
     public void check(SetupProblems problems) {
@@ -41,6 +58,24 @@ public record CoverageCheck(ConfigurableListableBeanFactory beans) implements Se
         mappings.stream()
                 .filter(mapping -> paths.reaches(mapping.method(), mapping.pattern()))
                 .forEach(mapping -> problems.attempt(() -> requireGuard(mapping, covered)));
+        for (String name : beans.getSingletonNames()) {
+            problems.attempt(() -> requireVisible(beans.getSingleton(name), covered));
+        }
+    }
+
+    /** Spring serves none of a controller's mappings, covered or not, once a JDK proxy hides its annotations. */
+    private static void requireVisible(@Nullable Object bean, CoveredHandlers covered) {
+        if (bean != null
+                && AopUtils.isJdkDynamicProxy(bean)
+                && bean instanceof Advised proxy
+                && proxy.getTargetSource() instanceof SingletonTargetSource target
+                && !covered.of(AopUtils.getTargetClass(target.getTarget())).isEmpty()) {
+            throw new SetupException(
+                    CoveredPaths.PATHS + " covers "
+                            + AopUtils.getTargetClass(target.getTarget()).getName()
+                            + ", which has a JDK proxy that hides its handlers.",
+                    CLASS_PROXIES + " " + CoveredHandlers.OPT_OUT);
+        }
     }
 
     private static void requireHandler(String pattern, List<Mapping> mappings) {
@@ -66,6 +101,9 @@ public record CoverageCheck(ConfigurableListableBeanFactory beans) implements Se
         if (!AnnotatedElementUtils.hasAnnotation(type, Controller.class)) {
             throw refuse(mapping, type.getName() + " is not a @Controller", "Serve it from a controller.");
         }
+        if (Proxy.isProxyClass(type)) {
+            throw refuse(mapping, "its controller has a JDK proxy", CLASS_PROXIES);
+        }
         if (Modifier.isFinal(type.getModifiers())) {
             throw refuse(mapping, type.getName() + " is final", "Remove final from the class.");
         }
@@ -78,14 +116,20 @@ public record CoverageCheck(ConfigurableListableBeanFactory beans) implements Se
                             + " do not show that path, as with a path prefix that is set in code",
                     "Put @Idempotent on the handler.");
         }
-        for (Method other : CoveredHandlers.handlersOf(type)) {
+        List<Method> called = new ArrayList<>(CoveredHandlers.handlersOf(type));
+        ReflectionUtils.doWithMethods(
+                type,
+                called::add,
+                each -> !Modifier.isStatic(each.getModifiers())
+                        && CALLBACKS.stream().anyMatch(kind -> AnnotatedElementUtils.hasAnnotation(each, kind)));
+        for (Method other : called) {
             // It would run on the proxy itself, whose fields are null. The advice reports those that it covers.
             if ((other.getModifiers() & (Modifier.FINAL | Modifier.PRIVATE)) != 0
                     && covered.operations(type, other).isEmpty()) {
                 throw refuse(
                         mapping,
-                        "its controller needs a proxy, and the handler " + other.getName() + " is final or private",
-                        "Make that handler public, and not final.");
+                        "its controller needs a proxy, and its method " + other.getName() + " is final or private",
+                        "Make that method public, and not final.");
             }
         }
     }

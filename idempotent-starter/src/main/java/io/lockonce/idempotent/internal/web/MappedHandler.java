@@ -5,6 +5,7 @@ import io.lockonce.idempotent.internal.http.HeaderNames;
 import io.lockonce.idempotent.internal.http.HttpResults;
 import io.lockonce.support.advice.AdvisedMethod;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.Proxy;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.TimeZone;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -111,7 +113,15 @@ public abstract class MappedHandler implements EntryPoint {
 
     /** Tells whether this is the handler that Spring has chosen for a request. */
     public boolean is(HandlerMethod chosen) {
-        return BridgeMethodResolver.findBridgedMethod(chosen.getMethod()).equals(method.method());
+        Class<?> type = chosen.getBeanType();
+        Class<?> own = method.beanClass();
+        if (Proxy.isProxyClass(type) && !type.equals(own)) {
+            // Spring has chosen the interface's method.
+            return AopUtils.getMostSpecificMethod(chosen.getMethod(), own).equals(method.method());
+        }
+        // Two controllers can inherit one method.
+        return (type.isAssignableFrom(own) || own.isAssignableFrom(type))
+                && BridgeMethodResolver.findBridgedMethod(chosen.getMethod()).equals(method.method());
     }
 
     /** Tells whether a call with these arguments has failed, whatever it has returned. */

@@ -63,6 +63,11 @@ abstract class HttpContract {
             return Mono.just(unique());
         }
 
+        @PostMapping({"/refunds/", "/returns"})
+        Mono<String> giveBack() {
+            return Mono.just(unique());
+        }
+
         @PostMapping("/members")
         @Idempotent(name = "members", required = false)
         Mono<String> members() {
@@ -134,6 +139,8 @@ abstract class HttpContract {
         "PATCH, /api/orders/7/pay",
         "POST, /api/carts?empty",
         "PATCH, /api/exchange",
+        "POST, /refunds/",
+        "POST, /returns",
         "POST, /shops/eu/orders",
         "POST, /shops/%65u;a=b/orders"
     })

@@ -27,7 +27,7 @@ record Server(ConfigurableApplicationContext context) implements AutoCloseable {
                 .properties("server.servlet.context-path=/shop", "spring.webflux.base-path=/shop")
                 .properties("shop.api=/api")
                 .properties("lockonce.idempotent.store=local", "lockonce.idempotent.http.anonymous=true")
-                .properties("lockonce.idempotent.http.paths=/api/**,/shops/eu/**")
+                .properties("lockonce.idempotent.http.paths=/api/**,/shops/eu/**,/refunds,/returns/")
                 .properties("lockonce.idempotent.http.exclude=/api/search,/api/orders/draft/pay")
                 .run());
     }

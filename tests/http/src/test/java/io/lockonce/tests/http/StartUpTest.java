@@ -13,6 +13,7 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.Async;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -90,6 +91,25 @@ class StartUpTest {
         void order() {}
     }
 
+    @RestController
+    static class PrivateHelpers {
+
+        @PostMapping("/api/helped")
+        void helped() {}
+
+        @ExceptionHandler
+        @SuppressWarnings("UnusedMethod") // Spring calls it.
+        private void onError(IllegalStateException unused) {}
+    }
+
+    @RestController
+    static class Polling implements Runnable {
+
+        @PostMapping("/api/poll")
+        @Override
+        public void run() {}
+    }
+
     /** Has its mappings inside another, as Spring Data REST has. */
     static class Nested implements HandlerMapping, Iterable<HandlerMapping> {
 
@@ -122,7 +142,7 @@ class StartUpTest {
                                 "events (from lockonce.idempotent.http.paths) returns",
                                 "later (from lockonce.idempotent.http.paths) is @Async",
                                 "Nested is not a @Controller",
-                                "the handler read is final",
+                                "its method read is final",
                                 "POST /api/route, which cannot be guarded",
                                 "Closed is final",
                                 "POST /api/orders, which cannot be guarded",
@@ -131,6 +151,25 @@ class StartUpTest {
                                 "is not an HTTP handler",
                                 "lockonce.idempotent.http.exclude")
                         .hasMessageNotContaining("/api/get"));
+    }
+
+    @Test
+    void anExceptionHandlerThatWouldLoseItsFieldsFailsStartUp() {
+        runner.withUserConfiguration(PrivateHelpers.class)
+                .withPropertyValues("lockonce.idempotent.http.paths=/api/**")
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("onError is final or private"));
+    }
+
+    @Test
+    void aControllerThatAJdkProxyWouldHideFailsStartUp() {
+        WebApplicationContextRunner covering = runner.withUserConfiguration(Polling.class, Orders.class)
+                .withPropertyValues("lockonce.idempotent.http.paths=/**");
+        covering.withPropertyValues("spring.aop.proxy-target-class=false")
+                .run(context -> assertThat(context)
+                        .getFailure()
+                        .hasMessageContainingAll("Polling", "spring.aop.proxy-target-class=true"));
+        covering.withPropertyValues("spring.aop.proxy-target-class=true")
+                .run(context -> assertThat(context).hasNotFailed());
     }
 
     @Test

@@ -17,6 +17,7 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.util.UrlPathHelper;
 
 /**
  * Copies a servlet request for asynchronous calls, and marks their replays. Only the container's threads touch the
@@ -39,10 +40,13 @@ final class ServletRequests implements ThreadContext, HandlerInterceptor, Creden
     }
 
     static Arrival arrivalOf(HttpServletRequest request) {
+        String path = String.valueOf(request.getAttribute(HandlerMapping.PATH_WITHIN_HANDLER_MAPPING_ATTRIBUTE));
+        // Spring has decoded it if the application uses AntPathMatcher.
+        boolean decoded = request.getAttribute(UrlPathHelper.PATH_ATTRIBUTE) != null;
         return new Arrival(
                 request.getMethod(),
                 String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
-                String.valueOf(request.getAttribute(HandlerMapping.PATH_WITHIN_HANDLER_MAPPING_ATTRIBUTE)),
+                decoded ? path.replace("%", "%25") : path,
                 request.getHeader(KeyHeader.KEY) != null);
     }
 
