@@ -67,7 +67,7 @@ public final class Releaser {
             finish(tried);
             if (failure != null) {
                 log.warn(
-                        "Lock {} could not be released; trying again in the background: {}",
+                        "Lock {}, or the request for it, could not be released; trying again in the background: {}",
                         Keys.quote(claim.key()),
                         Stages.unwrap(failure).toString());
             }

@@ -41,7 +41,10 @@ final class LockMeters implements LockObserver {
     }
 
     private Counter renewals(String backend, String outcome) {
-        return registry.counter("lockonce.lock.renewals", "backend", backend, "outcome", outcome);
+        return Counter.builder("lockonce.lock.renewals")
+                .description("The renewals of leases")
+                .tags("backend", backend, "outcome", outcome)
+                .register(registry);
     }
 
     /** The meters of one name on one backend. */
