@@ -99,9 +99,9 @@ public interface IdempotencyTemplate {
 
     /**
      * Records and logs that a listed call's unknown step did take effect, with this result. A retry then goes on after
-     * it. If it has no unknown step, the whole call is completed with this result, and no more of its steps run.
+     * it. A call with no steps is completed with this result.
      *
-     * @throws IllegalStateException if the call is no longer as it was listed
+     * @throws IllegalStateException if the call is no longer as it was listed, or has only finished steps
      * @throws IllegalArgumentException if it is a step's result, and cannot be stored
      */
     void resolveAsDone(UnfinishedCall call, @Nullable Object result);
@@ -109,7 +109,7 @@ public interface IdempotencyTemplate {
     /**
      * Records and logs that a listed call's unknown step, or a call with no steps, has had no effect. A retry runs it.
      *
-     * @throws IllegalStateException if the call is no longer as it was listed, or has only finished steps
+     * @throws IllegalStateException if the call is no longer as it was listed, or has only steps that have ended
      */
     void resolveAsNotRun(UnfinishedCall call);
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param caller its tenant and user, as far as they are known. A session is not shown.
  * @param began when the call was first tried, by the clock of the instance that tried it
  * @param finishedSteps the names of its finished steps, in order
- * @param unknownStep the step that may or may not have taken effect, if the call has recorded one
+ * @param unknownStep the step that may or may not have taken effect, or whose result a retry could not read
  * @param outgoingKey what that step gave its provider, if it is an outside step
  * @param blocked whether a retry is refused until the call is resolved, unless the step's look-up settles it. Otherwise
  *     a retry goes on by itself.

@@ -93,6 +93,9 @@ class EncryptionTest {
         assertThatThrownBy(() -> steps(wrong))
                 .isInstanceOf(IdempotencyOutcomeUnknownException.class)
                 .hasStackTraceContaining("encrypted with the key \"old\"");
+        assertThat(right.template.unknownOutcomes("pay", Duration.ZERO, null, 1))
+                .singleElement()
+                .matches(call -> call.blocked() && "reserve".equals(call.unknownStep()));
         assertThatThrownBy(() -> steps(right)).hasMessage("secret 1, secret charge");
 
         assertThat(stored(right)).doesNotContain("secret");
@@ -116,6 +119,8 @@ class EncryptionTest {
     @ParameterizedTest
     @CsvSource({
         "keys.a=hunter2, keys.b=hunter2, is not 32 bytes",
+        "key=hunter2, current-key=none, encryption.key is not a setting",
+        "keys.a=${NO_SUCH_KEY}, current-key=a, a variable that is not set",
         "current-key=a, current-key=a, does not name one of the keys []",
         OLD + ", keys.b=q83vEjRWeJq83vASNFZ4mrze8BI0VniavN7wEjRW-_8, 'does not name one of the keys [b, old]'",
         OLD + ", keys.none=hunter2, a name that cannot be used"

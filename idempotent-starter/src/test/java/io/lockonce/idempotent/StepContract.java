@@ -146,6 +146,34 @@ abstract class StepContract extends StepFixture {
     }
 
     @Test
+    void aStepsResultIsNotTakenForTheCallsWhenItIsResolvedTwice() throws Exception {
+        second.template.resolveAsDone(leaveUnknown(request()), "found");
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> second.template.resolveAsDone(listed().get(0), "found"))
+                .withMessageContaining("no unknown step");
+
+        assertThat(steps(second, call -> payOnce(call) + " and booked")).isEqualTo("found and booked");
+    }
+
+    @Test
+    void aResultThatARetryCannotReadBlocksTheCallUntilItIsCorrected() throws Exception {
+        second.template.resolveAsDone(leaveUnknown(request()), List.of("of another type"));
+
+        assertThatThrownBy(() -> steps(second, this::payOnce)).isInstanceOf(IdempotencyOutcomeUnknownException.class);
+
+        UnfinishedCall stuck = listed().get(0);
+        assertThat(stuck.blocked()).isTrue();
+        assertThat(stuck.unknownStep()).isEqualTo("charge");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> second.template.resolveAsNotRun(stuck))
+                .withMessageContaining("must not run again");
+        second.template.resolveAsDone(stuck, "corrected");
+        assertThat(steps(second, this::payOnce)).isEqualTo("corrected");
+        assertThat(sent).hasSize(1);
+    }
+
+    @Test
     void aStepThatIsResolvedAsNotRunRunsAgainAlone() throws Exception {
         second.template.resolveAsNotRun(leaveUnknown(request()));
 

@@ -102,6 +102,23 @@ class StepTransactionTest {
     }
 
     @Test
+    void aStepInsideAnotherCallsTransactionNamesTheCureForThatCall() {
+        try (RunningApplication app = new RunningApplication(List.of(), Routed.class)) {
+            IdempotencyRequest outer = IdempotencyRequest.ofKey("check out", "k");
+            IdempotentWork<String, RuntimeException> pay = () -> {
+                steps(app, call -> call.local("reserve", () -> app.act("reserved")));
+                return "paid";
+            };
+
+            assertThatThrownBy(() -> app.template.execute(outer, String.class, pay))
+                    .hasMessageContaining("Set transactional = false on that call");
+
+            assertThat(app.template.execute(outer.transactional(false), String.class, pay))
+                    .isEqualTo("paid");
+        }
+    }
+
+    @Test
     void refusalsInALocalStepNameCuresForAStep() {
         try (RunningApplication app = new RunningApplication(List.of(), Routed.class, Ledger.class)) {
             Ledger ledger = app.context.getBean(Ledger.class);

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.Assert;
 
 /** The template. It hands keys to the {@link IdempotencyEngine}, and rows to the {@link RowChangeExecutor}. */
 record DefaultIdempotencyTemplate(
@@ -122,6 +123,10 @@ record DefaultIdempotencyTemplate(
 
     @Override
     public void resolveAsDone(UnfinishedCall call, @Nullable Object result) {
+        // A step's result would be taken for the call's, and the steps after it would never run.
+        Assert.state(
+                call.unknownStep() != null || call.finishedSteps().isEmpty(),
+                "The call has no unknown step. Repeat it, and it goes on after its finished steps.");
         String text = results.resolved(IdempotencyRequest.ofSubmit(call.operation(), null), result);
         if (call.unknownStep() != null && !results.hasResult(text)) {
             throw new IllegalArgumentException(

@@ -77,11 +77,10 @@ final class ResultConfiguration {
                         .map(ResultConfiguration::packageName)
                         .toList(),
                 (int) maxBytes);
-        return new ResultFormats(
-                codec,
-                graphs,
-                (int) maxBytes,
-                new ResultEncryption(encryption.keys(), encryption.currentKey(), context.getClassLoader()));
+        ResultEncryption keys =
+                new ResultEncryption(encryption.keys(), encryption.currentKey(), context.getClassLoader());
+        keys.requireNoMisspeltKey(context.getEnvironment());
+        return new ResultFormats(codec, graphs, (int) maxBytes, keys);
     }
 
     private static String packageName(String setting) {

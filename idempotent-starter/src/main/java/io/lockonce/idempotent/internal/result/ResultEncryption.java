@@ -12,6 +12,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
 import org.springframework.security.crypto.encrypt.AesBytesEncryptor;
 import org.springframework.security.crypto.keygen.KeyGenerators;
 import org.springframework.util.ClassUtils;
@@ -51,6 +54,23 @@ final class ResultEncryption {
                     PREFIX + "current-key does not name one of the keys " + ciphers.keySet() + ".",
                     "Set it to the name of the key in " + PREFIX + "keys that is to encrypt new results.");
         }
+    }
+
+    /** Throws if there is no key but some other setting of encryption, since results would silently stay readable. */
+    void requireNoMisspeltKey(Environment environment) {
+        if (!ciphers.isEmpty()) {
+            return;
+        }
+        Binder.get(environment)
+                .bind("lockonce.idempotent.encryption", Bindable.mapOf(String.class, String.class))
+                .orElse(Map.of())
+                .forEach((name, value) -> {
+                    if (StringUtils.hasText(value) && !name.matches("(?i)current.?key")) {
+                        throw new SetupException(
+                                PREFIX + name + " is not a setting, so results would not be encrypted.",
+                                "Give the key a name, as in " + PREFIX + "keys.first.");
+                    }
+                });
     }
 
     /** Returns the text to store for the text of a result, which is the same if there is no current key. */
@@ -96,6 +116,10 @@ final class ResultEncryption {
         String text = key.strip();
         if (text.matches("\\p{XDigit}{" + 2 * KEY_BYTES + "}")) {
             return HexFormat.of().parseHex(text);
+        }
+        if (text.startsWith("${")) {
+            throw new SetupException(
+                    PREFIX + "keys." + name + " refers to a variable that is not set.", "Set it to that key.");
         }
         if (!text.matches("[\\w+/-]{43}=?")) {
             throw new SetupException(

@@ -16,11 +16,13 @@ import io.lockonce.support.advice.AdvisedMethod;
 import io.lockonce.support.advice.AsyncTypes;
 import java.lang.annotation.Annotation;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.Assert;
 import org.springframework.util.ConcurrentLruCache;
 
 /** Stores results and gives them back. A call that has run is completed whatever goes wrong here. */
@@ -37,6 +39,11 @@ public final class ResultFormats {
     private final ConcurrentLruCache<Operation, ValueFormat> formats;
 
     private record Operation(ResolvableType declared, Class<?> owner) {}
+
+    private interface Reader {
+        @Nullable
+        Object read(StoredResult stored) throws Exception;
+    }
 
     /** What {@link #decode} returns for a recorded exception, which is to be thrown. */
     public record Thrown(Throwable exception) {}
@@ -196,22 +203,50 @@ public final class ResultFormats {
 
     /** Returns a duplicate's result or a {@link Thrown}, or throws an {@link IdempotencyResultUnavailableException}. */
     public @Nullable Object decode(IdempotencyRequest request, ResultFormat format, String text) {
-        return decode(request, request, format, text);
+        return decode(request, request, format::read, text);
     }
 
     /** As {@link #decode}, for a step. Its error must not tell a client that the call is complete. */
     public @Nullable Object decodeStep(IdempotencyRequest request, String step, ResultFormat format, String text) {
         try {
-            return decode(request, step, format, text);
+            return decode(request, step, stored -> readOfStep(format, stored), text);
         } catch (IdempotencyResultUnavailableException e) {
-            IdempotencyOutcomeUnknownException stuck =
-                    new IdempotencyOutcomeUnknownException(e.getMessage() + " So the call cannot go on.");
+            IdempotencyOutcomeUnknownException stuck = new IdempotencyOutcomeUnknownException(
+                    e.getMessage() + " So the call cannot go on, and is"
+                            + " listed as unknown. Restore what could read that result, or resolve the step with another.");
             stuck.addSuppressed(e);
             throw stuck;
         }
     }
 
-    private @Nullable Object decode(IdempotencyRequest request, Object subject, ResultFormat format, String text) {
+    /** A field that an operator has misspelt would otherwise give the later steps a null or a zero. */
+    private @Nullable Object readOfStep(ResultFormat format, StoredResult stored) throws Exception {
+        Object result = format.read(stored);
+        if (result != null
+                && json instanceof DefaultCodec
+                && stored.kind() == StoredResult.Kind.VALUE
+                && json.read(stored.body(), Object.class) instanceof Map<?, ?> given) {
+            requireFields(given, json.read(json.write(result, result.getClass()), Object.class));
+        }
+        return result;
+    }
+
+    private static void requireFields(@Nullable Object given, @Nullable Object read) {
+        if (given instanceof Map<?, ?> fields && read instanceof Map<?, ?> known) {
+            fields.forEach((name, value) -> {
+                Assert.isTrue(
+                        value == null || known.containsKey(name),
+                        () -> "The step's type has no field " + Keys.quote(String.valueOf(name)));
+                requireFields(value, known.get(name));
+            });
+        }
+    }
+
+    private @Nullable Object decode(
+            IdempotencyRequest request,
+            Object subject,
+            Reader reader,
+            String text) {
         String why;
         Throwable cause = null;
         try {
@@ -220,7 +255,7 @@ public final class ResultFormats {
                 return new Thrown(thrownFormat(request.settings().recordFor()).read(stored));
             }
             if (stored.kind() != StoredResult.Kind.NONE) {
-                return format.read(stored);
+                return reader.read(stored);
             }
             why = stored.body();
         } catch (Exception | LinkageError e) {

@@ -179,7 +179,7 @@ public final class CallSteps implements IdempotentCall {
             harmless = null;
             Step earlier = progress.step(name).orElse(null);
             Running<T> step = new Running<>(name, type, results.formatOfStep(name, type, work.getClass()));
-            T result = earlier != null && earlier.state() == State.FINISHED
+            T result = earlier != null && earlier.hasEnded()
                     ? this.<T, E>replay(step, earlier)
                     : runAndRecord(step, earlier, runner);
             returned.add(name);
@@ -195,6 +195,12 @@ public final class CallSteps implements IdempotentCall {
         }
         if (progress.steps().size() >= MAX_STEPS && progress.step(name).isEmpty()) {
             throw misuse(name, "is over the limit of " + MAX_STEPS + " steps. Split the work into several calls.");
+        }
+        if (CallTransaction.isCurrentImplied()) {
+            throw misuse(
+                    name,
+                    "is inside a transaction that Lockonce has opened for an enclosing call. Set transactional = false"
+                            + " on that call, or lockonce.idempotent.http.transactional=false for a covered path.");
         }
         if (TransactionTracker.inTransaction() || TransactionSynchronizationManager.isActualTransactionActive()) {
             throw misuse(
@@ -241,7 +247,14 @@ public final class CallSteps implements IdempotentCall {
             result = results.decodeStep(request, describe(step.name), step.format, finished.result());
         } catch (IdempotencyOutcomeUnknownException unreadable) {
             lease.cutShort();
+            // The record must not expire now: the next retry would run every step again.
+            if (finished.state() == State.FINISHED) {
+                saveDespite(unreadable, progress.with(step.as(State.UNREADABLE, finished.result())));
+            }
             throw unreadable;
+        }
+        if (finished.state() == State.UNREADABLE) {
+            save(progress.with(step.as(State.FINISHED, finished.result())));
         }
         if (result instanceof ResultFormats.Thrown recorded) {
             throw (E) recorded.exception();

@@ -83,7 +83,8 @@ public final class UnknownOutcomes {
      * @throws IllegalStateException if the call is not listed under that id, or that step is not its unknown one
      */
     public void complete(String id, @Nullable String step, String result, String by) {
-        Found found = require(id, step, "has taken effect", by);
+        Found found = require(id, step);
+        logDecision(found, step, "has taken effect", by);
         if (step != null) {
             edit(found, progress -> progress.with(new Step(step, State.FINISHED, progress.began(), result)));
             return;
@@ -101,13 +102,18 @@ public final class UnknownOutcomes {
 
     /** Records that a step, or the whole call, has had no effect, so that a retry runs it. Throws as the above. */
     public void forget(String id, @Nullable String step, String by) {
-        Found found = require(id, step, "has had no effect", by);
+        Found found = require(id, step);
+        if (step == null && !found.progress.steps().isEmpty()) {
+            throw new IllegalStateException(stepsWouldRunAgain(name(found)));
+        }
+        if (step != null && found.progress.step(step).orElseThrow().hasEnded()) {
+            throw new IllegalStateException(name(found) + " has finished step " + Keys.quote(step)
+                    + ", which must not run again. Resolve it with its result.");
+        }
+        logDecision(found, step, "has had no effect", by);
         if (step != null) {
             edit(found, progress -> progress.without(step));
             return;
-        }
-        if (!found.progress.steps().isEmpty()) {
-            throw new IllegalStateException(stepsWouldRunAgain(name(found)));
         }
         found.store.release(recordId(id), found.record.owner());
         if (found.store.find(recordId(id)).isPresent()) {
@@ -121,7 +127,7 @@ public final class UnknownOutcomes {
                 + " and repeat the request; or complete the whole call.";
     }
 
-    private Found require(String id, @Nullable String step, String decision, String by) {
+    private Found require(String id, @Nullable String step) {
         String place = placeOf(id);
         Found found = stores.get().stream()
                 .flatMap(store -> read(store, place).stream())
@@ -134,14 +140,17 @@ public final class UnknownOutcomes {
         if (step != null && !step.equals(describe(found).unknownStep())) {
             throw new IllegalStateException(name(found) + " has no unknown step " + Keys.quote(step) + " now.");
         }
-        // Logged first, because a write that seems to fail may still take effect.
+        return found;
+    }
+
+    /** Comes before the write, because one that seems to fail may still take effect. */
+    private static void logDecision(Found found, @Nullable String step, String decision, String by) {
         log.warn(
                 "{} is being resolved by {}: {} {}",
                 name(found),
                 by,
                 step == null ? "the call" : "step " + Keys.quote(step),
                 decision);
-        return found;
     }
 
     /** Takes the record as a retry would, so that none runs meanwhile, and gives it back changed. */

@@ -4,9 +4,12 @@ import io.lockonce.idempotent.Caller;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +51,9 @@ public record CallProgress(
         SENT_ONCE,
         /** Its transaction was about to commit, in a database that does not hold the record. */
         COMMITTING,
-        FINISHED
+        FINISHED,
+        /** It has finished, but the last retry could not read its result, which is kept for one that can. */
+        UNREADABLE
     }
 
     /**
@@ -61,7 +66,12 @@ public record CallProgress(
 
         /** Tells whether it may have taken effect, and so must not run again by itself. */
         public boolean blocks() {
-            return state == State.SENT_ONCE || state == State.COMMITTING;
+            return state == State.SENT_ONCE || state == State.COMMITTING || state == State.UNREADABLE;
+        }
+
+        /** Tells whether it has finished, whether or not its result can be read. */
+        public boolean hasEnded() {
+            return state == State.FINISHED || state == State.UNREADABLE;
         }
     }
 
@@ -94,14 +104,15 @@ public record CallProgress(
 
     /** Returns a copy that has this step, in place of any other with its name. */
     public CallProgress with(Step step) {
-        List<Step> all = stepsBut(step.name);
-        all.add(step);
-        return withSteps(all);
+        Map<String, Step> all = new LinkedHashMap<>();
+        steps.forEach(each -> all.put(each.name, each));
+        all.put(step.name, step);
+        return withSteps(all.values());
     }
 
     /** Returns a copy without the step of this name. */
     public CallProgress without(String name) {
-        return withSteps(stepsBut(name));
+        return withSteps(steps.stream().filter(step -> !step.name.equals(name)).toList());
     }
 
     /** Returns a copy to write over the earlier progress of the same record. */
@@ -187,13 +198,7 @@ public record CallProgress(
         return Objects.requireNonNull(fields.next());
     }
 
-    private List<Step> stepsBut(String name) {
-        List<Step> others = new ArrayList<>(steps);
-        others.removeIf(step -> step.name.equals(name));
-        return others;
-    }
-
-    private CallProgress withSteps(List<Step> changed) {
+    private CallProgress withSteps(Collection<Step> changed) {
         return new CallProgress(
                 began,
                 revision,

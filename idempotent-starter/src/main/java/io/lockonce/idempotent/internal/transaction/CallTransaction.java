@@ -46,6 +46,11 @@ public final class CallTransaction {
         return current != null && current.attachment(CallTransaction.class) != null ? current : null;
     }
 
+    /** Tells whether the thread is in a transaction that is there only because of Lockonce. */
+    public static boolean isCurrentImplied() {
+        return TransactionTracker.inTransaction() && ImpliedTransaction.current() != null;
+    }
+
     /** Tells whether it began for this call, and so can be given up and begun again. */
     public boolean isNew() {
         return status != null && status.isNewTransaction();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockonce.idempotent.Caller;
+import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyResultUnavailableException;
 import io.lockonce.idempotent.IdempotencyStoreException;
@@ -28,6 +29,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -139,6 +141,34 @@ class EndpointTest {
     private Map<?, ?> onlyCallOf(Answer page) {
         assertThat((List<?>) page.body().get("calls")).hasSize(1);
         return (Map<?, ?>) ((List<?>) page.body().get("calls")).get(0);
+    }
+
+    record Pickup(String van, int hour) {}
+
+    @Test
+    void aMisspeltResultOfAStepIsNotUsedAndCanBeCorrected() {
+        Supplier<Pickup> book = () -> template.execute(
+                IdempotencyRequest.ofKey("book", KEY).transactional(false),
+                Pickup.class,
+                () -> IdempotentCall.current().outsideOnce("pickup", Pickup.class, key -> {
+                    throw new IllegalStateException("timed out");
+                }));
+        assertThatIllegalStateException().isThrownBy(book::get);
+
+        completePickup("{\"vehicle\":\"v\",\"hour\":9}");
+        assertThatThrownBy(book::get)
+                .isInstanceOf(IdempotencyOutcomeUnknownException.class)
+                .hasStackTraceContaining("no field \"vehicle\"");
+        completePickup("{\"van\":\"v\",\"hour\":9}");
+
+        assertThat(book.get()).isEqualTo(new Pickup("v", 9));
+    }
+
+    private void completePickup(String result) {
+        String id = (String) onlyCallOf(send(to("idempotency/unknown"))).get("id");
+        Answer answer = post(
+                "idempotency/unknown", Map.of("id", id, "action", "complete-step", "step", "pickup", "result", result));
+        assertThat(answer.status()).isEqualTo(200);
     }
 
     @Test
