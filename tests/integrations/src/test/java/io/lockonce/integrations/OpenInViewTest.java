@@ -66,7 +66,7 @@ class OpenInViewTest {
 
         /** Returns how many connections each outside step has found held. */
         @PostMapping("/pay")
-        @Idempotent(name = "pay", transactional = false, anonymous = true)
+        @Idempotent(name = "pay", transactional = false, anonymous = true, required = false)
         String pay() {
             IdempotentCall call = IdempotentCall.current();
             call.local("reserve", this::query);
@@ -93,6 +93,7 @@ class OpenInViewTest {
     void aLocalStepGivesItsConnectionBack() {
         try (App app = App.of(Steps.class).with(Library.MVC, Library.JPA).start()) {
             assertThat(app.post("/pay", "{}", "Idempotency-Key", "k").body()).isEqualTo("0 0");
+            assertThat(app.post("/pay", "{}").body()).as("with no key").isEqualTo("0 0");
         }
     }
 

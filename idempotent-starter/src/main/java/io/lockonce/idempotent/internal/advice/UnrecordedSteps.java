@@ -6,6 +6,7 @@ import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.internal.Keys;
+import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Instant;
 import java.util.Map;
@@ -39,9 +40,21 @@ final class UnrecordedSteps implements IdempotentCall {
     }
 
     @Override
-    @SuppressWarnings({"unchecked", "NullAway"}) // The result and any checked exception are the work's own.
     public <T, E extends Throwable> T local(String name, Class<T> resultType, IdempotentWork<T, E> work) throws E {
         requireAllowed(name);
+        // An open-in-view session would keep the step's connection during the outside steps.
+        boolean connected = OrmSessions.holdConnection();
+        try {
+            return finish(name, inTransaction(work));
+        } finally {
+            if (!connected) {
+                OrmSessions.releaseConnections();
+            }
+        }
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // The result and any checked exception are the work's own.
+    private <T, E extends Throwable> T inTransaction(IdempotentWork<T, E> work) throws E {
         CallTransaction transaction = plan.get().begin();
         T result;
         try {
@@ -51,7 +64,7 @@ final class UnrecordedSteps implements IdempotentCall {
             throw (E) thrown;
         }
         transaction.commit();
-        return finish(name, result);
+        return result;
     }
 
     @Override

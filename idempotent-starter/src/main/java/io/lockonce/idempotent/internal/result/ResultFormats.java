@@ -212,8 +212,8 @@ public final class ResultFormats {
             return decode(request, step, stored -> readOfStep(format, stored), text);
         } catch (IdempotencyResultUnavailableException e) {
             IdempotencyOutcomeUnknownException stuck = new IdempotencyOutcomeUnknownException(
-                    e.getMessage() + " So the call cannot go on, and is"
-                            + " listed as unknown. Restore what could read that result, or resolve the step with another.");
+                    e.getMessage() + " So the call cannot go on, and is listed as unknown."
+                            + " Restore what could read that result, or resolve the step with another.");
             stuck.addSuppressed(e);
             throw stuck;
         }
@@ -242,11 +242,7 @@ public final class ResultFormats {
         }
     }
 
-    private @Nullable Object decode(
-            IdempotencyRequest request,
-            Object subject,
-            Reader reader,
-            String text) {
+    private @Nullable Object decode(IdempotencyRequest request, Object subject, Reader reader, String text) {
         String why;
         Throwable cause = null;
         try {
