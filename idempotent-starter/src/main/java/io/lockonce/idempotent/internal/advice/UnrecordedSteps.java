@@ -4,9 +4,9 @@ import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotentCall;
 import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
+import io.lockonce.idempotent.internal.transaction.StepConnections;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.internal.Keys;
-import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Instant;
 import java.util.Map;
@@ -42,26 +42,17 @@ final class UnrecordedSteps implements IdempotentCall {
     @Override
     public <T, E extends Throwable> T local(String name, Class<T> resultType, IdempotentWork<T, E> work) throws E {
         requireAllowed(name);
-        // An open-in-view session would keep the step's connection during the outside steps.
-        boolean connected = OrmSessions.holdConnection();
-        try {
-            return finish(name, inTransaction(work));
-        } finally {
-            if (!connected) {
-                OrmSessions.releaseConnections();
-            }
-        }
+        return StepConnections.<T, E>releaseAfter(() -> finish(name, inTransaction(work)));
     }
 
-    @SuppressWarnings({"unchecked", "NullAway"}) // The result and any checked exception are the work's own.
     private <T, E extends Throwable> T inTransaction(IdempotentWork<T, E> work) throws E {
         CallTransaction transaction = plan.get().begin();
         T result;
         try {
-            result = (T) transaction.runStep(work::run);
+            result = transaction.runStep(work);
         } catch (Throwable thrown) {
             transaction.rollBack(thrown);
-            throw (E) thrown;
+            throw thrown;
         }
         transaction.commit();
         return result;

@@ -19,9 +19,9 @@ import io.lockonce.idempotent.internal.store.CallProgress.Step;
 import io.lockonce.idempotent.internal.store.jdbc.JdbcRecordStore;
 import io.lockonce.idempotent.internal.transaction.CallTransaction;
 import io.lockonce.idempotent.internal.transaction.ManagedDatabase;
+import io.lockonce.idempotent.internal.transaction.StepConnections;
 import io.lockonce.idempotent.internal.transaction.TransactionPlan;
 import io.lockonce.internal.Keys;
-import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Instant;
 import java.util.HashSet;
@@ -107,15 +107,7 @@ public final class CallSteps implements IdempotentCall {
     public <T, E extends Throwable> T local(String name, Class<T> resultType, IdempotentWork<T, E> work) throws E {
         return this.<T, E>step(name, resultType, work, (step, earlier) -> {
             requireUnblocked(earlier);
-            // An open-in-view session would keep the step's connection during the outside steps.
-            boolean connected = OrmSessions.holdConnection();
-            try {
-                return inTransaction(step, work);
-            } finally {
-                if (!connected) {
-                    OrmSessions.releaseConnections();
-                }
-            }
+            return StepConnections.<T, E>releaseAfter(() -> inTransaction(step, work));
         });
     }
 
@@ -307,7 +299,7 @@ public final class CallSteps implements IdempotentCall {
         T result;
         CallProgress next;
         try {
-            result = run(transaction, work);
+            result = transaction.runStep(work);
             if (transaction.isRollbackOnly()) {
                 throw Objects.requireNonNullElseGet(
                         transaction.obstacle(),
@@ -337,15 +329,6 @@ public final class CallSteps implements IdempotentCall {
             save(next);
         }
         return result;
-    }
-
-    @SuppressWarnings({"unchecked", "NullAway"}) // The result and any checked exception are the work's own.
-    private static <T, E extends Throwable> T run(CallTransaction transaction, IdempotentWork<T, E> work) throws E {
-        try {
-            return (T) transaction.runStep(work::run);
-        } catch (Throwable thrown) {
-            throw (E) thrown;
-        }
     }
 
     private <T> CallProgress finished(Running<T> step, T result) {

@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.transaction;
 
+import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.support.orm.OrmSessions;
 import io.lockonce.support.transaction.TrackedTransaction;
 import io.lockonce.support.transaction.TransactionTracker;
@@ -81,8 +82,13 @@ public final class CallTransaction {
     }
 
     /** As {@link #run}, for a local step. */
-    public @Nullable Object runStep(Body work) throws Throwable {
-        return run(work, TransactionRefusals.OF_A_STEP);
+    @SuppressWarnings({"unchecked", "NullAway"}) // The result and any checked exception are the work's own.
+    public <T, E extends Throwable> T runStep(IdempotentWork<T, E> work) throws E {
+        try {
+            return (T) run(work::run, TransactionRefusals.OF_A_STEP);
+        } catch (Throwable thrown) {
+            throw (E) thrown;
+        }
     }
 
     private @Nullable Object run(Body work, TransactionRefusals refusals) throws Throwable {
