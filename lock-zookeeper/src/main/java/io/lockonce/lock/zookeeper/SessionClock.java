@@ -54,7 +54,11 @@ final class SessionClock {
 
     private void countReportedBeats(long now) {
         while (!recent.isEmpty() && now - recent.element().answeredAt() >= beatNanos()) {
-            touchedAt = recent.remove().sentAt();
+            long sentAt = recent.remove().sentAt();
+            // A heartbeat that waited for the connection was sent before the session began.
+            if (sentAt - touchedAt > 0) {
+                touchedAt = sentAt;
+            }
         }
     }
 

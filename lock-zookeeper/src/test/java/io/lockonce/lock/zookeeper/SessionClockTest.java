@@ -31,4 +31,11 @@ class SessionClockTest {
         clock.beat(100, 600);
         assertThat(clock.beforeWrite(700).getAsLong()).isEqualTo(100 + TIMEOUT);
     }
+
+    @Test
+    void aHeartbeatThatWaitedForTheSessionToStartDoesNotShortenIt() {
+        clock.notStartedAt(950);
+        clock.beat(50, 1_000);
+        assertThat(clock.beforeWrite(1_060).getAsLong()).isEqualTo(950 + TIMEOUT);
+    }
 }
