@@ -102,7 +102,9 @@ final class FenceTable {
             new FenceTable(new SingleConnectionDataSource(connection, true), setup, creationTimeout)
                     .upsertAndRead(named, "lockonce-trial:" + UUID.randomUUID(), 1);
         } catch (DataAccessException e) {
-            throw e.getCause() instanceof SQLException refused ? TableProblems.refusal(setup.name(), refused) : e;
+            throw e.getCause() instanceof SQLException refused
+                    ? TableProblems.refusal(setup.name(), connection, refused)
+                    : e;
         } finally {
             connection.rollback();
         }

@@ -222,7 +222,7 @@ public final class JdbcLockBackend implements LockBackend {
         try {
             return LockTrial.everyOperation(opened, connection);
         } catch (SQLException e) {
-            throw TableProblems.refusal(setup.name(), e);
+            throw TableProblems.refusal(setup.name(), connection, e);
         }
     }
 

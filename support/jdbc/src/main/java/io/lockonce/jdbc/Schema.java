@@ -38,7 +38,7 @@ public record Schema(Ddl ddl, TableSetup setup, Sql.Work<?> probe) {
             probe.on(connection);
         } catch (SQLException failure) {
             if (!SqlError.NO_SUCH_TABLE.matches(failure)) {
-                throw TableProblems.refusal(setup.name(), failure);
+                throw TableProblems.refusal(setup.name(), connection, failure);
             } else if (!setup.mode().appliesTo(connection.getMetaData().getURL())) {
                 throw new IllegalArgumentException(TableProblems.missing(ddl, setup, connection), failure);
             }
@@ -59,7 +59,7 @@ public record Schema(Ddl ddl, TableSetup setup, Sql.Work<?> probe) {
             return;
         } else if (!SqlError.NO_SUCH_TABLE.matches(missing)) {
             throw new IllegalStateException(
-                    TableProblems.refusal(setup.name(), missing).getMessage(), missing);
+                    TableProblems.refusal(setup.name(), transaction, missing).getMessage(), missing);
         } else if (!setup.mode().appliesTo(transaction.getMetaData().getURL())) {
             throw new IllegalStateException(TableProblems.missing(ddl, setup, transaction), missing);
         } else if (source instanceof SmartDataSource smart
@@ -97,9 +97,9 @@ public record Schema(Ddl ddl, TableSetup setup, Sql.Work<?> probe) {
             probe.on(connection);
         } catch (SQLException failure) {
             if (first == null || !SqlError.NO_SUCH_TABLE.matches(failure)) {
-                throw TableProblems.refusal(setup.name(), failure);
+                throw TableProblems.refusal(setup.name(), connection, failure);
             } else if (SqlError.READ_ONLY.matches(first) || SqlError.UNAVAILABLE.matches(first)) {
-                throw TableProblems.refusal(setup.name(), first);
+                throw TableProblems.refusal(setup.name(), connection, first);
             }
             throw new IllegalArgumentException(
                     TableProblems.notCreated(ddl, setup, connection, String.valueOf(first.getMessage())), first);

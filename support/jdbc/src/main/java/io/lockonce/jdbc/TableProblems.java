@@ -13,10 +13,12 @@ public final class TableProblems {
     /**
      * Explains why the database has refused a statement on the table.
      *
-     * @throws SQLException the failure itself, if it says only that the database is down or busy
+     * @throws SQLException the failure itself, if the connection is lost, or the database is down or busy
      */
-    public static IllegalArgumentException refusal(TableName table, SQLException failure) throws SQLException {
-        if (SqlError.UNAVAILABLE.matches(failure)) {
+    public static IllegalArgumentException refusal(TableName table, Connection connection, SQLException failure)
+            throws SQLException {
+        // A pool closes a broken connection. The rollback that follows then fails too, with no SQL state.
+        if (SqlError.UNAVAILABLE.matches(failure) || connection.isClosed()) {
             throw failure;
         }
         return SqlError.READ_ONLY.matches(failure)

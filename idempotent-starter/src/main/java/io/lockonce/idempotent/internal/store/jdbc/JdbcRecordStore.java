@@ -68,7 +68,7 @@ public final class JdbcRecordStore implements RecordStore {
                 table = new RecordTable(database, name, writes, new PrimaryReads(setup.name(), name, "expires_at"));
                 RecordTrial.everyOperation(table, writes, connection);
             } catch (SQLException e) {
-                throw TableProblems.refusal(setup.name(), e);
+                throw TableProblems.refusal(setup.name(), connection, e);
             }
         } catch (SQLException e) {
             throw JdbcAccess.failure(e);
