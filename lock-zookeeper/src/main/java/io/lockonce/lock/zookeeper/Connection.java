@@ -115,13 +115,11 @@ final class Connection {
         try {
             Session current = currentSession();
             long now = System.nanoTime();
-            if (!current.hasStarted()) {
-                current.clock.notStartedAt(now);
-            }
             if (current.isAlive()) {
                 lastAliveAt = now;
             }
-            if (lastBeat.isDone()) {
+            // While it connects, only a recent heartbeat says anything of use about the session's age.
+            if (lastBeat.isDone() || !current.hasStarted()) {
                 lastBeat = current.stat(beatPath).thenAccept(reply -> answered(current, now, reply));
             }
         } catch (LockBackendException e) {
@@ -138,6 +136,9 @@ final class Connection {
             connected.complete(null);
         } else if (!reply.isInDoubt()) {
             connected.completeExceptionally(reply.failure());
+        } else if (!current.hasStarted()) {
+            // An attempt to connect has failed. Until then, the server may have made a session whose id is on its way.
+            current.clock.notStartedAt(sentAt);
         }
     }
 

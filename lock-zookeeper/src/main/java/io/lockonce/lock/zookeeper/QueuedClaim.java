@@ -307,6 +307,10 @@ final class QueuedClaim {
         }
 
         private CompletableFuture<AcquireOutcome> grant(Node own, LongSupplier safeUntil) {
+            // Such a lock could be lost before its first renewal. The engine asks again, and a heartbeat cures it.
+            if (safeUntil.getAsLong() - System.nanoTime() < session.timeoutNanos() / 2) {
+                throw new IllegalStateException("ZooKeeper has yet to confirm the session after a slow connection");
+            }
             granted = true;
             return completedFuture(
                     new AcquireOutcome.Granted(own.czxid(), Duration.ofNanos(safeUntil.getAsLong() - calledAt)));

@@ -32,9 +32,9 @@ final class SessionClock {
         return timeoutNanos.getAsLong() / BEATS_PER_TIMEOUT;
     }
 
-    /** Notes that the session does not exist yet, so that its timeout will start later than this. */
-    synchronized void notStartedAt(long now) {
-        touchedAt = now;
+    /** Notes that the session did not exist at that time, so that its timeout started later. */
+    synchronized void notStartedAt(long time) {
+        touchedAt = time;
     }
 
     synchronized void beat(long sentAt, long answeredAt) {

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
@@ -129,6 +130,22 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
         AcquireOutcome.Granted granted = (AcquireOutcome.Granted) answer(backend.acquire(claim, true));
         assertThat(granted.validity()).isBetween(Duration.ofSeconds(8), Duration.ofMillis(9_500));
         answer(backend.release(claim));
+    }
+
+    /** The server counts from when it made the session, and its follower may never report what came after. */
+    @Test
+    void aLeaseCountsTheTimeThatTheNewSessionsIdWasOnItsWay() {
+        jvm().execute(key, LockHandle::fencingToken);
+        relay.stallReplies();
+        LockBackend backend = closeLater(newBackend(relay::route, Duration.ofSeconds(20)));
+        LockEngine engine = closeLater(LockEngine.builder(backend).build());
+        engine.connect();
+        eventually().during(Duration.ofSeconds(4)).until(() -> relay.connections() == 1);
+
+        CompletionStage<AcquireOutcome> asked = backend.acquire(claim(LONG_LEASE), true);
+        relay.heal();
+
+        assertThat(((AcquireOutcome.Granted) answer(asked)).validity()).isLessThan(Duration.ofSeconds(17));
     }
 
     @Test
