@@ -65,13 +65,13 @@ final class KeyLayout implements Sweeper.Indexes {
 
     /** Returns the keys of an acquire, in the order that the scripts take them. */
     List<String> all(Claim claim) {
-        return allWithEpoch(claim).subList(0, 4);
+        return allWithEpoch(claim).subList(0, 5);
     }
 
     /** As {@link #all}, and then the epoch of the key's group. */
     List<String> allWithEpoch(Claim claim) {
         String key = claim.key();
-        return List.of(lock(key), queue(key), fence(key), cancelled(claim), epoch(groupOf(key)));
+        return List.of(lock(key), queue(key), fence(key), cancelled(claim), order(key), epoch(groupOf(key)));
     }
 
     String lock(String key) {
@@ -120,6 +120,10 @@ final class KeyLayout implements Sweeper.Indexes {
 
     String queue(String key) {
         return group(key) + "}:queue:" + key;
+    }
+
+    String order(String key) {
+        return group(key) + "}:order:" + key;
     }
 
     String fence(String key) {

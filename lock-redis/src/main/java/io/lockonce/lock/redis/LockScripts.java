@@ -24,8 +24,9 @@ import java.util.stream.Stream;
 final class LockScripts {
 
     private static final ExpiringScript RELEASE = withFastPaths("release-batch.lua", "release-own.lua", "release.lua");
-    private static final ExpiringScript CANCEL = load("shares.lua", "release.lua");
-    private static final RedisScript INSPECT = load("shares.lua", "inspect.lua").withoutIndex();
+    private static final ExpiringScript CANCEL = load("queue.lua", "shares.lua", "admission.lua", "release.lua");
+    private static final RedisScript INSPECT =
+            load("queue.lua", "shares.lua", "inspect.lua").withoutIndex();
     private static final RedisScript REVOKE = load("shares.lua", "revoke.lua").withoutIndex();
     private static final RedisScript EXPIRY = RedisScript.load(LockScripts.class, "expiry.lua");
 
@@ -47,7 +48,8 @@ final class LockScripts {
 
     /** Puts two short cuts for the common case before a script: one for a batch of calls, and one for a single call. */
     static ExpiringScript withFastPaths(String batch, String single, String name) {
-        return expiring(RedisScript.load(LockScripts.class, single, "layout.lua", "shares.lua", name)
+        return expiring(RedisScript.load(
+                        LockScripts.class, single, "layout.lua", "queue.lua", "shares.lua", "admission.lua", name)
                 .withBatchPath(RedisScript.load(LockScripts.class, batch)));
     }
 
@@ -59,7 +61,9 @@ final class LockScripts {
     static ScriptCall release(Server server, KeyLayout layout, Claim claim, boolean doubtful) {
         String lock = layout.lock(claim.key());
         String queue = layout.queue(claim.key());
-        List<String> keys = doubtful ? List.of(lock, queue, layout.cancelled(claim)) : List.of(lock, queue);
+        String order = layout.order(claim.key());
+        List<String> keys =
+                doubtful ? List.of(lock, queue, order, layout.cancelled(claim)) : List.of(lock, queue, order);
         return (doubtful ? CANCEL : RELEASE)
                 .call(server, () -> layout.index(claim.key()), keys, List.of(claim.owner()), reply -> false);
     }

@@ -14,8 +14,8 @@ final class LockTrials {
 
     private static final List<String> COMMANDS =
             List.of(("TIME GET MGET SET MSET DEL EXISTS TYPE PTTL PEXPIRE PEXPIREAT"
-                            + " PERSIST HGET HGETALL HVALS HSET HDEL ZADD ZREM ZSCORE ZCOUNT ZRANGE ZRANGEBYSCORE"
-                            + " ZREVRANGEBYSCORE")
+                            + " PERSIST HGET HMGET HGETALL HVALS HLEN HSET HDEL ZADD ZREM ZSCORE ZCOUNT ZRANGE"
+                            + " ZRANGEBYSCORE ZREVRANGEBYSCORE")
                     .split(" "));
     private static final Duration LEASE = Duration.ofMinutes(1);
     private static final String MILLIS = String.valueOf(LEASE.toMillis());
@@ -53,7 +53,7 @@ final class LockTrials {
 
     ScriptTrial onRedLockNode() {
         List<String> commands =
-                Stream.concat(COMMANDS.stream(), Stream.of("HMGET", "INFO")).toList();
+                Stream.concat(COMMANDS.stream(), Stream.of("INFO")).toList();
         List<String> node = List.of(layout.fence(KEY));
         List<String> admission = List.of(ScriptTrial.replyOf(1, 3), "1");
         return new ScriptTrial(layout.anyKey(), commands, channel)

@@ -22,9 +22,9 @@ import java.util.stream.Stream;
 /** Acquires and releases one claim on a majority of the RedLock nodes. */
 final class RedLockAcquisition {
 
-    static final ExpiringScript VOTE = LockScripts.load("redlock/node.lua", "redlock/vote.lua");
-    static final ExpiringScript HOLD = LockScripts.load("redlock/node.lua", "redlock/hold.lua");
-    static final ExpiringScript UNDO = LockScripts.load("redlock/node.lua", "redlock/undo.lua");
+    static final ExpiringScript VOTE = LockScripts.load("queue.lua", "redlock/node.lua", "redlock/vote.lua");
+    static final ExpiringScript HOLD = LockScripts.load("queue.lua", "redlock/node.lua", "redlock/hold.lua");
+    static final ExpiringScript UNDO = LockScripts.load("queue.lua", "redlock/node.lua", "redlock/undo.lua");
 
     // The first value of a reply.
     private static final long NO = 0;
@@ -149,7 +149,7 @@ final class RedLockAcquisition {
      *     nodes one by one, and a waiter that asks in between must not go to the back.
      */
     private void undo(long attempt, List<CompletableFuture<List<Object>>> votes, boolean keepPlace) {
-        List<String> keys = nodes.layout.all(claim).subList(0, 2);
+        List<String> keys = nodes.layout.all(claim);
         for (int i = 0; i < callQueues.size(); i++) {
             NodeCallQueue callQueue = callQueues.get(i);
             (votes.isEmpty() ? CompletableFuture.completedFuture(UNKNOWN_VOTE) : votes.get(i))

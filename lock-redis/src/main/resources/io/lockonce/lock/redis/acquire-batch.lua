@@ -8,9 +8,9 @@ local function grant_all()
       return nil
     end
     seen[KEYS[k + 1]] = true
-    groups[2 * run - 1], groups[2 * run] = KEYS[k + 5], KEYS[k + 3]
+    groups[2 * run - 1], groups[2 * run] = KEYS[k + 6], KEYS[k + 3]
     if INDEXED then
-      groups[2 * RUNS + run] = KEYS[k + 7]
+      groups[2 * RUNS + run] = KEYS[k + 8]
     end
     traces[3 * run - 2], traces[3 * run - 1], traces[3 * run] = KEYS[k + 1], KEYS[k + 2], KEYS[k + 4]
   end
@@ -36,10 +36,10 @@ local function grant_all()
     if INDEXED then
       expiries[lease] = expiries[lease] or string.format('%d', now / 1000 + 1 + lease)
       writes[w + 3], writes[w + 4] = KEYS[k + 1], token .. ' ' .. owner .. ' @' .. expiries[lease]
-      if stored[2 * RUNS + run] or seen[KEYS[k + 7]] then
-        redis.call('ZADD', KEYS[k + 6], expiries[lease], KEYS[k + 1])
+      if stored[2 * RUNS + run] or seen[KEYS[k + 8]] then
+        redis.call('ZADD', KEYS[k + 7], expiries[lease], KEYS[k + 1])
       else
-        writes[w + 5], writes[w + 6], seen[KEYS[k + 7]] = KEYS[k + 7], KEYS[k + 1], true
+        writes[w + 5], writes[w + 6], seen[KEYS[k + 8]] = KEYS[k + 8], KEYS[k + 1], true
       end
     end
     reply[2 * run - 1], reply[2 * run] = 1, now

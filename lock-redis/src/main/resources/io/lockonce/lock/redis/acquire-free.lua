@@ -1,7 +1,7 @@
 -- Takes a key that nobody holds or awaits. It stands before the functions that acquire.lua needs, since Redis makes
 -- them anew on every run. Keys, arguments and reply are as there.
 local KEYS, ARGV, call = KEYS, ARGV, redis.call
-local group = call('MGET', KEYS[5], KEYS[3], UNINDEXED or KEYS[3])
+local group = call('MGET', KEYS[6], KEYS[3], UNINDEXED or KEYS[3])
 if group[1] ~= ARGV[5] then
   return {-1}
 end

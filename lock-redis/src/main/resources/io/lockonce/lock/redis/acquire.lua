@@ -1,8 +1,8 @@
--- KEYS: lock, queue, last token of the key's group, the owner's cancel mark, the group's epoch
+-- KEYS: lock, waiters, last token of the key's group, the owner's cancel mark, order of the waiters, the group's epoch
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit, the epoch that the caller knows
 -- Reply: {token}; {0, a holder or '?'} if not granted; or {-1} for another epoch or a grace period
 
-local lock, queue, cancelled = KEYS[1], KEYS[2], KEYS[4]
+local lock, queue, cancelled = KEYS[1], {waiters = KEYS[2], order = KEYS[5]}, KEYS[4]
 local owner, lease, channel, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 
 local token, holder = read_lock(lock)
@@ -36,6 +36,6 @@ if limit == EXCLUSIVE then
   set_expiring(lock, next_text .. ' ' .. owner, lease)
 else
   add_share(lock, owner, next_token, limit, lease, now_micros())
-  redis.call('HDEL', queue, owner)
+  dequeue(queue, owner)
 end
 return {next_token}

@@ -1,4 +1,5 @@
--- Returns the time in ms at which a lock, a queue or a cancel mark that has no TTL ends, or nil.
+-- Returns the time in ms at which a lock, a queue or a cancel mark that has no TTL ends, or nil. A queue's order has
+-- only times that are past, so it goes once the index says that it is due.
 local function expiry_of(key)
   local kind = redis.call('TYPE', key).ok
   if kind == 'string' then

@@ -1,4 +1,4 @@
--- KEYS: lock, queue
+-- KEYS: lock, waiters
 -- Reply: {number of holders, holders..., waiters in order...}, each as its owner and since when, or 0, in microseconds
 
 local lock, now, reply = KEYS[1], now_micros(), {0}
@@ -18,7 +18,11 @@ elseif holder then
   add(holder, string.match(redis.call('GET', lock), '^%d+ %S+ %d+ (%d+)') or token)
 end
 reply[1] = token == RESERVED and 0 or (#reply - 1) / 2
-for _, waiter in ipairs((read_queue(KEYS[2], now))) do
-  add(waiter.owner, waiter.arrival)
+local waiters = read_all_waiters({waiters = KEYS[2]})
+table.sort(waiters, function(a, b) return a.arrival < b.arrival end)
+for _, waiter in ipairs(waiters) do
+  if waiter.expiry > now then
+    add(waiter.owner, waiter.arrival)
+  end
 end
 return reply

@@ -4,10 +4,9 @@
 --   "n <owner>": minus its limit, unless it is a reader
 -- Tokens are far larger than limits, so each kind has a range of scores to itself. The key lives until the last expiry.
 
-local READER = 2147483647
-
+-- Tells whether it was a reader's.
 local function remove_share(lock, owner)
-  redis.call('ZREM', lock, owner, 't ' .. owner, 'n ' .. owner)
+  return redis.call('ZREM', lock, owner, 't ' .. owner, 'n ' .. owner) == 2
 end
 
 local function prune_shares(lock, now)
@@ -56,70 +55,3 @@ local function count_shares(lock)
   return redis.call('ZCOUNT', lock, '(0', '+inf'), lowest and -tonumber(lowest) or READER
 end
 
--- Returns the exclusive waiter that the owner last found ahead of it, if it is still there. Many readers can wait for
--- one writer, and this spares each of them reading the whole queue whenever it asks again.
-local function still_behind(queue, owner, now)
-  local entry = redis.call('HGET', queue, owner)
-  local own = entry and parse_waiter(owner, entry)
-  entry = own and own.behind ~= '' and redis.call('HGET', queue, own.behind)
-  local other = entry and parse_waiter(own.behind, entry)
-  return other and other.expiry > now and other.arrival < own.arrival and other.owner
-end
-
--- Tells whether the owner, the holders and the waiters ahead of it are no more than the lowest limit among them. If
--- not, it also returns an exclusive waiter that is the reason.
-local function fits(owner, limit, lock, queue, now)
-  local count, lowest = count_shares(lock)
-  count, lowest = count + 1, math.min(lowest, limit)
-  if count > lowest then
-    return false
-  end
-  local behind = still_behind(queue, owner, now)
-  if behind then
-    return false, behind
-  end
-  for _, waiter in ipairs(prune_queue(queue)) do
-    if waiter.owner == owner then
-      break
-    elseif waiter.limit == EXCLUSIVE then
-      return false, waiter.owner
-    end
-    count, lowest = count + 1, math.min(lowest, waiter.limit)
-  end
-  return count <= lowest
-end
-
--- Tells whether the owner may take a share. If not, it has been queued if it gave a channel.
-local function may_share(owner, limit, channel, held_exclusively, lock, queue, cancelled)
-  if redis.call('EXISTS', cancelled) == 1 then
-    return false
-  end
-  local now, admitted, behind = now_micros(), false, nil
-  if not held_exclusively then
-    admitted, behind = fits(owner, limit, lock, queue, now)
-  end
-  if not admitted and channel ~= '' then
-    enqueue(queue, owner, channel .. ' ' .. digits(limit) .. (behind and ' ' .. behind or ''), now)
-  end
-  return admitted
-end
-
--- Wakes the waiters that can enter a lock that is free or has been pruned. Those that share need no reservation, since
--- their places in the queue count against everyone behind them.
-local function wake_fitting(lock, queue, shared)
-  local waiters, count, lowest, woken = prune_queue(queue), 0, READER, {}
-  if shared and waiters[1] then
-    count, lowest = count_shares(lock)
-  end
-  for _, waiter in ipairs(waiters) do
-    count, lowest = count + 1, math.min(lowest, waiter.limit)
-    if count > lowest then
-      return
-    elseif waiter.limit == EXCLUSIVE then
-      reserve(lock, queue, waiter)
-    elseif not woken[waiter.channel] then
-      woken[waiter.channel] = true
-      wake(lock, waiter)
-    end
-  end
-end

@@ -12,13 +12,19 @@ import io.lockonce.lock.spi.Renewal;
 import io.lockonce.test.ContractFixture;
 import io.lockonce.test.server.RedisServer;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.IntUnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the scripts keep in Redis for readers and permits. */
 class SharedLockTest extends ContractFixture {
@@ -72,7 +78,8 @@ class SharedLockTest extends ContractFixture {
         assertThat(score("b")).isBetween(permitToken + 3_600_000_000L, permitToken + 3_601_000_000L);
         assertThat(millisLeft()).isBetween(3_000_000L, 3_600_001L);
         assertThat(entryOf(writer)).matches("\\d+ \\d+ lockonce:wake:\\S+");
-        assertThat(entryOf(late)).matches("\\d+ \\d+ lockonce:wake:\\S+ 5 " + writer.owner());
+        assertThat(entryOf(late)).matches("\\d+ \\d+ lockonce:wake:\\S+ 5");
+        assertThat(SERVER.call("ZRANGE " + LAYOUT.order(key) + " 0 -1")).containsExactly(writer.owner(), late.owner());
     }
 
     @Test
@@ -120,6 +127,59 @@ class SharedLockTest extends ContractFixture {
 
         SERVER.call("HSET " + queue + " " + writer.owner() + " '1 2 gone'");
         enter(late);
+        assertThat(entriesInStore()).containsExactly(lock);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {Claim.EXCLUSIVE, 5})
+    void aTurnCostsTheSameHoweverLongTheQueueIs(int limit) {
+        assertThat(commandsOfATurn(limit, 400)).isEqualTo(commandsOfATurn(limit, 20));
+    }
+
+    @Test
+    void tenTimesTheReadersBehindAWriterCostTenTimesAsMuch() {
+        assertThat(commandsForReaders(1_280)).isLessThan(11 * commandsForReaders(128));
+    }
+
+    @Test
+    void readersAheadCountAgainstAPermitBehindThem() {
+        Claim writer = claim(LONG_LEASE);
+        enter(writer);
+        List<Claim> readers = List.of(waiting(Claim.READER), waiting(Claim.READER));
+        Claim permit = waiting(2);
+        answer(backend.release(writer));
+
+        assertThat(answer(backend.acquire(permit, true))).isInstanceOf(AcquireOutcome.Taken.class);
+        readers.forEach(this::enter);
+        assertThat(wakeUpsFromReleasing(readers.get(0))).isOne();
+        enter(permit);
+    }
+
+    /** The last release keeps its waiters in the hash alone. */
+    @Test
+    void aWaiterThatIsMissingFromTheOrderKeepsItsPlace() {
+        Claim holder = claim(LONG_LEASE);
+        enter(holder);
+        Claim first = waiting(Claim.EXCLUSIVE);
+        waiting(Claim.EXCLUSIVE);
+        SERVER.call("ZREM " + LAYOUT.order(key) + " " + first.owner());
+
+        answer(backend.release(holder));
+
+        assertThat(SERVER.call("GET " + lock)).containsExactly("0 " + first.owner());
+    }
+
+    @Test
+    void pagesOfDeadWaitersArePassedOver() {
+        Claim holder = claim(LONG_LEASE);
+        enter(holder);
+        List<Claim> waiters = crowd(Claim.EXCLUSIVE, 20);
+        waiters.subList(0, 19).forEach(dead -> SERVER.call("HSET " + queue + " " + dead.owner() + " '1 2 gone'"));
+
+        answer(backend.release(holder));
+
+        assertThat(SERVER.call("GET " + lock))
+                .containsExactly("0 " + waiters.get(19).owner());
         assertThat(entriesInStore()).containsExactly(lock);
     }
 
@@ -194,6 +254,60 @@ class SharedLockTest extends ContractFixture {
         assertThat(answer(backend.renew(List.of(holder.withLease(Duration.ofMillis(1))))))
                 .hasExactlyElementsOfTypes(Renewal.Extended.class);
         eventually().until(() -> entriesInStore().isEmpty());
+    }
+
+    /** A holder leaves, the last waiter asks in vain, and the first one enters. */
+    private long commandsOfATurn(int limit, int length) {
+        List<Claim> holders = Stream.generate(() -> claim(LONG_LEASE).withLimit(limit))
+                .limit(limit)
+                .toList();
+        holders.forEach(this::enter);
+        List<Claim> waiters = crowd(limit, length);
+        long commands = commandsOf(() -> {
+            answer(backend.release(holders.get(0)));
+            assertThat(answer(backend.acquire(waiters.get(length - 1), true))).isInstanceOf(AcquireOutcome.Taken.class);
+            enter(waiters.get(0));
+        });
+        SERVER.call("DEL " + lock + " " + queue + " " + LAYOUT.order(key));
+        return commands;
+    }
+
+    /** The last in line comes first, and each leaves at once, so that the others are still ahead of it. */
+    private long commandsForReaders(int count) {
+        Claim writer = claim(LONG_LEASE);
+        enter(writer);
+        List<Claim> readers = new ArrayList<>(crowd(Claim.READER, count));
+        Collections.reverse(readers);
+        return commandsOf(() -> {
+            answer(backend.release(writer));
+            readers.forEach(reader -> {
+                enter(reader);
+                answer(backend.release(reader));
+            });
+        });
+    }
+
+    /** These do not ask again, so a digit is put before their expiries. */
+    private List<Claim> crowd(int limit, int count) {
+        List<Claim> waiters = Stream.generate(() -> waiting(limit)).limit(count).toList();
+        SERVER.call("EVAL \"for _, owner in ipairs(redis.call('HKEYS', KEYS[1])) do redis.call('HSET', KEYS[1], owner,"
+                + " (string.gsub(redis.call('HGET', KEYS[1], owner), ' ', ' 1', 1))) end"
+                + " redis.call('PERSIST', KEYS[1]) redis.call('PERSIST', KEYS[2])\" 2 " + queue + " "
+                + LAYOUT.order(key));
+        return waiters;
+    }
+
+    /** Counts the commands on hashes and sorted sets, which only the lock's own scripts use. None may read them all. */
+    private static long commandsOf(Runnable calls) {
+        SERVER.call("CONFIG RESETSTAT");
+        calls.run();
+        String statistics = SERVER.call("INFO commandstats").get(0);
+        assertThat(statistics).doesNotContain("hgetall");
+        return Pattern.compile("cmdstat_[hz]\\w+:calls=(\\d+)")
+                .matcher(statistics)
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group(1)))
+                .sum();
     }
 
     /** Messages arrive in order, so a marker sent after the release shows that all of its wake-ups have come. */

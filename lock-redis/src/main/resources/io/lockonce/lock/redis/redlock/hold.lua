@@ -1,11 +1,11 @@
 -- Writes the token and a fresh lease, for an owner that has a majority. It also takes a node that is free, so that a
 -- lock which was won narrowly still survives the loss of a node.
--- KEYS: lock, queue, node, the owner's cancel mark
+-- KEYS: lock, waiters, node, the owner's cancel mark, order of the waiters
 -- ARGV: owner, lease in ms, token, attempt
 -- Reply: {1} if it was the owner's, {2} if it is now, {3} if it has been revoked, {0} if it is another's, or {-1} if
 --        the node may not vote
 
-local lock, queue, node, cancelled = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local lock, queue, node, cancelled = KEYS[1], {waiters = KEYS[2], order = KEYS[5]}, KEYS[3], KEYS[4]
 local owner, lease, token, attempt = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 
 local fence = fence_if_voting(node)
@@ -27,7 +27,7 @@ elseif (holder and held ~= RESERVED) or redis.call('EXISTS', cancelled) == 1 the
   return {0}
 end
 
-redis.call('HDEL', queue, owner)
+dequeue(queue, owner)
 write_lock(lock, token, owner, attempt, lease)
 if tonumber(token) > fence then
   redis.call('HSET', node, 'fence', token)

@@ -1,10 +1,10 @@
 -- Votes for an owner by giving it this node's lock, with no token yet. hold.lua writes the token.
--- KEYS: lock, queue, node, the owner's cancel mark
+-- KEYS: lock, waiters, node, the owner's cancel mark, order of the waiters
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), attempt
 -- Reply: {1, last token, the owner's token or 0, 1 if the lock was reserved for the owner or else 0}; {0, the other
 --        owner}; or {-1} if the node may not vote
 
-local lock, queue, node, cancelled = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local lock, queue, node, cancelled = KEYS[1], {waiters = KEYS[2], order = KEYS[5]}, KEYS[3], KEYS[4]
 local owner, lease, channel, attempt = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 
 local fence = fence_if_voting(node)
