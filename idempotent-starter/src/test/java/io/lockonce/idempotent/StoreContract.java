@@ -20,6 +20,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -83,6 +84,29 @@ abstract class StoreContract extends StoreFixture {
 
         assertThat(held.finish()).isEqualTo(duplicate.join());
         assertThat(first.effects(key)).isZero();
+    }
+
+    @Test
+    void aStormOfDuplicatesKeepsOnlyAFewThreadsWaiting() {
+        assertOnlySomeWait(40, 16, () -> run(first, request().waitTime(Duration.ofMinutes(5))));
+    }
+
+    void assertOnlySomeWait(int duplicates, int waiters, Supplier<String> duplicate) {
+        Held held = hold(first, request());
+        List<CompletableFuture<String>> storm = Stream.generate(() -> inBackground(duplicate)
+                        .exceptionally(refusal -> refusal.getCause().getClass().getSimpleName()))
+                .limit(duplicates)
+                .toList();
+        eventually()
+                .until(() -> storm.stream().filter(CompletableFuture::isDone).count() >= duplicates - waiters);
+        assertThatThrownBy(duplicate::get).isInstanceOf(IdempotencyInProgressException.class);
+
+        held.finish();
+
+        assertThat(storm.stream().map(CompletableFuture::join))
+                .filteredOn(answer -> !answer.equals("IdempotencyInProgressException"))
+                .hasSize(waiters)
+                .containsOnly("held");
     }
 
     @Test

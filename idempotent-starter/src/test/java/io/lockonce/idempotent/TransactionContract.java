@@ -151,6 +151,14 @@ abstract class TransactionContract extends RemoteStoreContract {
     }
 
     @Test
+    void aStormOfDuplicatesInCallersTransactionsKeepsOnlyAFewConnections() {
+        assertOnlySomeWait(
+                8,
+                3,
+                () -> first.transaction().execute(open -> run(first, request().waitTime(Duration.ofMinutes(5)))));
+    }
+
+    @Test
     void aCallFromAnAfterCommitListenerIsRecorded() {
         first.transaction()
                 .executeWithoutResult(transaction ->

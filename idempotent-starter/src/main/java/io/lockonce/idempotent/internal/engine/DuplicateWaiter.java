@@ -9,6 +9,7 @@ import io.lockonce.internal.LocalQueue;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -29,6 +30,7 @@ final class DuplicateWaiter {
     /** Each member is a callback, which tells its call that it is now the head of the queue. */
     private final LocalQueue<Runnable> lines = new LocalQueue<>();
 
+    private final WaitingThreads threads = new WaitingThreads();
     private final ThreadLocal<Set<String>> enclosing = ThreadLocal.withInitial(HashSet::new);
 
     /** One try for the key. {@code contended} says that another call had it a moment ago. */
@@ -46,14 +48,20 @@ final class DuplicateWaiter {
         Pauses pauses = new Pauses(call, wait);
         CountDownLatch turn = new CountDownLatch(1);
         Runnable member = turn::countDown;
+        boolean inTransaction = TransactionTracker.inTransaction();
+        boolean hasPlace = false;
         try {
             // A call in a transaction skips the queue, whose head may be waiting for that same transaction.
-            boolean behind = !TransactionTracker.inTransaction() && standsBehind(call, member);
+            boolean behind = !inTransaction && standsBehind(call, member);
             if (behind) {
-                var unused = turn.await(wait.toNanos(), TimeUnit.NANOSECONDS);
+                hasPlace = takePlace(id, false, pauses);
+                var unused = turn.await(pauses.left(), TimeUnit.NANOSECONDS);
             }
             // A claim that expects no rival can wait in the database, and a rejection must come at once.
             Attempt attempt = once.attempt(call, behind || DuplicateRejection.appliesTo(call.request()));
+            if (!behind && isBusy(attempt)) {
+                hasPlace = takePlace(id, inTransaction, pauses);
+            }
             while (isBusy(attempt)) {
                 TimeUnit.NANOSECONDS.sleep(pauses.next());
                 attempt = once.attempt(call, true);
@@ -64,9 +72,19 @@ final class DuplicateWaiter {
             throw new IdempotencyInProgressException(
                     call.request() + " is still running, and the wait was interrupted.");
         } finally {
+            if (hasPlace) {
+                threads.leave(id, inTransaction);
+            }
             leave(id, member);
             enclosing.get().remove(id);
         }
+    }
+
+    /** Shortens the wait of a thread that gets no place. */
+    private boolean takePlace(String id, boolean inTransaction, Pauses pauses) {
+        OptionalLong limit = threads.enter(id, inTransaction);
+        limit.ifPresent(pauses::endBy);
+        return limit.isEmpty();
     }
 
     /**
@@ -147,7 +165,7 @@ final class DuplicateWaiter {
     private static final class Pauses {
 
         private final PreparedCall call;
-        private final long deadline;
+        private long deadline;
         private long longest = FIRST_PAUSE;
 
         Pauses(PreparedCall call, Duration wait) {
@@ -155,9 +173,17 @@ final class DuplicateWaiter {
             deadline = System.nanoTime() + wait.toNanos();
         }
 
+        void endBy(long time) {
+            deadline = time - deadline < 0 ? time : deadline;
+        }
+
+        long left() {
+            return deadline - System.nanoTime();
+        }
+
         /** Returns nanoseconds, or throws once the wait is over. */
         long next() {
-            long left = deadline - System.nanoTime();
+            long left = left();
             if (left <= 0) {
                 throw stillRunning(call.request());
             }
