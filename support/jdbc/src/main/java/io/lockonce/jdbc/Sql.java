@@ -38,6 +38,11 @@ public final class Sql {
         }
     }
 
+    /** Returns one parameter or more, in parentheses. */
+    public static String placeholders(int count) {
+        return "(" + "?, ".repeat(count - 1) + "?)";
+    }
+
     /** Work on a connection. */
     @FunctionalInterface
     public interface Work<T> {

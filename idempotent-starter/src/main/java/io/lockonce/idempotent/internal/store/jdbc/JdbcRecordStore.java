@@ -21,9 +21,9 @@ import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executors;
@@ -148,13 +148,12 @@ public final class JdbcRecordStore implements RecordStore {
     @Override
     public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
         return CompletableFuture.supplyAsync(
-                () -> aside(connection -> {
-                    List<LeaseAnswer> answers = new ArrayList<>();
-                    for (RecordClaim claim : claims) {
-                        answers.add(claim.renewal(table.renew(connection, claim)));
-                    }
-                    return answers;
-                }),
+                () -> {
+                    Set<String> renewed = aside(connection -> table.renew(connection, claims));
+                    return claims.stream()
+                            .map(claim -> claim.renewal(renewed.contains(claim.owner())))
+                            .toList();
+                },
                 background);
     }
 
@@ -288,10 +287,14 @@ public final class JdbcRecordStore implements RecordStore {
     }
 
     private void purge() {
+        if (paused) {
+            return;
+        }
         try {
+            RecordPurge purge = onSide(table::purge);
             boolean more = true;
             while (more && !paused && !background.isShutdown()) {
-                more = onSide(table::purge);
+                more = onSide(purge::nextBatch);
             }
         } catch (SQLException | RuntimeException e) {
             if (!background.isShutdown()) {

@@ -10,20 +10,24 @@ import io.lockonce.idempotent.internal.store.RecordStore;
 import io.lockonce.idempotent.internal.store.StoredRecord;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Ddl;
+import io.lockonce.jdbc.DigestList;
 import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.Sql;
 import io.lockonce.jdbc.SqlError;
 import io.lockonce.jdbc.TableSetup;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The statements on the table of records, on whichever connection they are given. */
@@ -34,14 +38,13 @@ final class RecordTable {
     private static final String COLUMNS =
             "format_version, owner_id, fingerprint, user_digest, lease_end, expires_at, result";
     private static final String UNFINISHED = " WHERE id = ? AND owner_id = ? AND lease_end IS NOT NULL";
-    private static final int PURGE_BATCH = 500;
     private static final long MINUTE = 60_000;
 
     /**
      * Is added to {@code expires_at} while a row has progress. It is later than any real expiry, so the column's index
      * finds these rows, and other calls pay for no second index.
      */
-    private static final long LISTED = 1_000_000_000_000_000L;
+    static final long LISTED = 1_000_000_000_000_000L;
 
     private final Database database;
     private final String name;
@@ -59,7 +62,7 @@ final class RecordTable {
         this.reads = reads;
         // In whole minutes, so that most steps leave the expiry as it is, and its index needs no write.
         saveProgress = "UPDATE " + name + " SET result = ?, expires_at = " + now
-                + (database == Database.MYSQL || database == Database.MARIADB ? " DIV " : " / ") + MINUTE + " * "
+                + (isMySql() ? " DIV " : " / ") + MINUTE + " * "
                 + MINUTE + " + ?" + UNFINISHED + " AND COALESCE(SUBSTRING(result, 1, " + CallProgress.VERSION_DIGITS
                 + "), ?) <= ?";
     }
@@ -221,6 +224,49 @@ final class RecordTable {
                 == 1;
     }
 
+    /** Renews with one statement for each length of lease, and returns the owners that still have their rows. */
+    Set<String> renew(Connection connection, List<RecordClaim> claims) throws SQLException {
+        Set<String> renewed = new HashSet<>();
+        for (List<RecordClaim> alike : claims.stream()
+                .collect(Collectors.groupingBy(claim -> List.of(claim.lease(), claim.keep())))
+                .values()) {
+            renewed.addAll(renewAlike(connection, alike));
+        }
+        return renewed;
+    }
+
+    private List<String> renewAlike(Connection connection, List<RecordClaim> claims) throws SQLException {
+        List<String> owners = claims.stream().map(RecordClaim::owner).distinct().toList();
+        RecordClaim first = claims.get(0);
+        if (owners.size() == 1) {
+            return renew(connection, first) ? owners : List.of();
+        }
+        DigestList ids =
+                DigestList.of(database, claims.stream().map(RecordClaim::id).toList());
+        // MySQL may otherwise scan the table, and wait for locks on other rows.
+        String table = name + (isMySql() ? " FORCE INDEX (PRIMARY)" : "");
+        // Each owner has one id, so two lists suffice.
+        String where = " WHERE id" + ids.sql() + " AND owner_id IN " + Sql.placeholders(owners.size())
+                + " AND lease_end IS NOT NULL";
+        Object[] rows =
+                Stream.concat(ids.parameters().stream(), owners.stream()).toArray();
+        Object[] values = Stream.concat(
+                        Stream.of(first.lease().toMillis(), first.keep().toMillis()), Stream.of(rows))
+                .toArray();
+        if (Sql.update(connection, "UPDATE " + table + " SET " + newLease() + where, values) == owners.size()) {
+            return owners;
+        }
+        // A replica could confirm a lease that is gone.
+        return reads.onPrimary(
+                connection,
+                same -> Sql.query(
+                        same, "SELECT owner_id FROM " + table + where, (row, number) -> row.getString(1), rows));
+    }
+
+    private boolean isMySql() {
+        return database == Database.MYSQL || database == Database.MARIADB;
+    }
+
     boolean complete(Connection connection, String id, String owner, String result, Duration retention)
             throws SQLException {
         String sql = "UPDATE " + name + " SET result = ?, lease_end = NULL, expires_at = " + now + " + ?" + UNFINISHED;
@@ -241,61 +287,15 @@ final class RecordTable {
                 .findFirst();
     }
 
-    /** Deletes one batch of expired rows, passing over any that are locked, and tells whether there may be more. */
-    boolean purge(Connection connection) throws SQLException {
+    /** Returns a pass over the rows that have expired by now. */
+    RecordPurge purge(Connection connection) throws SQLException {
         // Read first, since a clock that moves during the query would keep it from using the index.
-        long time = Sql.query(connection, "SELECT " + now, (row, number) -> row.getLong(1))
-                .get(0);
-        return purge(connection, time);
+        return purgeUntil(Sql.query(connection, "SELECT " + now, (row, number) -> row.getLong(1))
+                .get(0));
     }
 
-    /** As {@link #purge(Connection)}, for the rows that had expired at this time. */
-    boolean purge(Connection connection, long time) throws SQLException {
-        return purge(connection, 0, time) || purge(connection, LISTED, LISTED + time);
-    }
-
-    private boolean purge(Connection connection, long from, long time) throws SQLException {
-        if (!writes.skipsLocked()) {
-            return purgeOneByOne(connection, from, time);
-        }
-        connection.setAutoCommit(false);
-        try {
-            List<String> ids = expired(connection, from, time, " FOR UPDATE SKIP LOCKED");
-            // One by one: given a list, MySQL may scan the table and wait for locks on other rows.
-            try (PreparedStatement delete = connection.prepareStatement("DELETE FROM " + name + " WHERE id = ?")) {
-                for (String id : ids) {
-                    delete.setString(1, id);
-                    delete.addBatch();
-                }
-                delete.executeBatch();
-            }
-            connection.commit();
-            return ids.size() == PURGE_BATCH;
-        } finally {
-            connection.rollback();
-        }
-    }
-
-    /** Each row commits by itself, so that a locked one keeps no other locked while the delete waits for it. */
-    private boolean purgeOneByOne(Connection connection, long from, long time) throws SQLException {
-        List<String> ids = expired(connection, from, time, "");
-        boolean progress = false;
-        for (String id : ids) {
-            progress |= writes.update(
-                    connection,
-                    id,
-                    "DELETE FROM " + name + " WHERE id = ? AND expires_at BETWEEN ? AND ?",
-                    id,
-                    from,
-                    time);
-        }
-        return progress && ids.size() == PURGE_BATCH;
-    }
-
-    private List<String> expired(Connection connection, long from, long time, String lock) throws SQLException {
-        String sql =
-                "SELECT id FROM " + name + " WHERE expires_at BETWEEN ? AND ? ORDER BY expires_at LIMIT " + PURGE_BATCH;
-        return Sql.query(connection, sql + lock, (row, number) -> row.getString(1), from, time);
+    RecordPurge purgeUntil(long time) {
+        return new RecordPurge(name, writes, time);
     }
 
     private static Row toRow(ResultSet row) throws SQLException {

@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 
 /** Tries the table of records on ids that nobody else uses. It leaves no row. */
@@ -36,7 +37,8 @@ final class RecordTrial {
                 connection.rollback();
                 connection.setAutoCommit(true);
             }
-            table.purge(connection, -1);
+            table.renew(connection, List.of(claim, newClaim()));
+            table.purgeUntil(-1).nextBatch(connection);
             connection.setAutoCommit(true);
         } catch (SQLException e) {
             // A clash with another instance's transaction says nothing against the database.
