@@ -176,19 +176,16 @@ final class AcquireBatch {
                                 .filter(place -> place.expiresAt() - seen.now() < EXTEND_WAITER_ROW_BELOW_MILLIS)
                                 .isPresent()),
                 until);
-        for (Claim claim : waiting) {
-            long arrivedAt = seen.waiterRowOf(claim).map(LockRow::arrivedAt).orElse(seen.now());
-            refuse(claim, seen.now() - arrivedAt);
-        }
+        waiting.forEach(claim -> refuse(claim, PollPause.millisFor(claim, seen.of(claim.key()), seen.now())));
     }
 
-    private void refuse(Claim claim, long waitedMillis) {
+    private void refuse(Claim claim, long pauseMillis) {
         String holder = seen.of(claim.key()).holders().stream()
                 .map(LockRow::owner)
                 .filter(owner -> !owner.equals(claim.owner()))
                 .findFirst()
                 .orElse(null);
-        answerByOwner.put(claim.owner(), new Answer(0, waitedMillis, holder));
+        answerByOwner.put(claim.owner(), new Answer(0, pauseMillis, holder));
     }
 
     private boolean isAnswered(Claim claim) {
@@ -215,6 +212,6 @@ final class AcquireBatch {
 
     record Request(Claim claim, Kind kind) {}
 
-    /** The token if the lock was granted, or else 0 and how long the claim has waited. */
-    record Answer(long token, long waitedMillis, @Nullable String holder) {}
+    /** The token if the lock was granted, or else 0 and how soon a waiter should ask again. */
+    record Answer(long token, long pauseMillis, @Nullable String holder) {}
 }

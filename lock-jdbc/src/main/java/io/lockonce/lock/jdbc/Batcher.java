@@ -14,6 +14,7 @@ final class Batcher<T, R> {
     private static final int MAX_BATCH = 200;
 
     private final BlockingQueue<Request<T, R>> queue = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Request<T, R>> patient = new LinkedBlockingQueue<>();
     private final Executor thread;
     private final Function<List<T>, List<R>> work;
 
@@ -24,15 +25,24 @@ final class Batcher<T, R> {
     }
 
     CompletableFuture<R> ask(T item) {
+        return add(queue, item);
+    }
+
+    /** As {@link #ask}, in a queue of its own, so that however many of these there are, they delay no other. */
+    CompletableFuture<R> askLater(T item) {
+        return add(patient, item);
+    }
+
+    private CompletableFuture<R> add(BlockingQueue<Request<T, R>> to, T item) {
         Request<T, R> request = new Request<>(item, new CompletableFuture<>());
-        queue.add(request);
+        to.add(request);
         thread.execute(this::serve);
         return request.answer();
     }
 
     private void serve() {
         List<Request<T, R>> batch = new ArrayList<>();
-        if (queue.drainTo(batch, MAX_BATCH) == 0) {
+        if (queue.drainTo(batch, MAX_BATCH) + patient.drainTo(batch, MAX_BATCH) == 0) {
             return;
         }
         try {
@@ -44,6 +54,7 @@ final class Batcher<T, R> {
             // Fail the queued requests too. The engine retries them, so a backlog would only grow while the database is
             // down.
             queue.drainTo(batch);
+            patient.drainTo(batch);
             batch.forEach(request -> request.answer().completeExceptionally(e));
         }
     }

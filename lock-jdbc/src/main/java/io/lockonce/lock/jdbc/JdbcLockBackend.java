@@ -30,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -48,10 +49,6 @@ public final class JdbcLockBackend implements LockBackend {
     private static final Duration PURGE_INTERVAL = Duration.ofMinutes(1);
     private static final int MAX_TRIES = 5;
 
-    /** A database sends no wake-ups, so a waiter polls. Each pause is the time waited so far, divided by this. */
-    private static final long WAITED_TIME_PER_PAUSE = 5;
-
-    private static final long MIN_PAUSE_MILLIS = 3;
     private static final long ENGINE_POLL_MILLIS = 300;
 
     private final SideConnections connections;
@@ -66,6 +63,9 @@ public final class JdbcLockBackend implements LockBackend {
             new Batcher<>(requestThread, this::execute);
     private final Batcher<Claim, Renewal> renewals = new Batcher<>(renewalThread, this::extend);
     private final Batcher<String, LockState> inspections = new Batcher<>(requestThread, this::read);
+
+    /** The owners that wait for a lock. Their requests are many and not urgent, and must not delay a free key. */
+    private final Set<String> waiting = ConcurrentHashMap.newKeySet();
 
     private volatile Consumer<String> wake = key -> {};
     private final WakeUps wakeUps = new WakeUps(timers, key -> wake.accept(key));
@@ -112,16 +112,23 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
-        return requests.ask(new AcquireBatch.Request(claim, queue ? AcquireBatch.Kind.QUEUE : AcquireBatch.Kind.TRY))
-                .thenApply(answer -> {
-                    if (answer.token() > 0) {
-                        return new AcquireOutcome.Granted(answer.token(), validity(claim));
-                    } else if (queue) {
-                        wakeSoon(
-                                claim.key(), Math.max(MIN_PAUSE_MILLIS, answer.waitedMillis() / WAITED_TIME_PER_PAUSE));
-                    }
-                    return new AcquireOutcome.Taken(answer.holder());
-                });
+        return ask(claim, queue).thenApply(answer -> {
+            if (answer.token() > 0) {
+                waiting.remove(claim.owner());
+                return new AcquireOutcome.Granted(answer.token(), validity(claim));
+            } else if (queue) {
+                wakeSoon(claim.key(), answer.pauseMillis());
+            }
+            return new AcquireOutcome.Taken(answer.holder());
+        });
+    }
+
+    private CompletableFuture<AcquireBatch.Answer> ask(Claim claim, boolean queue) {
+        if (!queue) {
+            return requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.TRY));
+        }
+        AcquireBatch.Request request = new AcquireBatch.Request(claim, AcquireBatch.Kind.QUEUE);
+        return waiting.add(claim.owner()) ? requests.ask(request) : requests.askLater(request);
     }
 
     private void wakeSoon(String key, long millis) {
@@ -137,8 +144,17 @@ public final class JdbcLockBackend implements LockBackend {
 
     @Override
     public CompletionStage<Void> release(Claim claim) {
-        return requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.RELEASE))
+        AcquireBatch.Request release = new AcquireBatch.Request(claim, AcquireBatch.Kind.RELEASE);
+        return (waiting.remove(claim.owner()) ? requests.askLater(release) : requests.ask(release))
                 .thenAccept(answer -> {});
+    }
+
+    /** An acquire of the claim can be in either of the batcher's queues, so the release follows it in both. */
+    @Override
+    public CompletionStage<Void> cancel(Claim claim) {
+        waiting.remove(claim.owner());
+        AcquireBatch.Request release = new AcquireBatch.Request(claim, AcquireBatch.Kind.RELEASE);
+        return CompletableFuture.allOf(requests.ask(release), requests.askLater(release));
     }
 
     @Override

@@ -92,6 +92,14 @@ final class KeyRows {
         return nextToReserve;
     }
 
+    /** Returns how many times the lock must change hands for the waiters ahead of the claim to have had it. */
+    double turnsAheadOf(Claim claim) {
+        return waiters.stream()
+                .takeWhile(place -> !place.owner().equals(claim.owner()))
+                .mapToDouble(place -> 1.0 / place.limit())
+                .sum();
+    }
+
     private static List<LockRow> live(Stream<LockRow> rows, long now) {
         return rows.filter(row -> row.expiresAt() > now).sorted(RANK).toList();
     }

@@ -3,6 +3,7 @@ package io.lockonce.lock.jdbc;
 import io.lockonce.internal.Digests;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Ddl;
+import io.lockonce.jdbc.DigestList;
 import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.Sql;
@@ -79,12 +80,13 @@ final class LockTable {
         keys.forEach(key -> keyById.put(id(key), key));
         Map<String, List<LockRow>> lockRows = new HashMap<>();
         Map<String, KeyRows> rows = new HashMap<>();
+        DigestList ids = DigestList.of(database, keyById.keySet());
         List<TableSnapshot> heads = Sql.query(
                 connection,
                 "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
                         + " FROM (SELECT "
                         + database.now() + " AS now_ms, MAX(token) AS fence FROM " + tokens + ") h"
-                        + " LEFT JOIN " + locks + " l ON l.id IN " + placeholders(keyById.size()),
+                        + " LEFT JOIN " + locks + " l ON l.id" + ids.sql(),
                 (row, i) -> {
                     String id = row.getString(3);
                     if (id != null) {
@@ -98,7 +100,7 @@ final class LockTable {
                     }
                     return new TableSnapshot(row.getLong(1), row.getLong(2), rows);
                 },
-                keyById.keySet().toArray());
+                ids.parameters().toArray());
         TableSnapshot seen = heads.get(0);
         lockRows.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));
         return seen;
@@ -244,11 +246,11 @@ final class LockTable {
 
     private void deleteExpired(Connection connection, String filter, List<String> ids, long now) throws SQLException {
         if (!ids.isEmpty()) {
+            DigestList list = DigestList.of(database, ids);
             Sql.update(
                     connection,
-                    "DELETE FROM " + locks + " WHERE " + filter + "expires_at <= ? AND id IN "
-                            + placeholders(ids.size()),
-                    Stream.concat(Stream.of(now), ids.stream()).toArray());
+                    "DELETE FROM " + locks + " WHERE " + filter + "expires_at <= ? AND id" + list.sql(),
+                    Stream.concat(Stream.of(now), list.parameters().stream()).toArray());
         }
     }
 
@@ -260,12 +262,13 @@ final class LockTable {
             return 0;
         }
         List<Object> all = new ArrayList<>(List.of(values));
-        List<String> keys = keys(claims);
-        keys.forEach(key -> all.add(id(key)));
+        DigestList ids =
+                DigestList.of(database, keys(claims).stream().map(this::id).toList());
+        all.addAll(ids.parameters());
         claims.forEach(claim -> all.add(claim.owner()));
         return Sql.update(
                 connection,
-                start + "id IN " + placeholders(keys.size()) + " AND owner_id IN " + placeholders(claims.size()),
+                start + "id" + ids.sql() + " AND owner_id IN " + Sql.placeholders(claims.size()),
                 all.toArray());
     }
 
@@ -275,7 +278,7 @@ final class LockTable {
             return;
         }
         String insert = "INSERT INTO " + into + " VALUES ";
-        String row = placeholders(rows.get(0).size());
+        String row = Sql.placeholders(rows.get(0).size());
         if (database != Database.H2) {
             Sql.update(
                     connection,
@@ -305,9 +308,5 @@ final class LockTable {
 
     private byte[] name(String key) {
         return (prefix + " " + key).getBytes(StandardCharsets.UTF_8);
-    }
-
-    private static String placeholders(int count) {
-        return "(" + "?, ".repeat(count - 1) + "?)";
     }
 }

@@ -59,6 +59,31 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     }
 
     @Test
+    void aFreeKeyDoesNotQueueBehindWaitersThatAskAgain() {
+        CompletableFuture<Boolean> resume = new CompletableFuture<>();
+        closeLater(() -> resume.complete(true));
+        InterceptingDataSource statements = new InterceptingDataSource(url());
+        LockBackend backend = backendOn(statements);
+        Claim waiter = claim(LONG_LEASE);
+        answer(backend.acquire(claim(LONG_LEASE), false));
+        answer(backend.acquire(waiter, true));
+        statements.before(READ, resume::join);
+        List<CompletableFuture<AcquireOutcome>> repeats = Stream.generate(
+                        () -> backend.acquire(waiter, true).toCompletableFuture())
+                .limit(2_000)
+                .toList();
+
+        CompletionStage<Long> answeredFirst = backend.acquire(
+                        new Claim(key + " free", "first", Duration.ofSeconds(1)), true)
+                .thenApply(granted ->
+                        repeats.stream().filter(CompletableFuture::isDone).count());
+        resume.complete(true);
+
+        assertThat(answer(answeredFirst)).isLessThan(500);
+        repeats.forEach(CompletableFuture::join);
+    }
+
+    @Test
     void theWinnerOfARaceStaysOutWhileTheLoserHasNotWithdrawn() {
         InterceptingDataSource statements =
                 new InterceptingDataSource(url()).before(INSERT, () -> insertRival(0, NEVER));
