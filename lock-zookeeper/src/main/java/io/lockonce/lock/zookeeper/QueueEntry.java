@@ -4,7 +4,6 @@ import io.lockonce.internal.Limits;
 import io.lockonce.lock.spi.Claim;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -64,11 +63,17 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
         return Limits.fitting(limits) > inOrder.size();
     }
 
-    /** Returns the nearest entry ahead that keeps this one out on its own, if there is such an entry. */
-    Optional<QueueEntry> blockerAmong(List<QueueEntry> ahead) {
+    /**
+     * Returns the nearest entries ahead that keep this one out for as long as they all stay. For a permit near the
+     * front it returns none, since it is then cheaper to watch the whole queue.
+     */
+    List<QueueEntry> blockersAmong(List<QueueEntry> ahead) {
         return ahead.stream()
                 .filter(other -> limit == Claim.EXCLUSIVE || other.limit == Claim.EXCLUSIVE)
-                .reduce((farther, nearer) -> nearer);
+                .reduce((farther, nearer) -> nearer)
+                .map(List::of)
+                .orElseGet(
+                        () -> ahead.size() / 2 < limit ? List.of() : ahead.subList(ahead.size() - limit, ahead.size()));
     }
 
     /**

@@ -8,7 +8,6 @@ import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -35,7 +34,7 @@ final class QueuedClaim {
     private final String queue;
     private final Runnable wake;
     private volatile @Nullable Node node;
-    private volatile @Nullable Watch watch;
+    private volatile List<Watch> watches = List.of();
     private volatile boolean granted;
     private volatile boolean releasing;
     private volatile @Nullable String holder;
@@ -74,8 +73,8 @@ final class QueuedClaim {
 
     CompletableFuture<AcquireOutcome> acquire(Connection connection, boolean mayWait, long calledAt) {
         releasing = false;
-        Watch current = watch;
-        if (mayWait && current != null && current.isPending()) {
+        List<Watch> current = watches;
+        if (mayWait && !current.isEmpty() && current.stream().allMatch(Watch::isPending)) {
             if (pollsHolder) {
                 connection
                         .session()
@@ -113,11 +112,9 @@ final class QueuedClaim {
     }
 
     private void stopWatching() {
-        Watch current = watch;
-        watch = null;
-        if (current != null) {
-            current.remove();
-        }
+        List<Watch> current = watches;
+        watches = List.of();
+        current.forEach(Watch::remove);
     }
 
     private CompletableFuture<Void> remove(Session session) {
@@ -268,24 +265,24 @@ final class QueuedClaim {
 
         /** Answers false if the queue has moved on since it was read, so that the watch might never fire. */
         private CompletableFuture<Boolean> watchAhead(QueueEntry entry, List<QueueEntry> ahead) {
-            Optional<QueueEntry> blocker = entry.blockerAmong(ahead);
-            if (blocker.isPresent()) {
-                return newWatch(queue + "/" + blocker.get().name(), WatcherType.Data)
-                        .set(session::watchNode)
-                        .thenApply(reply -> reply.is(Code.OK));
+            List<Watch> onNodes = entry.blockersAmong(ahead).stream()
+                    .map(blocker -> newWatch(queue + "/" + blocker.name(), WatcherType.Data))
+                    .toList();
+            if (!onNodes.isEmpty()) {
+                watches = onNodes;
+                return Stages.each(onNodes, watch -> watch.set(session::watchNode))
+                        .thenApply(replies -> replies.stream().allMatch(reply -> reply.is(Code.OK)));
             }
-            return newWatch(queue, WatcherType.Children)
-                    .set(session::watchChildren)
-                    .thenApply(reply -> {
-                        List<QueueEntry> latest = reply.is(Code.OK) ? QueueEntry.inOrder(reply.get()) : List.of();
-                        return latest.indexOf(entry) >= QueueEntry.holders(latest);
-                    });
+            Watch onQueue = newWatch(queue, WatcherType.Children);
+            watches = List.of(onQueue);
+            return onQueue.set(session::watchChildren).thenApply(reply -> {
+                List<QueueEntry> latest = reply.is(Code.OK) ? QueueEntry.inOrder(reply.get()) : List.of();
+                return latest.indexOf(entry) >= QueueEntry.holders(latest);
+            });
         }
 
         private Watch newWatch(String path, WatcherType type) {
-            Watch next = new Watch(session, new Watch.Target(path, type), wake);
-            watch = next;
-            return next;
+            return new Watch(session, new Watch.Target(path, type), wake);
         }
 
         /** Deletes a parent whose counter has overflowed, and tries again only if it is gone, to avoid a loop. */

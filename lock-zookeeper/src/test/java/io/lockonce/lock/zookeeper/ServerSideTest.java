@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.apache.zookeeper.server.DataTree;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
@@ -185,6 +186,29 @@ class ServerSideTest {
         assertThat(wakeUps).containsExactly("key");
         assertThat(answer(backend.acquire(waiter, true))).isInstanceOf(AcquireOutcome.Granted.class);
         assertThat(tree.getWatchCount()).isZero();
+    }
+
+    @Test
+    void aReleasedPermitWakesOnlyTheFrontOfALongQueue() {
+        List<Claim> line = Stream.generate(() -> ask("key", 3)).limit(60).toList();
+        line.subList(3, 6).forEach(front -> answer(backend.acquire(front, true)));
+        wakeUps.clear();
+
+        answer(backend.release(line.get(0)));
+
+        assertThat(wakeUps).hasSize(3);
+    }
+
+    @Test
+    void aWaiterFarBackIsWokenForItsPermitThoughTwoAheadOfItNeverLeave() {
+        List<Claim> line = Stream.generate(() -> ask("key", 3)).limit(10).toList();
+        line.subList(0, 6).forEach(ahead -> answer(backend.release(ahead)));
+        wakeUps.clear();
+
+        answer(backend.release(line.get(7)));
+
+        assertThat(wakeUps).isNotEmpty();
+        assertThat(answer(backend.acquire(line.get(9), true))).isInstanceOf(AcquireOutcome.Granted.class);
     }
 
     private Claim ask(String key) {
