@@ -36,6 +36,18 @@ public final class Stages {
         }
     }
 
+    /** As {@code thenCompose}, but with no further stage where the first has succeeded already. */
+    public static <T, R> CompletableFuture<R> then(CompletableFuture<T> first, Function<T, CompletableFuture<R>> next) {
+        if (!first.isDone() || first.isCompletedExceptionally()) {
+            return first.thenCompose(next);
+        }
+        try {
+            return next.apply(first.join());
+        } catch (RuntimeException | Error e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
     /** Returns the stage's outcome, or a {@link TimeoutException} if it has none in time. The stage is left alone. */
     public static <T> CompletableFuture<T> within(Duration timeout, Scheduler scheduler, CompletionStage<T> stage) {
         CompletableFuture<T> bounded = stage.toCompletableFuture().copy();

@@ -20,6 +20,9 @@ final class Batches<C> {
     /** Fewer would make larger batches, but have callers wait for more of a slow network's round trip. */
     private static final int MAX_IN_FLIGHT = 8;
 
+    /** So many calls are sent all the same. On a slow network, most of a crowd would otherwise wait two round trips. */
+    private static final int FULL_BATCH = 16;
+
     private final Function<List<C>, List<CompletableFuture<List<Object>>>> write;
 
     // Guarded by this.
@@ -49,7 +52,7 @@ final class Batches<C> {
 
     private @Nullable Batch<C> takeNext() {
         Batch<C> due = next;
-        if (due == null || inFlight.size() >= MAX_IN_FLIGHT) {
+        if (due == null || (inFlight.size() >= MAX_IN_FLIGHT && due.calls.size() < FULL_BATCH)) {
             return null;
         }
         next = null;

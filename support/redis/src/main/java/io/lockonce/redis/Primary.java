@@ -1,6 +1,7 @@
 package io.lockonce.redis;
 
 import io.lockonce.internal.BackgroundLogger;
+import io.lockonce.internal.Stages;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -100,9 +101,11 @@ final class Primary implements ServerConnection, Server {
         // Asked first, so that no reply is trusted from a server that has become a replica.
         CompletableFuture<Integer> replicas = replication.replicas();
         CompletableFuture<List<Object>> reply = asking ? scripts.runAlone(call, true) : scripts.run(call);
-        return replicas.thenCompose(count -> reply.thenCompose(
-                values -> (call.wrote().test(values) ? confirmWrites(count) : replication.confirmRead(count))
-                        .thenApply(done -> values)));
+        return Stages.then(
+                replicas,
+                count -> reply.thenCompose(
+                        values -> (call.wrote().test(values) ? confirmWrites(count) : replication.confirmRead(count))
+                                .thenApply(done -> values)));
     }
 
     private CompletableFuture<Void> confirmWrites(int replicas) {

@@ -72,14 +72,13 @@ final class RoutingScriptRunner implements ScriptRunner {
     public CompletionStage<List<Object>> run(String key, Function<Server, ScriptCall> script) {
         Call call = new Call(key, script);
         keepSubscribed();
-        return topology.primaries().thenCompose(known -> run(call, known.of(key), false, 0));
+        return Stages.then(topology.primaries(), known -> run(call, known.of(key), false, 0));
     }
 
     private CompletableFuture<List<Object>> run(Call call, Address address, boolean asking, int hops) {
         CompletableFuture<Primary> connection = primaries.to(address).get();
         boolean reused = connection.isDone() && !connection.isCompletedExceptionally();
-        return connection
-                .thenCompose(primary -> primary.run(call.script().apply(primary), asking))
+        return Stages.then(connection, primary -> primary.run(call.script().apply(primary), asking))
                 .exceptionallyCompose(failure -> {
                     if (hops == MAX_HOPS || RedisErrors.isRefusal(failure)) {
                         return CompletableFuture.failedFuture(failure);
