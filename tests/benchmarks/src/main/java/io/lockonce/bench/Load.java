@@ -2,11 +2,8 @@ package io.lockonce.bench;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.Recorder;
 
@@ -18,13 +15,14 @@ final class Load {
 
     private final Workload workload;
     private final Recorder waits = new Recorder(3);
-    private final Set<String> inside = ConcurrentHashMap.newKeySet();
+    private final HolderCheck holders;
     private final List<AtomicLong> waitingSince = new ArrayList<>();
 
     private volatile long start = System.nanoTime();
 
     private Load(Workload workload) {
         this.workload = workload;
+        holders = new HolderCheck(workload.oneKey);
     }
 
     /** Takes the workload, the contender, the server, and the seconds of warm-up and of measuring. */
@@ -54,7 +52,7 @@ final class Load {
     }
 
     private void call(Client client, String prefix, AtomicLong since) {
-        Consumer<String> work = lock -> work(lock, since.get());
+        Client.Work work = (lock, token) -> work(lock, token, since.get());
         for (long cycle = 0; ; cycle++) {
             since.lazySet(System.nanoTime());
             try {
@@ -65,10 +63,8 @@ final class Load {
         }
     }
 
-    private void work(String lock, long since) {
-        if (!inside.add(lock)) {
-            throw new IllegalStateException("Two holders of " + lock);
-        }
+    private void work(String lock, long token, long since) {
+        holders.enter(lock, token);
         waits.recordValue(waitedMicros(since));
         if (workload.workMillis > 0) {
             try {
@@ -77,7 +73,7 @@ final class Load {
                 throw new IllegalStateException(e);
             }
         }
-        inside.remove(lock);
+        holders.leave(lock);
     }
 
     /** A wait that began during the warm-up counts from its end. */

@@ -17,7 +17,6 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
@@ -69,8 +68,8 @@ final class LockClients {
         };
     }
 
-    private static boolean run(LockHandle lock, Consumer<String> work) {
-        work.accept(lock.key());
+    private static boolean run(LockHandle lock, Client.Work work) {
+        work.run(lock.key(), lock.fencingToken());
         return true;
     }
 
@@ -96,7 +95,7 @@ final class LockClients {
             Lock lock = locks.apply(key);
             lock.lock();
             try {
-                work.accept(key);
+                work.run(key);
             } finally {
                 lock.unlock();
             }
@@ -115,7 +114,7 @@ final class LockClients {
                 Thread.sleep(100);
             }
             try {
-                work.accept(key);
+                work.run(key);
             } finally {
                 redis.evalsha(release, ScriptOutputType.INTEGER, new String[] {key}, owner);
             }
@@ -131,7 +130,7 @@ final class LockClients {
             InterProcessMutex lock = new InterProcessMutex(curator, "/locks/" + key);
             lock.acquire();
             try {
-                work.accept(key);
+                work.run(key);
             } finally {
                 lock.release();
             }

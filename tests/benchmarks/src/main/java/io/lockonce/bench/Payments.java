@@ -85,7 +85,7 @@ class Payments {
         Payments payments = context.getBean(Payments.class);
         return (order, work) -> {
             Receipt receipt = operation.apply(payments, order);
-            work.accept(receipt.order());
+            work.run(receipt.order());
         };
     }
 

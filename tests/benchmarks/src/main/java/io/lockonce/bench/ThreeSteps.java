@@ -44,7 +44,7 @@ class ThreeSteps {
                             point TEXT, result TEXT, expires TIMESTAMPTZ);
                         CREATE INDEX ON recovery (expires)""").update();
         ThreeSteps payments = context.getBean(ThreeSteps.class);
-        return (order, work) -> work.accept(operation.apply(payments, order).order());
+        return (order, work) -> work.run(operation.apply(payments, order).order());
     }
 
     @Idempotent(name = "pay", key = "#order", transactional = false)
