@@ -13,6 +13,9 @@ enum Contender {
     SEGMENTS_HASH("Lockonce, 16 segments by hash", Store.REDIS),
     LOCKONCE_ZOOKEEPER("Lockonce", Store.ZOOKEEPER),
     CURATOR("Curator", Store.ZOOKEEPER),
+    LOCKONCE_JDBC("Lockonce", Store.POSTGRESQL),
+    SHEDLOCK("ShedLock", Store.POSTGRESQL),
+    INTEGRATION_JDBC("Spring Integration", Store.POSTGRESQL),
     IDEMPOTENT_REDIS("Lockonce", Store.REDIS),
     BY_HAND_REDIS("by hand", Store.REDIS),
     IDEMPOTENT_JDBC("Lockonce", Store.POSTGRESQL),
@@ -46,6 +49,9 @@ enum Contender {
             case SEGMENTS_HASH -> LockClients.hashedSegment(LockClients.redis(server));
             case LOCKONCE_ZOOKEEPER -> LockClients.lockonce(LockClients.zooKeeper(server));
             case CURATOR -> LockClients.curator(server);
+            case LOCKONCE_JDBC -> LockClients.lockonce(JdbcLockClients.engine(JdbcLockClients.pool(server)));
+            case SHEDLOCK -> JdbcLockClients.shedLock(JdbcLockClients.pool(server));
+            case INTEGRATION_JDBC -> JdbcLockClients.integration(JdbcLockClients.pool(server));
             case IDEMPOTENT_REDIS -> Payments.onRedis(server, Payments::annotatedOnRedis);
             case BY_HAND_REDIS -> Payments.onRedis(server, Payments::byHandOnRedis);
             case IDEMPOTENT_JDBC -> Payments.onDatabase(server, Payments::annotatedOnDatabase);

@@ -13,6 +13,8 @@ record Group(String name, String title, Workload workload, Duration delay, List<
             Contender.INTEGRATION_PUB_SUB,
             Contender.BARE);
     private static final List<Contender> ON_ZOOKEEPER = List.of(Contender.LOCKONCE_ZOOKEEPER, Contender.CURATOR);
+    private static final List<Contender> ON_JDBC =
+            List.of(Contender.LOCKONCE_JDBC, Contender.SHEDLOCK, Contender.INTEGRATION_JDBC);
     private static final List<Contender> RECORDS_ON_REDIS =
             List.of(Contender.IDEMPOTENT_REDIS, Contender.BY_HAND_REDIS);
     private static final List<Contender> RECORDS_ON_JDBC = List.of(Contender.IDEMPOTENT_JDBC, Contender.BY_HAND_JDBC);
@@ -29,6 +31,9 @@ record Group(String name, String title, Workload workload, Duration delay, List<
             new Group("work-delay", "Hot, 1 ms of work and delay", Workload.HOT_WORK, DELAY, ON_REDIS),
             new Group("zookeeper-solo", "ZooKeeper, solo", Workload.SOLO, Duration.ZERO, ON_ZOOKEEPER),
             new Group("zookeeper-hot", "ZooKeeper, hot", Workload.HOT, Duration.ZERO, ON_ZOOKEEPER),
+            new Group("jdbc-solo", "PostgreSQL, solo", Workload.SOLO, Duration.ZERO, ON_JDBC),
+            new Group("jdbc-spread", "PostgreSQL, spread", Workload.SPREAD, Duration.ZERO, ON_JDBC),
+            new Group("jdbc-hot", "PostgreSQL, hot", Workload.HOT, Duration.ZERO, ON_JDBC),
             new Group(
                     "segments",
                     "Hot, 5 ms of work",

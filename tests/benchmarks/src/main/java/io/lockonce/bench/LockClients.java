@@ -31,6 +31,9 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 /** Each lock as its own documentation would have it used. All of them wait for as long as it takes. */
 final class LockClients {
 
+    /** The pause between two tries of a lock that cannot wait. */
+    static final long RETRY_MILLIS = 100;
+
     private static final int SEGMENTS = 16;
     private static final String COMPARE_AND_DELETE =
             "if redis.call('get', KEYS[1]) == ARGV[1] then return redis.call('del', KEYS[1]) else return 0 end";
@@ -46,7 +49,7 @@ final class LockClients {
                 ZooKeeperLockBackend.connectingTo(Loopback.HOST + ":" + port, Duration.ofSeconds(30), "lockonce"));
     }
 
-    private static LockEngine engine(LockBackend backend) {
+    static LockEngine engine(LockBackend backend) {
         LockEngine engine = LockEngine.builder(backend).build();
         engine.connect().toCompletableFuture().join();
         return engine;
@@ -90,7 +93,7 @@ final class LockClients {
         return jdkLocks(registry::obtain);
     }
 
-    private static Client jdkLocks(Function<String, Lock> locks) {
+    static Client jdkLocks(Function<String, Lock> locks) {
         return (key, work) -> {
             Lock lock = locks.apply(key);
             lock.lock();
@@ -111,7 +114,7 @@ final class LockClients {
         return (key, work) -> {
             String owner = client + owners.incrementAndGet();
             while (redis.set(key, owner, SetArgs.Builder.nx().px(30_000)) == null) {
-                Thread.sleep(100);
+                Thread.sleep(RETRY_MILLIS);
             }
             try {
                 work.run(key);
