@@ -18,7 +18,8 @@ public final class Bench {
 
     /** Takes the file for the chart, and the names of the parts to run, or none for all. */
     public static void main(String[] args) throws Exception {
-        List<String> names = Stream.concat(Group.ALL.stream().map(Group::name), Stream.of("many", "overhead"))
+        List<String> names = Stream.concat(
+                        Group.ALL.stream().map(Group::name), Stream.of("many", "overhead", "scaling"))
                 .toList();
         List<String> chosen = args.length == 1
                 ? names
@@ -30,12 +31,15 @@ public final class Bench {
             System.err.println("The parts are: " + String.join(" ", names));
             System.exit(2);
         }
-        System.out.println("""
+        List<Group> groups =
+                Group.ALL.stream().filter(each -> chosen.contains(each.name())).toList();
+        if (!groups.isEmpty()) {
+            System.out.println("""
                 | workload | lock | cycles/s | Lockonce is faster by | p50 ms | p99 ms | worst ms | Redis CPU µs |
                 | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |""");
+        }
         Map<Group, List<Result>> charted = new LinkedHashMap<>();
-        for (Group group :
-                Group.ALL.stream().filter(each -> chosen.contains(each.name())).toList()) {
+        for (Group group : groups) {
             List<Result> rows = run(group);
             if (CHARTED.contains(group.name())) {
                 charted.put(group, rows);
@@ -49,6 +53,9 @@ public final class Bench {
         }
         if (chosen.contains("overhead")) {
             System.out.print("\n" + Overhead.table());
+        }
+        if (chosen.contains("scaling") && !ScalingTable.print()) {
+            System.exit(1);
         }
     }
 

@@ -27,7 +27,9 @@ final class HolderCheck {
         if (token == NO_TOKEN) {
             return;
         }
-        long last = keysRepeat ? lastTokens.computeIfAbsent(lock, first -> new AtomicLong()).getAndSet(token) : 0;
+        long last = keysRepeat
+                ? lastTokens.computeIfAbsent(lock, first -> new AtomicLong()).getAndSet(token)
+                : 0;
         if (token <= last) {
             throw new IllegalStateException("The fencing token of " + lock + " went from " + last + " to " + token);
         }

@@ -140,7 +140,7 @@ final class LockClients {
         };
     }
 
-    private static String url(String port) {
+    static String url(String port) {
         return "redis://" + Loopback.HOST + ":" + port;
     }
 }

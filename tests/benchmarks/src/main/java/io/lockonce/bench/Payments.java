@@ -50,27 +50,31 @@ class Payments {
     }
 
     static Client onRedis(String port, BiFunction<Payments, String, Receipt> operation) {
-        return client(
-                start(
-                        Payments.class,
-                        "--lockonce.idempotent.store=redis",
-                        "--spring.data.redis.host=" + Loopback.HOST,
-                        "--spring.data.redis.port=" + port,
-                        "--spring.datasource.url=jdbc:postgresql://" + Loopback.HOST + ":" + port + "/unused"),
-                operation);
+        return client(startOnRedis(Payments.class, port), operation);
     }
 
     static Client onDatabase(String url, BiFunction<Payments, String, Receipt> operation) {
-        ApplicationContext context = start(
-                Payments.class,
-                "--spring.datasource.url=" + url,
-                "--lockonce.idempotent.jdbc.initialize-schema=always");
+        ApplicationContext context = startOnDatabase(Payments.class, url);
         context.getBean(JdbcClient.class)
                 .sql("CREATE TABLE payment (order_id TEXT, cents BIGINT);"
                         + " CREATE TABLE done (id TEXT PRIMARY KEY, result TEXT, expires TIMESTAMPTZ);"
                         + " CREATE INDEX ON done (expires)")
                 .update();
         return client(context, operation);
+    }
+
+    static ApplicationContext startOnRedis(Class<?> application, String port) {
+        return start(
+                application,
+                "--lockonce.idempotent.store=redis",
+                "--spring.data.redis.host=" + Loopback.HOST,
+                "--spring.data.redis.port=" + port,
+                "--spring.datasource.url=jdbc:postgresql://" + Loopback.HOST + ":" + port + "/unused");
+    }
+
+    static ApplicationContext startOnDatabase(Class<?> application, String url) {
+        return start(
+                application, "--spring.datasource.url=" + url, "--lockonce.idempotent.jdbc.initialize-schema=always");
     }
 
     static ApplicationContext start(Class<?> application, String... settings) {

@@ -6,8 +6,10 @@ import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.Relay;
 import io.lockonce.test.server.ZooKeeperServer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.DoubleSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -23,27 +25,34 @@ final class Row {
     private Row() {}
 
     static Result run(Group group, Contender contender) {
-        return switch (contender.store) {
+        return onFreshServer(contender.store, group.delay(), (server, cpu) -> run(group, contender, server, cpu));
+    }
+
+    /** Gives the user a port or a JDBC URL, and the server's CPU time in seconds, which is NaN except on Redis. */
+    static <T> T onFreshServer(Contender.Store store, Duration delay, BiFunction<String, DoubleSupplier, T> user) {
+        return switch (store) {
             case REDIS -> {
                 try (RedisServer redis = RedisServer.start("--maxmemory", "8gb", "--maxmemory-policy", POLICY);
                         Relay network = new Relay()) {
-                    network.delay(group.delay());
-                    int port = group.delay().isZero() ? redis.port() : network.route(redis.port());
-                    yield run(group, contender, String.valueOf(port), () -> cpuSeconds(redis));
+                    network.delay(delay);
+                    int port = delay.isZero() ? redis.port() : network.route(redis.port());
+                    yield user.apply(
+                            String.valueOf(port),
+                            () -> cpuSeconds(redis.call("INFO cpu").get(0)));
                 }
             }
             case ZOOKEEPER -> {
                 try (ChildProcess server = jvm(ZooKeeperMain.class).awaitOutput(ZooKeeperMain.PORT)) {
-                    yield run(group, contender, lineAfter(ZooKeeperMain.PORT, server), () -> Double.NaN);
+                    yield user.apply(lineAfter(ZooKeeperMain.PORT, server), () -> Double.NaN);
                 }
             }
             case POSTGRESQL -> {
                 try (DatabaseServer postgres = DatabaseServer.postgres();
                         Relay network = new Relay()) {
-                    network.delay(group.delay());
-                    int port = group.delay().isZero() ? postgres.port() : network.route(postgres.port());
+                    network.delay(delay);
+                    int port = delay.isZero() ? postgres.port() : network.route(postgres.port());
                     String url = postgres.newDatabase().replace(":" + postgres.port(), ":" + port);
-                    yield run(group, contender, url, () -> Double.NaN);
+                    yield user.apply(url, () -> Double.NaN);
                 }
             }
         };
@@ -94,8 +103,9 @@ final class Row {
                 .substring(mark.length());
     }
 
-    private static double cpuSeconds(RedisServer redis) {
-        return CPU.matcher(redis.call("INFO cpu").get(0))
+    /** Reads the reply to Redis's {@code INFO cpu}. */
+    static double cpuSeconds(String info) {
+        return CPU.matcher(info)
                 .results()
                 .mapToDouble(found -> Double.parseDouble(found.group(1)))
                 .sum();

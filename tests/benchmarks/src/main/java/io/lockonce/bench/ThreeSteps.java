@@ -33,10 +33,7 @@ class ThreeSteps {
     }
 
     static Client on(String url, BiFunction<ThreeSteps, String, Receipt> operation) {
-        ApplicationContext context = Payments.start(
-                ThreeSteps.class,
-                "--spring.datasource.url=" + url,
-                "--lockonce.idempotent.jdbc.initialize-schema=always");
+        ApplicationContext context = Payments.startOnDatabase(ThreeSteps.class, url);
         context.getBean(JdbcClient.class).sql("""
                         CREATE TABLE reservation (order_id TEXT PRIMARY KEY);
                         CREATE TABLE booking (order_id TEXT PRIMARY KEY, charge TEXT, cents BIGINT);

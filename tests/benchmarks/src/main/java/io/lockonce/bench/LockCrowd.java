@@ -1,0 +1,96 @@
+package io.lockonce.bench;
+
+import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockInterruptedException;
+import io.lockonce.lock.LockMode;
+import io.lockonce.lock.LockRequest;
+import io.lockonce.lock.engine.LockEngine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Callers that take one lock again and again, so that the queue keeps its length. */
+final class LockCrowd implements ScalingWorkload {
+
+    /** Enough for holders to overlap, and too little to hide what the lock costs. */
+    private static final long HOLD_NANOS = 50_000;
+
+    private static final long POLL_MILLIS = 50;
+
+    private final List<LockEngine> clients;
+    private final List<Thread> callers = new ArrayList<>();
+    private final HolderCheck holders = new HolderCheck(true);
+    private final AtomicInteger cycles = new AtomicInteger();
+
+    private volatile boolean closing;
+
+    LockCrowd(Supplier<LockEngine> connect, LockShape shape, int clientCount, int threadsEach) {
+        clients = Stream.generate(connect).limit(clientCount).toList();
+        LockRequest plain = LockShape.onNewKey();
+        for (int i = 0; i < clientCount * threadsEach; i++) {
+            LockEngine client = clients.get(i % clientCount);
+            LockRequest request = shape.request(plain, i);
+            callers.add(new Thread(() -> call(client, request)));
+        }
+        callers.forEach(Thread::start);
+    }
+
+    /** Lasts for at least as many cycles as there are callers. */
+    @Override
+    public void round(Meter meter) throws Exception {
+        meter.measure(() -> {
+            cycles.set(0);
+            while (cycles.get() < callers.size()) {
+                Thread.sleep(POLL_MILLIS);
+            }
+            return cycles.get();
+        });
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        closing = true;
+        callers.forEach(Thread::interrupt);
+        join(callers);
+        // One after another, hundreds of clients would take longer to close than to measure.
+        List<Thread> closers =
+                clients.stream().map(client -> new Thread(client::close)).toList();
+        closers.forEach(Thread::start);
+        join(closers);
+    }
+
+    private void call(LockEngine client, LockRequest request) {
+        boolean exclusive = request.mode() != LockMode.READ && request.permits() == 1;
+        try {
+            while (!closing) {
+                if (request.segments().isPresent()) {
+                    client.executeOnAnySegment(request, lock -> Optional.of(hold(lock, exclusive)));
+                } else {
+                    client.execute(request, lock -> hold(lock, exclusive));
+                }
+            }
+        } catch (LockInterruptedException e) {
+            if (!closing) {
+                throw e;
+            }
+        }
+    }
+
+    private int hold(LockHandle lock, boolean exclusive) {
+        List<String> checked = exclusive ? lock.keys() : List.of();
+        checked.forEach(key -> holders.enter(key, lock.fencingTokenOf(key)));
+        LockSupport.parkNanos(HOLD_NANOS);
+        checked.forEach(holders::leave);
+        return cycles.incrementAndGet();
+    }
+
+    private static void join(List<Thread> threads) throws InterruptedException {
+        for (Thread thread : threads) {
+            thread.join();
+        }
+    }
+}
