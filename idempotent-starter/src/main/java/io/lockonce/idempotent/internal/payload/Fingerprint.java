@@ -4,11 +4,11 @@ import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.internal.Keys;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
-import java.nio.ByteBuffer;
+import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HexFormat;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,26 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Fingerprint {
 
-    private static final int MAX_DEPTH = 600;
-    private static final int MAX_VALUES = 10_000_000;
+    private final PayloadWalk walk;
 
-    private final ResultCodec json;
-
-    /** The objects from the root to the one being read, each with its depth. */
-    private final IdentityHashMap<Object, Integer> path = new IdentityHashMap<>(4);
-
-    /** The digests of large parts, so that one which is reached in many ways is read once. */
-    private final IdentityHashMap<Object, ByteBuffer> known = new IdentityHashMap<>(2);
-
-    private int values;
-
-    /**
-     * The smallest depth that the current part refers back to. The digest of such a part cannot be reused elsewhere.
-     */
-    private int outermostReference = Integer.MAX_VALUE;
-
-    private Fingerprint(ResultCodec json) {
-        this.json = json;
+    private Fingerprint(PayloadWalk walk) {
+        this.walk = walk;
     }
 
     /**
@@ -51,9 +35,11 @@ public final class Fingerprint {
      */
     public static String of(@Nullable Object payload, ResultCodec json) {
         try {
-            Hasher hasher = new Hasher();
-            new Fingerprint(json).add(hasher, bodyOf(payload), Object.class);
-            return HexFormat.of().formatHex(hasher.finish().array());
+            return PayloadWalk.digest(json, walk -> {
+                Hasher hasher = new Hasher();
+                new Fingerprint(walk).add(hasher, bodyOf(payload), Object.class);
+                return HexFormat.of().formatHex(hasher.finish());
+            });
         } catch (Exception e) {
             throw incomparable(e);
         }
@@ -81,12 +67,6 @@ public final class Fingerprint {
         return payload instanceof MessagePayload message ? message.body() : payload;
     }
 
-    static void requireWithinLimits(int values, int depth) {
-        if (values > MAX_VALUES || depth > MAX_DEPTH) {
-            throw new IllegalArgumentException("it has over 10 million values, or is over 600 levels deep");
-        }
-    }
-
     static IllegalArgumentException incomparable(Exception cause) {
         // Any other message can hold a part of the payload, such as a file's name.
         String why = cause instanceof IllegalArgumentException ? cause.getMessage() : Keys.quote(cause.toString());
@@ -97,39 +77,46 @@ public final class Fingerprint {
     }
 
     private void add(Hasher to, @Nullable Object given, Class<?> declared) throws Exception {
-        Object value = given == null || given instanceof String ? given : LibraryValues.withoutProxy(given);
-        requireWithinLimits(++values, path.size());
-        if (value == null) {
+        walk.count();
+        if (given == null) {
             to.add('0', 0);
-            return;
+        } else if (!isCommonScalar(given)) {
+            addObject(to, LibraryValues.withoutProxy(given), declared);
+        } else if (!walk.countAndSkip(given)) {
+            ScalarValues.addStringOrNumber(to, given);
         }
+    }
+
+    /** Most values are of these classes, and nothing need be looked up for them. */
+    private static boolean isCommonScalar(Object value) {
+        Class<?> type = value.getClass();
+        return type == String.class || type == Integer.class || type == Long.class || type == BigDecimal.class;
+    }
+
+    private void addObject(Hasher to, Object value, Class<?> declared) throws Exception {
         PayloadClass type = PayloadClass.of(value.getClass());
-        if (type.fields().isEmpty() && ScalarValues.add(to, value, type)) {
+        if (type.hasHiddenState()
+                && (walk.countAndSkip(value) || (type.fields().isEmpty() && ScalarValues.add(to, value, type)))) {
             return;
         }
-        Object plainer = type.isOpaque() ? LibraryValues.contentOf(value, json) : value;
+        Object plainer = type.isOpaque() ? LibraryValues.contentOf(value, walk) : value;
         if (plainer == null || !plainer.getClass().equals(value.getClass())) {
             add(to.add('@', LibraryValues.nameOf(value)), plainer, Object.class);
             return;
         }
         // The class name is left out if it is the field's declared type, so that such a class can be renamed.
         to.add('c', value.getClass() == declared ? "" : type.name());
-        Integer ancestor = path.get(value);
-        if (ancestor != null) {
-            outermostReference = Math.min(outermostReference, ancestor);
-            to.add('^', path.size() - ancestor);
+        int levelsOut = walk.referTo(value);
+        if (levelsOut > 0) {
+            to.add('^', levelsOut);
         } else {
-            to.add('#', known.containsKey(value) ? known.get(value) : digest(value, type));
+            PayloadWalk.Known known = walk.recall(value);
+            to.addDigest(known != null ? known.digest() : digest(to.inner(), value, type));
         }
     }
 
-    private ByteBuffer digest(Object value, PayloadClass type) throws Exception {
-        int depth = path.size();
-        int valuesBefore = values;
-        int referenceBefore = outermostReference;
-        outermostReference = Integer.MAX_VALUE;
-        path.put(value, depth);
-        Hasher hasher = new Hasher();
+    private byte[] digest(Hasher hasher, Object value, PayloadClass type) throws Exception {
+        walk.enter(value);
         addContent(hasher, value, type);
         for (Map.Entry<String, Field> field : type.fields().entrySet()) {
             Object content = field.getValue().get(value);
@@ -138,27 +125,21 @@ public final class Fingerprint {
                 add(hasher.add('f', field.getKey()), content, field.getValue().getType());
             }
         }
-        path.remove(value);
-        ByteBuffer digest = hasher.finish();
-        if (outermostReference > depth && values - valuesBefore > 64) {
-            known.put(value, digest);
-        }
-        outermostReference = Math.min(outermostReference, referenceBefore);
-        return digest;
+        return walk.leave(value, hasher);
     }
 
     /** Adds what the value holds apart from the fields of the application's own classes. */
     private void addContent(Hasher to, Object value, PayloadClass type) throws Exception {
         if (value instanceof Map<?, ?> map) {
-            List<ByteBuffer> entries = new ArrayList<>();
+            List<byte[]> entries = new ArrayList<>();
             for (Map.Entry<?, ?> entry : map.entrySet()) {
-                entries.add(together(entry.getKey(), entry.getValue()));
+                entries.add(together(to.inner(), entry.getKey(), entry.getValue()));
             }
             addInAnyOrder(to.add('{', map.size()), entries);
         } else if (value instanceof Set<?> set) {
-            List<ByteBuffer> elements = new ArrayList<>();
+            List<byte[]> elements = new ArrayList<>();
             for (Object element : set) {
-                elements.add(together(element, null));
+                elements.add(together(to.inner(), element, null));
             }
             addInAnyOrder(to.add('(', set.size()), elements);
         } else if (value instanceof Collection<?> elements) {
@@ -176,14 +157,15 @@ public final class Fingerprint {
         }
     }
 
-    private ByteBuffer together(@Nullable Object first, @Nullable Object second) throws Exception {
-        Hasher hasher = new Hasher();
+    private byte[] together(Hasher hasher, @Nullable Object first, @Nullable Object second) throws Exception {
         add(hasher, first, Object.class);
         add(hasher, second, Object.class);
-        return hasher.finish();
+        return walk.finish(hasher);
     }
 
-    private static void addInAnyOrder(Hasher to, List<ByteBuffer> digests) {
-        digests.stream().sorted().forEach(digest -> to.add('#', digest));
+    private static void addInAnyOrder(Hasher to, List<byte[]> digests) {
+        // Stored digests have the bytes compared as signed ones.
+        digests.sort(Arrays::compare);
+        digests.forEach(to::addDigest);
     }
 }

@@ -1,14 +1,16 @@
 package io.lockonce.idempotent.internal.payload;
 
 import io.lockonce.idempotent.ResultCodec;
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -31,12 +33,10 @@ final class FormatOneFingerprint {
         }
     };
 
-    private final ResultCodec codec;
-    private final IdentityHashMap<Object, Integer> path = new IdentityHashMap<>();
-    private int values;
+    private final PayloadWalk walk;
 
-    private FormatOneFingerprint(ResultCodec codec) {
-        this.codec = codec;
+    private FormatOneFingerprint(PayloadWalk walk) {
+        this.walk = walk;
     }
 
     /**
@@ -46,64 +46,78 @@ final class FormatOneFingerprint {
      */
     static String of(@Nullable Object payload, ResultCodec codec) {
         try {
-            return Sha256.of(new FormatOneFingerprint(codec).text(payload));
+            return PayloadWalk.digest(codec, walk -> {
+                Hasher hasher = new Hasher();
+                CharSequence text = new FormatOneFingerprint(walk).text(hasher, payload);
+                return HexFormat.of().formatHex(walk.finish(hasher.addUntagged(text)));
+            });
         } catch (Exception e) {
             throw Fingerprint.incomparable(e);
         }
     }
 
-    /** Returns null for a value that counts as absent. */
-    private @Nullable String text(@Nullable Object given) throws Exception {
-        Fingerprint.requireWithinLimits(++values, path.size());
-        Object value = given == null ? null : FormatOneTypes.simplify(given, codec);
+    /** Returns null for a value that counts as absent. The hasher must be one that is not in use. */
+    private @Nullable CharSequence text(Hasher spare, @Nullable Object given) throws Exception {
+        walk.count();
+        Object value = given == null || given instanceof String ? given : FormatOneTypes.simplify(given, walk);
         if (value == null) {
             return null;
         }
-        String scalar = FormatOneTypes.scalar(value);
+        CharSequence scalar = walk.countAndSkip(value) ? "" : FormatOneTypes.scalar(value);
         if (scalar != null) {
             return scalar;
         }
-        Integer ancestor = path.putIfAbsent(value, path.size());
-        if (ancestor != null) {
-            return "^" + (path.size() - ancestor);
+        int levelsOut = walk.referTo(value);
+        // This format does not end a cycle at an array, but at the next object.
+        if (levelsOut > 0 && !value.getClass().isArray()) {
+            return "^" + levelsOut;
+        }
+        PayloadWalk.Known known = walk.recall(value);
+        if (known != null) {
+            // A submit that this format refuses gets another id, which must not depend on whether parts are shared.
+            walk.countAgain(known);
         }
         // Each level passes a digest up, so that deep nesting does not copy the same text again and again.
-        String text = "#" + Sha256.of(parts(value).toArray(String[]::new));
-        path.remove(value);
-        return text;
+        return "#" + HexFormat.of().formatHex(known != null ? known.digest() : digest(spare, value));
     }
 
-    private List<@Nullable String> parts(Object value) throws Exception {
-        List<@Nullable String> parts = new ArrayList<>();
+    private byte[] digest(Hasher hasher, Object value) throws Exception {
+        walk.enter(value);
+        Hasher spare = hasher.inner();
+        List<@Nullable CharSequence> parts = new ArrayList<>();
+        String kind = "[";
         if (value instanceof Map<?, ?> map) {
             for (Map.Entry<?, ?> entry : map.entrySet()) {
-                addMember(parts, entry.getKey(), entry.getValue());
+                addMember(spare, parts, entry.getKey(), entry.getValue());
             }
-            addFields(parts, value);
-            return sorted(parts, "{");
-        }
-        if (value instanceof Collection<?> elements) {
+            kind = "{";
+        } else if (value instanceof Set<?> set) {
+            for (Object element : set) {
+                parts.add(text(spare, element));
+            }
+            kind = "(";
+        } else if (value instanceof Collection<?> elements) {
             for (Object element : elements) {
-                parts.add(text(element));
+                hasher.addUntagged(text(spare, element));
             }
-            addFields(parts, value);
-            if (value instanceof Set<?>) {
-                return sorted(parts, "(");
+        } else if (value.getClass().isArray()) {
+            for (int i = 0; i < Array.getLength(value); i++) {
+                hasher.addUntagged(text(spare, Array.get(value, i)));
             }
-            parts.add("[");
-            return parts;
-        }
-        if (PayloadClass.isInJdkModule(value.getClass()) || value.getClass().isSynthetic()) {
+        } else if (PayloadClass.isInJdkModule(value.getClass())
+                || value.getClass().isSynthetic()) {
             throw PayloadClass.notData(value.getClass());
+        } else {
+            kind = "{" + FormatOneTypes.distinguishingName(value.getClass());
         }
-        addFields(parts, value);
-        return sorted(parts, "{" + FormatOneTypes.distinguishingName(value.getClass()));
-    }
-
-    private void addFields(List<@Nullable String> parts, Object value) throws Exception {
         for (Field field : FIELDS.get(value.getClass())) {
-            addMember(parts, field.getName(), field.get(value));
+            addMember(spare, parts, field.getName(), field.get(value));
         }
+        if (!kind.equals("[")) {
+            parts.sort(Comparator.nullsFirst(CharSequence::compare));
+        }
+        parts.forEach(hasher::addUntagged);
+        return walk.leave(value, hasher.addUntagged(kind));
     }
 
     /**
@@ -124,18 +138,15 @@ final class FormatOneFingerprint {
                 && (Modifier.isPublic(modifiers) || ClassUtils.hasMethod(type, setter, field.getType()));
     }
 
-    private void addMember(List<@Nullable String> parts, @Nullable Object name, @Nullable Object value)
+    private void addMember(
+            Hasher spare, List<@Nullable CharSequence> parts, @Nullable Object name, @Nullable Object value)
             throws Exception {
-        String text = text(value);
+        CharSequence text = text(spare, value);
         if (text != null) {
-            String key = String.valueOf(text(name));
-            parts.add(key.length() + ":" + key + text);
+            CharSequence key = Objects.requireNonNullElse(text(spare, name), "null");
+            if (!walk.isOnlyCounting()) {
+                parts.add(JoinedText.of(JoinedText.of(key.length() + ":", key), text));
+            }
         }
-    }
-
-    private static List<@Nullable String> sorted(List<@Nullable String> parts, String kind) {
-        parts.sort(Comparator.nullsFirst(Comparator.naturalOrder()));
-        parts.add(kind);
-        return parts;
     }
 }

@@ -1,6 +1,5 @@
 package io.lockonce.idempotent.internal.payload;
 
-import io.lockonce.idempotent.ResultCodec;
 import io.lockonce.support.advice.Supertypes;
 import java.io.InputStream;
 import java.io.Reader;
@@ -13,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import org.hibernate.proxy.HibernateProxy;
@@ -32,8 +32,6 @@ final class LibraryValues {
     private static final String UPLOAD = "org.springframework.web.multipart.MultipartFile";
     private static final String PART = "jakarta.servlet.http.Part";
     private static final String ENTITY_PROXY = "org.hibernate.proxy.HibernateProxy";
-    private static final Set<String> JSON =
-            Set.of("tools.jackson.databind.JsonNode", "com.fasterxml.jackson.databind.JsonNode");
     private static final Set<String> TEXT = Set.of(
             "org.apache.avro.generic.GenericContainer",
             "org.apache.avro.util.Utf8",
@@ -56,7 +54,7 @@ final class LibraryValues {
     }
 
     static boolean isOpaque(Class<?> type) {
-        return Supertypes.isAnyOf(type, JSON)
+        return JsonNodes.isNode(type)
                 || Supertypes.isAnyOf(type, TEXT)
                 || Supertypes.isAnyOf(type, Set.of(PROTOBUF, PART, InputStreamSource.class.getName()));
     }
@@ -83,22 +81,28 @@ final class LibraryValues {
     }
 
     /** Returns plain values that say what an opaque one does. */
-    static @Nullable Object contentOf(Object value, ResultCodec json) throws Exception {
+    static @Nullable Object contentOf(Object value, PayloadWalk walk) throws Exception {
         Set<String> kinds = Supertypes.of(value.getClass());
         if (kinds.contains(PROTOBUF)) {
             return read(value, "toByteArray");
         } else if (kinds.contains(UPLOAD)) {
             return file(
-                    value, read(value, "getName"), read(value, "getOriginalFilename"), read(value, "getContentType"));
+                    value,
+                    walk,
+                    read(value, "getName"),
+                    read(value, "getOriginalFilename"),
+                    read(value, "getContentType"));
         } else if (kinds.contains(PART)) {
             return file(
-                    value, read(value, "getName"), read(value, "getSubmittedFileName"), read(value, "getContentType"));
+                    value,
+                    walk,
+                    read(value, "getName"),
+                    read(value, "getSubmittedFileName"),
+                    read(value, "getContentType"));
         } else if (value instanceof InputStreamSource) {
-            return file(value, value instanceof Resource resource ? resource.getFilename() : null);
+            return file(value, walk, value instanceof Resource resource ? resource.getFilename() : null);
         }
-        return Supertypes.isAnyOf(value.getClass(), JSON)
-                ? json.read(value.toString(), Object.class)
-                : value.toString();
+        return JsonNodes.isNode(value.getClass()) ? JsonTrees.contentOf(value, walk) : value.toString();
     }
 
     /** Returns all that a class of the JDK's holds, or throws if that is not known. */
@@ -119,11 +123,11 @@ final class LibraryValues {
         throw PayloadClass.notData(value.getClass());
     }
 
-    private static List<Object> file(Object file, @Nullable Object... description) throws Exception {
-        InputStream content = file instanceof InputStreamSource source
+    private static List<Object> file(Object file, PayloadWalk walk, @Nullable Object... description) throws Exception {
+        Callable<InputStream> content = () -> file instanceof InputStreamSource source
                 ? source.getInputStream()
                 : (InputStream) Objects.requireNonNull(read(file, "getInputStream"));
-        return List.of(Sha256.of(content), Arrays.asList(description));
+        return List.of(walk.digestOfFile(file, content), Arrays.asList(description));
     }
 
     private static @Nullable Object read(Object value, String getter) throws ReflectiveOperationException {

@@ -58,8 +58,8 @@ final class ScalarValues {
             return false;
         } else if (value instanceof CharSequence text) {
             to.add('s', text);
-        } else if (value instanceof Number number) {
-            to.add('n', canonical(number));
+        } else if (value instanceof Number) {
+            addStringOrNumber(to, value);
         } else if (value instanceof Enum<?> constant) {
             to.add('e', constant.getDeclaringClass().getName()).add('s', constant.name());
         } else if (value instanceof byte[] bytes) {
@@ -74,6 +74,14 @@ final class ScalarValues {
             to.add('c', type.name()).add('s', text);
         }
         return true;
+    }
+
+    static void addStringOrNumber(Hasher to, Object value) {
+        if (value instanceof Number number) {
+            to.add('n', canonical(number));
+        } else {
+            to.add('s', (String) value);
+        }
     }
 
     @SuppressWarnings("JavaUtilDate") // The payload's choice.
@@ -99,22 +107,9 @@ final class ScalarValues {
         return false;
     }
 
-    /** Gives 10.5 and 10.50 one text. {@code stripTrailingZeros} would take quadratic time. */
     private static String canonical(Number number) {
-        if (!(number instanceof BigDecimal || number instanceof BigInteger) && !Double.isFinite(number.doubleValue())) {
-            return number.toString();
-        }
-        BigDecimal decimal = number instanceof BigDecimal exact
-                ? exact
-                : number instanceof BigInteger whole ? new BigDecimal(whole) : new BigDecimal(number.toString());
-        if (decimal.signum() == 0) {
-            return "0";
-        }
-        String digits = decimal.unscaledValue().toString();
-        int end = digits.length();
-        while (digits.charAt(end - 1) == '0') {
-            end--;
-        }
-        return digits.substring(0, end) + "e" + ((long) digits.length() - end - decimal.scale());
+        boolean finite =
+                number instanceof BigDecimal || number instanceof BigInteger || Double.isFinite(number.doubleValue());
+        return finite ? Decimal.of(number).inFormatTwo() : number.toString();
     }
 }

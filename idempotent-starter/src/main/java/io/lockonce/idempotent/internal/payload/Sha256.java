@@ -19,22 +19,21 @@ public final class Sha256 {
 
     /** Digests some parts, each after its length, so that no two lists of parts give the same text. */
     public static String of(@Nullable String... parts) {
-        StringBuilder text = new StringBuilder();
+        Hasher hasher = new Hasher();
         for (String part : parts) {
-            text.append(part == null ? "-" : part.length() + ":" + part);
+            hasher.addUntagged(part);
         }
-        // Not UTF-8, which turns every lone surrogate into the same byte.
-        ByteBuffer bytes = ByteBuffer.allocate(2 * text.length());
-        bytes.asCharBuffer().put(text.toString());
-        return of(bytes.array());
+        return HexFormat.of().formatHex(hasher.finish());
     }
 
     static MessageDigest newDigest() {
         return Digests.of(ALGORITHM);
     }
 
-    static String of(byte[] bytes) {
-        return Digests.hex(ALGORITHM, bytes);
+    static String of(ByteBuffer bytes) {
+        MessageDigest digest = newDigest();
+        digest.update(bytes.duplicate());
+        return HexFormat.of().formatHex(digest.digest());
     }
 
     /** Digests a stream, and closes it. */
