@@ -3,10 +3,8 @@ package io.lockonce.bench;
 import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 
 /** One client takes many free keys, so that it holds all of them at once, and releases them. */
 record HeldKeys(LockEngine locks, List<LockRequest> requests) implements ScalingWorkload {
@@ -26,20 +24,15 @@ record HeldKeys(LockEngine locks, List<LockRequest> requests) implements Scaling
         locks.close();
     }
 
-    static List<AsyncLockHandle> acquire(LockEngine locks, List<LockRequest> requests)
-            throws InterruptedException, ExecutionException {
+    static List<AsyncLockHandle> acquire(LockEngine locks, List<LockRequest> requests) {
         return await(requests.stream().map(locks::acquireAsync).toList());
     }
 
-    static void release(List<AsyncLockHandle> held) throws InterruptedException, ExecutionException {
+    static void release(List<AsyncLockHandle> held) {
         await(held.stream().map(lock -> lock.closeAsync().toCompletableFuture()).toList());
     }
 
-    static <T> List<T> await(List<CompletableFuture<T>> futures) throws InterruptedException, ExecutionException {
-        List<T> results = new ArrayList<>();
-        for (CompletableFuture<T> future : futures) {
-            results.add(future.get());
-        }
-        return results;
+    static <T> List<T> await(List<CompletableFuture<T>> futures) {
+        return futures.stream().map(CompletableFuture::join).toList();
     }
 }

@@ -64,6 +64,8 @@ final class IdempotentWorkloads {
         ApplicationContext context = Payments.startOnDatabase(Application.class, url);
         JdbcTemplate database = context.getBean(JdbcTemplate.class);
         database.execute("CREATE TABLE orders (id BIGINT PRIMARY KEY, status VARCHAR(20), version BIGINT)");
+        // The template creates its table at the first use.
+        context.getBean(IdempotencyTemplate.class).lookUp(newRequest());
         return new IdempotentWorkloads(context, orders -> {
             database.execute("TRUNCATE orders, lockonce_idempotency");
             database.update("INSERT INTO orders SELECT n, 'CREATED', 0 FROM generate_series(1, ?) n", orders);

@@ -5,13 +5,15 @@ import io.lockonce.lock.LockInterruptedException;
 import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 
 /** Callers that take one lock again and again, so that the queue keeps its length. */
 final class LockCrowd implements ScalingWorkload {
@@ -20,16 +22,21 @@ final class LockCrowd implements ScalingWorkload {
     private static final long HOLD_NANOS = 50_000;
 
     private static final long POLL_MILLIS = 50;
+    private static final Duration LONG_ROUND = Duration.ofSeconds(3);
 
     private final List<LockEngine> clients;
     private final List<Thread> callers = new ArrayList<>();
     private final HolderCheck holders = new HolderCheck(true);
     private final AtomicInteger cycles = new AtomicInteger();
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
 
     private volatile boolean closing;
 
     LockCrowd(Supplier<LockEngine> connect, LockShape shape, int clientCount, int threadsEach) {
-        clients = Stream.generate(connect).limit(clientCount).toList();
+        clients = IntStream.range(0, clientCount)
+                .parallel()
+                .mapToObj(i -> connect.get())
+                .toList();
         LockRequest plain = LockShape.onNewKey();
         for (int i = 0; i < clientCount * threadsEach; i++) {
             LockEngine client = clients.get(i % clientCount);
@@ -37,14 +44,16 @@ final class LockCrowd implements ScalingWorkload {
             callers.add(new Thread(() -> call(client, request)));
         }
         callers.forEach(Thread::start);
+        started.complete(null);
     }
 
-    /** Lasts for at least as many cycles as there are callers. */
+    /** Lasts for as many cycles as there are callers, or for a few seconds if the lock is too slow for that. */
     @Override
     public void round(Meter meter) throws Exception {
         meter.measure(() -> {
             cycles.set(0);
-            while (cycles.get() < callers.size()) {
+            long start = System.nanoTime();
+            while (cycles.get() < (System.nanoTime() - start < LONG_ROUND.toNanos() ? callers.size() : 1)) {
                 Thread.sleep(POLL_MILLIS);
             }
             return cycles.get();
@@ -65,6 +74,7 @@ final class LockCrowd implements ScalingWorkload {
 
     private void call(LockEngine client, LockRequest request) {
         boolean exclusive = request.mode() != LockMode.READ && request.permits() == 1;
+        started.join();
         try {
             while (!closing) {
                 if (request.segments().isPresent()) {

@@ -3,6 +3,7 @@ package io.lockonce.bench;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -20,11 +21,11 @@ final class ScalingLoad<F> {
             | --- | --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |""";
 
     private static final double TARGET = 12;
-    private static final Duration JVM_WARM_UP = Duration.ofSeconds(6);
-    private static final Duration WARM_UP = Duration.ofMillis(300);
-    private static final Duration MEASURING = Duration.ofMillis(500);
+    private static final Duration JVM_WARM_UP = Duration.ofSeconds(5);
+    private static final Duration WARM_UP = Duration.ofMillis(200);
+    private static final Duration MEASURING = Duration.ofMillis(400);
     private static final Duration LONG_ROUND = Duration.ofSeconds(2);
-    private static final Duration DEADLINE = Duration.ofSeconds(40);
+    private static final Duration DEADLINE = Duration.ofSeconds(90);
 
     private final ScalingSuite<F> suite;
     private final F fixture;
@@ -66,7 +67,8 @@ final class ScalingLoad<F> {
 
     private static synchronized void fail(Throwable failure) {
         Throwable cause = failure;
-        while (cause instanceof ExecutionException && cause.getCause() != null) {
+        while ((cause instanceof ExecutionException || cause instanceof CompletionException)
+                && cause.getCause() != null) {
             cause = cause.getCause();
         }
         System.out.println(FAILED + cause);

@@ -5,10 +5,10 @@ import io.lockonce.lock.engine.LockEngine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import javax.sql.DataSource;
 
 /**
  * The rows of the scaling table that run on one server.
@@ -17,22 +17,12 @@ import javax.sql.DataSource;
  */
 record ScalingSuite<F>(String title, Store store, Function<String, F> connect, List<ScalingRow<F>> rows) {
 
-    private static final ScalingRow<Supplier<LockEngine>> PERMITS_OF_MANY_CLIENTS = new ScalingRow<>(
-            LockShape.PERMITS.title,
-            40,
-            "clients",
-            "cycle",
-            (connect, n) -> new LockCrowd(connect, LockShape.PERMITS, n, 1));
-
     static final List<ScalingSuite<?>> ALL = List.of(
+            new ScalingSuite<>("Redis", Store.REDIS, port -> () -> LockClients.redis(port), redisLockRows()),
             new ScalingSuite<>(
-                    "Redis",
-                    Store.REDIS,
-                    port -> () -> LockClients.redis(port),
-                    join(lockRows(1_000), List.of(PERMITS_OF_MANY_CLIENTS))),
-            new ScalingSuite<>("PostgreSQL", Store.POSTGRESQL, ScalingSuite::jdbcClients, lockRows(1_000)),
-            // One ZooKeeper session is limited to about 7,000 keys.
-            new ScalingSuite<>("ZooKeeper", Store.ZOOKEEPER, port -> () -> LockClients.zooKeeper(port), lockRows(200)),
+                    "PostgreSQL", Store.POSTGRESQL, url -> new JdbcEngines(JdbcLockClients.pool(url)), jdbcLockRows()),
+            new ScalingSuite<>(
+                    "ZooKeeper", Store.ZOOKEEPER, port -> () -> LockClients.zooKeeper(port), zooKeeperLockRows()),
             new ScalingSuite<>("Redis", Store.REDIS, IdempotentWorkloads::onRedis, recordRows()),
             new ScalingSuite<>(
                     "PostgreSQL",
@@ -54,14 +44,24 @@ record ScalingSuite<F>(String title, Store store, Function<String, F> connect, L
                 row.unit());
     }
 
-    /** Each client opens connections of its own beside the pool. A pool for each would exceed the server's limit. */
-    private static Supplier<LockEngine> jdbcClients(String url) {
-        DataSource pool = JdbcLockClients.pool(url);
-        return () -> JdbcLockClients.engine(pool);
+    private static List<ScalingRow<Supplier<LockEngine>>> redisLockRows() {
+        return join(
+                lockRows(), List.of(awaitedKeys(1_000, QueuedWaiters::oneOnEachKey), byClients(LockShape.PERMITS, 40)));
     }
 
-    private static List<ScalingRow<Supplier<LockEngine>>> lockRows(int awaitedKeys) {
-        List<ScalingRow<Supplier<LockEngine>>> rows = new ArrayList<>();
+    private static List<ScalingRow<JdbcEngines>> jdbcLockRows() {
+        return join(
+                lockRows(),
+                List.of(awaitedKeys(1_000, (connect, n) -> QueuedWaiters.oneOnEachKey(connect.vacuumed(), n))));
+    }
+
+    /** One session is limited to about 7,000 keys. */
+    private static List<ScalingRow<Supplier<LockEngine>>> zooKeeperLockRows() {
+        return join(lockRows(), List.of(awaitedKeys(200, QueuedWaiters::oneOnEachKey)));
+    }
+
+    private static <C extends Supplier<LockEngine>> List<ScalingRow<C>> lockRows() {
+        List<ScalingRow<C>> rows = new ArrayList<>();
         for (LockShape shape : LockShape.values()) {
             rows.add(new ScalingRow<>(
                     shape.title,
@@ -75,13 +75,20 @@ record ScalingSuite<F>(String title, Store store, Function<String, F> connect, L
                     "waiters in one client",
                     "cycle",
                     (connect, n) -> new LockCrowd(connect, shape, 1, n)));
-            rows.add(new ScalingRow<>(
-                    shape.title, 8, "clients", "cycle", (connect, n) -> new LockCrowd(connect, shape, n, 1)));
+            rows.add(byClients(shape, 8));
         }
         rows.add(new ScalingRow<>(
                 "Readers behind a writer", 128, "readers", "reader", QueuedWaiters::readersBehindWriter));
-        rows.add(new ScalingRow<>("A waiter on each key", awaitedKeys, "keys", "waiter", QueuedWaiters::oneOnEachKey));
         return rows;
+    }
+
+    private static <C extends Supplier<LockEngine>> ScalingRow<C> byClients(LockShape shape, int usual) {
+        return new ScalingRow<>(
+                shape.title, usual, "clients", "cycle", (connect, n) -> new LockCrowd(connect, shape, n, 1));
+    }
+
+    private static <C> ScalingRow<C> awaitedKeys(int usual, BiFunction<C, Integer, ScalingWorkload> open) {
+        return new ScalingRow<>("A waiter on each key", usual, "keys", "waiter", open);
     }
 
     private static List<ScalingRow<IdempotentWorkloads>> recordRows() {
