@@ -179,7 +179,12 @@ public final class ResultFormats {
 
     private String encode(IdempotencyRequest request, Callable<StoredResult> writing) {
         try {
-            String text = writing.call().text();
+            StoredResult stored = writing.call();
+            // An application's codec knows no limit, and its text is copied twice below.
+            if (stored.body().length() > maxBytes) {
+                throw new ResultTooLargeException();
+            }
+            String text = stored.text();
             if (text.length() > maxBytes / 3 && text.getBytes(UTF_8).length > maxBytes) {
                 throw new ResultTooLargeException();
             }

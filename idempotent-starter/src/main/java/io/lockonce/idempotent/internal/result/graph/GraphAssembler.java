@@ -4,7 +4,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * Makes the objects, each after all that it refers to, since constructors and hash codes look at their parts. Objects
@@ -72,24 +71,27 @@ final class GraphAssembler {
         }
     }
 
-    /** The nodes come innermost first, so that two or three rounds build them all. */
+    /** Builds in rounds. Each gives the allocated objects the fields that exist, and builds what has all its parts. */
     private void buildCycle(List<Node> cycle) throws Throwable {
         cycle.forEach(node -> node.inCycle = true);
+        CycleSchedule schedule = new CycleSchedule(cycle);
         // Allocate ordinary objects first. An empty collection is allocated only if they do not break the cycle.
-        allocate(cycle.stream().filter(node -> node.shape().hasIdentity()).toList());
-        List<Node> rest = new ArrayList<>(cycle);
-        while (!rest.isEmpty()) {
-            for (Node node : rest) {
-                if (node.value != null) {
-                    node.shape().assignFields(node);
+        allocate(cycle.stream().filter(node -> node.shape().hasIdentity()).toList(), schedule);
+        int left = cycle.size();
+        while (left > 0) {
+            for (Node node : schedule.startRound()) {
+                node.shape().assignFields(node);
+            }
+            int before = left;
+            for (Node node = schedule.nextToBuild(); node != null; node = schedule.nextToBuild()) {
+                boolean allocated = node.value != null;
+                build(node);
+                left--;
+                if (!allocated) {
+                    schedule.nowExists(node);
                 }
             }
-            for (Node node : rest) {
-                if (IntStream.range(0, node.parts.size()).allMatch(node::exists)) {
-                    build(node);
-                }
-            }
-            if (!rest.removeIf(node -> node.built) && !allocate(rest)) {
+            if (left == before && !allocate(cycle, schedule)) {
                 throw new UnstorableResultException(
                         "is in a cycle of records and unmodifiable collections, none of which can be made first",
                         "Use a class or a modifiable collection for one of them.");
@@ -102,13 +104,16 @@ final class GraphAssembler {
     }
 
     /** Tells whether it has allocated any. */
-    private boolean allocate(List<Node> nodes) throws Throwable {
+    private boolean allocate(List<Node> nodes, CycleSchedule schedule) throws Throwable {
         boolean any = false;
         for (Node node : nodes) {
             if (node.value == null) {
                 current = node;
                 node.value = node.shape().allocate(node);
-                any |= node.value != null;
+                if (node.value != null) {
+                    schedule.nowExists(node);
+                    any = true;
+                }
             }
         }
         return any;

@@ -229,6 +229,10 @@ public final class JdkCollections {
     }
 
     private static Object immutableMap(List<@Nullable Object> items) {
+        if (items.size() == 2) {
+            // Such a map never asks for its key's hash code, which can take exponential time if parts are shared.
+            return Map.of(Objects.requireNonNull(items.get(0)), Objects.requireNonNull(items.get(1)));
+        }
         Map<Object, Object> linked = fill(new LinkedHashMap<>(), items);
         return HashOrder.immutable(List.copyOf(linked.entrySet()), List.copyOf(linked.keySet()), JdkCollections::mapOf)
                 .orElseGet(() -> Collections.unmodifiableMap(linked));

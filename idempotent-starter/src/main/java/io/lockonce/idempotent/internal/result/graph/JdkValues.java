@@ -160,11 +160,14 @@ final class JdkValues {
     }
 
     private static void addNumbers() {
-        add(BigInteger.class, (value, out) -> digits(value, value, out), node -> new BigInteger(node.text(0)));
+        add(
+                BigInteger.class,
+                (value, out) -> digits(value, value, out),
+                node -> LongNumbers.parseInteger(node.text(0)));
         add(
                 BigDecimal.class,
                 (value, out) -> digits(value, value.unscaledValue(), out),
-                node -> new BigDecimal(node.text(0)));
+                node -> LongNumbers.parseDecimal(node.text(0)));
         text(MathContext.class, MathContext::new);
         add(AtomicInteger.class, (value, out) -> out.add(value.get()), node -> new AtomicInteger(node.integer(0)));
         add(AtomicLong.class, (value, out) -> out.add(value.get()), node -> new AtomicLong(node.number(0)));
