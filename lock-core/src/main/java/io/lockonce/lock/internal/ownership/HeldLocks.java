@@ -10,7 +10,7 @@ public final class HeldLocks {
 
     /** Tells whether the thread, or its transaction, holds a lock. */
     public static boolean any() {
-        return !ThreadLockState.all().isEmpty();
+        return ThreadLockState.any();
     }
 
     /**

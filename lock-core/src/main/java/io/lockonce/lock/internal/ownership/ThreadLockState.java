@@ -45,6 +45,16 @@ final class ThreadLockState {
         }
     }
 
+    static boolean any() {
+        ThreadLockState current = CURRENT.get();
+        if (current == null) {
+            return false;
+        }
+        synchronized (current) {
+            return !current.byKey.isEmpty() || !current.shadowed.isEmpty();
+        }
+    }
+
     static List<ThreadOwnership> all() {
         ThreadLockState current = CURRENT.get();
         if (current == null) {
