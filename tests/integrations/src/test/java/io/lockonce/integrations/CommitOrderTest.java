@@ -136,6 +136,23 @@ class CommitOrderTest {
         assertThat(balance()).isOne();
     }
 
+    /** Spring sorts a transaction's callbacks at each flush, savepoint and suspension. */
+    @Test
+    void manyEvictionsShareOneCallback() {
+        assertThat(balance()).isZero();
+
+        APP.bean(Ledger.class).book(key, () -> {
+            int before = TransactionSynchronizationManager.getSynchronizations().size();
+            for (int i = 0; i < 100; i++) {
+                APP.bean(Balances.class).evict(i == 50 ? key : key + i);
+            }
+            assertThat(TransactionSynchronizationManager.getSynchronizations()).hasSize(before + 1);
+            readJustBeforeTheCommit();
+        });
+
+        assertThat(balance()).isOne();
+    }
+
     @Test
     void anAsynchronousCallSeesTheRowThatWasJustWritten() {
         CompletableFuture<Integer> rowsSeen = new CompletableFuture<>();

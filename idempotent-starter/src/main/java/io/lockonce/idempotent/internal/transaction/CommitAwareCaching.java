@@ -14,7 +14,6 @@ import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CacheableOperation;
-import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -82,23 +81,9 @@ final class CommitAwareCaching implements MethodInterceptor {
 
         private static void atEnd(boolean afterCommitToo, Runnable eviction) {
             TrackedTransaction transaction = CallTransaction.begunByLockonce();
-            if (transaction == null) {
-                return;
+            if (transaction != null) {
+                PendingEvictions.of(transaction).add(afterCommitToo, eviction);
             }
-            transaction.register(new TransactionSynchronization() {
-                /** Before a lock is released, and before listeners read. */
-                @Override
-                public int getOrder() {
-                    return HIGHEST_PRECEDENCE;
-                }
-
-                @Override
-                public void afterCompletion(int status) {
-                    if (afterCommitToo || status != STATUS_COMMITTED) {
-                        eviction.run();
-                    }
-                }
-            });
         }
     }
 }

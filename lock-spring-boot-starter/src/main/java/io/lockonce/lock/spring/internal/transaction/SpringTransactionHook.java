@@ -12,7 +12,6 @@ import io.lockonce.support.orm.StaleEntityException;
 import io.lockonce.support.transaction.TrackedTransaction;
 import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.SQLException;
-import org.springframework.transaction.support.TransactionSynchronization;
 
 /**
  * Ties locks to Spring's transactions. It is public only so that every engine finds it as a service.
@@ -71,12 +70,7 @@ public final class SpringTransactionHook implements TransactionHook {
             if (outermost.runAtEnd(hold::release)) {
                 if (outermost.manager() == null) {
                     // A manager that is not a bean has no CommitListener.
-                    outermost.register(new TransactionSynchronization() {
-                        @Override
-                        public void beforeCommit(boolean readOnly) {
-                            hold.checkHeld();
-                        }
-                    });
+                    HoldsCheck.add(outermost, hold);
                 }
                 return true;
             }
