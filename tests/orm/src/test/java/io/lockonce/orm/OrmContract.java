@@ -49,6 +49,13 @@ abstract class OrmContract {
     }
 
     @Nested
+    class LargeSessions extends LargeSessionContract {
+        LargeSessions() {
+            super(app);
+        }
+    }
+
+    @Nested
     class StatesAndVersions extends RowContract {
         StatesAndVersions() {
             super(app);

@@ -44,6 +44,11 @@ class Shop {
         return seen > 0 && stock.take(orm, id);
     }
 
+    @Idempotent(name = "once", key = "#reference", payload = "#reference")
+    void once(String reference, Runnable work) {
+        work.run();
+    }
+
     enum Orm {
         JPA,
         MYBATIS

@@ -109,9 +109,8 @@ public final class CallTransaction {
 
     /** Makes JPA and MyBatis write their pending changes. */
     public void flush() {
-        if (status != null) {
-            status.flush();
-            OrmSessions.flushBatches();
+        if (manager != null && status != null) {
+            OrmSessions.flush(manager, status);
         }
     }
 

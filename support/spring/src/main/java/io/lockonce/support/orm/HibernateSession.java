@@ -3,17 +3,23 @@ package io.lockonce.support.orm;
 import jakarta.persistence.CacheRetrieveMode;
 import jakarta.persistence.CacheStoreMode;
 import jakarta.persistence.EntityManager;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.hibernate.FlushMode;
 import org.hibernate.LockMode;
 import org.hibernate.Session;
 import org.hibernate.annotations.DynamicUpdate;
 import org.hibernate.engine.spi.EntityEntry;
+import org.hibernate.engine.spi.PersistenceContext;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.engine.spi.Status;
 import org.hibernate.persister.entity.EntityPersister;
@@ -32,16 +38,20 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
             "jakarta.persistence.cache.storeMode", CacheStoreMode.BYPASS);
 
     static Optional<OrmSession> in(Object resource) {
+        return of(resource).map(HibernateSession::new);
+    }
+
+    static Optional<SessionImplementor> of(Object resource) {
         return resource instanceof EntityManagerHolder holder
                         && holder.getEntityManager().getDelegate() instanceof Session session
-                ? Optional.of(new HibernateSession(session.unwrap(SessionImplementor.class)))
+                ? Optional.of(session.unwrap(SessionImplementor.class))
                 : Optional.empty();
     }
 
     @Override
     public void catchUp() {
         List<Loaded> checked = loaded().filter(Loaded::mayBeStale).toList();
-        List<Loaded> stale = checked.stream().filter(this::differsFromRow).toList();
+        List<Loaded> stale = differingFromRows(checked);
         for (Loaded each : stale) {
             if (isChanged(each)) {
                 throw new StaleEntityException(each.persister().getEntityName());
@@ -54,7 +64,7 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
         }
         boolean mayFlush = session.isJoinedToTransaction() && session.getHibernateFlushMode() != FlushMode.MANUAL;
         // Flush first, because a refresh cascades and would discard unwritten changes. Flushed entities also need no
-        // check the next time, which keeps a loop of locked updates linear.
+        // query the next time.
         if (mayFlush && (!stale.isEmpty() || checked.stream().anyMatch(this::isChanged))) {
             session.flush();
         } else if (!stale.isEmpty() && session.isDirty()) {
@@ -65,9 +75,7 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
 
     @Override
     public void reload(String table, String column, Object id) {
-        loaded().filter(each -> each.mayBeRow(table, column, id))
-                .filter(this::differsFromRow)
-                .forEach(this::refresh);
+        loadedFrom(table, column, id).stream().filter(this::differsFromRow).forEach(this::refresh);
     }
 
     @Override
@@ -97,12 +105,14 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
 
     @Override
     public boolean hasChangedEntities() {
-        return session.isDirty();
+        return DirtyCheck.findsOnlyInserts(session)
+                ? session.asEventSource().getActionQueue().numberOfInsertions() > 0
+                : session.isDirty();
     }
 
     @Override
     public void requireNoStaleWrite(String table, String column, Object id) {
-        for (Loaded each : loaded().filter(it -> it.mayBeRow(table, column, id)).toList()) {
+        for (Loaded each : loadedFrom(table, column, id)) {
             // Writing a stale entity with a version fails by itself.
             if (each.mayBeStale() && !each.persister().isVersioned() && isChanged(each) && differsFromRow(each)) {
                 throw new StaleEntityException(each.persister().getEntityName());
@@ -116,6 +126,41 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
                 .filter(Loaded::hasRow)
                 .toList()
                 .stream();
+    }
+
+    /** Returns the entities that may stand for one row. Names are compared once for each class. */
+    private List<Loaded> loadedFrom(String table, String column, Object id) {
+        IdentityHashMap<EntityPersister, Predicate<Object>> tests = new IdentityHashMap<>();
+        Function<EntityPersister, Predicate<Object>> testFor = persister -> idsOfRow(persister, table, column, id);
+        List<Loaded> found = new ArrayList<>();
+        for (Map.Entry<Object, EntityEntry> each :
+                session.getPersistenceContextInternal().reentrantSafeEntityEntries()) {
+            EntityEntry entry = each.getValue();
+            if (tests.computeIfAbsent(entry.getPersister(), testFor).test(entry.getId())) {
+                found.add(new Loaded(each.getKey(), entry));
+            }
+        }
+        return found.stream().filter(Loaded::hasRow).toList();
+    }
+
+    private List<Loaded> differingFromRows(List<Loaded> entities) {
+        PersistenceContext context = session.getPersistenceContextInternal();
+        IdentityHashMap<EntityPersister, Set<Object>> current = new IdentityHashMap<>();
+        entities.stream()
+                .collect(Collectors.groupingBy(
+                        Loaded::persister, Collectors.mapping(Loaded::entity, Collectors.toList())))
+                .forEach((persister, ofClass) -> current.put(
+                        persister,
+                        RowComparison.current(
+                                session,
+                                persister,
+                                ofClass,
+                                entity -> new Loaded(entity, context.getEntry(entity)).asLoaded())));
+        return entities.stream()
+                .filter(each ->
+                        !current.getOrDefault(each.persister(), Set.of()).contains(each.entity))
+                .filter(this::differsFromRow)
+                .toList();
     }
 
     private boolean differsFromRow(Loaded each) {
@@ -151,6 +196,32 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
         }
     }
 
+    private static Predicate<Object> idsOfRow(EntityPersister persister, String table, String column, Object id) {
+        if (Stream.of(persister.getPropertySpaces()).noneMatch(space -> sameName(space, table))) {
+            return any -> false;
+        }
+        String[] key = persister.getIdentifierColumnNames();
+        return key.length == 1 && sameName(key[0], column) ? own -> !surelyDiffer(own, id) : any -> true;
+    }
+
+    private static boolean surelyDiffer(Object one, Object other) {
+        if (one instanceof Number first && other instanceof Number second) {
+            return first.longValue() != second.longValue();
+        }
+        if (one instanceof String first && other instanceof String second) {
+            return !first.strip().equalsIgnoreCase(second.strip());
+        }
+        return one instanceof UUID && other instanceof UUID && !one.equals(other);
+    }
+
+    private static boolean sameName(String one, String other) {
+        return bare(one).equalsIgnoreCase(bare(other));
+    }
+
+    private static String bare(String name) {
+        return StringUtils.deleteAny(StringUtils.unqualify(name), "\"`");
+    }
+
     private record Loaded(Object entity, EntityEntry entry) {
         EntityPersister persister() {
             return entry.getPersister();
@@ -176,30 +247,6 @@ record HibernateSession(SessionImplementor session) implements OrmSession {
             boolean written = entry.getLockMode() == LockMode.WRITE
                     && AnnotationUtils.findAnnotation(entity.getClass(), DynamicUpdate.class) == null;
             return persister().isMutable() && !written;
-        }
-
-        boolean mayBeRow(String table, String column, Object id) {
-            String[] key = persister().getIdentifierColumnNames();
-            boolean another = key.length == 1 && sameName(key[0], column) && surelyDiffer(entry.getId(), id);
-            return !another && Stream.of(persister().getPropertySpaces()).anyMatch(space -> sameName(space, table));
-        }
-
-        private static boolean surelyDiffer(Object one, Object other) {
-            if (one instanceof Number first && other instanceof Number second) {
-                return first.longValue() != second.longValue();
-            }
-            if (one instanceof String first && other instanceof String second) {
-                return !first.strip().equalsIgnoreCase(second.strip());
-            }
-            return one instanceof UUID && other instanceof UUID && !one.equals(other);
-        }
-
-        private static boolean sameName(String one, String other) {
-            return bare(one).equalsIgnoreCase(bare(other));
-        }
-
-        private static String bare(String name) {
-            return StringUtils.deleteAny(StringUtils.unqualify(name), "\"`");
         }
     }
 }

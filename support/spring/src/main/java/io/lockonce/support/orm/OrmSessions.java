@@ -2,6 +2,8 @@ package io.lockonce.support.orm;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
@@ -68,6 +70,15 @@ public final class OrmSessions {
      */
     public static void requireNoStaleWrite(String table, String column, Object id) {
         bound().forEach(session -> session.requireNoStaleWrite(table, column, id));
+    }
+
+    /** Makes JPA and MyBatis write their pending changes in a transaction of this manager. */
+    public static void flush(PlatformTransactionManager manager, TransactionStatus transaction) {
+        // The shortcut pays only in a caller's transaction, whose session many calls may share.
+        if (transaction.isNewTransaction() || !HIBERNATE || !QueuedInserts.sendInPlaceOfFlush(manager)) {
+            transaction.flush();
+        }
+        flushBatches();
     }
 
     /** Sends the statements that a MyBatis batch has buffered. Flushing Spring's transaction does not send them. */
