@@ -191,7 +191,7 @@ class ServerSideTest {
     @Test
     void aReleasedPermitWakesOnlyTheFrontOfALongQueue() {
         List<Claim> line = Stream.generate(() -> ask("key", 3)).limit(60).toList();
-        line.subList(3, 6).forEach(front -> answer(backend.acquire(front, true)));
+        line.subList(3, 60).forEach(waiter -> answer(backend.acquire(waiter, true)));
         wakeUps.clear();
 
         answer(backend.release(line.get(0)));
