@@ -109,6 +109,25 @@ abstract class LargeSessionContract {
     }
 
     @Test
+    void aCollectionStillLoadsAfterACallHasChangedWhatItsOwnersQueryFinds() {
+        insert("shelf (id, version, tags) VALUES (?, 0, 'a')", LARGE);
+        insert("shelf_brands (shelf_id, brands) VALUES (?, 'Acme')", LARGE);
+        inTransaction(() -> {
+            List<Shelf> empty = app.entities
+                    .createQuery("from Shelf s where id between :first and :first + 999"
+ + " and not exists (select 1 from Product p where p.id = s.id) order by id", Shelf.class)
+                    .setParameter("first", first)
+                    .getResultList();
+            Product product = new Product();
+            product.id = first;
+
+            once(() -> app.entities.persist(product));
+
+            assertThat(empty.get(0).brands).containsExactly("Acme");
+        });
+    }
+
+    @Test
     void nullAttributesNeedNoQueryOfTheirOwn() {
         insert("shelf (id, version) VALUES (?, 0)", 10);
         inTransaction(() -> {

@@ -23,6 +23,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.hibernate.annotations.Fetch;
+import org.hibernate.annotations.FetchMode;
 
 /** Has each kind of attribute. Its subclass adds a table, and the other entities here have other kinds of id. */
 @Entity
@@ -47,6 +49,7 @@ class Shelf extends Identified<Long> {
     Sign sign;
 
     @ElementCollection
+    @Fetch(FetchMode.SUBSELECT)
     Set<String> brands = new HashSet<>();
 
     @Embeddable

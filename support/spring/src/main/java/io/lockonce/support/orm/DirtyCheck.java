@@ -110,7 +110,7 @@ final class DirtyCheck {
         if (old == LazyPropertyInitializer.UNFETCHED_PROPERTY || now == LazyPropertyInitializer.UNFETCHED_PROPERTY) {
             return old == now;
         }
-        if (now == owner && type.isComponentType()) {
+        if (now == owner && type instanceof ComponentType) {
             // An @IdClass appears as an attribute whose value is the entity itself. It is never updated.
             return true;
         }

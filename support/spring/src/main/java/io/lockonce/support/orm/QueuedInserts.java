@@ -34,6 +34,8 @@ final class QueuedInserts {
             throw DataAccessUtils.translateIfNecessary(
                     session.getExceptionConverter().convert(e), jpa.getJpaDialect());
         }
+        // As after a flush: a subselect fetch repeats its owners' query, which may no longer find them.
+        session.getPersistenceContextInternal().getBatchFetchQueue().clear();
         return true;
     }
 
