@@ -43,8 +43,13 @@ local function wake_fitting(lock, queue, shared, reader_left)
   end
   for waiter in waiters_in_line(queue) do
     count, lowest = count + 1, math.min(lowest, waiter.limit)
-    -- One reader has not kept another out, so that one has been woken already.
-    if count > lowest or (reader_left and lowest == READER) then
+    if reader_left and lowest == READER then
+      -- One reader has not kept another out, so only a permit behind the waiting readers can have come to fit.
+      local other = waiters_before('inf', false, queue, now_micros())()
+      if not other or count >= other.limit then
+        return
+      end
+    elseif count > lowest then
       return
     elseif waiter.limit == EXCLUSIVE then
       reserve(lock, queue, waiter)

@@ -3,7 +3,7 @@
 --            shares adds " <limit>".
 --   order:   a sorted set of the same owners, by arrival, so that no script reads more of a queue than its front. A
 --            reader's arrival is negated, since readers do not keep each other out and can mostly be passed over.
--- Only the hash decides. Earlier releases write nothing else, so the order is made anew when the two differ in size.
+-- Only the hash decides. Earlier releases write nothing else, so the order is made anew when the two differ.
 
 local WAITER_MS = 2000
 local LARGEST_PAGE = 256
@@ -47,15 +47,19 @@ local function dequeue(queue, owner)
   redis.call('ZREM', queue.order, owner)
 end
 
+local function rebuild_order(queue)
+  redis.call('DEL', queue.order)
+  for _, waiter in ipairs(read_all_waiters(queue)) do
+    add_to_order(queue, waiter.owner, waiter.arrival, waiter.limit)
+  end
+  keep_for_waiters(queue.order, now_micros())
+end
+
 -- It must come before the order is read.
 local function has_waiters(queue)
   local count = redis.call('HLEN', queue.waiters)
   if count > 0 and count ~= redis.call('ZCOUNT', queue.order, '-inf', '+inf') then
-    redis.call('DEL', queue.order)
-    for _, waiter in ipairs(read_all_waiters(queue)) do
-      add_to_order(queue, waiter.owner, waiter.arrival, waiter.limit)
-    end
-    keep_for_waiters(queue.order, now_micros())
+    rebuild_order(queue)
   end
   return count > 0
 end
@@ -78,11 +82,16 @@ local function waiters_before(time, readers, queue, now)
       end
       position = position + 1
       local waiter = entries[position] and parse_waiter(owner, entries[position])
-      if waiter and waiter.expiry > now then
+      if not waiter then
+        -- An earlier release has removed it, and may have added another in its place.
+        rebuild_order(queue)
+        size, position = 0, 0
+      elseif waiter.expiry > now then
         live = live + 1
         return waiter
+      else
+        dequeue(queue, owner)
       end
-      dequeue(queue, owner)
     end
   end
 end

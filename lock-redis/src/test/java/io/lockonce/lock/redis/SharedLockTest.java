@@ -170,6 +170,32 @@ class SharedLockTest extends ContractFixture {
     }
 
     @Test
+    void aWaiterOfTheLastReleaseIsFoundThoughTheOrderHasAnotherInItsPlace() {
+        Claim holder = claim(LONG_LEASE);
+        enter(holder);
+        Claim gone = waiting(Claim.EXCLUSIVE);
+        Claim next = waiting(Claim.EXCLUSIVE);
+        SERVER.call("HDEL " + queue + " " + gone.owner());
+        SERVER.call("ZREM " + LAYOUT.order(key) + " " + next.owner());
+
+        answer(backend.release(holder));
+
+        assertThat(SERVER.call("GET " + lock)).containsExactly("0 " + next.owner());
+    }
+
+    @Test
+    void aReaderThatLeavesWakesAPermitBehindAReaderThatHasYetToEnter() {
+        Claim writer = claim(LONG_LEASE);
+        enter(writer);
+        List<Claim> readers = crowd(Claim.READER, 3);
+        waiting(3);
+        answer(backend.release(writer));
+        readers.subList(0, 2).forEach(this::enter);
+
+        assertThat(wakeUpsFromReleasing(readers.get(0))).isOne();
+    }
+
+    @Test
     void pagesOfDeadWaitersArePassedOver() {
         Claim holder = claim(LONG_LEASE);
         enter(holder);
