@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.http.ResponseEntity;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** What holds on every store, however the record is written. */
@@ -89,6 +90,18 @@ abstract class StoreContract extends StoreFixture {
     @Test
     void aStormOfDuplicatesKeepsOnlyAFewThreadsWaiting() {
         assertOnlySomeWait(40, 16, () -> run(first, request().waitTime(Duration.ofMinutes(5))));
+    }
+
+    @Test
+    void aStormOfDuplicatesWithOpenSessionsKeepsOnlyAFewConnections() {
+        assertOnlySomeWait(8, 3, () -> {
+            TransactionSynchronizationManager.bindResource("factory", "session");
+            try {
+                return run(first, request().waitTime(Duration.ofMinutes(5)));
+            } finally {
+                TransactionSynchronizationManager.unbindResource("factory");
+            }
+        });
     }
 
     void assertOnlySomeWait(int duplicates, int waiters, Supplier<String> duplicate) {

@@ -18,6 +18,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Makes a duplicate wait for the first call. Duplicates in this JVM form a queue, and only its head polls the store.
@@ -27,8 +28,7 @@ final class DuplicateWaiter {
     private static final long FIRST_PAUSE = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** Each member is a callback, which tells its call that it is now the head of the queue. */
-    private final LocalQueue<Runnable> lines = new LocalQueue<>();
+    private final LocalQueue<Member> lines = new LocalQueue<>();
 
     private final WaitingThreads threads = new WaitingThreads();
     private final ThreadLocal<Set<String>> enclosing = ThreadLocal.withInitial(HashSet::new);
@@ -47,20 +47,25 @@ final class DuplicateWaiter {
         }
         Pauses pauses = new Pauses(call, wait);
         CountDownLatch turn = new CountDownLatch(1);
-        Runnable member = turn::countDown;
+        Member member = new Member(turn::countDown);
         boolean inTransaction = TransactionTracker.inTransaction();
+        // Open-in-view keeps a connection outside a transaction too.
+        boolean hasConnection = inTransaction
+                || !TransactionSynchronizationManager.getResourceMap().isEmpty();
         boolean hasPlace = false;
         try {
             // A call in a transaction skips the queue, whose head may be waiting for that same transaction.
             boolean behind = !inTransaction && standsBehind(call, member);
             if (behind) {
-                hasPlace = takePlace(id, false, pauses);
-                var unused = turn.await(pauses.left(), TimeUnit.NANOSECONDS);
+                hasPlace = takePlace(id, hasConnection, pauses);
+                if (!turn.await(pauses.left(), TimeUnit.NANOSECONDS) && !hasPlace && isHeadSlow(id)) {
+                    throw stillRunning(call.request());
+                }
             }
             // A claim that expects no rival can wait in the database, and a rejection must come at once.
             Attempt attempt = once.attempt(call, behind || DuplicateRejection.appliesTo(call.request()));
             if (!behind && isBusy(attempt)) {
-                hasPlace = takePlace(id, inTransaction, pauses);
+                hasPlace = takePlace(id, hasConnection, pauses);
             }
             while (isBusy(attempt)) {
                 TimeUnit.NANOSECONDS.sleep(pauses.next());
@@ -73,16 +78,22 @@ final class DuplicateWaiter {
                     call.request() + " is still running, and the wait was interrupted.");
         } finally {
             if (hasPlace) {
-                threads.leave(id, inTransaction);
+                threads.leave(id, hasConnection);
             }
             leave(id, member);
             enclosing.get().remove(id);
         }
     }
 
+    /** Such a head runs the call or waits for it, so a storm need not ask the store. A replay would have left. */
+    private boolean isHeadSlow(String id) {
+        return lines.front(id, member -> false, 1).stream()
+                .anyMatch(head -> System.nanoTime() - head.headSince >= WaitingThreads.UNLIMITED_NANOS);
+    }
+
     /** Shortens the wait of a thread that gets no place. */
-    private boolean takePlace(String id, boolean inTransaction, Pauses pauses) {
-        OptionalLong limit = threads.enter(id, inTransaction);
+    private boolean takePlace(String id, boolean hasConnection, Pauses pauses) {
+        OptionalLong limit = threads.enter(id, hasConnection);
         limit.ifPresent(pauses::endBy);
         return limit.isEmpty();
     }
@@ -104,7 +115,7 @@ final class DuplicateWaiter {
         String id = call.claim().id();
         Pauses pauses = new Pauses(call, wait);
         CompletableFuture<Boolean> turn = new CompletableFuture<>();
-        Runnable member = () -> turn.complete(true);
+        Member member = new Member(() -> turn.complete(true));
         Runnable poll = new Runnable() {
             @Override
             public void run() {
@@ -131,9 +142,9 @@ final class DuplicateWaiter {
         turn.thenRunAsync(poll, executor);
         if (standsBehind(call, member)) {
             turn.completeOnTimeout(true, wait.toNanos(), TimeUnit.NANOSECONDS);
-            stop.thenRun(member);
+            stop.thenRun(member.onTurn);
         } else {
-            member.run();
+            member.becomeHead();
         }
     }
 
@@ -147,18 +158,34 @@ final class DuplicateWaiter {
     }
 
     /** Joins the queue, unless the call would be rejected and so has nothing to wait for. */
-    private boolean standsBehind(PreparedCall call, Runnable member) {
+    private boolean standsBehind(PreparedCall call, Member member) {
         return !DuplicateRejection.appliesTo(call.request())
                 && lines.join(call.claim().id(), member, Integer.MAX_VALUE) == LocalQueue.Place.BEHIND;
     }
 
-    private void leave(String id, Runnable member) {
-        lines.leave(id, member).ifPresent(Runnable::run);
+    private void leave(String id, Member member) {
+        lines.leave(id, member).ifPresent(Member::becomeHead);
     }
 
     private static boolean isBusy(Attempt attempt) {
         return attempt instanceof Attempt.Taken taken
                 && (taken.record() == null || taken.record().state() == KeyState.RUNNING);
+    }
+
+    /** A call in the queue. */
+    private static final class Member {
+
+        final Runnable onTurn;
+        volatile long headSince = System.nanoTime();
+
+        Member(Runnable onTurn) {
+            this.onTurn = onTurn;
+        }
+
+        void becomeHead() {
+            headSince = System.nanoTime();
+            onTurn.run();
+        }
     }
 
     /** The growing pauses between one call's tries. */

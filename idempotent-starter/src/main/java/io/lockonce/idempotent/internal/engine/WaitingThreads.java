@@ -10,11 +10,11 @@ final class WaitingThreads {
 
     private static final int PLACES = 16;
 
-    /** It also holds a connection, and a pool has far fewer of those than a server has threads. */
-    private static final int PLACES_OF_A_TRANSACTION = 5;
+    /** A pool has far fewer connections than a server has threads. */
+    private static final int PLACES_WITH_A_CONNECTION = 5;
 
     /** For this long any number may wait, so that every duplicate of a quick call gets its result. */
-    private static final long UNLIMITED_NANOS = TimeUnit.SECONDS.toNanos(1);
+    static final long UNLIMITED_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Map<String, Crowd> crowds = new HashMap<>();
 
@@ -24,9 +24,9 @@ final class WaitingThreads {
      * Takes a place, which {@link #leave} must give back. If there is none, it returns the {@link System#nanoTime} at
      * which the thread must stop waiting, which may have passed.
      */
-    synchronized OptionalLong enter(String id, boolean inTransaction) {
+    synchronized OptionalLong enter(String id, boolean hasConnection) {
         Crowd crowd = crowds.getOrDefault(id, new Crowd(System.nanoTime(), 0));
-        int taken = crowd.placesTaken + places(inTransaction);
+        int taken = crowd.placesTaken + places(hasConnection);
         if (taken > PLACES) {
             return OptionalLong.of(crowd.since + UNLIMITED_NANOS);
         }
@@ -34,14 +34,14 @@ final class WaitingThreads {
         return OptionalLong.empty();
     }
 
-    synchronized void leave(String id, boolean inTransaction) {
+    synchronized void leave(String id, boolean hasConnection) {
         crowds.computeIfPresent(id, (same, crowd) -> {
-            int taken = crowd.placesTaken - places(inTransaction);
+            int taken = crowd.placesTaken - places(hasConnection);
             return taken == 0 ? null : new Crowd(crowd.since, taken);
         });
     }
 
-    private static int places(boolean inTransaction) {
-        return inTransaction ? PLACES_OF_A_TRANSACTION : 1;
+    private static int places(boolean hasConnection) {
+        return hasConnection ? PLACES_WITH_A_CONNECTION : 1;
     }
 }
