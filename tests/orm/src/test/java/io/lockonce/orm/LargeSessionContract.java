@@ -114,8 +114,10 @@ abstract class LargeSessionContract {
         insert("shelf_brands (shelf_id, brands) VALUES (?, 'Acme')", LARGE);
         inTransaction(() -> {
             List<Shelf> empty = app.entities
-                    .createQuery("from Shelf s where id between :first and :first + 999"
- + " and not exists (select 1 from Product p where p.id = s.id) order by id", Shelf.class)
+                    .createQuery(
+                            "from Shelf s where id between :first and :first + 999"
+                                    + " and not exists (select 1 from Product p where p.id = s.id) order by id",
+                            Shelf.class)
                     .setParameter("first", first)
                     .getResultList();
             Product product = new Product();

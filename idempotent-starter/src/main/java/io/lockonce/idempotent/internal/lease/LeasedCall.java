@@ -4,6 +4,7 @@ import io.lockonce.idempotent.IdempotencyException.Reason;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.IdempotencyStoreException;
+import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.lease.LeaseState.Event;
 import io.lockonce.idempotent.internal.store.CallProgress;
@@ -155,6 +156,11 @@ public final class LeasedCall {
     public void saveIntent(CallProgress intent, CallProgress withoutIt) {
         writeProgress(() -> store.saveProgress(claim, intent) && isHeld(), withoutIt.after(intent));
         saved(intent);
+    }
+
+    /** Runs the transaction of a local step. */
+    public <T, E extends Throwable> T runLocalStep(IdempotentWork<T, E> transaction) throws E {
+        return store instanceof JdbcRecordStore jdbc ? jdbc.runLocalStep(claim, transaction) : transaction.run();
     }
 
     /** On the JDBC store, writes the progress in the thread's transaction. Call {@link #progressCommitted} after it. */

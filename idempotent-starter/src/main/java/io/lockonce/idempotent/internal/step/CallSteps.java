@@ -107,7 +107,7 @@ public final class CallSteps implements IdempotentCall {
     public <T, E extends Throwable> T local(String name, Class<T> resultType, IdempotentWork<T, E> work) throws E {
         return this.<T, E>step(name, resultType, work, (step, earlier) -> {
             requireUnblocked(earlier);
-            return StepConnections.<T, E>releaseAfter(() -> inTransaction(step, work));
+            return StepConnections.<T, E>releaseAfter(() -> lease.<T, E>runLocalStep(() -> inTransaction(step, work)));
         });
     }
 

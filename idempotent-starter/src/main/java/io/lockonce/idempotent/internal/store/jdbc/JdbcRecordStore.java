@@ -1,5 +1,6 @@
 package io.lockonce.idempotent.internal.store.jdbc;
 
+import io.lockonce.idempotent.IdempotentWork;
 import io.lockonce.idempotent.KeyState;
 import io.lockonce.idempotent.internal.store.CallProgress;
 import io.lockonce.idempotent.internal.store.ClaimOutcome;
@@ -21,15 +22,20 @@ import io.lockonce.support.transaction.TransactionTracker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -47,7 +53,12 @@ public final class JdbcRecordStore implements RecordStore {
     private final NoWaitWrites writes;
     private final RecordTable table;
     private final Reopenable<SideConnections> side;
+    private final Set<String> inLocalStep = ConcurrentHashMap.newKeySet();
     private volatile boolean paused;
+
+    /** Only the purge touches it. */
+    private @Nullable RecordPurge lastPurge;
+
     private final ScheduledExecutorService background =
             Executors.newScheduledThreadPool(2, Daemons.named("lockonce-idempotent-jdbc"));
 
@@ -149,12 +160,35 @@ public final class JdbcRecordStore implements RecordStore {
     public CompletionStage<List<LeaseAnswer>> renew(List<RecordClaim> claims) {
         return CompletableFuture.supplyAsync(
                 () -> {
-                    Set<String> renewed = aside(connection -> table.renew(connection, claims));
+                    Set<String> renewed = aside(connection -> renew(connection, claims));
                     return claims.stream()
                             .map(claim -> claim.renewal(renewed.contains(claim.owner())))
                             .toList();
                 },
                 background);
+    }
+
+    private Set<String> renew(Connection connection, List<RecordClaim> claims) throws SQLException {
+        Map<Boolean, List<RecordClaim>> alone =
+                claims.stream().collect(Collectors.partitioningBy(claim -> inLocalStep.contains(claim.owner())));
+        Set<String> renewed = new HashSet<>(table.renew(connection, alone.getOrDefault(false, List.of())));
+        for (RecordClaim claim : alone.getOrDefault(true, List.of())) {
+            renewed.addAll(table.renew(connection, List.of(claim)));
+        }
+        return renewed;
+    }
+
+    /**
+     * Runs a transaction that locks the claim's row. Meanwhile its lease is renewed alone, since a batch that waited
+     * for this row would keep those of other calls locked.
+     */
+    public <T, E extends Throwable> T runLocalStep(RecordClaim claim, IdempotentWork<T, E> transaction) throws E {
+        inLocalStep.add(claim.owner());
+        try {
+            return transaction.run();
+        } finally {
+            inLocalStep.remove(claim.owner());
+        }
     }
 
     @Override
@@ -291,11 +325,12 @@ public final class JdbcRecordStore implements RecordStore {
             return;
         }
         try {
-            RecordPurge purge = onSide(table::purge);
+            RecordPurge purge = onSide(table::purge).after(lastPurge);
             boolean more = true;
             while (more && !paused && !background.isShutdown()) {
                 more = onSide(purge::nextBatch);
             }
+            lastPurge = more ? lastPurge : purge;
         } catch (SQLException | RuntimeException e) {
             if (!background.isShutdown()) {
                 log.warn("Expired idempotency records could not be purged; trying again later", e);

@@ -5,6 +5,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One pass that deletes the expired records, in batches by their expiry. Each batch goes on from the last: while a long
@@ -14,9 +15,14 @@ final class RecordPurge {
 
     private static final int BATCH = 500;
 
+    /** Only a pass from the start finds guard rows, and the rows that were locked or not yet committed. */
+    private static final int PASSES_PER_START = 10;
+
     private final String table;
     private final NoWaitWrites writes;
     private final long time;
+    private int passesSinceStart;
+    private long since;
     private long from;
 
     private record Expired(String id, long expiry) {}
@@ -28,6 +34,16 @@ final class RecordPurge {
         this.time = time;
     }
 
+    /** Makes this pass go on from where a finished one ended, unless it is time for one from the start. */
+    RecordPurge after(@Nullable RecordPurge last) {
+        if (last != null && last.passesSinceStart + 1 < PASSES_PER_START) {
+            passesSinceStart = last.passesSinceStart + 1;
+            since = last.time;
+            from = since;
+        }
+        return this;
+    }
+
     /** Deletes one batch, passing over any rows that are locked, and tells whether there may be more. */
     boolean nextBatch(Connection connection) throws SQLException {
         boolean listed = from >= RecordTable.LISTED;
@@ -35,7 +51,7 @@ final class RecordPurge {
         if (writes.skipsLocked() ? deleteTogether(connection, until) : deleteOneByOne(connection, until)) {
             return true;
         }
-        from = RecordTable.LISTED;
+        from = RecordTable.LISTED + since;
         return !listed;
     }
 

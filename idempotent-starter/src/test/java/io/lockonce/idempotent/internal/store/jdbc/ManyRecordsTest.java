@@ -2,9 +2,11 @@ package io.lockonce.idempotent.internal.store.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.lockonce.idempotent.internal.store.RecordClaim;
 import io.lockonce.internal.Digests;
+import io.lockonce.internal.LeaseAnswer;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.MigrationTool;
 import io.lockonce.jdbc.PrimaryReads;
@@ -19,6 +21,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -27,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** What renewing and purging cost when there are many records. */
 class ManyRecordsTest {
@@ -36,6 +40,9 @@ class ManyRecordsTest {
 
     @AutoClose
     private static final DatabaseServer MARIADB = DatabaseServer.mariaDb();
+
+    private static final TableSetup SETUP = new TableSetup(
+            TableName.of(null, RecordTable.DEFAULT_NAME, "table"), SchemaMode.ALWAYS, MigrationTool.NONE);
 
     static Stream<String> databases() {
         return Stream.of(POSTGRES.newDatabase(), MARIADB.newDatabase(), "jdbc:h2:mem:many");
@@ -77,6 +84,29 @@ class ManyRecordsTest {
     }
 
     @Test
+    void aLocalStepThatHasLockedItsRowDoesNotHoldUpTheRenewalOfAnother() throws SQLException {
+        String url = POSTGRES.newDatabase();
+        RecordClaim stepping = claim("stepping", Duration.ofMinutes(1));
+        RecordClaim other = claim("other", Duration.ofMinutes(1));
+        try (JdbcRecordStore store = new JdbcRecordStore(new DriverManagerDataSource(url), SETUP, Duration.ofDays(1));
+                Connection step = DriverManager.getConnection(url)) {
+            List.of(stepping, other).forEach(store::claim);
+            Sql.update(step, "UPDATE lockonce_idempotency SET lease_end = 1");
+            step.setAutoCommit(false);
+
+            CompletionStage<List<LeaseAnswer>> answers = store.runLocalStep(stepping, () -> {
+                Sql.update(step, "UPDATE lockonce_idempotency SET lease_end = 1 WHERE id = ?", stepping.id());
+                CompletionStage<List<LeaseAnswer>> renewal = store.renew(List.of(other, stepping));
+                await().until(() -> number(step, "SELECT MAX(lease_end) FROM lockonce_idempotency") > 1);
+                step.commit();
+                return renewal;
+            });
+
+            assertThat(answers.toCompletableFuture().join()).hasOnlyElementsOfType(LeaseAnswer.Extended.class);
+        }
+    }
+
+    @Test
     void aPurgeReadsEachRowOnceWhileALongTransactionIsOpen() throws SQLException {
         String url = POSTGRES.newDatabase();
         try (Connection connection = DriverManager.getConnection(url);
@@ -93,9 +123,12 @@ class ManyRecordsTest {
             report.setAutoCommit(false);
             number(report, "SELECT 1");
 
-            RecordPurge purge = table.purge(connection);
-            while (purge.nextBatch(connection)) {
-                connection.setAutoCommit(true);
+            RecordPurge purge = null;
+            for (int pass = 0; pass < 5; pass++) {
+                purge = table.purge(connection).after(purge);
+                while (purge.nextBatch(connection)) {
+                    connection.setAutoCommit(true);
+                }
             }
 
             connection.setAutoCommit(true);
@@ -111,14 +144,13 @@ class ManyRecordsTest {
 
     private static RecordTable open(Connection connection) throws SQLException {
         String name = RecordTable.DEFAULT_NAME;
-        TableSetup setup = new TableSetup(TableName.of(null, name, "table"), SchemaMode.ALWAYS, MigrationTool.NONE);
         Database database = Database.of(connection);
-        RecordTable.require(database, name, setup, connection);
+        RecordTable.require(database, name, SETUP, connection);
         return new RecordTable(
                 database,
                 name,
                 NoWaitWrites.of(database, name, connection),
-                new PrimaryReads(setup.name(), name, "expires_at"));
+                new PrimaryReads(SETUP.name(), name, "expires_at"));
     }
 
     private static RecordClaim claim(String owner, Duration lease) {
