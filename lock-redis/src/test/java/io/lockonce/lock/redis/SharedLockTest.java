@@ -189,7 +189,7 @@ class SharedLockTest extends ContractFixture {
         enter(writer);
         List<Claim> readers = crowd(Claim.READER, 3);
         waiting(3);
-        answer(backend.release(writer));
+        assertThat(wakeUpsFromReleasing(writer)).isOne();
         readers.subList(0, 2).forEach(this::enter);
 
         assertThat(wakeUpsFromReleasing(readers.get(0))).isOne();
