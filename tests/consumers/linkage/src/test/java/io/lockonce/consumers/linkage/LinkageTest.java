@@ -32,7 +32,7 @@ class LinkageTest {
     /** Classes that are loaded on only one of the lines, or only by the fixtures. */
     private static final String EXEMPT = "io/lockonce/(test/server/.*|.*/("
             + (System.getProperty("expected.boot").startsWith("3.")
-                    ? "Jackson3Codec|HealthAutoConfiguration"
+                    ? "Jackson3Codec|JsonNodes\\$Jackson3|HealthAutoConfiguration"
                     : "Jackson2Codec|Boot3HealthAutoConfiguration")
             + ")(\\$.*)?)";
 
