@@ -37,7 +37,7 @@ end
 -- Wakes the waiters that can enter a lock that is free or has been pruned. Those that share need no reservation, since
 -- their places in the queue count against everyone behind them.
 local function wake_fitting(lock, queue, shared, reader_left)
-  local count, lowest, woken = 0, READER, {}
+  local count, lowest, woken, other = 0, READER, {}, nil
   if shared then
     count, lowest = count_shares(lock)
   end
@@ -45,7 +45,7 @@ local function wake_fitting(lock, queue, shared, reader_left)
     count, lowest = count + 1, math.min(lowest, waiter.limit)
     if reader_left and lowest == READER then
       -- One reader has not kept another out, so only a permit behind the waiting readers can have come to fit.
-      local other = waiters_before('inf', false, queue, now_micros())()
+      other = other or waiters_before('inf', false, queue, now_micros())()
       if not other or count >= other.limit then
         return
       end
