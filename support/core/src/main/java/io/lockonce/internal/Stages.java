@@ -41,11 +41,7 @@ public final class Stages {
         if (!first.isDone() || first.isCompletedExceptionally()) {
             return first.thenCompose(next);
         }
-        try {
-            return next.apply(first.join());
-        } catch (RuntimeException | Error e) {
-            return CompletableFuture.failedFuture(e);
-        }
+        return call(() -> next.apply(first.join())).toCompletableFuture();
     }
 
     /** Returns the stage's outcome, or a {@link TimeoutException} if it has none in time. The stage is left alone. */

@@ -31,6 +31,11 @@ public enum Database {
         this.now = now;
     }
 
+    /** Tells whether it is MySQL or MariaDB. */
+    public boolean isMySqlFamily() {
+        return this == MYSQL || this == MARIADB;
+    }
+
     /**
      * Asks which database this is.
      *

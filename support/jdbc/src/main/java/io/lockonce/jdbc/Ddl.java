@@ -51,7 +51,7 @@ public record Ddl(String resource, String defaultName) {
 
     private static boolean isMySql(Connection connection) throws SQLException {
         Database database = Database.of(connection);
-        return database == Database.MYSQL || database == Database.MARIADB;
+        return database.isMySqlFamily();
     }
 
     private static boolean lists(ResultSet names, String wanted) throws SQLException {

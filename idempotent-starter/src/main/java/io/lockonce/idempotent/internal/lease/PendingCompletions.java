@@ -52,13 +52,7 @@ public final class PendingCompletions implements TransactionSynchronization {
     }
 
     private static PendingCompletions of(TrackedTransaction transaction) {
-        PendingCompletions pending = transaction.attachment(PendingCompletions.class);
-        if (pending == null) {
-            pending = new PendingCompletions();
-            transaction.attach(pending);
-            transaction.register(pending);
-        }
-        return pending;
+        return transaction.synchronization(PendingCompletions.class, PendingCompletions::new);
     }
 
     /** Runs first, so that an after-commit listener which repeats a call finds it completed. */

@@ -42,8 +42,7 @@ enum ColumnType {
         return switch (sqlType) {
             case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT, Types.NUMERIC, Types.DECIMAL -> NUMBER;
             // MySQL's drivers call TINYINT(1) a boolean, though it often holds a code.
-            case Types.BIT, Types.BOOLEAN ->
-                database == Database.MYSQL || database == Database.MARIADB ? NUMBER : BOOLEAN;
+            case Types.BIT, Types.BOOLEAN -> database.isMySqlFamily() ? NUMBER : BOOLEAN;
             case Types.CHAR, Types.VARCHAR, Types.LONGVARCHAR, Types.NCHAR, Types.NVARCHAR, Types.CLOB -> TEXT;
             case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY -> BYTES;
             case Types.TIMESTAMP -> typeName.equals("timestamptz") ? INSTANT : LOCAL_TIME;

@@ -22,13 +22,7 @@ final class PendingEvictions implements TransactionSynchronization {
     private PendingEvictions() {}
 
     static PendingEvictions of(TrackedTransaction transaction) {
-        PendingEvictions pending = transaction.attachment(PendingEvictions.class);
-        if (pending == null) {
-            pending = new PendingEvictions();
-            transaction.attach(pending);
-            transaction.register(pending);
-        }
-        return pending;
+        return transaction.synchronization(PendingEvictions.class, PendingEvictions::new);
     }
 
     void add(boolean afterCommitToo, Runnable eviction) {

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
@@ -118,6 +119,17 @@ public final class TrackedTransaction {
         return part != null && TransactionSynchronization.class.isAssignableFrom(type)
                 ? part.whole.attachment(type)
                 : type.cast(attachments.get(type));
+    }
+
+    /** Returns the transaction's one synchronization of this type, which is made and registered at first use. */
+    public <T extends TransactionSynchronization> T synchronization(Class<T> type, Supplier<T> factory) {
+        T shared = attachment(type);
+        if (shared == null) {
+            shared = factory.get();
+            attach(shared);
+            register(shared);
+        }
+        return shared;
     }
 
     /**

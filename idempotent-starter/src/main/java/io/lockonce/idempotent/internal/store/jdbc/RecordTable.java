@@ -62,7 +62,7 @@ final class RecordTable {
         this.reads = reads;
         // In whole minutes, so that most steps leave the expiry as it is, and its index needs no write.
         saveProgress = "UPDATE " + name + " SET result = ?, expires_at = " + now
-                + (isMySql() ? " DIV " : " / ") + MINUTE + " * "
+                + (database.isMySqlFamily() ? " DIV " : " / ") + MINUTE + " * "
                 + MINUTE + " + ?" + UNFINISHED + " AND COALESCE(SUBSTRING(result, 1, " + CallProgress.VERSION_DIGITS
                 + "), ?) <= ?";
     }
@@ -244,7 +244,7 @@ final class RecordTable {
         DigestList ids =
                 DigestList.of(database, claims.stream().map(RecordClaim::id).toList());
         // MySQL may otherwise scan the table, and wait for locks on other rows.
-        String table = name + (isMySql() ? " FORCE INDEX (PRIMARY)" : "");
+        String table = name + (database.isMySqlFamily() ? " FORCE INDEX (PRIMARY)" : "");
         // Each owner has one id, so two lists suffice.
         String where = " WHERE id" + ids.sql() + " AND owner_id IN " + Sql.placeholders(owners.size())
                 + " AND lease_end IS NOT NULL";
@@ -261,10 +261,6 @@ final class RecordTable {
                 connection,
                 same -> Sql.query(
                         same, "SELECT owner_id FROM " + table + where, (row, number) -> row.getString(1), rows));
-    }
-
-    private boolean isMySql() {
-        return database == Database.MYSQL || database == Database.MARIADB;
     }
 
     boolean complete(Connection connection, String id, String owner, String result, Duration retention)
