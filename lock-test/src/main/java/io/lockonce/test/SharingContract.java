@@ -26,6 +26,28 @@ public abstract class SharingContract extends ContractFixture {
         return EnumSet.allOf(Ability.class);
     }
 
+    /** Tells whether the backend is meant to give {@link AcquireOutcome.Taken#turnsAhead}, which is optional. */
+    protected boolean countsTurnsAhead() {
+        return false;
+    }
+
+    @Test
+    void aWaiterIsToldHowFarBackItIsOrNothing() {
+        LockBackend backend = bareBackend(LONG_LEASE);
+        enter(backend, claim(LONG_LEASE));
+
+        List<Integer> turns = Stream.generate(() -> answer(backend.acquire(claim(LONG_LEASE), true)))
+                .limit(4)
+                .map(refusal -> ((AcquireOutcome.Taken) refusal).turnsAhead())
+                .toList();
+
+        if (countsTurnsAhead()) {
+            assertThat(turns).containsExactly(0, 1, 2, 3);
+        } else {
+            assertThat(turns).isSorted().allMatch(ahead -> ahead >= 0 && ahead <= 3);
+        }
+    }
+
     @Test
     void readersShareAndAWaitingWriterStopsLaterReaders() {
         LockBackend backend = bareBackend(LONG_LEASE);

@@ -19,8 +19,15 @@ public sealed interface AcquireOutcome {
      * Another claim holds the lock, or is ahead in the queue.
      *
      * @param holder an owner that holds the lock or is about to, for the message of a timeout; null if unknown
+     * @param turnsAhead about how many times the lock must change hands before the claim is first in the queue; 0 if
+     *     unknown. It is only a hint, by which a claim that is far back asks less often.
      */
-    record Taken(@Nullable String holder) implements AcquireOutcome {
+    record Taken(@Nullable String holder, int turnsAhead) implements AcquireOutcome {
+
+        /** For a store that does not say how long its queue is. */
+        public Taken(@Nullable String holder) {
+            this(holder, 0);
+        }
 
         /** For a store that does not say who holds the lock. */
         public Taken() {

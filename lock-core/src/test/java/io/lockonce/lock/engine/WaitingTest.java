@@ -13,11 +13,13 @@ import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WaitingTest extends EngineFixture {
@@ -327,5 +329,28 @@ class WaitingTest extends EngineFixture {
         store.acquires.succeedLate(0);
         store.acquires.succeedLate(1);
         assertThat(buyers.get(0).result()).isNotEqualTo(buyers.get(1).result());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 9", "3, 9", "6, 5", "500, 4"})
+    void aWaiterFarBackAsksLessOftenButKeepsItsPlace(int turnsAhead, int requests) {
+        store.acquires.answer(claim -> new AcquireOutcome.Taken(null, turnsAhead));
+        contender(waiting(10_000));
+        clock.advance(2_400);
+
+        assertThat(store.acquires.sent()).hasSize(requests);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 100", "10, 300", "5000, 1100"})
+    void aWaiterForAnySegmentJoinsMoreQueuesLaterIfItsOwnIsLong(int turnsAhead, long millis) {
+        store.acquires.answer(claim -> new AcquireOutcome.Taken(null, turnsAhead));
+        call(() -> engine.executeOnAnySegment(waiting(10_000).segments(4), lock -> Optional.of(lock.segment())));
+        int tries = 4;
+
+        clock.advance(millis - 1);
+        assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 1);
+        clock.advance(1);
+        assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 3);
     }
 }

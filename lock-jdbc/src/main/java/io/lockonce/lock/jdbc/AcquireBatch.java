@@ -1,9 +1,11 @@
 package io.lockonce.lock.jdbc;
 
+import io.lockonce.lock.spi.AcquireOutcome.Taken;
 import io.lockonce.lock.spi.Claim;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -15,7 +17,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Answers many acquires and releases with a few statements. Every step is safe to repeat.
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class AcquireBatch {
 
-    private static final long RESERVATION_MILLIS = 3_000;
+    static final long RESERVATION_MILLIS = 3_000;
+
     private static final long WAITER_ROW_MILLIS = 3_000;
     private static final long EXTEND_WAITER_ROW_BELOW_MILLIS = 2_000;
 
@@ -53,18 +55,24 @@ final class AcquireBatch {
     /** Answers in the order asked. */
     static List<Answer> execute(LockTable table, Connection connection, List<Request> requests) throws SQLException {
         Map<String, Claim> releasing = byOwner(requests, kind -> kind == Kind.RELEASE);
-        List<Claim> asking = byOwner(requests, kind -> kind != Kind.RELEASE).values().stream()
-                .filter(claim -> !releasing.containsKey(claim.owner()))
-                .toList();
         table.delete(connection, List.copyOf(releasing.values()));
-        Map<String, Answer> answers = asking.isEmpty()
-                ? Map.of()
-                : new AcquireBatch(table, connection, table.read(connection, LockTable.keys(asking)))
-                        .answer(
-                                asking,
-                                byOwner(requests, kind -> kind == Kind.QUEUE).keySet());
+        Map<String, Claim> asking = byOwner(requests, kind -> kind != Kind.RELEASE);
+        asking.keySet().removeAll(releasing.keySet());
+        Set<String> repeating = byOwner(requests, kind -> kind == Kind.REPEAT).keySet();
+        Map<String, Answer> answers = new HashMap<>();
+        table.grantUncontended(
+                        connection,
+                        filter(asking.values(), claim -> !claim.shares() && !repeating.contains(claim.owner())))
+                .forEach((owner, token) -> answers.put(owner, Answer.granted(token)));
+        List<Claim> rest = filter(asking.values(), claim -> !answers.containsKey(claim.owner()));
+        if (!rest.isEmpty()) {
+            Set<String> queueing = byOwner(requests, kind -> kind == Kind.QUEUE || kind == Kind.REPEAT)
+                    .keySet();
+            answers.putAll(new AcquireBatch(table, connection, table.read(connection, LockTable.keys(rest)))
+                    .answer(rest, queueing));
+        }
         return requests.stream()
-                .map(request -> answers.getOrDefault(request.claim().owner(), new Answer(0, 0, null)))
+                .map(request -> answers.getOrDefault(request.claim().owner(), Answer.NONE))
                 .toList();
     }
 
@@ -160,7 +168,7 @@ final class AcquireBatch {
         table.raiseFence(connection, fresh);
         for (Claim claim : table.grant(connection, reserved, seen, fresh)) {
             LockRow lockRow = seen.holderRowOf(claim).orElseThrow();
-            answerByOwner.put(claim.owner(), new Answer(lockRow.isGranted() ? lockRow.token() : fresh, 0, null));
+            answerByOwner.put(claim.owner(), Answer.granted(lockRow.isGranted() ? lockRow.token() : fresh));
         }
     }
 
@@ -185,7 +193,8 @@ final class AcquireBatch {
                 .filter(owner -> !owner.equals(claim.owner()))
                 .findFirst()
                 .orElse(null);
-        answerByOwner.put(claim.owner(), new Answer(0, pauseMillis, holder));
+        answerByOwner.put(claim.owner(), new Answer(0, pauseMillis, new Taken(holder, (int)
+                seen.of(claim.key()).turnsAheadOf(claim))));
     }
 
     private boolean isAnswered(Claim claim) {
@@ -200,18 +209,27 @@ final class AcquireBatch {
                 .collect(Collectors.toMap(Claim::owner, claim -> claim, LONGER, LinkedHashMap::new));
     }
 
-    private static List<Claim> filter(List<Claim> claims, Predicate<Claim> wanted) {
+    private static List<Claim> filter(Collection<Claim> claims, Predicate<Claim> wanted) {
         return claims.stream().filter(wanted).toList();
     }
 
     enum Kind {
         TRY,
         QUEUE,
+        /** As {@link #QUEUE}, for a claim that has asked before. */
+        REPEAT,
         RELEASE
     }
 
     record Request(Claim claim, Kind kind) {}
 
     /** The token if the lock was granted, or else 0 and how soon a waiter should ask again. */
-    record Answer(long token, long pauseMillis, @Nullable String holder) {}
+    record Answer(long token, long pauseMillis, Taken refusal) {
+
+        static final Answer NONE = granted(0);
+
+        static Answer granted(long token) {
+            return new Answer(token, 0, new Taken());
+        }
+    }
 }

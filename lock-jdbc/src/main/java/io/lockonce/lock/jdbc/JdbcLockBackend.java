@@ -117,9 +117,9 @@ public final class JdbcLockBackend implements LockBackend {
                 waiting.remove(claim.owner());
                 return new AcquireOutcome.Granted(answer.token(), validity(claim));
             } else if (queue) {
-                wakeSoon(claim.key(), answer.pauseMillis());
+                wakeSoon(claim.key(), answer);
             }
-            return new AcquireOutcome.Taken(answer.holder());
+            return answer.refusal();
         });
     }
 
@@ -127,13 +127,15 @@ public final class JdbcLockBackend implements LockBackend {
         if (!queue) {
             return requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.TRY));
         }
-        AcquireBatch.Request request = new AcquireBatch.Request(claim, AcquireBatch.Kind.QUEUE);
-        return waiting.add(claim.owner()) ? requests.ask(request) : requests.askLater(request);
+        return waiting.add(claim.owner())
+                ? requests.ask(new AcquireBatch.Request(claim, AcquireBatch.Kind.QUEUE))
+                : requests.askLater(new AcquireBatch.Request(claim, AcquireBatch.Kind.REPEAT));
     }
 
-    private void wakeSoon(String key, long millis) {
-        if (millis < ENGINE_POLL_MILLIS) {
-            wakeUps.within(key, TimeUnit.MILLISECONDS.toNanos(millis));
+    /** The engine's own poll is soon enough only for the first in line behind a slow holder. */
+    private void wakeSoon(String key, AcquireBatch.Answer answer) {
+        if (answer.pauseMillis() < ENGINE_POLL_MILLIS || answer.refusal().turnsAhead() > 0) {
+            wakeUps.within(key, TimeUnit.MILLISECONDS.toNanos(answer.pauseMillis()));
         }
     }
 

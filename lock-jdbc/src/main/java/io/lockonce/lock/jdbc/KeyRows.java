@@ -76,8 +76,7 @@ final class KeyRows {
         holders.forEach(lockRow -> inside.put(lockRow.owner(), lockRow.limit()));
         List<Claim> nextToReserve = new ArrayList<>();
         for (Claim claim : asking) {
-            IntStream ahead = waiters.stream()
-                    .takeWhile(place -> !place.owner().equals(claim.owner()))
+            IntStream ahead = aheadOf(claim)
                     .filter(place -> !inside.containsKey(place.owner()))
                     .mapToInt(LockRow::limit);
             int[] limits = IntStream.concat(
@@ -94,10 +93,19 @@ final class KeyRows {
 
     /** Returns how many times the lock must change hands for the waiters ahead of the claim to have had it. */
     double turnsAheadOf(Claim claim) {
-        return waiters.stream()
-                .takeWhile(place -> !place.owner().equals(claim.owner()))
-                .mapToDouble(place -> 1.0 / place.limit())
-                .sum();
+        return turns(aheadOf(claim));
+    }
+
+    double turnsOfAllWaiters() {
+        return turns(waiters.stream());
+    }
+
+    private static double turns(Stream<LockRow> places) {
+        return places.mapToDouble(place -> 1.0 / place.limit()).sum();
+    }
+
+    private Stream<LockRow> aheadOf(Claim claim) {
+        return waiters.stream().takeWhile(place -> !place.owner().equals(claim.owner()));
     }
 
     private static List<LockRow> live(Stream<LockRow> rows, long now) {

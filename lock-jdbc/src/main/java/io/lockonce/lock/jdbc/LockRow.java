@@ -13,7 +13,8 @@ import java.nio.charset.StandardCharsets;
  */
 record LockRow(String owner, boolean waits, int limit, long token, long arrivedAt, long expiresAt) {
 
-    private static final String EXCLUSIVE = "*";
+    static final String EXCLUSIVE = "*";
+
     private static final int DIGEST_CHARS = 48;
 
     /** Decodes the columns. A row of an unknown kind is treated as an exclusive holder. */

@@ -1,5 +1,6 @@
 package io.lockonce.lock.jdbc;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Digests;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Ddl;
@@ -26,6 +27,8 @@ import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /**
  * The SQL of the lock table. Every statement commits by itself, so a JVM that stalls keeps no row locked, and every
@@ -35,8 +38,9 @@ final class LockTable {
 
     static final String DEFAULT_NAME = "lockonce_lock";
     static final String TOKENS_SUFFIX = "_fence";
+    static final String COLUMNS = "id, seat, owner_id, lock_name, token, arrived_at, expires_at";
 
-    private static final String COLUMNS = "id, seat, owner_id, lock_name, token, arrived_at, expires_at";
+    private static final Logger log = BackgroundLogger.of(LockTable.class);
     private static final int STRIPES = 64;
     private static final int PURGE_BATCH = 200;
 
@@ -48,6 +52,8 @@ final class LockTable {
 
     /** The fence row that this JVM writes its tokens to. With one row for all JVMs, they would block each other. */
     private final int stripe = ThreadLocalRandom.current().nextInt(STRIPES);
+
+    private volatile @Nullable UncontendedAcquire shortPath;
 
     private LockTable(Connection connection, TableName name, String prefix) throws SQLException {
         this.prefix = prefix;
@@ -69,6 +75,27 @@ final class LockTable {
 
     PrimaryReads reads() {
         return reads;
+    }
+
+    /** Uses the short path from now on, if it works here. A proxy or a firewall may not know its statements. */
+    void tryShortPath(Connection connection, Claim unused) throws SQLException {
+        if (database != Database.POSTGRESQL) {
+            return;
+        }
+        UncontendedAcquire tried = new UncontendedAcquire(this, locks, tokens);
+        try {
+            tried.tryOut(connection, unused);
+            shortPath = tried;
+        } catch (SQLException e) {
+            log.info("Locks take five statements instead of two, as the shorter form failed: {}", e.toString());
+        }
+        delete(connection, List.of(unused));
+    }
+
+    /** Grants those exclusive claims that are quick to grant, and returns the token of each such owner. */
+    Map<String, Long> grantUncontended(Connection connection, List<Claim> claims) throws SQLException {
+        UncontendedAcquire path = shortPath;
+        return path == null || claims.isEmpty() ? Map.of() : path.acquire(connection, claims, stripe);
     }
 
     TableSnapshot read(Connection connection, Collection<String> keys) throws SQLException {
@@ -302,11 +329,11 @@ final class LockTable {
     }
 
     /** A digest compares exactly under any collation, and fits any index. */
-    private String id(String key) {
+    String id(String key) {
         return Digests.hex("SHA-256", name(key));
     }
 
-    private byte[] name(String key) {
+    byte[] name(String key) {
         return (prefix + " " + key).getBytes(StandardCharsets.UTF_8);
     }
 }

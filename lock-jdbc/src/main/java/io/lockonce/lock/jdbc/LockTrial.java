@@ -22,6 +22,7 @@ final class LockTrial {
         readOwnWrite(table, connection);
         table.raiseFence(connection, 0);
         table.renew(connection, claim);
+        table.tryShortPath(connection, newClaim());
         return table.purge(connection);
     }
 

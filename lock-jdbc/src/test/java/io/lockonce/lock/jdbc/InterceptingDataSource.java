@@ -17,6 +17,7 @@ final class InterceptingDataSource extends DriverManagerDataSource {
     final List<String> sent = new CopyOnWriteArrayList<>();
     private final Queue<Map.Entry<String, Runnable>> steps = new ConcurrentLinkedQueue<>();
     private volatile boolean armed;
+    private volatile String refused;
 
     InterceptingDataSource(String url) {
         super(url);
@@ -25,6 +26,12 @@ final class InterceptingDataSource extends DriverManagerDataSource {
     /** Runs the action before the first statement that starts so, once the earlier actions have run. */
     InterceptingDataSource before(String start, Runnable action) {
         steps.add(Map.entry(start, action));
+        return this;
+    }
+
+    /** Fails every statement that starts so, as a proxy does with SQL that it cannot parse. */
+    InterceptingDataSource refusing(String start) {
+        refused = start;
         return this;
     }
 
@@ -53,7 +60,10 @@ final class InterceptingDataSource extends DriverManagerDataSource {
                 });
     }
 
-    private void sending(String sql) {
+    private void sending(String sql) throws SQLException {
+        if (refused != null && sql.startsWith(refused)) {
+            throw new SQLException("Unsupported statement");
+        }
         sent.add(sql);
         Map.Entry<String, Runnable> next = steps.peek();
         if (armed && next != null && sql.startsWith(next.getKey())) {

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What happens between the statements of an acquire. */
 abstract class LockRowContract extends RemoteLockBackendContract {
 
+    private static final String ANY = "";
     private static final String READ = "SELECT h.now_ms";
     private static final String INSERT = "INSERT INTO lockonce_lock (";
     private static final String EXTEND = "UPDATE lockonce_lock SET";
@@ -37,13 +38,22 @@ abstract class LockRowContract extends RemoteLockBackendContract {
 
     abstract String url();
 
+    int statementsForAFreeKey() {
+        return 5;
+    }
+
+    @Override
+    protected boolean countsTurnsAhead() {
+        return true;
+    }
+
     @ParameterizedTest
     @CsvSource({"1, 2147483647", "2147483647, 1", "1, 2", "1, 1"})
     void ofTwoClaimsThatReserveAtOnceOneEntersAndTheOtherLeavesNothing(int first, int second) {
         Phaser both = new Phaser(2);
         List<LockBackend> jvms = Stream.generate(() -> backendOn(new InterceptingDataSource(url())
                         .before(INSERT, both::arriveAndAwaitAdvance)
-                        .before(READ, both::arriveAndAwaitAdvance)))
+                        .before(ANY, both::arriveAndAwaitAdvance)))
                 .limit(2)
                 .toList();
         closeLater(both::forceTermination);
@@ -91,6 +101,48 @@ abstract class LockRowContract extends RemoteLockBackendContract {
         assertThat(answer(backendOn(statements).acquire(claim(LONG_LEASE), false)))
                 .isInstanceOf(AcquireOutcome.Taken.class);
         assertThat(owners()).containsExactly("rival");
+    }
+
+    @Test
+    void aReaderThatEntersJustAfterAWritersReservationKeepsItOut() {
+        InterceptingDataSource statements = new InterceptingDataSource(url());
+        LockBackend backend = warmedUp(statements);
+        statements.before(INSERT, () -> {}).before(ANY, () -> insertRival(7, NEVER));
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Taken.class);
+        assertThat(owners()).containsExactly("rival");
+    }
+
+    @Test
+    void aTokenIsAboveOneThatAnotherJvmGaveDuringTheAcquire() {
+        InterceptingDataSource statements = new InterceptingDataSource(url());
+        LockBackend backend = warmedUp(statements);
+        long given = Pools.operator(url()).queryForObject("SELECT MAX(token) FROM lockonce_lock_fence", Long.class)
+                + Duration.ofMinutes(1).toNanos() / 1000;
+        closeLater(() -> Pools.operator(url()).update("DELETE FROM lockonce_lock_fence WHERE stripe = 99"));
+        statements
+                .before(INSERT, () -> {})
+                .before(
+                        ANY,
+                        () -> Pools.operator(url()).update("INSERT INTO lockonce_lock_fence VALUES (99, ?)", given));
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false)))
+                .isInstanceOfSatisfying(
+                        AcquireOutcome.Granted.class,
+                        granted -> assertThat(granted.token()).isGreaterThan(given));
+    }
+
+    @Test
+    void aNewcomerDoesNotPassAWaiterForAKeyThatHasJustComeFree() {
+        LockBackend backend = warmedUp(new InterceptingDataSource(url()));
+        Claim holder = claim(LONG_LEASE);
+        Claim waiter = claim(LONG_LEASE);
+        answer(backend.acquire(holder, false));
+        answer(backend.acquire(waiter, true));
+        answer(backend.release(holder));
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Taken.class);
+        assertThat(owners()).containsExactly(waiter.owner());
     }
 
     @ParameterizedTest
@@ -153,17 +205,14 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     }
 
     @Test
-    void anUncontendedAcquireTakesFiveStatements() {
+    void anUncontendedAcquireTakesFewStatements() {
         InterceptingDataSource statements = new InterceptingDataSource(url());
-        LockBackend backend = backendOn(statements);
-        Claim warmUp = claim(LONG_LEASE);
-        answer(backend.acquire(warmUp, true));
-        answer(backend.release(warmUp));
+        LockBackend backend = warmedUp(statements);
         statements.sent.clear();
 
         answer(backend.acquire(claim(LONG_LEASE), true));
 
-        assertThat(statements.sent).hasSize(5);
+        assertThat(statements.sent).hasSize(statementsForAFreeKey());
     }
 
     @Test
@@ -220,6 +269,15 @@ abstract class LockRowContract extends RemoteLockBackendContract {
         }
         assertThat(room.highest).isPositive();
         assertThat(owners()).isEmpty();
+    }
+
+    /** A backend's first grant also makes its row of the fence table. */
+    LockBackend warmedUp(InterceptingDataSource statements) {
+        LockBackend backend = backendOn(statements);
+        Claim warmUp = claim(LONG_LEASE);
+        answer(backend.acquire(warmUp, true));
+        answer(backend.release(warmUp));
+        return backend;
     }
 
     private LockBackend backendOn(InterceptingDataSource statements) {

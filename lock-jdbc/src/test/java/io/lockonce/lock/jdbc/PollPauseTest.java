@@ -24,6 +24,11 @@ class PollPauseTest {
     }
 
     @Test
+    void aWaiterFarBackSleepsForMostOfItsWaitButNotForAsLongAsOneSlowHolderSuggests() {
+        assertThat(pauses(80, Claim.EXCLUSIVE, 0).get(50)).isBetween(50 * 4L, 50 * 8L);
+    }
+
+    @Test
     void nobodyAsksOftenBehindASlowHolder() {
         assertThat(pauses(8, Claim.EXCLUSIVE, 10_000)).allMatch(pause -> pause >= 300);
     }

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.jdbc.SchemaMode;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
+import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.test.server.DatabaseServer;
 import java.net.URL;
 import java.sql.Connection;
@@ -43,6 +45,18 @@ class PostgresLockTest extends DatabaseContract {
         SERVER.restart();
     }
 
+    @Override
+    int statementsForAFreeKey() {
+        return 2;
+    }
+
+    @Test
+    void locksWorkBehindAProxyThatRefusesTheShortForm() {
+        LockBackend backend = warmedUp(new InterceptingDataSource(url()).refusing("WITH"));
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Granted.class);
+    }
+
     @Test
     void aBatchUsesTheIndexThoughItsStatementsFirstRanOnAnEmptyTable() throws SQLException {
         try (Connection connection = DriverManager.getConnection(SERVER.newDatabase())) {
@@ -50,8 +64,11 @@ class PostgresLockTest extends DatabaseContract {
                     LockTable.open(connection, JdbcTables.of(SchemaMode.ALWAYS).ofLocks(), "lockonce");
             Sql.update(connection, "ALTER TABLE lockonce_lock SET (autovacuum_enabled = false)");
             Sql.update(connection, "VACUUM ANALYZE lockonce_lock");
+            LockTrial.everyOperation(table, connection);
             for (int round = 0; round < 15; round++) {
+                AcquireBatch.execute(table, connection, batch(AcquireBatch.Kind.TRY));
                 AcquireBatch.execute(table, connection, batch(AcquireBatch.Kind.RELEASE));
+                Sql.update(connection, "DELETE FROM lockonce_lock");
             }
             Sql.update(
                     connection,

@@ -84,12 +84,13 @@ final class LockScripts {
         return (Long) reply.get(0) > 0;
     }
 
-    /** Reads a refusal, whose second value is the rival. */
+    /** Reads a refusal, whose second value is the rival. A third is the number of turns ahead. */
     static AcquireOutcome taken(List<Object> reply) {
-        return takenBy(reply.get(1));
+        int turnsAhead = reply.size() > 2 ? ((Long) reply.get(2)).intValue() : 0;
+        return new AcquireOutcome.Taken(takenBy(reply.get(1)).holder(), turnsAhead);
     }
 
-    static AcquireOutcome takenBy(Object rival) {
+    static AcquireOutcome.Taken takenBy(Object rival) {
         return new AcquireOutcome.Taken(rival.equals(UNKNOWN) ? null : owner(rival));
     }
 

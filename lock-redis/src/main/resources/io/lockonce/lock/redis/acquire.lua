@@ -1,6 +1,6 @@
 -- KEYS: lock, waiters, last token of the key's group, the owner's cancel mark, order of the waiters, the group's epoch
 -- ARGV: owner, lease in ms, channel to wake the owner on (empty: do not queue), limit, the epoch that the caller knows
--- Reply: {token}; {0, a holder or '?'} if not granted; or {-1} for another epoch or a grace period
+-- Reply: {token}; {0, a holder or '?', turns ahead} if not granted; or {-1} for another epoch or a grace period
 
 local lock, queue, cancelled = KEYS[1], {waiters = KEYS[2], order = KEYS[5]}, KEYS[4]
 local owner, lease, channel, limit = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
@@ -22,13 +22,23 @@ if token == SHARED then
   holder = redis.call('ZRANGE', lock, -1, -1)[1]
 end
 
+-- Readers are left out, since many of them take one turn.
+local function turns_ahead()
+  local arrival = channel ~= '' and tonumber(redis.call('ZSCORE', queue.order, owner))
+  if not arrival then
+    return 0
+  end
+  local ahead = redis.call('ZCOUNT', queue.order, 0, '(' .. digits(math.abs(arrival)))
+  return limit == READER and ahead or math.floor(ahead / limit)
+end
+
 if limit == EXCLUSIVE then
   local rival = rival_of(owner, channel, holder, lock, queue, cancelled)
   if rival then
-    return {0, holder or rival}
+    return {0, holder or rival, turns_ahead()}
   end
 elseif not may_share(owner, limit, channel, holder and token ~= SHARED, lock, queue, cancelled) then
-  return {0, holder or '?'}
+  return {0, holder or '?', turns_ahead()}
 end
 
 redis.call('SET', KEYS[3], next_text)

@@ -69,6 +69,11 @@ abstract class RedisContract extends RemoteLockBackendContract {
     }
 
     @Override
+    protected boolean countsTurnsAhead() {
+        return true;
+    }
+
+    @Override
     protected LockBackend newBackend(IntUnaryOperator ports, Duration lease) {
         return RedisLockBackend.using(factory(at(ports.applyAsInt(server.port())), null), "lockonce");
     }

@@ -149,7 +149,7 @@ public final class DatabaseServer implements AutoCloseable {
         ChildProcess.run(command(
                 user, program.resolveSibling("initdb"), "-U postgres -A trust -E UTF8 --no-locale --no-sync", data));
         String options =
-                "-h " + Loopback.HOST + " -p " + port + " -F -c unix_socket_directories= -c max_connections=200 -D";
+                "-h " + Loopback.HOST + " -p " + port + " -F -c unix_socket_directories= -c max_connections=400 -D";
         launch = () -> stopper(
                 run(command(user, program, options, directory.toString()), "ready to accept"),
                 command(user, program.resolveSibling("pg_ctl"), "stop -m immediate", data));

@@ -4,8 +4,6 @@ import io.lockonce.internal.Limits;
 import io.lockonce.lock.spi.Claim;
 import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -13,8 +11,6 @@ import java.util.stream.IntStream;
  * Any other counts as exclusive, so that a mode which this version does not know is never overtaken.
  */
 record QueueEntry(String name, String owner, long sequence, int limit) {
-
-    private static final Pattern FORM = Pattern.compile("(?:s([1-9][0-9]{0,9})|[^_]+)_(.+)_(-?[0-9]{9,10})");
 
     /** The sequence number for a child whose name has another form. It comes before all others. */
     private static final long FOREIGN = -1;
@@ -26,18 +22,35 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
         return (claim.shares() ? "s" + claim.limit() : "x") + "_" + claim.owner() + "_";
     }
 
+    /** It uses no regular expression, since each waiter parses its whole queue. */
     static QueueEntry parse(String name) {
-        Matcher parts = FORM.matcher(name);
-        if (!parts.matches()) {
+        int modeEnd = name.indexOf('_');
+        int ownerEnd = name.lastIndexOf('_');
+        boolean negative = name.startsWith("-", ownerEnd + 1);
+        int digitsStart = ownerEnd + (negative ? 2 : 1);
+        long sequence = name.length() - digitsStart < 9 ? -1 : number(name, digitsStart, name.length());
+        if (modeEnd < 1 || ownerEnd < modeEnd + 2 || sequence < 0) {
             return new QueueEntry(name, name, FOREIGN, Claim.EXCLUSIVE);
         }
-        long limit = parts.group(1) == null ? Claim.EXCLUSIVE : Long.parseLong(parts.group(1));
-        long sequence = Long.parseLong(parts.group(3));
+        long limit = name.charAt(0) == 's' && name.charAt(1) != '0' ? number(name, 1, modeEnd) : -1;
         return new QueueEntry(
                 name,
-                parts.group(2),
-                sequence < 0 ? OVERFLOWED : sequence,
-                limit > Claim.READER ? Claim.EXCLUSIVE : (int) limit);
+                name.substring(modeEnd + 1, ownerEnd),
+                negative ? OVERFLOWED : sequence,
+                limit < 1 || limit > Claim.READER ? Claim.EXCLUSIVE : (int) limit);
+    }
+
+    /** Reads up to ten digits, or returns -1 for any other text. */
+    private static long number(String text, int start, int end) {
+        long number = 0;
+        for (int i = start; i < end; i++) {
+            int digit = text.charAt(i) - '0';
+            if (digit < 0 || digit > 9 || i - start == 10) {
+                return -1;
+            }
+            number = number * 10 + digit;
+        }
+        return number;
     }
 
     /** Returns the children in the order in which they get the lock. */
@@ -55,6 +68,18 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
     static int holders(List<QueueEntry> inOrder) {
         return Limits.fitting(
                 inOrder.stream().filter(entry -> !entry.isOverflowed()).mapToInt(QueueEntry::limit));
+    }
+
+    /** Returns how many times the lock must change hands for the waiters ahead of the claim to have had it. */
+    static int turnsAheadOf(Claim claim, List<QueueEntry> inOrder) {
+        double turns = 0;
+        for (QueueEntry waiter : inOrder.subList(holders(inOrder), inOrder.size())) {
+            if (waiter.owner.equals(claim.owner())) {
+                return (int) turns;
+            }
+            turns += 1.0 / waiter.limit;
+        }
+        return 0;
     }
 
     /** Tells whether a claim that joined the queue now would hold the lock. */

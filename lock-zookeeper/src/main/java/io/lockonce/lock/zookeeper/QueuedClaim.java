@@ -38,6 +38,7 @@ final class QueuedClaim {
     private volatile boolean granted;
     private volatile boolean releasing;
     private volatile @Nullable String holder;
+    private volatile int turnsAhead;
 
     /** Whether the holder can change without firing this claim's watch, so that its name must be read again. */
     private volatile boolean pollsHolder;
@@ -79,7 +80,7 @@ final class QueuedClaim {
                 connection
                         .session()
                         .thenCompose(session -> session.queueEntries(queue))
-                        .thenAccept(this::noteHolder);
+                        .thenAccept(this::noteQueue);
             }
             return taken();
         }
@@ -95,16 +96,17 @@ final class QueuedClaim {
         return mayBeInStore() ? connection.session().thenCompose(this::remove) : completedFuture(null);
     }
 
-    private void noteHolder(List<QueueEntry> all) {
+    private void noteQueue(List<QueueEntry> all) {
         boolean direct = all.size() > 1 && all.get(1).owner().equals(claim.owner());
         pollsHolder = !direct && all.size() <= MAX_POLLED_QUEUE;
         holder = all.isEmpty() || !(direct || pollsHolder) || all.get(0).owner().equals(claim.owner())
                 ? null
                 : all.get(0).owner();
+        turnsAhead = QueueEntry.turnsAheadOf(claim, all);
     }
 
     private CompletableFuture<AcquireOutcome> taken() {
-        return completedFuture(new AcquireOutcome.Taken(holder));
+        return completedFuture(new AcquireOutcome.Taken(holder, turnsAhead));
     }
 
     private String pathPrefix() {
@@ -207,7 +209,7 @@ final class QueuedClaim {
                     return mayWait
                             ? join()
                             : session.queueEntries(queue).thenCompose(all -> {
-                                noteHolder(all);
+                                noteQueue(all);
                                 return QueueEntry.haveRoomFor(all, claim) ? join() : taken();
                             });
                 }
@@ -239,7 +241,7 @@ final class QueuedClaim {
 
         private CompletableFuture<AcquireOutcome> actOnPlace(
                 Node own, List<QueueEntry> all, Supplier<CompletableFuture<AcquireOutcome>> whenHolding) {
-            noteHolder(all);
+            noteQueue(all);
             QueueEntry entry = own.entry();
             int place = all.indexOf(entry);
             if (place < 0) {

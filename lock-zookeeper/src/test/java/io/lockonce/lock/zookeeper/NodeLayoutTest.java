@@ -2,9 +2,14 @@ package io.lockonce.lock.zookeeper;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lockonce.lock.spi.Claim;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.zookeeper.common.PathUtils;
 import org.junit.jupiter.api.Test;
@@ -59,5 +64,28 @@ class NodeLayoutTest {
 
     private String name(String key) {
         return layout.queue(key).substring("/lockonce/locks/".length());
+    }
+
+    @Test
+    void aNameIsParsedAsItsDocumentedFormSays() {
+        Pattern form = Pattern.compile("(?:s([1-9][0-9]{0,9})|[^_]+)_(.+)_(-?[0-9]{9,10})");
+        List<String> pieces = List.of("", "s", "x", "_", "_", "-", "0", "5", "a.1", "000000012", "2147483648");
+        Random random = new Random(1);
+        int wellFormed = 0;
+        for (int i = 0; i < 200_000; i++) {
+            String name = random.ints(random.nextInt(9), 0, pieces.size())
+                    .mapToObj(pieces::get)
+                    .collect(Collectors.joining());
+            Matcher parts = form.matcher(name);
+            QueueEntry expected = new QueueEntry(name, name, -1, 1);
+            if (parts.matches()) {
+                wellFormed++;
+                long limit = parts.group(1) == null ? 1 : Long.parseLong(parts.group(1));
+                long sequence = parts.group(3).startsWith("-") ? Integer.MAX_VALUE : Long.parseLong(parts.group(3));
+                expected = new QueueEntry(name, parts.group(2), sequence, limit > Claim.READER ? 1 : (int) limit);
+            }
+            assertThat(QueueEntry.parse(name)).isEqualTo(expected);
+        }
+        assertThat(wellFormed).isGreaterThan(100);
     }
 }

@@ -62,6 +62,11 @@ class ZooKeeperLockBackendTest extends RemoteLockBackendContract {
     }
 
     @Override
+    protected boolean countsTurnsAhead() {
+        return true;
+    }
+
+    @Override
     protected LockBackend newBackend(IntUnaryOperator ports, Duration lease) {
         return ZooKeeperLockBackend.connectingTo(
                 Loopback.HOST + ":" + ports.applyAsInt(server.port()), lease, "lockonce");

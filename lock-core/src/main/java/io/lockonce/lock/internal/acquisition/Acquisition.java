@@ -394,6 +394,12 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
         return claim;
     }
 
+    /** Returns how far back in its queue the store last said this was, or 0 if it has not said. */
+    public int turnsAhead() {
+        StoreRequest asked = request;
+        return asked == null ? 0 : asked.turnsAhead();
+    }
+
     public long token() {
         return token;
     }

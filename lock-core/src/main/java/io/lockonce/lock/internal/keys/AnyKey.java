@@ -18,10 +18,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Takes whichever of some keys comes first. It tries those that nobody in this JVM wants, and then waits in the
  * shortest queue. One slow holder must not keep it from the other keys, so it joins ever more queues as time passes.
+ * A long queue is not a slow one: if all of a crowd joined every queue, the store would have many times the work. So it
+ * first allows some time for each waiter ahead of it.
  */
 public final class AnyKey extends PendingRequest {
 
     private static final long WIDEN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long NANOS_A_TURN = TimeUnit.MILLISECONDS.toNanos(20);
+    private static final long MOST_EXTRA_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final List<String> keys;
     private final AtomicInteger refused = new AtomicInteger();
@@ -71,7 +75,8 @@ public final class AnyKey extends PendingRequest {
         }
         Duration left = timeLeft();
         int to = left.isZero() ? keys.size() : Math.min(keys.size(), from + count);
-        for (Acquisition claim : claim(keys.subList(from, to), left)) {
+        List<Acquisition> claims = claim(keys.subList(from, to), left);
+        for (Acquisition claim : claims) {
             claim.outcome().thenAccept(failure -> {
                 if (failure == null) {
                     succeed(List.of(claim));
@@ -82,8 +87,21 @@ public final class AnyKey extends PendingRequest {
             });
         }
         if (to < keys.size()) {
-            long pause = left.equals(LockRequest.FOREVER) ? WIDEN_NANOS : Math.min(WIDEN_NANOS, left.toNanos());
-            driver.scheduler().schedule(pause, () -> await(to, count * 2));
+            after(WIDEN_NANOS, () -> after(from == 0 ? extraNanos(claims.get(0)) : 0, () -> await(to, count * 2)));
+        }
+    }
+
+    private static long extraNanos(Acquisition claim) {
+        return Math.min(MOST_EXTRA_NANOS, claim.turnsAhead() * NANOS_A_TURN);
+    }
+
+    private void after(long nanos, Runnable step) {
+        Duration left = timeLeft();
+        if (nanos == 0) {
+            step.run();
+        } else if (!hasEnded()) {
+            driver.scheduler()
+                    .schedule(left.equals(LockRequest.FOREVER) ? nanos : Math.min(nanos, left.toNanos()), step);
         }
     }
 }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the store for one claim until it is granted: again at each wake-up, every 300 ms in case a wake-up is missed,
- * and 100 ms after a failure.
+ * and 100 ms after a failure. A claim that is far back in the store's queue has no wake-up to miss, and asks only to
+ * keep its place.
  *
  * <p>A backend may answer on the calling thread, so it is never called under this object's monitor. A request can
  * therefore leave just after {@link #end}. That is harmless, because every reply after the end is answered with a
@@ -32,7 +33,14 @@ public final class StoreRequest {
     }
 
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+    private static final long POLL_NANOS_A_TURN = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Redis keeps a waiter's place for two seconds. */
+    private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(800);
+
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private static final AcquireOutcome.Taken NOT_ASKED = new AcquireOutcome.Taken();
 
     private final StoreClient store;
     private final ResolvedRequest resolved;
@@ -51,7 +59,7 @@ public final class StoreRequest {
     private @Nullable String revocation;
 
     private volatile @Nullable Throwable failure;
-    private volatile @Nullable String rival;
+    private volatile AcquireOutcome.Taken refusal = NOT_ASKED;
 
     /** With {@code once}, the store is asked a single time, and the claim takes no place in the store's queue. */
     public StoreRequest(StoreClient store, ResolvedRequest resolved, Claim claim, boolean once, Listener listener) {
@@ -107,9 +115,10 @@ public final class StoreRequest {
         if (reply instanceof AcquireOutcome.Granted grant) {
             return onGrant(sentAt, grant);
         }
-        rival = reply instanceof AcquireOutcome.Taken taken ? taken.holder() : null;
+        refusal = reply instanceof AcquireOutcome.Taken taken ? taken : NOT_ASKED;
         failure = null;
-        return sendAgainIn(wokenInFlight ? 0 : POLL_NANOS);
+        long pause = Math.max(POLL_NANOS, Math.min(LONGEST_POLL_NANOS, turnsAhead() * POLL_NANOS_A_TURN));
+        return sendAgainIn(wokenInFlight ? 0 : pause);
     }
 
     private Runnable onGrant(long sentAt, AcquireOutcome.Granted reply) {
@@ -181,7 +190,12 @@ public final class StoreRequest {
 
     /** Returns the holder that the store last named. */
     public @Nullable String rival() {
-        return rival;
+        return refusal.holder();
+    }
+
+    /** Returns how far back in its queue the store last said the claim was. */
+    public int turnsAhead() {
+        return refusal.turnsAhead();
     }
 
     private boolean awaits(int number) {
