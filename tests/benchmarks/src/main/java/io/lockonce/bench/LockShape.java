@@ -29,6 +29,15 @@ enum LockShape {
         return LockRequest.of(UUID.randomUUID().toString()).waitTime(WAIT);
     }
 
+    /** Returns how many clients it takes to form a queue. With fewer, a row would compare no waiting with waiting. */
+    int contendingClients() {
+        return switch (this) {
+            case EXCLUSIVE, SEVERAL_KEYS -> 8;
+            case READ_WRITE, SEGMENTS -> 16;
+            case PERMITS -> 20;
+        };
+    }
+
     /** Gives the plain request this shape, for the caller with that number. */
     LockRequest request(LockRequest plain, int caller) {
         return switch (this) {

@@ -1,6 +1,9 @@
 package io.lockonce.bench;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
@@ -21,11 +24,14 @@ final class ScalingLoad<F> {
             | --- | --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |""";
 
     private static final double TARGET = 12;
+    private static final int PAIRS = Integer.getInteger("pairs", 5);
     private static final Duration JVM_WARM_UP = Duration.ofSeconds(5);
     private static final Duration WARM_UP = Duration.ofMillis(200);
     private static final Duration MEASURING = Duration.ofMillis(400);
     private static final Duration LONG_ROUND = Duration.ofSeconds(2);
-    private static final Duration DEADLINE = Duration.ofSeconds(90);
+    private static final Duration DEADLINE = Duration.ofSeconds(110);
+
+    private record Pair(Meter usual, Meter large, String longestScript) {}
 
     private final ScalingSuite<F> suite;
     private final F fixture;
@@ -76,19 +82,25 @@ final class ScalingLoad<F> {
         Runtime.getRuntime().halt(1);
     }
 
-    /** The usual size runs before and after, and its cheaper run counts, so that cold code cannot flatter the ratio. */
+    /** The sizes take turns, and the pair with the median ratio counts, since the machine's speed drifts. */
     private String compare(int index, Duration warmUp) throws Exception {
         ScalingRow<F> row = suite.rows().get(index);
-        Meter before = run(row, row.usualSize(), warmUp);
-        if (redis != null) {
-            redis.clearSlowLog();
+        // Cold code in the usual size would flatter the ratio.
+        run(row, row.usualSize(), warmUp);
+        List<Pair> pairs = new ArrayList<>();
+        for (int i = 0; i < PAIRS; i++) {
+            if (redis != null) {
+                redis.clearSlowLog();
+            }
+            Meter large = run(row, row.usualSize() * ScalingRow.GROWTH, WARM_UP);
+            String longestScript = redis == null ? "" : millis(redis.longestScriptMicros());
+            pairs.add(new Pair(run(row, row.usualSize(), WARM_UP), large, longestScript));
         }
-        Meter large = run(row, row.usualSize() * ScalingRow.GROWTH, WARM_UP);
-        String longestScript = redis == null ? "" : millis(redis.longestScriptMicros());
-        Meter after = run(row, row.usualSize(), Duration.ZERO);
-        return cells(Math.min(before.microsEach(), after.microsEach()), large.microsEach())
-                + cells(Math.min(before.redisMicrosEach(), after.redisMicrosEach()), large.redisMicrosEach())
-                + " " + longestScript + " |";
+        pairs.sort(Comparator.comparingDouble(pair -> pair.large.microsEach() / pair.usual.microsEach()));
+        Pair median = pairs.get(PAIRS / 2);
+        return cells(median.usual.microsEach(), median.large.microsEach())
+                + cells(median.usual.redisMicrosEach(), median.large.redisMicrosEach())
+                + " " + median.longestScript + " |";
     }
 
     private Meter run(ScalingRow<F> row, int size, Duration warmUp) throws Exception {

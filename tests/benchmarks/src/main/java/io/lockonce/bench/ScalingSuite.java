@@ -75,7 +75,7 @@ record ScalingSuite<F>(String title, Store store, Function<String, F> connect, L
                     "waiters in one client",
                     "cycle",
                     (connect, n) -> new LockCrowd(connect, shape, 1, n)));
-            rows.add(byClients(shape, 8));
+            rows.add(byClients(shape, shape.contendingClients()));
         }
         rows.add(new ScalingRow<>(
                 "Readers behind a writer", 128, "readers", "reader", QueuedWaiters::readersBehindWriter));
