@@ -24,7 +24,7 @@ final class ScalingLoad<F> {
             | --- | --- | --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |""";
 
     private static final double TARGET = 12;
-    private static final int PAIRS = Integer.getInteger("pairs", 5);
+    private static final int PAIRS = 3;
     private static final Duration JVM_WARM_UP = Duration.ofSeconds(5);
     private static final Duration WARM_UP = Duration.ofMillis(200);
     private static final Duration MEASURING = Duration.ofMillis(400);
