@@ -37,7 +37,7 @@ public interface LockBackend extends AutoCloseable {
      * Asks for the lock. A claim that holds it already is granted again, with the same token and a fresh lease.
      *
      * @param queue whether a claim that is not granted takes a place in the store's first-in, first-out queue, or keeps
-     *     the one it has. The engine asks again about every 300 ms while it waits, or up to 800 ms for a claim that
+     *     the one it has. The engine asks again about every 300 ms while it waits, or up to 600 ms for a claim that
      *     is {@linkplain AcquireOutcome.Taken#turnsAhead far back}. If false, a claim that is not granted leaves
      *     nothing in the store.
      */

@@ -332,7 +332,7 @@ class WaitingTest extends EngineFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 9", "3, 9", "6, 5", "500, 4"})
+    @CsvSource({"0, 9", "3, 9", "4, 7", "500, 5"})
     void aWaiterFarBackAsksLessOftenButKeepsItsPlace(int turnsAhead, int requests) {
         store.acquires.answer(claim -> new AcquireOutcome.Taken(null, turnsAhead));
         contender(waiting(10_000));
@@ -352,5 +352,24 @@ class WaitingTest extends EngineFixture {
         assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 1);
         clock.advance(1);
         assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 3);
+    }
+
+    @Test
+    void aShortWaitFarBackStillFindsALockThatCameFreeWithNoWakeUp() {
+        store.acquires.answer(claim -> new AcquireOutcome.Taken(null, 50));
+        Call<Long> waiter = contender(waiting(500));
+        store.acquires.succeed();
+        clock.advance(300);
+
+        assertThat(waiter.result()).isPositive();
+    }
+
+    @Test
+    void aShortWaitForAnySegmentJoinsMoreQueuesBeforeItEnds() {
+        store.acquires.answer(claim -> new AcquireOutcome.Taken(null, 50));
+        call(() -> engine.executeOnAnySegment(waiting(500).segments(4), lock -> Optional.of(lock.segment())));
+        clock.advance(200);
+
+        assertThat(Set.copyOf(store.acquires.sent())).hasSize(4 + 3);
     }
 }

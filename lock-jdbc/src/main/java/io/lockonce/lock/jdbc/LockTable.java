@@ -1,6 +1,5 @@
 package io.lockonce.lock.jdbc;
 
-import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.internal.Digests;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.Ddl;
@@ -27,8 +26,6 @@ import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 
 /**
  * The SQL of the lock table. Every statement commits by itself, so a JVM that stalls keeps no row locked, and every
@@ -40,7 +37,6 @@ final class LockTable {
     static final String TOKENS_SUFFIX = "_fence";
     static final String COLUMNS = "id, seat, owner_id, lock_name, token, arrived_at, expires_at";
 
-    private static final Logger log = BackgroundLogger.of(LockTable.class);
     private static final int STRIPES = 64;
     private static final int PURGE_BATCH = 200;
 
@@ -49,11 +45,10 @@ final class LockTable {
     private final String locks;
     private final String tokens;
     private final PrimaryReads reads;
+    private final UncontendedAcquire shortPath;
 
     /** The fence row that this JVM writes its tokens to. With one row for all JVMs, they would block each other. */
     private final int stripe = ThreadLocalRandom.current().nextInt(STRIPES);
-
-    private volatile @Nullable UncontendedAcquire shortPath;
 
     private LockTable(Connection connection, TableName name, String prefix) throws SQLException {
         this.prefix = prefix;
@@ -61,6 +56,7 @@ final class LockTable {
         locks = name.sql(connection.getMetaData(), "");
         tokens = name.sql(connection.getMetaData(), TOKENS_SUFFIX);
         reads = new PrimaryReads(name, tokens, "token");
+        shortPath = new UncontendedAcquire(this, locks, tokens);
     }
 
     /** Throws an {@link IllegalArgumentException} if the database is not supported or a table is missing. */
@@ -77,25 +73,11 @@ final class LockTable {
         return reads;
     }
 
-    /** Uses the short path from now on, if it works here. A proxy or a firewall may not know its statements. */
-    void tryShortPath(Connection connection, Claim unused) throws SQLException {
-        if (database != Database.POSTGRESQL) {
-            return;
-        }
-        UncontendedAcquire tried = new UncontendedAcquire(this, locks, tokens);
-        try {
-            tried.tryOut(connection, unused);
-            shortPath = tried;
-        } catch (SQLException e) {
-            log.info("Locks take five statements instead of two, as the shorter form failed: {}", e.toString());
-        }
-        delete(connection, List.of(unused));
-    }
-
     /** Grants those exclusive claims that are quick to grant, and returns the token of each such owner. */
     Map<String, Long> grantUncontended(Connection connection, List<Claim> claims) throws SQLException {
-        UncontendedAcquire path = shortPath;
-        return path == null || claims.isEmpty() ? Map.of() : path.acquire(connection, claims, stripe);
+        return database == Database.POSTGRESQL && !claims.isEmpty() && shortPath.works(connection)
+                ? shortPath.acquire(connection, claims, stripe)
+                : Map.of();
     }
 
     TableSnapshot read(Connection connection, Collection<String> keys) throws SQLException {

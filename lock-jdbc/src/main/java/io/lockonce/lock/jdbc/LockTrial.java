@@ -22,7 +22,6 @@ final class LockTrial {
         readOwnWrite(table, connection);
         table.raiseFence(connection, 0);
         table.renew(connection, claim);
-        table.tryShortPath(connection, newClaim());
         return table.purge(connection);
     }
 
@@ -44,7 +43,7 @@ final class LockTrial {
         }
     }
 
-    private static Claim newClaim() {
+    static Claim newClaim() {
         String unique = UUID.randomUUID().toString();
         return new Claim("lockonce-trial:" + unique, unique, LEASE);
     }

@@ -1,5 +1,9 @@
 package io.lockonce.lock.jdbc;
 
+import io.lockonce.jdbc.SqlError;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.DigestList;
 import io.lockonce.jdbc.Sql;
@@ -25,12 +29,14 @@ import java.util.TreeMap;
  */
 final class UncontendedAcquire {
 
+    private static final Logger log = BackgroundLogger.of(UncontendedAcquire.class);
     private static final String NOW = Database.POSTGRESQL.now();
     private static final int NO_STRIPE = -1;
 
     private final LockTable table;
     private final String locks;
     private final String tokens;
+    private volatile @Nullable Boolean works;
 
     UncontendedAcquire(LockTable table, String locks, String tokens) {
         this.table = table;
@@ -44,24 +50,50 @@ final class UncontendedAcquire {
         SortedMap<String, Claim> byId = new TreeMap<>();
         claims.forEach(claim -> byId.putIfAbsent(table.id(claim.key()), claim));
         Map<Duration, Map<String, Claim>> byLease = new HashMap<>();
-        for (String id : reserve(connection, byId)) {
-            Claim claim = Objects.requireNonNull(byId.get(id));
-            byLease.computeIfAbsent(claim.lease(), lease -> new HashMap<>()).put(id, claim);
+        long reservedAt = 0;
+        for (Map.Entry<String, Long> row : reserve(connection, byId)) {
+            Claim claim = Objects.requireNonNull(byId.get(row.getKey()));
+            byLease.computeIfAbsent(claim.lease(), lease -> new HashMap<>()).put(row.getKey(), claim);
+            reservedAt = Math.max(reservedAt, row.getValue());
         }
         Map<String, Long> granted = new HashMap<>();
         for (Map.Entry<Duration, Map<String, Claim>> alike : byLease.entrySet()) {
-            grant(connection, alike.getValue(), alike.getKey(), stripe)
+            grant(connection, alike.getValue(), alike.getKey(), reservedAt, stripe)
                     .forEach(grant -> granted.put(grant.getKey(), grant.getValue()));
         }
         return granted;
     }
 
-    /** Runs both statements, and so leaves a reservation of the claim. It uses up no fencing token. */
-    void tryOut(Connection connection, Claim claim) throws SQLException {
-        acquire(connection, List.of(claim), NO_STRIPE);
+    /** Finds out once whether the statements suit this database. That uses up no fencing token. */
+    boolean works(Connection connection) throws SQLException {
+        Boolean known = works;
+        if (known == null) {
+            // Where every statement is serializable, these would abort each other even on different keys.
+            known = connection.getTransactionIsolation() != Connection.TRANSACTION_SERIALIZABLE && tryOut(connection);
+            works = known;
+        }
+        return known;
     }
 
-    private List<String> reserve(Connection connection, SortedMap<String, Claim> byId) throws SQLException {
+    private boolean tryOut(Connection connection) throws SQLException {
+        List<Claim> unused = List.of(LockTrial.newClaim());
+        boolean accepted = true;
+        try {
+            acquire(connection, unused, NO_STRIPE);
+        } catch (SQLException e) {
+            if (SqlError.UNAVAILABLE.matches(e) || SqlError.ROLLED_BACK.matches(e)) {
+                throw e;
+            }
+            // A proxy or a firewall may not know these statements.
+            log.info("Locks take five statements instead of two, as the shorter form failed: {}", e.toString());
+            accepted = false;
+        }
+        table.delete(connection, unused);
+        return accepted;
+    }
+
+    /** Returns the id and the time of each new row. */
+    private List<Map.Entry<String, Long>> reserve(Connection connection, SortedMap<String, Claim> byId) throws SQLException {
         DigestList ids = DigestList.of(Database.POSTGRESQL, byId.keySet());
         List<Object> values = new ArrayList<>();
         byId.forEach((id, claim) -> Collections.addAll(values, id, claim.owner(), table.name(claim.key())));
@@ -73,15 +105,16 @@ final class UncontendedAcquire {
                         + " FROM (VALUES " + String.join(", ", Collections.nCopies(byId.size(), "(?, ?, ?)"))
                         + ") AS v (id, owner_id, lock_name)"
                         + " WHERE v.id NOT IN (" + idsOfRows(ids) + ")"
-                        + " ON CONFLICT DO NOTHING RETURNING id",
-                (row, i) -> row.getString(1),
+                        + " ON CONFLICT DO NOTHING RETURNING id, arrived_at",
+                (row, i) -> Map.entry(row.getString(1), row.getLong(2)),
                 values.toArray());
     }
 
+    /** If it is delayed, it leaves later reservations of the same claims alone. */
     private List<Map.Entry<String, Long>> grant(
-            Connection connection, Map<String, Claim> byId, Duration lease, int stripe) throws SQLException {
+            Connection connection, Map<String, Claim> byId, Duration lease, long reservedAt, int stripe) throws SQLException {
         DigestList ids = DigestList.of(Database.POSTGRESQL, byId.keySet());
-        List<Object> values = new ArrayList<>(List.of(stripe, lease.toMillis()));
+        List<Object> values = new ArrayList<>(List.of(stripe, lease.toMillis(), reservedAt));
         values.addAll(ids.parameters());
         byId.values().forEach(claim -> values.add(claim.owner()));
         values.addAll(ids.parameters());
@@ -90,16 +123,16 @@ final class UncontendedAcquire {
                 "WITH raised AS (UPDATE " + tokens + " SET token = GREATEST(token + 1, (SELECT MAX(token) FROM "
                         + tokens + ") + 1, " + NOW + " * 1000) WHERE stripe = ? RETURNING token)"
                         + " UPDATE " + locks + " l SET token = raised.token, expires_at = " + NOW + " + ? FROM raised"
-                        + " WHERE l.id" + ids.sql() + " AND l.owner_id IN " + Sql.placeholders(byId.size())
+                        + " WHERE l.arrived_at <= ? AND l.id" + ids.sql() + " AND l.owner_id IN " + Sql.placeholders(byId.size())
                         + " AND l.seat = '" + LockRow.EXCLUSIVE + "' AND l.token = 0 AND l.expires_at > " + NOW
-                        + " AND l.id NOT IN (" + idsOfRows(ids) + " AND seat <> '"
-                        + LockRow.EXCLUSIVE + "' AND seat <> owner_id) RETURNING l.owner_id, l.token",
+                        + " AND l.id NOT IN (" + idsOfRows(ids) + " AND o.seat <> '"
+                        + LockRow.EXCLUSIVE + "' AND o.seat <> o.owner_id) RETURNING l.owner_id, l.token",
                 (row, i) -> Map.entry(row.getString(1), row.getLong(2)),
                 values.toArray());
     }
 
     /** Every row has a seat. With no statistics, the planner prefers the index only if both its columns are named. */
     private String idsOfRows(DigestList ids) {
-        return "SELECT id FROM " + locks + " WHERE id" + ids.sql() + " AND seat > ''";
+        return "SELECT o.id FROM " + locks + " o WHERE o.id" + ids.sql() + " AND o.seat > ''";
     }
 }

@@ -1,5 +1,6 @@
 package io.lockonce.lock.jdbc;
 
+import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.internal.Digests;
@@ -106,7 +107,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @Test
     void aReaderThatEntersJustAfterAWritersReservationKeepsItOut() {
         InterceptingDataSource statements = new InterceptingDataSource(url());
-        LockBackend backend = warmedUp(statements);
+        LockBackend backend = backendOn(statements);
         statements.before(INSERT, () -> {}).before(ANY, () -> insertRival(7, NEVER));
 
         assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Taken.class);
@@ -116,7 +117,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @Test
     void aTokenIsAboveOneThatAnotherJvmGaveDuringTheAcquire() {
         InterceptingDataSource statements = new InterceptingDataSource(url());
-        LockBackend backend = warmedUp(statements);
+        LockBackend backend = backendOn(statements);
         long given = Pools.operator(url()).queryForObject("SELECT MAX(token) FROM lockonce_lock_fence", Long.class)
                 + Duration.ofMinutes(1).toNanos() / 1000;
         closeLater(() -> Pools.operator(url()).update("DELETE FROM lockonce_lock_fence WHERE stripe = 99"));
@@ -134,7 +135,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
 
     @Test
     void aNewcomerDoesNotPassAWaiterForAKeyThatHasJustComeFree() {
-        LockBackend backend = warmedUp(new InterceptingDataSource(url()));
+        LockBackend backend = backendOn(new InterceptingDataSource(url()));
         Claim holder = claim(LONG_LEASE);
         Claim waiter = claim(LONG_LEASE);
         answer(backend.acquire(holder, false));
@@ -207,7 +208,7 @@ abstract class LockRowContract extends RemoteLockBackendContract {
     @Test
     void anUncontendedAcquireTakesFewStatements() {
         InterceptingDataSource statements = new InterceptingDataSource(url());
-        LockBackend backend = warmedUp(statements);
+        LockBackend backend = backendOn(statements);
         statements.sent.clear();
 
         answer(backend.acquire(claim(LONG_LEASE), true));
@@ -271,20 +272,15 @@ abstract class LockRowContract extends RemoteLockBackendContract {
         assertThat(owners()).isEmpty();
     }
 
-    /** A backend's first grant also makes its row of the fence table. */
-    LockBackend warmedUp(InterceptingDataSource statements) {
-        LockBackend backend = backendOn(statements);
-        Claim warmUp = claim(LONG_LEASE);
-        answer(backend.acquire(warmUp, true));
-        answer(backend.release(warmUp));
-        return backend;
-    }
-
-    private LockBackend backendOn(InterceptingDataSource statements) {
+    LockBackend backendOn(InterceptingDataSource statements) {
         LockBackend backend = JdbcLockBackend.using(statements, SchemaMode.ALWAYS, "lockonce");
         answer(closeLater(LockEngine.builder(backend).build()).connect());
         // The first purge is over by then, so it deletes no row that a test has set up.
         answer(backend.inspect(key));
+        // The first grant also tries the short path, and makes the backend's row of the fence table.
+        Claim warmUp = new Claim(key + " warm-up", UUID.randomUUID().toString(), LONG_LEASE);
+        answer(backend.acquire(warmUp, true));
+        answer(backend.release(warmUp));
         statements.arm();
         closeLater(() -> assertThat(statements.ranEveryAction()).isTrue());
         return backend;

@@ -52,9 +52,19 @@ class PostgresLockTest extends DatabaseContract {
 
     @Test
     void locksWorkBehindAProxyThatRefusesTheShortForm() {
-        LockBackend backend = warmedUp(new InterceptingDataSource(url()).refusing("WITH"));
+        LockBackend backend = backendOn(new InterceptingDataSource(url()).refusing("WITH"));
 
         assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Granted.class);
+    }
+
+    @Test
+    void aSerializableDatabaseGetsNoStatementThatBothReadsAndWrites() {
+        InterceptingDataSource statements =
+                new InterceptingDataSource(url() + "&options=-c%20default_transaction_isolation=serializable");
+
+        assertThat(answer(backendOn(statements).acquire(claim(LONG_LEASE), false)))
+                .isInstanceOf(AcquireOutcome.Granted.class);
+        assertThat(statements.sent).noneMatch(sql -> sql.contains("RETURNING"));
     }
 
     @Test
@@ -64,7 +74,6 @@ class PostgresLockTest extends DatabaseContract {
                     LockTable.open(connection, JdbcTables.of(SchemaMode.ALWAYS).ofLocks(), "lockonce");
             Sql.update(connection, "ALTER TABLE lockonce_lock SET (autovacuum_enabled = false)");
             Sql.update(connection, "VACUUM ANALYZE lockonce_lock");
-            LockTrial.everyOperation(table, connection);
             for (int round = 0; round < 15; round++) {
                 AcquireBatch.execute(table, connection, batch(AcquireBatch.Kind.TRY));
                 AcquireBatch.execute(table, connection, batch(AcquireBatch.Kind.RELEASE));

@@ -74,6 +74,7 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
     private volatile @Nullable StoreLease storeLease;
     private volatile @Nullable Runnable lossListener;
     private volatile long token;
+    private volatile long begunAt;
 
     /** Ends the wait; or, after a loss, ends the claim when its lease has lapsed. */
     private Scheduler.Task timer = Scheduler.Task.NONE;
@@ -90,7 +91,7 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
     // Waiting
 
     public void begin() {
-        long begunAt = store.scheduler().nanoTime();
+        begunAt = store.scheduler().nanoTime();
         LocalQueue.Place place = queues.join(this, !wait.isZero());
         if (state == State.ENDED) {
             // It was closed before it had a place to leave.
@@ -101,9 +102,9 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
         } else if (place == LocalQueue.Place.HEAD) {
             // No wait ends before its first try, so a free lock needs no timer.
             reachFront();
-            firstTry.thenRun(() -> startDeadline(begunAt));
+            firstTry.thenRun(this::startDeadline);
         } else if (place == LocalQueue.Place.BEHIND) {
-            startDeadline(begunAt);
+            startDeadline();
             if (claim.limit() == Claim.READER) {
                 queues.due(claim.key()).forEach(Acquisition::reachFront);
             }
@@ -114,10 +115,17 @@ public final class Acquisition implements WaitQueues.Waiter, StoreRequest.Listen
         }
     }
 
-    private synchronized void startDeadline(long begunAt) {
+    private synchronized void startDeadline() {
         if (isWaiting() && !wait.isZero() && !wait.equals(LockRequest.FOREVER)) {
-            setTimer(begunAt + wait.toNanos() - store.scheduler().nanoTime(), this::giveUp);
+            setTimer(nanosLeft(), this::giveUp);
         }
+    }
+
+    @Override
+    public long nanosLeft() {
+        return wait.equals(LockRequest.FOREVER)
+                ? Long.MAX_VALUE
+                : begunAt + wait.toNanos() - store.scheduler().nanoTime();
     }
 
     @Override

@@ -92,7 +92,8 @@ public final class AnyKey extends PendingRequest {
     }
 
     private static long extraNanos(Acquisition claim) {
-        return Math.min(MOST_EXTRA_NANOS, claim.turnsAhead() * NANOS_A_TURN);
+        long most = Math.min(MOST_EXTRA_NANOS, Math.max(0, claim.nanosLeft() / 4));
+        return Math.min(most, claim.turnsAhead() * NANOS_A_TURN);
     }
 
     private void after(long nanos, Runnable step) {

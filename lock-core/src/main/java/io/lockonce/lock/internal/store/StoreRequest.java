@@ -30,13 +30,16 @@ public final class StoreRequest {
 
         /** The key is taken or the store has failed. {@code lastTry} says that it will not be asked again. */
         void notGranted(boolean lastTry);
+
+        /** Returns what is left of the wait. It is called under a monitor, and must take none. */
+        long nanosLeft();
     }
 
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final long POLL_NANOS_A_TURN = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** Redis keeps a waiter's place for two seconds. */
-    private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(800);
+    /** Redis keeps a free lock for the next waiter for one second, even if that has missed its wake-up. */
+    private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(600);
 
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -117,8 +120,13 @@ public final class StoreRequest {
         }
         refusal = reply instanceof AcquireOutcome.Taken taken ? taken : NOT_ASKED;
         failure = null;
-        long pause = Math.max(POLL_NANOS, Math.min(LONGEST_POLL_NANOS, turnsAhead() * POLL_NANOS_A_TURN));
-        return sendAgainIn(wokenInFlight ? 0 : pause);
+        return sendAgainIn(wokenInFlight ? 0 : pollNanos());
+    }
+
+    /** Those ahead may all give up, so towards the end of its wait a claim asks as often as the first in line. */
+    private long pollNanos() {
+        long pause = Math.min(LONGEST_POLL_NANOS, turnsAhead() * POLL_NANOS_A_TURN);
+        return Math.max(POLL_NANOS, Math.min(pause, listener.nanosLeft() / 4));
     }
 
     private Runnable onGrant(long sentAt, AcquireOutcome.Granted reply) {
