@@ -92,3 +92,23 @@ tests:
               summary: shop has a call whose outcome has been unknown for over 15 minutes
               description: Money may have moved. The endpoint idempotency/unknown lists such calls, and resolves them.
       - {eval_time: 19m, alertname: LockonceUnknownOutcome}
+
+  - name: a role fires only if no instance leads it, and a leader's lock may be held for ever
+    interval: 1m
+    input_series:
+      - series: lockonce_leader{job="shop", instance="a", role="billing"}
+        values: 1x12 0x5
+      - series: lockonce_leader{job="shop", instance="b", role="billing"}
+        values: 0x18
+      - series: lockonce_lock_oldest_hold_seconds{job="shop", name="lockonce-leader", backend="redis"}
+        values: 0+60x12
+    alert_rule_test:
+      - {eval_time: 12m, alertname: LockonceLockHeldLong}
+      - {eval_time: 14m, alertname: LockonceNoLeader}
+      - eval_time: 15m
+        alertname: LockonceNoLeader
+        exp_alerts:
+          - exp_labels: {severity: critical, role: billing}
+            exp_annotations:
+              summary: Nobody has led role billing for 2 minutes
+              description: The store may be down, or the last leader's work may not have stopped. See the locks endpoint.

@@ -12,7 +12,7 @@ groups:
 
       - alert: LockonceSlowWaits
         expr: >
-          sum by (job, name) (rate(lockonce_lock_wait_seconds_sum[5m]))
+          sum by (job, name) (rate(lockonce_lock_wait_seconds_sum{name!="lockonce-leader"}[5m]))
           / sum by (job, name) (rate(lockonce_lock_wait_seconds_count[5m])) > 1
         for: 5m
         labels:
@@ -29,14 +29,23 @@ groups:
           summary: "{{ $labels.job }} cannot renew its locks on {{ $labels.backend }}"
           description: They will be lost unless the store answers before their leases end.
 
-      # Raise the limit for long jobs, and leave out locks that are meant to be kept, such as a leader's.
+      # Raise the limit for long jobs, and leave out other locks that are meant to be kept.
       - alert: LockonceLockHeldLong
-        expr: max by (job, name) (lockonce_lock_oldest_hold_seconds) > 600
+        expr: max by (job, name) (lockonce_lock_oldest_hold_seconds{name!="lockonce-leader"}) > 600
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.job }} has held lock {{ $labels.name }} for over 10 minutes"
           description: Its work may be stuck, and renewal keeps the lock. The locks endpoint shows the key and the host.
+
+      - alert: LockonceNoLeader
+        expr: max by (role) (lockonce_leader) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Nobody has led role {{ $labels.role }} for 2 minutes"
+          description: The store may be down, or the last leader's work may not have stopped. See the locks endpoint.
 
       # All instances report the same calls. A retry finishes most of them by itself, so only old ones count.
       - alert: LockonceUnknownOutcome

@@ -13,3 +13,8 @@ CREATE TABLE payment (
     key     TEXT NOT NULL,
     receipt TEXT NOT NULL
 );
+
+CREATE TABLE leader_write (
+    position BIGINT GENERATED ALWAYS AS IDENTITY,
+    token    BIGINT NOT NULL
+);

@@ -10,7 +10,7 @@ import java.lang.annotation.Target;
 
 /**
  * Keeps a Spring test's locks and idempotency records in memory, whichever backend or store the application names.
- * Its other settings stay in force. The test can inject {@link TestLocks}.
+ * Its other settings stay in force. The test can inject {@link TestLocks} and {@link TestLeaders}.
  *
  * <p>It also adds the starters to a slice such as {@code @WebMvcTest}, in which their annotations would do nothing.
  *

@@ -1,5 +1,6 @@
 package io.lockonce.test.spring;
 
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.internal.store.BackendReplacer;
@@ -54,6 +55,8 @@ final class InMemorySwitch implements ContextCustomizerFactory {
         BackendReplacer replacer = name -> backends.computeIfAbsent(name, TestBackend::new);
         beans.registerSingleton("lockonceTestBackends", replacer);
         beans.registerSingleton(TEST_LOCKS, new TestLocks(backends.values()));
+        beans.registerSingleton(
+                "lockonceTestLeaders", new TestLeaders(backends.values(), () -> beans.getBean(LeaderElection.class)));
     }
 
     /** All are equal, so test classes can share a cached context. */

@@ -35,6 +35,7 @@ final class ResetListener extends AbstractTestExecutionListener {
                     && beans.containsSingleton(RECORD_STORES)) {
                 deleteRecords(context.getBean(RECORD_STORES));
             }
+            context.getBean(TestLeaders.class).afterTest();
             context.getBean(TestLocks.class).afterTest();
         }
     }

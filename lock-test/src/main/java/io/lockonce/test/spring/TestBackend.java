@@ -1,5 +1,6 @@
 package io.lockonce.test.spring;
 
+import java.util.concurrent.CompletableFuture;
 import io.lockonce.lock.local.LocalLockBackend;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
@@ -23,6 +24,10 @@ final class TestBackend implements LockBackend {
     private final String name;
     private final LocalLockBackend store = new LocalLockBackend();
     private final Map<String, Granted> granted = new ConcurrentHashMap<>();
+
+    /** Keys that the application is not granted, each with whether it has asked since. */
+    private final Map<String, Boolean> barred = new ConcurrentHashMap<>();
+
     private volatile @Nullable BackendListener engine;
 
     TestBackend(String name) {
@@ -49,6 +54,22 @@ final class TestBackend implements LockBackend {
         release(claim);
     }
 
+    /** From now on the key is refused, as if a rival were always ahead. */
+    void bar(String key) {
+        barred.putIfAbsent(key, false);
+    }
+
+    boolean hasRefused(String key) {
+        return barred.getOrDefault(key, false);
+    }
+
+    void unbar(String key) {
+        BackendListener listener = engine;
+        if (barred.remove(key) != null && listener != null) {
+            listener.wake(key);
+        }
+    }
+
     void endMinimumHolds() {
         granted.values().stream().filter(Granted::minHold).forEach(kept -> lose(kept.claim()));
     }
@@ -70,6 +91,9 @@ final class TestBackend implements LockBackend {
 
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
+        if (barred.replace(claim.key(), true) != null) {
+            return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
+        }
         return store.acquire(claim, queue).thenApply(outcome -> {
             if (outcome instanceof AcquireOutcome.Granted) {
                 granted.put(claim.owner(), new Granted(claim, System.nanoTime(), false));

@@ -32,6 +32,8 @@ public final class AdviceOrder {
         REQUEST(Ordered.HIGHEST_PRECEDENCE),
         /** Restarts the call for each subscription. It is just outside Spring Security, whose first order is 100. */
         RESUBSCRIPTION(99),
+        /** Skips a job on all but the leader, before any lock or record is touched. */
+        LEADER(AdviceOrder.LOCK - 3),
         /** Decides what happens to a message. It sees the outcome of all the advice below, and of retries. */
         LISTENER(AdviceOrder.LOCK - 2),
         /** Keeps a job's lock between retries. It is inserted just outside the retry advice, whatever its number. */

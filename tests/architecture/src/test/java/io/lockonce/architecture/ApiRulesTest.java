@@ -26,6 +26,7 @@ class ApiRulesTest {
             "lock.engine.LockAdmin",
             "lock.engine.LockEngine",
             "lock.jdbc.*",
+            "lock.leader.*",
             "lock.local.*",
             "lock.spring.*",
             "lock.spring.integration.*",

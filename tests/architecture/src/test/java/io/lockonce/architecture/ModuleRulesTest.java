@@ -34,6 +34,7 @@ class ModuleRulesTest {
             "io.lockonce.lock",
             "io.lockonce.lock.spi",
             "io.lockonce.lock.engine",
+            "io.lockonce.lock.leader",
             "io.lockonce.lock.internal..",
             "io.lockonce.lock.local");
     private static final List<String> REDIS = List.of("io.lockonce.lock.redis", "io.lockonce.lock.redisson");

@@ -1,5 +1,6 @@
 package io.lockonce.docs;
 
+import io.lockonce.lock.leader.LeaderElection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.AsyncLockHandle;
@@ -77,6 +78,19 @@ class RecipesTest {
 
         RunningExample.awaitUntil(() -> output.getOut().contains("Sending the report"));
         assertThat(output.getOut()).containsOnlyOnce("Sending the report");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theLeaderPollsAndCleansUpUntilItResigns(CapturedOutput output) throws Exception {
+        follow("elect-a-leader");
+        RunningExample.awaitUntil(() -> output.getOut().contains("Polling with token")
+                && output.getOut().contains("Deleting old prices"));
+
+        shop.bean(LeaderElection.class).term("prices").orElseThrow().resign();
+
+        RunningExample.awaitUntil(() -> output.getOut().contains("No longer the leader"));
+        assertThat(output.getOut()).doesNotContain("failed in onElected");
     }
 
     @Test

@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 /** Reads a history, and returns each broken guarantee with the few events that show it. */
 public final class Checker {
 
+    private static final long WAKING_NANOS = Duration.ofSeconds(1).toNanos();
+
     private final History history;
     private final long recovery;
     private final Set<String> busyKeys;
@@ -40,6 +42,7 @@ public final class Checker {
         byKey.values().forEach(checker::checkLimits);
         byKey.values().forEach(checker::checkTokens);
         checker.checkProgress(byKey);
+        checker.checkLeaders();
         checker.checkWaits();
         checker.checkDisconnections();
         checker.checkCounter();
@@ -100,6 +103,42 @@ public final class Checker {
             int next = found < 0 ? -found - 1 : found;
             return next == entries.length || entries[next] - fault.over() > recovery;
         }));
+    }
+
+    /** Only a leader that could not be told may overlap with the next. No fault excuses a stale write. */
+    private void checkLeaders() {
+        List<History.Term> terms = history.terms.stream()
+                .sorted(Comparator.comparingLong(History.Term::from))
+                .toList();
+        for (int i = 1; i < terms.size(); i++) {
+            History.Term next = terms.get(i);
+            report(
+                    "two leaders at once, or a leader's token did not rise",
+                    terms.subList(0, i).stream()
+                            .filter(earlier -> (earlier.to() > next.from() && !wasFrozen(earlier, next.from()))
+                                    || earlier.token() >= next.token())
+                            .map(earlier -> List.of(earlier, next)));
+        }
+        report(
+                "stale leader's write accepted",
+                IntStream.range(1, history.leaderWrites.size())
+                        .filter(i -> history.leaderWrites.get(i) < history.leaderWrites.get(i - 1))
+                        .mapToObj(i -> history.leaderWrites.subList(i - 1, i + 1)));
+        report(
+                "no leader",
+                history.faults.stream()
+                        .filter(fault -> !terms.isEmpty()
+                                && terms.stream()
+                                        .noneMatch(term ->
+                                                term.to() > fault.to() && term.from() - fault.over() <= recovery)));
+    }
+
+    /** A JVM that has just woken needs a moment to tell its candidates. */
+    private boolean wasFrozen(History.Term term, long time) {
+        return history.faults.stream()
+                .filter(fault -> fault.has(History.Effect.FREEZES_WORKER)
+                        && term.worker().equals(fault.worker()))
+                .anyMatch(fault -> fault.from() <= time && term.to() - fault.to() <= WAKING_NANOS);
     }
 
     private void checkWaits() {

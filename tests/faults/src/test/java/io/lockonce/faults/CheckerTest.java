@@ -104,4 +104,25 @@ class CheckerTest {
         history.disconnections.add(new History.Disconnection("w", 151));
         assertThat(broken()).containsExactly("connection broken without a fault");
     }
+
+    @Test
+    void onlyAFrozenLeaderMayOverlapWithTheNextAndNeverWithAWrite() {
+        history.terms.add(new History.Term("w", 1, 0, 45));
+        history.terms.add(new History.Term("rival", 2, 30, 90));
+        history.holds.add(new History.Hold("w", "k", 1, 1, 50, 50, 60));
+        fault("w", History.Effect.CUTS_WORKER_OFF, 10, 40);
+        assertThat(broken()).containsExactly("two leaders at once, or a leader's token did not rise");
+        fault("w", History.Effect.FREEZES_WORKER, 10, 40);
+        assertThat(broken()).isEmpty();
+        history.leaderWrites.addAll(List.of(1L, 2L, 1L));
+        assertThat(broken()).containsExactly("stale leader's write accepted");
+    }
+
+    @Test
+    void aRoleThatNobodyTakesAfterAFaultIsCaught() {
+        history.terms.add(new History.Term("w", 1, 0, 20));
+        hold(1, 1, 50, 60);
+        fault(null, History.Effect.DISCONNECTS_ALL, 10, 40);
+        assertThat(broken()).containsExactly("no leader");
+    }
 }

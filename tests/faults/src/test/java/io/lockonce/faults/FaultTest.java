@@ -20,7 +20,7 @@ class FaultTest {
     void redisKeepsItsPromises() throws Exception {
         try (Run run = new Run(Backend.REDIS, 1, true)) {
             run.start();
-            run.inject(named(run, "worker paused"), Backend.LEASE.plusSeconds(1));
+            run.inject(named(run, "elected worker paused"), Duration.ZERO);
             for (String fault : List.of(
                     "replies lost", "scripts flushed", "empty restart", "flush", "worker crashed after an effect")) {
                 run.inject(named(run, fault), Duration.ofMillis(300));
@@ -28,6 +28,7 @@ class FaultTest {
             assertThat(run.finish()).isEmpty();
             assertThat(run.history.acknowledged).isNotEmpty();
             assertThat(run.history.replies).isNotEmpty();
+            assertThat(run.history.terms).hasSizeGreaterThan(1);
         }
     }
 

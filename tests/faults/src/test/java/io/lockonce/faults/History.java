@@ -15,6 +15,9 @@ public final class History {
      */
     public record Hold(String worker, String key, int limit, long token, long asked, long from, long to) {}
 
+    /** From the call of a candidate's {@code onElected} until that of its {@code onRevoked}, or its JVM's death. */
+    public record Term(String worker, long token, long from, long to) {}
+
     /** A call that asked for a lock, and the longest that it may take. */
     public record Wait(String worker, long from, long to, long bound) {}
 
@@ -60,6 +63,11 @@ public final class History {
     public record Payment(String key, String receipt) {}
 
     public final List<Hold> holds = new ArrayList<>();
+    public final List<Term> terms = new ArrayList<>();
+
+    /** The tokens of the leaders' writes, in the order in which the database accepted them. */
+    public final List<Long> leaderWrites = new ArrayList<>();
+
     public final List<Wait> waits = new ArrayList<>();
     public final List<Fault> faults = new ArrayList<>();
     public final List<DataLoss> dataLosses = new ArrayList<>();
@@ -75,4 +83,5 @@ public final class History {
     public long acquisitions;
     public long losses;
     public long fenced;
+    public long leadersFenced;
 }

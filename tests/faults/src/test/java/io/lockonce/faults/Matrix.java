@@ -71,8 +71,8 @@ public final class Matrix {
 
     private static int run(Plan plan) throws Exception {
         System.out.println("| backend | faults | acquisitions | locks lost | writes | writes refused |"
-                + " idempotent effects | slowest recovery | violations |");
-        System.out.println("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
+                + " idempotent effects | terms | stale leaders refused | slowest recovery | violations |");
+        System.out.println("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
         boolean kept = true;
         long acquisitions = 0;
         Set<String> known = new TreeSet<>();
@@ -116,7 +116,7 @@ public final class Matrix {
         String name = backend.name().toLowerCase(Locale.ROOT);
         System.out.printf(
                 Locale.ROOT,
-                "| %s | %d | %,d | %,d | %,d | %,d | %,d | %.1f s | %d |%n",
+                "| %s | %d | %,d | %,d | %,d | %,d | %,d | %,d | %,d | %.1f s | %d |%n",
                 name,
                 seen.faults.size(),
                 seen.acquisitions,
@@ -124,6 +124,8 @@ public final class Matrix {
                 seen.committed.size(),
                 seen.fenced,
                 seen.effects.size(),
+                seen.terms.size(),
+                seen.leadersFenced,
                 run.slowestRecovery / 1e9,
                 violations.size());
         violations.forEach(violation -> System.err.println("--backend " + name + " --seed " + seed + ": " + violation));

@@ -1,5 +1,6 @@
 package io.lockonce.faults;
 
+import java.util.Objects;
 import static org.awaitility.Awaitility.await;
 
 import io.lockonce.test.server.DatabaseServer;
@@ -56,6 +57,9 @@ final class Run implements AutoCloseable {
     private int lives;
     private WorkerProcess struck;
 
+    /** The worker that the next fault must strike, or null for any. */
+    private WorkerProcess chosen;
+
     Run(Backend backend, long seed, boolean recordInTransaction) throws IOException {
         this.backend = backend;
         this.recordInTransaction = recordInTransaction;
@@ -97,6 +101,9 @@ final class Run implements AutoCloseable {
                     worker.order(Worker.Order.STALL_REPLIES);
                     return () -> Stream.of(Worker.Order.CUT, Worker.Order.HEAL).forEach(worker::order);
                 })));
+        faults.addAll(Stream.of("worker killed", "worker paused", "partition")
+                .map(name -> onLeader(name, faults))
+                .toList());
         faults.add(onDatabase("database paused", server::pause));
         faults.add(onDatabase("database crashed", () -> {
             server.restart();
@@ -173,6 +180,12 @@ final class Run implements AutoCloseable {
         history.effects.addAll(database.sql("SELECT key, receipt FROM payment")
                 .query(History.Payment.class)
                 .list());
+        history.leaderWrites.addAll(database.sql("SELECT token FROM leader_write ORDER BY position")
+                .query(Long.class)
+                .list());
+        if (history.terms.isEmpty()) {
+            history.surprises.add("nobody was elected");
+        }
         return Checker.violations(history, RECOVERY, BUSY_KEYS);
     }
 
@@ -193,6 +206,33 @@ final class Run implements AutoCloseable {
         });
     }
 
+    /** Returns the worker's fault of that name, for the elected worker, and for longer than a lease. */
+    private InjectableFault onLeader(String name, List<InjectableFault> faults) {
+        InjectableFault fault = faults.stream()
+                .filter(each -> each.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+        return new InjectableFault("elected " + name.replace("partition", "worker cut off"), fault.effects(), chance -> {
+            workers.forEach(WorkerProcess::awaitReady);
+            chosen = await().pollInSameThread()
+                    .atMost(Duration.ofSeconds(30))
+                    .until(this::leader, Objects::nonNull);
+            Runnable heal = fault.inject().apply(chance);
+            LockSupport.parkNanos(Backend.LEASE.plusSeconds(1).toNanos());
+            return heal;
+        });
+    }
+
+    private WorkerProcess leader() {
+        workers.forEach(WorkerProcess::read);
+        return workers.stream()
+                .filter(worker -> history.terms.stream()
+                        .anyMatch(term -> term.to() == Long.MAX_VALUE
+                                && term.worker().equals(worker.name)))
+                .findFirst()
+                .orElse(null);
+    }
+
     private InjectableFault onNetwork(String name, Worker.Order order) {
         return onWorker(name, worker -> {
             worker.order(order);
@@ -202,7 +242,8 @@ final class Run implements AutoCloseable {
 
     private InjectableFault onWorker(String name, Function<WorkerProcess, Runnable> inject) {
         return new InjectableFault(name, chance -> {
-            WorkerProcess worker = InjectableFault.any(workers, chance);
+            WorkerProcess worker = chosen != null ? chosen : InjectableFault.any(workers, chance);
+            chosen = null;
             worker.awaitReady();
             struck = worker;
             return inject.apply(worker);

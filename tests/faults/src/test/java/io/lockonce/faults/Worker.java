@@ -1,5 +1,6 @@
 package io.lockonce.faults;
 
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
@@ -26,7 +27,6 @@ import org.springframework.boot.jdbc.autoconfigure.JdbcClientAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.JdbcTemplateAutoConfiguration;
 import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
 import org.springframework.context.ApplicationContext;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** A JVM under test. It takes orders from a file, and reaches every server through a relay of its own. */
@@ -71,7 +71,8 @@ class Worker {
                 ? request -> request.transactional(Boolean.parseBoolean(args[5]))
                 // Under a lease, only this promises one effect through a crash.
                 : request -> request.transactional(false).onUnknownOutcome(UnknownOutcome.REJECT);
-        Workload workload = new Workload(locks, journal, start(Backend.routed(args[2], network), records), recording);
+        ApplicationContext context = start(Backend.routed(args[2], network), records);
+        Workload workload = new Workload(locks, journal, context, recording);
         AtomicBoolean resting = new AtomicBoolean();
         Random seeds = new Random(Long.parseLong(args[4]));
         List<Thread> threads = new ArrayList<>();
@@ -82,6 +83,8 @@ class Worker {
         threads.forEach(Thread::start);
         Journal.Reader orders = new Journal.Reader(folder.resolve("orders"));
         workload.warm.await();
+        LeaderElection election = LeaderWork.election(locks, journal, context, seeds.nextLong());
+        election.start();
         journal.write("done");
         while (ProcessHandle.current()
                 .parent()
@@ -91,6 +94,7 @@ class Worker {
                 obey(Order.valueOf(order[0]), network, workload, journal);
                 if (order[0].equals(Order.REST.name())) {
                     resting.set(true);
+                    election.stop();
                     for (Thread thread : threads) {
                         thread.join();
                     }
@@ -129,11 +133,7 @@ class Worker {
             try {
                 step.run();
             } catch (RuntimeException | Error e) {
-                if (Workload.lostItsDatabase(e)) {
-                    journal.write("disconnected", System.nanoTime());
-                } else {
-                    journal.write("surprise", e, NestedExceptionUtils.getMostSpecificCause(e));
-                }
+                Workload.report(e, journal);
                 LockSupport.parkNanos(100_000_000);
             }
         }

@@ -80,11 +80,22 @@ final class WorkerProcess implements AutoCloseable {
                     history.disconnections.add(new History.Disconnection(name, Long.parseLong(event[1])));
                 case "gauge" ->
                     gauges = Stream.of(event).skip(1).map(Long::valueOf).toList();
+                case "elected" ->
+                    history.terms.add(
+                            new History.Term(name, Long.parseLong(event[1]), Long.parseLong(event[2]), Long.MAX_VALUE));
+                case "revoked" -> endTerm(Long.parseLong(event[2]));
+                case "leader-fenced" -> history.leadersFenced++;
                 case "fenced" -> history.fenced++;
                 case "lost" -> history.losses++;
                 default -> history.surprises.add(name + " " + String.join(" ", event));
             }
         });
+    }
+
+    private void endTerm(long time) {
+        history.terms.replaceAll(term -> term.worker().equals(name) && term.to() == Long.MAX_VALUE
+                ? new History.Term(name, term.token(), term.from(), time)
+                : term);
     }
 
     private void waited(String[] event) {
@@ -117,6 +128,8 @@ final class WorkerProcess implements AutoCloseable {
     @Override
     public void close() {
         process.close();
+        long died = System.nanoTime();
         read();
+        endTerm(died);
     }
 }

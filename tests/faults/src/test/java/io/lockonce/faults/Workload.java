@@ -1,5 +1,6 @@
 package io.lockonce.faults;
 
+import org.springframework.core.NestedExceptionUtils;
 import io.lockonce.idempotent.IdempotencyInProgressException;
 import io.lockonce.idempotent.IdempotencyOutcomeUnknownException;
 import io.lockonce.idempotent.IdempotencyRequest;
@@ -207,6 +208,14 @@ final class Workload {
                 throw firstCallWasCutShort;
             }
             return true;
+        }
+    }
+
+    static void report(Throwable failure, Journal journal) {
+        if (lostItsDatabase(failure)) {
+            journal.write("disconnected", System.nanoTime());
+        } else {
+            journal.write("surprise", failure, NestedExceptionUtils.getMostSpecificCause(failure));
         }
     }
 

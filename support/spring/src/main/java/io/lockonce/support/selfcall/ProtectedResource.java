@@ -18,7 +18,7 @@ import org.springframework.util.ObjectUtils;
 final class ProtectedResource {
 
     private static final List<String> NAMES =
-            List.of("backend", "segments", "shared", "machine", "table", "idColumn", "versionColumn");
+            List.of("backend", "segments", "shared", "machine", "table", "idColumn", "versionColumn", "role");
     private static final List<String> EXPRESSIONS = List.of("token", "id", "to", "expected", "newer", "where");
 
     /** Quoted text, a variable, a property or getter, or white space. */

@@ -1,5 +1,7 @@
 package io.lockonce.lock.spring.internal.actuator;
 
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import io.lockonce.lock.spring.internal.leader.LeaderConfiguration;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockAdmin;
 import io.lockonce.lock.engine.LockEngine;
@@ -54,8 +56,8 @@ final class LockActuatorAutoConfiguration {
     static final class Endpoint {
 
         @Bean
-        LocksEndpoint lockonceLocksEndpoint(ObjectProvider<LockTemplate> templates, LocksEndpoint.Settings settings) {
-            return new LocksEndpoint(() -> admins(templates), settings);
+        LocksEndpoint lockonceLocksEndpoint(ObjectProvider<LockTemplate> templates, LocksEndpoint.Settings settings, ConfigurableListableBeanFactory beans) {
+            return new LocksEndpoint(() -> admins(templates), () -> LeaderConfiguration.electionInUse(beans), settings);
         }
     }
 }

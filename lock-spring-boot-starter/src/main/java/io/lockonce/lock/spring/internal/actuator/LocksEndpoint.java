@@ -1,5 +1,8 @@
 package io.lockonce.lock.spring.internal.actuator;
 
+import java.util.ArrayList;
+import java.util.Optional;
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.engine.LockAdmin;
@@ -26,7 +29,7 @@ import org.springframework.lang.Nullable;
  */
 @WebEndpoint(id = "locks")
 @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter by Spring's annotation, and not by JSpecify's.
-record LocksEndpoint(Supplier<List<LockAdmin>> admins, Settings settings) {
+record LocksEndpoint(Supplier<List<LockAdmin>> admins, Supplier<Optional<LeaderElection>> election, Settings settings) {
 
     private static final Logger log = LoggerFactory.getLogger(LocksEndpoint.class);
     private static final int DEFAULT_PAGE = 100;
@@ -50,6 +53,9 @@ record LocksEndpoint(Supplier<List<LockAdmin>> admins, Settings settings) {
             body.put("backend", name);
             body.put("locks", page.locks().stream().map(LocksEndpoint::describe).toList());
             putIfKnown(body, "next", page.next());
+            if (backend == null && key == null && cursor == null) {
+                election.get().ifPresent(inUse -> body.put("leaders", leaders(inUse, admin, name)));
+            }
             return new WebEndpointResponse<>(body);
         });
     }
@@ -93,6 +99,20 @@ record LocksEndpoint(Supplier<List<LockAdmin>> admins, Settings settings) {
         } catch (LockBackendException e) {
             return error(503, String.valueOf(e.getMessage()));
         }
+    }
+
+    private static List<Map<String, Object>> leaders(LeaderElection election, LockAdmin admin, String backend) {
+        List<Map<String, Object>> leaders = new ArrayList<>();
+        for (String role : election.roles()) {
+            Map<String, Object> body = new LinkedHashMap<>();
+            body.put("role", role);
+            body.put("thisInstance", election.isLeader(role));
+            admin.inspect(backend, LeaderElection.keyOf(role))
+                    .holders()
+                    .forEach(holder -> body.put("leader", describe(holder)));
+            leaders.add(body);
+        }
+        return leaders;
     }
 
     private static Map<String, ?> describe(LockAdmin.KeyStatus status) {

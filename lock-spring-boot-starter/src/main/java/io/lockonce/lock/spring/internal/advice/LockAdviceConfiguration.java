@@ -1,5 +1,6 @@
 package io.lockonce.lock.spring.internal.advice;
 
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.internal.store.BackendReplacer;
@@ -36,6 +37,7 @@ final class LockAdviceConfiguration {
     private static final String USAGE = LockEngineConfiguration.USAGE;
     private static final Set<String> TEMPLATES = Set.of(
             LockTemplate.class.getName(),
+            LeaderElection.class.getName(),
             "io.lockonce.lock.jdbc.Fence",
             "io.lockonce.lock.spring.integration.LockonceLockRegistry");
 

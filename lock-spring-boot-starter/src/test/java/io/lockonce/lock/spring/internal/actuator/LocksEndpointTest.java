@@ -1,5 +1,12 @@
 package io.lockonce.lock.spring.internal.actuator;
 
+import org.springframework.util.ClassUtils;
+import java.util.function.Supplier;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.core.instrument.Gauge;
+import org.springframework.scheduling.annotation.Scheduled;
+import io.lockonce.lock.spring.LeaderOnly;
+import io.lockonce.lock.leader.LeaderElection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.LockHandle;
@@ -37,5 +44,43 @@ class LocksEndpointTest {
                                 .noneMatch(LockAdmin.Party::revoked);
                     }
                 });
+    }
+
+    @Test
+    void theFirstPageAndAGaugeSayWhoLeads() {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(
+                        AopAutoConfiguration.class,
+                        LockAutoConfiguration.class,
+                        LockActuatorAutoConfiguration.class,
+                        ClassUtils.resolveClassName(
+                                "io.lockonce.lock.spring.internal.metrics.LockMetricsAutoConfiguration", null)))
+                .withPropertyValues("lockonce.lock.backend=local", "lockonce.lock.host=web-2")
+                .withBean(SimpleMeterRegistry.class)
+                .withBean(Billing.class)
+                .run(context -> {
+                    Gauge leads = context.getBean(SimpleMeterRegistry.class)
+                            .get("lockonce.leader")
+                            .tag("role", "billing")
+                            .gauge();
+                    Supplier<String> leaders = () -> String.valueOf(context.getBean(LocksEndpoint.class)
+                            .locks(null, null, null, null)
+                            .getBody()
+                            .get("leaders"));
+                    assertThat(leaders.get()).contains("role=billing", "thisInstance=true", "host=web-2");
+                    assertThat(leads.value()).isOne();
+
+                    context.getBean(LeaderElection.class).stop();
+
+                    assertThat(leaders.get()).isEqualTo("[{role=billing, thisInstance=false}]");
+                    assertThat(leads.value()).isZero();
+                });
+    }
+
+    static class Billing {
+
+        @Scheduled(fixedDelay = 1_000)
+        @LeaderOnly(role = "billing")
+        public void run() {}
     }
 }
