@@ -30,6 +30,7 @@
     <module>lock-zookeeper</module>
     <module>lock-jdbc</module>
     <module>lock-spring-boot-starter</module>
+    <module>lock-etcd</module>
     <module>idempotent-starter</module>
     <module>tests/orm</module>
     <module>tests/databases</module>
@@ -59,6 +60,7 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <curator.version>5.9.0</curator.version>
     <zookeeper.version>3.9.6</zookeeper.version>
+    <jetcd.version>0.8.6</jetcd.version>
     <rocketmq.version>5.5.1</rocketmq.version>
     <rocketmq-grpc.version>5.2.2</rocketmq-grpc.version>
     <rocketmq-spring.version>2.3.6</rocketmq-spring.version>
@@ -94,6 +96,16 @@
         <groupId>org.apache.zookeeper</groupId>
         <artifactId>zookeeper</artifactId>
         <version>${zookeeper.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.etcd</groupId>
+        <artifactId>jetcd-grpc</artifactId>
+        <version>${jetcd.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.etcd</groupId>
+        <artifactId>jetcd-core</artifactId>
+        <version>${jetcd.version}</version>
       </dependency>
       <dependency>
         <groupId>org.redisson</groupId>

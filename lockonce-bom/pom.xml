@@ -58,6 +58,11 @@
       </dependency>
       <dependency>
         <groupId>io.lockonce</groupId>
+        <artifactId>lock-etcd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.lockonce</groupId>
         <artifactId>lock-jdbc</artifactId>
         <version>${project.version}</version>
       </dependency>

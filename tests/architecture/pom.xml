@@ -22,6 +22,11 @@
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
+      <artifactId>lock-etcd</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
       <scope>test</scope>
     </dependency>

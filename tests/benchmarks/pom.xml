@@ -31,6 +31,14 @@
     </dependency>
     <dependency>
       <groupId>io.lockonce</groupId>
+      <artifactId>lock-etcd</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.etcd</groupId>
+      <artifactId>jetcd-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
       <artifactId>lock-test</artifactId>
     </dependency>
     <dependency>

@@ -1,5 +1,6 @@
 package io.lockonce.test;
 
+import io.lockonce.lock.spi.LockState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.AsyncLockHandle;
@@ -27,6 +28,11 @@ public abstract class AdministrationContract extends SharingContract {
     /** For subclasses. */
     protected AdministrationContract() {}
 
+    /** Tells whether the store has a clock, by which it says {@linkplain LockState#since since when} a claim is there. */
+    protected boolean keepsTimes() {
+        return true;
+    }
+
     @Test
     void theStoreSaysWhoHoldsAndWaitsAndSinceWhen() {
         LockBackend backend = bareBackend(LONG_LEASE);
@@ -43,10 +49,14 @@ public abstract class AdministrationContract extends SharingContract {
         assertThat(answer(backend.acquire(second, true))).isEqualTo(new AcquireOutcome.Taken(first.owner()));
         awaitState(1, 1);
         assertKeptOut(backend, third, true);
+        if (keepsTimes()) {
         assertThat(state().since().get(first.owner()))
                 .isBetween(before, Instant.now().plusSeconds(1));
         assertThat(state().since().get(second.owner()))
                 .isBetween(before, Instant.now().plusSeconds(1));
+        } else {
+            assertThat(state().since()).isEmpty();
+        }
 
         answer(backend.release(first));
         eventually().untilAsserted(() -> enter(backend, second));

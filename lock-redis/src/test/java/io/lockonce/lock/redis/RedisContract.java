@@ -1,5 +1,6 @@
 package io.lockonce.lock.redis;
 
+import io.lockonce.test.server.TestCertificate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

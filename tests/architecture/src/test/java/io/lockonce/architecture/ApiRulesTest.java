@@ -25,6 +25,7 @@ class ApiRulesTest {
             "lock.engine.EngineSettings",
             "lock.engine.LockAdmin",
             "lock.engine.LockEngine",
+            "lock.etcd.*",
             "lock.jdbc.*",
             "lock.leader.*",
             "lock.local.*",

@@ -47,6 +47,8 @@ class ModuleRulesTest {
             "org.springframework.core..",
             "org.springframework.util..");
     private static final List<String> ZOOKEEPER = List.of("io.lockonce.lock.zookeeper");
+    private static final List<String> ETCD = List.of("io.lockonce.lock.etcd");
+    private static final List<String> ETCD_SET_UP = List.of("io.lockonce.lock.etcd.spring");
     private static final List<String> SUPPORT = List.of("io.lockonce.support..");
     private static final List<String> JDBC = List.of("io.lockonce.lock.jdbc");
     private static final String LOCK_STARTER = "io.lockonce.lock.spring.internal.";
@@ -97,6 +99,12 @@ class ModuleRulesTest {
     @Test
     void theZooKeeperBackendUsesTheCoreAndCurator() {
         mayUseOnly(ZOOKEEPER, List.of(CORE, CORE_SUPPORT, List.of("org.apache.curator..", "org.apache.zookeeper..")));
+    }
+
+    @Test
+    void theEtcdBackendUsesTheCoreAndJetcdAndOnlyItsSetUpUsesSpring() {
+        mayUseOnly(ETCD, List.of(CORE, CORE_SUPPORT, List.of("io.etcd..", "io.grpc..", "com.google.protobuf..")));
+        mayUseOnly(ETCD_SET_UP, List.of(ETCD, CORE, CORE_SUPPORT, SPRING, List.of(LOCK_STARTER + "boot")));
     }
 
     @Test
@@ -311,6 +319,8 @@ class ModuleRulesTest {
                         CORE,
                         REDIS,
                         ZOOKEEPER,
+                        ETCD,
+                        ETCD_SET_UP,
                         JDBC,
                         List.of("io.lockonce.idempotent..", "io.lockonce.lock.spring..", "io.lockonce.test.."))
                 .flatMap(List::stream)

@@ -13,6 +13,8 @@ enum Contender {
     SEGMENTS_HASH("Lockonce, 16 segments by hash", Store.REDIS),
     LOCKONCE_ZOOKEEPER("Lockonce", Store.ZOOKEEPER),
     CURATOR("Curator", Store.ZOOKEEPER),
+    LOCKONCE_ETCD("Lockonce", Store.ETCD),
+    JETCD("jetcd", Store.ETCD),
     LOCKONCE_JDBC("Lockonce", Store.POSTGRESQL),
     SHEDLOCK("ShedLock", Store.POSTGRESQL),
     INTEGRATION_JDBC("Spring Integration", Store.POSTGRESQL),
@@ -26,6 +28,7 @@ enum Contender {
     enum Store {
         REDIS,
         ZOOKEEPER,
+        ETCD,
         POSTGRESQL
     }
 
@@ -37,7 +40,7 @@ enum Contender {
         this.store = store;
     }
 
-    /** The server is a port on loopback, or a JDBC URL. */
+    /** The server is a port on loopback, or a URL. */
     Client connect(String server) throws Exception {
         return switch (this) {
             case LOCKONCE -> LockClients.lockonce(LockClients.redis(server));
@@ -49,6 +52,8 @@ enum Contender {
             case SEGMENTS_HASH -> LockClients.hashedSegment(LockClients.redis(server));
             case LOCKONCE_ZOOKEEPER -> LockClients.lockonce(LockClients.zooKeeper(server));
             case CURATOR -> LockClients.curator(server);
+            case LOCKONCE_ETCD -> EtcdLockClients.lockonce(server);
+            case JETCD -> EtcdLockClients.jetcd(server);
             case LOCKONCE_JDBC -> LockClients.lockonce(JdbcLockClients.engine(JdbcLockClients.pool(server)));
             case SHEDLOCK -> JdbcLockClients.shedLock(JdbcLockClients.pool(server));
             case INTEGRATION_JDBC -> JdbcLockClients.integration(JdbcLockClients.pool(server));

@@ -13,6 +13,7 @@ record Group(String name, String title, Workload workload, Duration delay, List<
             Contender.INTEGRATION_PUB_SUB,
             Contender.BARE);
     private static final List<Contender> ON_ZOOKEEPER = List.of(Contender.LOCKONCE_ZOOKEEPER, Contender.CURATOR);
+    private static final List<Contender> ON_ETCD = List.of(Contender.LOCKONCE_ETCD, Contender.JETCD);
     private static final List<Contender> ON_JDBC =
             List.of(Contender.LOCKONCE_JDBC, Contender.SHEDLOCK, Contender.INTEGRATION_JDBC);
     private static final List<Contender> RECORDS_ON_REDIS =
@@ -31,6 +32,8 @@ record Group(String name, String title, Workload workload, Duration delay, List<
             new Group("work-delay", "Hot, 1 ms of work and delay", Workload.HOT_WORK, DELAY, ON_REDIS),
             new Group("zookeeper-solo", "ZooKeeper, solo", Workload.SOLO, Duration.ZERO, ON_ZOOKEEPER),
             new Group("zookeeper-hot", "ZooKeeper, hot", Workload.HOT, Duration.ZERO, ON_ZOOKEEPER),
+            new Group("etcd-solo", "etcd, solo", Workload.SOLO, Duration.ZERO, ON_ETCD),
+            new Group("etcd-hot", "etcd, hot", Workload.HOT, Duration.ZERO, ON_ETCD),
             new Group("jdbc-solo", "PostgreSQL, solo", Workload.SOLO, Duration.ZERO, ON_JDBC),
             new Group("jdbc-spread", "PostgreSQL, spread", Workload.SPREAD, Duration.ZERO, ON_JDBC),
             new Group("jdbc-hot", "PostgreSQL, hot", Workload.HOT, Duration.ZERO, ON_JDBC),

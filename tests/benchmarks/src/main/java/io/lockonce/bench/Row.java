@@ -1,5 +1,6 @@
 package io.lockonce.bench;
 
+import io.lockonce.test.server.EtcdCluster;
 import io.lockonce.test.server.ChildProcess;
 import io.lockonce.test.server.DatabaseServer;
 import io.lockonce.test.server.RedisServer;
@@ -28,7 +29,7 @@ final class Row {
         return onFreshServer(contender.store, group.delay(), (server, cpu) -> run(group, contender, server, cpu));
     }
 
-    /** Gives the user a port or a JDBC URL, and the server's CPU time in seconds, which is NaN except on Redis. */
+    /** Gives the user a port or a URL, and the server's CPU time in seconds, which is NaN except on Redis. */
     static <T> T onFreshServer(Contender.Store store, Duration delay, BiFunction<String, DoubleSupplier, T> user) {
         return switch (store) {
             case REDIS -> {
@@ -44,6 +45,11 @@ final class Row {
             case ZOOKEEPER -> {
                 try (ChildProcess server = jvm(ZooKeeperMain.class).awaitOutput(ZooKeeperMain.PORT)) {
                     yield user.apply(lineAfter(ZooKeeperMain.PORT, server), () -> Double.NaN);
+                }
+            }
+            case ETCD -> {
+                try (EtcdCluster server = EtcdCluster.start(1)) {
+                    yield user.apply(server.endpoints(port -> port).get(0), () -> Double.NaN);
                 }
             }
             case POSTGRESQL -> {

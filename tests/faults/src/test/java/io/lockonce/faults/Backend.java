@@ -1,5 +1,7 @@
 package io.lockonce.faults;
 
+import io.lockonce.lock.etcd.EtcdServers;
+import io.lockonce.lock.etcd.EtcdLockBackend;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -46,6 +48,7 @@ enum Backend {
     /** Locks as for {@link #SENTINEL}, with the idempotency records on the same servers. */
     RECORDS(RedisServers::sentinelWithRecords),
     ZOOKEEPER(ZooKeeperServers::new),
+    ETCD(EtcdMembers::new),
     JDBC(JdbcServers::new);
 
     static final Duration LEASE = Duration.ofSeconds(3);
@@ -73,6 +76,8 @@ enum Backend {
             case REDLOCK ->
                 RedLockBackend.connectingTo(List.of(routed(address, network).split(",")), LEASE, false, PREFIX);
             case ZOOKEEPER -> ZooKeeperLockBackend.connectingTo(routed(address, network), LEASE, PREFIX);
+            case ETCD ->
+                EtcdLockBackend.connectingTo(EtcdServers.of(List.of(routed(address, network).split(","))), PREFIX);
             case JDBC -> {
                 HikariDataSource pool = new HikariDataSource();
                 pool.setJdbcUrl(routed(address, network));

@@ -53,7 +53,7 @@ public record ResolvedRequest(
         String wanted = null;
         if ((request.mode() == LockMode.READ || request.permits() > 1)
                 && !backend.abilities().contains(Ability.SHARING)) {
-            wanted = "read locks or permits. Use redis, zookeeper or jdbc for it.";
+            wanted = "read locks or permits. Use redis, zookeeper, etcd or jdbc for it.";
         } else if (!request.minHold().orElse(Duration.ZERO).isZero()
                 && !backend.abilities().contains(Ability.MIN_HOLD)) {
             wanted = "minHold above zero. Use redis or jdbc for it.";

@@ -11,6 +11,7 @@ public final class OwnBeans {
             "io.lockonce.support.",
             "io.lockonce.lock.spring.internal.",
             "io.lockonce.lock.spring.integration.",
+            "io.lockonce.lock.etcd.spring.",
             "io.lockonce.idempotent.internal.");
 
     private OwnBeans() {}

@@ -1,6 +1,5 @@
-package io.lockonce.lock.redis;
+package io.lockonce.test.server;
 
-import io.lockonce.test.server.ChildProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -9,29 +8,29 @@ import java.util.Base64;
 import java.util.List;
 
 /** A self-signed certificate for the loopback address. */
-final class TestCertificate {
+public final class TestCertificate {
 
     private TestCertificate() {}
 
     /** Writes cert.pem and key.pem, and returns the key store that they came from. */
-    static KeyStore writeTo(Path directory) throws Exception {
+    public static KeyStore writeTo(Path directory) throws Exception {
         Path file = directory.resolve("keys.p12");
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "keytool").toString(), "-keystore", file.toString()));
         command.addAll(
-                List.of("-genkeypair -alias redis -keyalg EC -dname CN=redis -ext san=ip:127.0.0.1 -storepass secret"
-                        .split(" ")));
+                List.of("-genkeypair -alias server -keyalg EC -dname CN=server -ext san=ip:127.0.0.1 -storepass secret"
+                        .split(" ", -1)));
         ChildProcess.start(command).awaitSuccess().close();
         char[] password = "secret".toCharArray();
         KeyStore keys = KeyStore.getInstance(file.toFile(), password);
         write(
                 directory.resolve("cert.pem"),
                 "CERTIFICATE",
-                keys.getCertificate("redis").getEncoded());
+                keys.getCertificate("server").getEncoded());
         write(
                 directory.resolve("key.pem"),
                 "PRIVATE KEY",
-                keys.getKey("redis", password).getEncoded());
+                keys.getKey("server", password).getEncoded());
         return keys;
     }
 

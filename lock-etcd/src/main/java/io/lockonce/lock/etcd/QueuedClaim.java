@@ -1,0 +1,216 @@
+package io.lockonce.lock.etcd;
+
+import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.KVGrpc;
+import io.lockonce.internal.Lease;
+import io.lockonce.internal.Limits;
+import io.lockonce.lock.spi.AcquireOutcome;
+import io.lockonce.lock.spi.Claim;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One claim's place in its key's queue. It decides for each of the engine's polls whether etcd must be asked at all.
+ *
+ * <p>A waiter watches the nearest entry that keeps it out by itself, so a release wakes only the next. A permit among
+ * permits has no such entry. It watches the whole queue, and counts the deletions until it fits.
+ */
+final class QueuedClaim implements Watches.Listener {
+
+    /** A waiter reads its queue again to name the holder only up to this length, to spare the servers. */
+    private static final int MAX_POLLED_QUEUE = 100;
+
+    /** What all claims of a backend share. */
+    record Parts(Connection connection, Leases leases, Watches watches, Requests requests) {}
+
+    private enum Step {
+        WRITE,
+        READ,
+        NONE
+    }
+
+    private final Claim claim;
+    private final Parts parts;
+    private final Runnable wake;
+    private volatile long token;
+    private volatile boolean inDoubt;
+
+    // Guarded by this.
+    private Leases.@Nullable Lease lease;
+    private Watches.@Nullable Watch watch;
+    private List<QueueEntry> ahead = new ArrayList<>();
+    private boolean watchesQueue;
+    private boolean mayEnter;
+    private boolean ended;
+
+    /** The revision that {@link #ahead} was read at. If it is below {@link #seenUpTo}, a deletion may be missing. */
+    private long readAt;
+
+    private long seenUpTo;
+
+    QueuedClaim(Claim claim, Parts parts, Runnable wake) {
+        this.claim = claim;
+        this.parts = parts;
+        this.wake = wake;
+    }
+
+    /** Returns 0 unless it has been granted. */
+    long token() {
+        return token;
+    }
+
+    /** Stops watching, and tells whether a write of this claim may still be on its way. */
+    synchronized boolean end() {
+        ended = true;
+        stopWatching();
+        return inDoubt;
+    }
+
+    CompletableFuture<AcquireOutcome> acquire(boolean mayWait, long calledAt) {
+        return switch (mayWait ? nextStep() : Step.WRITE) {
+            case WRITE -> write(mayWait, calledAt);
+            case READ -> read(calledAt);
+            case NONE -> {
+                parts.connection.probeIfQuiet(parts.requests.probe());
+                yield CompletableFuture.completedFuture(taken());
+            }
+        };
+    }
+
+    private synchronized Step nextStep() {
+        if (lease == null || lease.isDueForRenewal() || mayEnter || token > 0) {
+            mayEnter = false;
+            return Step.WRITE;
+        }
+        boolean holderMayChange = !watchesQueue && ahead.size() > 1 && ahead.size() <= MAX_POLLED_QUEUE;
+        return watch == null || !watch.isOpen() || readAt < seenUpTo || holderMayChange ? Step.READ : Step.NONE;
+    }
+
+    /** Every grant comes from a write, which gives the entry a whole lease. */
+    private CompletableFuture<AcquireOutcome> write(boolean mayWait, long calledAt) {
+        return parts.leases.with(claim.lease(), fresh -> parts.connection
+                .call(KVGrpc.getTxnMethod(), parts.requests.join(claim, fresh), () -> inDoubt = true)
+                .thenApply(reply -> {
+                    if (!reply.getSucceeded()) {
+                        return new AcquireOutcome.Taken();
+                    }
+                    List<QueueEntry> queue = QueueEntry.inOrder(Requests.queueAfterJoin(reply));
+                    int place = placeIn(queue);
+                    return holds(queue, place)
+                            ? grant(queue.get(place), fresh.leftAt(calledAt))
+                            : waitBehind(queue.subList(0, place), reply.getHeader().getRevision(), fresh, mayWait);
+                }));
+    }
+
+    private CompletableFuture<AcquireOutcome> read(long calledAt) {
+        return parts.connection.read(parts.requests.queue(claim.key())).thenCompose(reply -> {
+            List<QueueEntry> queue = QueueEntry.inOrder(reply);
+            int place = placeIn(queue);
+            return place < 0 || holds(queue, place)
+                    ? write(true, calledAt)
+                    : CompletableFuture.completedFuture(
+                            waitBehind(queue.subList(0, place), reply.getHeader().getRevision(), null, true));
+        });
+    }
+
+    private int placeIn(List<QueueEntry> queue) {
+        return queue.stream().map(QueueEntry::owner).toList().indexOf(claim.owner());
+    }
+
+    private static boolean holds(List<QueueEntry> queue, int place) {
+        return place < QueueEntry.holders(queue) && !queue.get(place).revoked();
+    }
+
+    private synchronized AcquireOutcome grant(QueueEntry own, Duration validity) {
+        stopWatching();
+        token = own.token();
+        return new AcquireOutcome.Granted(own.token(), validity);
+    }
+
+    private AcquireOutcome waitBehind(
+            List<QueueEntry> found, long revision, Leases.@Nullable Lease written, boolean mayWait) {
+        boolean unsure;
+        synchronized (this) {
+            lease = written != null ? written : lease;
+            if (revision >= readAt) {
+                ahead = new ArrayList<>(found);
+                readAt = revision;
+            }
+            if (mayWait && !ended && token == 0) {
+                watchAhead();
+            }
+            unsure = readAt < seenUpTo;
+        }
+        if (unsure && mayWait) {
+            wake.run();
+        }
+        return taken();
+    }
+
+    private void watchAhead() {
+        Optional<QueueEntry> blocker = ahead.stream()
+                .filter(other -> !claim.shares() || other.limit() == Claim.EXCLUSIVE)
+                .reduce((farther, nearer) -> nearer);
+        ByteString queue = parts.requests.layout().queue(claim.key());
+        ByteString start = blocker.map(QueueEntry::name).orElse(queue);
+        if (watch == null || !watch.isOpen() || !watch.start.equals(start)) {
+            stopWatching();
+            watchesQueue = blocker.isEmpty();
+            watch = parts.watches.open(
+                    parts.connection, start, watchesQueue ? KeyLayout.endOf(queue) : ByteString.EMPTY, this);
+        }
+    }
+
+    private void stopWatching() {
+        if (watch != null) {
+            watch.close();
+            watch = null;
+        }
+    }
+
+    private synchronized AcquireOutcome taken() {
+        double turns = ahead.subList(QueueEntry.holders(ahead), ahead.size()).stream()
+                .mapToDouble(waiter -> 1.0 / waiter.limit())
+                .sum();
+        boolean known = !ahead.isEmpty() && (watchesQueue || ahead.size() <= MAX_POLLED_QUEUE);
+        return new AcquireOutcome.Taken(known ? ahead.get(0).owner() : null, (int) turns);
+    }
+
+    /** What was deleted between the read and the start of the watch shows only in another read. */
+    @Override
+    public void started(long revision) {
+        synchronized (this) {
+            seenUpTo = Math.max(seenUpTo, revision);
+            if (seenUpTo <= readAt) {
+                return;
+            }
+        }
+        wake.run();
+    }
+
+    @Override
+    public void deleted(ByteString name, long revision) {
+        synchronized (this) {
+            // A list that was complete stays so, and is now newer than any read from before this deletion.
+            if (readAt >= seenUpTo) {
+                readAt = Math.max(readAt, revision);
+            }
+            seenUpTo = Math.max(seenUpTo, revision);
+            if (!ahead.removeIf(entry -> entry.name().equals(name) && entry.token() < revision)) {
+                return;
+            }
+            IntStream limits = IntStream.concat(ahead.stream().mapToInt(QueueEntry::limit), IntStream.of(claim.limit()));
+            if (watchesQueue && Limits.fitting(limits) <= ahead.size()) {
+                return;
+            }
+            mayEnter = true;
+            stopWatching();
+        }
+        wake.run();
+    }
+}

@@ -1,0 +1,128 @@
+package io.lockonce.lock.etcd;
+
+import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.Compare;
+import io.etcd.jetcd.api.DeleteRangeRequest;
+import io.etcd.jetcd.api.PutRequest;
+import io.etcd.jetcd.api.RangeRequest;
+import io.etcd.jetcd.api.RangeResponse;
+import io.etcd.jetcd.api.RequestOp;
+import io.etcd.jetcd.api.ResponseOp;
+import io.etcd.jetcd.api.TxnRequest;
+import io.etcd.jetcd.api.TxnResponse;
+import io.lockonce.lock.spi.Claim;
+
+/**
+ * The transactions on a claim's entry. Each is safe to repeat, and to arrive late: none moves an entry to a lease that
+ * ends sooner, and none brings back an entry that was cancelled.
+ */
+record Requests(KeyLayout layout) {
+
+    RangeRequest queue(String key) {
+        ByteString start = layout.queue(key);
+        return RangeRequest.newBuilder()
+                .setKey(start)
+                .setRangeEnd(KeyLayout.endOf(start))
+                .build();
+    }
+
+    RangeRequest probe() {
+        return RangeRequest.newBuilder().setKey(layout.root()).setSerializable(true).build();
+    }
+
+    /** Creates or renews the entry, and then reads the queue. It does neither if the claim has been cancelled. */
+    TxnRequest join(Claim claim, Leases.Lease lease) {
+        ByteString entry = layout.entry(claim);
+        ByteString value = QueueEntry.value(claim, lease);
+        // A comparison with the value of a missing key is false.
+        TxnRequest.Builder put = TxnRequest.newBuilder()
+                .addCompare(valueIsAbove(entry, value))
+                .addFailure(put(entry, value, lease));
+        return TxnRequest.newBuilder()
+                .addCompare(createdAt(layout.cancelMark(claim), 0))
+                .addSuccess(RequestOp.newBuilder().setRequestTxn(put))
+                .addSuccess(RequestOp.newBuilder().setRequestRange(queue(claim.key())))
+                .build();
+    }
+
+    static RangeResponse queueAfterJoin(TxnResponse reply) {
+        return reply.getResponses(1).getResponseRange();
+    }
+
+    /** Moves the entry that was granted with this token to the lease, and then reads it. */
+    RequestOp renew(Claim claim, long token, Leases.Lease lease) {
+        ByteString entry = layout.entry(claim);
+        ByteString value = QueueEntry.value(claim, lease);
+        TxnRequest.Builder move = TxnRequest.newBuilder()
+                .addCompare(valueIsAbove(entry, value))
+                .addSuccess(RequestOp.newBuilder()
+                        .setRequestRange(RangeRequest.newBuilder().setKey(entry)))
+                .addFailure(put(entry, value, lease));
+        return RequestOp.newBuilder()
+                .setRequestTxn(TxnRequest.newBuilder()
+                        .addCompare(createdAt(entry, token))
+                        .addSuccess(RequestOp.newBuilder().setRequestTxn(move)))
+                .build();
+    }
+
+    /** Tells whether the entry is now on that lease or on a later one, and has not been revoked. */
+    static boolean isRenewed(ResponseOp reply) {
+        if (!reply.getResponseTxn().getSucceeded()) {
+            return false;
+        }
+        TxnResponse move = reply.getResponseTxn().getResponses(0).getResponseTxn();
+        return !move.getSucceeded()
+                || !QueueEntry.of(move.getResponses(0).getResponseRange().getKvs(0))
+                        .revoked();
+    }
+
+    TxnRequest release(Claim claim) {
+        return TxnRequest.newBuilder()
+                .addSuccess(RequestOp.newBuilder()
+                        .setRequestDeleteRange(DeleteRangeRequest.newBuilder().setKey(layout.entry(claim))))
+                .build();
+    }
+
+    /** The mark lasts as long as the lease of any earlier request, and without its lease such a request fails. */
+    TxnRequest cancel(Claim claim, Leases.Lease lease) {
+        return release(claim).toBuilder()
+                .addSuccess(put(layout.cancelMark(claim), ByteString.EMPTY, lease))
+                .build();
+    }
+
+    static TxnRequest revoke(QueueEntry holder) {
+        PutRequest.Builder mark = PutRequest.newBuilder()
+                .setKey(holder.name())
+                .setValue(holder.revokedValue())
+                .setIgnoreLease(true);
+        return TxnRequest.newBuilder()
+                .addCompare(createdAt(holder.name(), holder.token()))
+                .addSuccess(RequestOp.newBuilder().setRequestPut(mark))
+                .build();
+    }
+
+    private static RequestOp put(ByteString name, ByteString value, Leases.Lease lease) {
+        return RequestOp.newBuilder()
+                .setRequestPut(PutRequest.newBuilder().setKey(name).setValue(value).setLease(lease.id()))
+                .build();
+    }
+
+    /** A missing key counts as created at revision 0. */
+    private static Compare createdAt(ByteString name, long revision) {
+        return Compare.newBuilder()
+                .setKey(name)
+                .setTarget(Compare.CompareTarget.CREATE)
+                .setResult(Compare.CompareResult.EQUAL)
+                .setCreateRevision(revision)
+                .build();
+    }
+
+    private static Compare valueIsAbove(ByteString name, ByteString value) {
+        return Compare.newBuilder()
+                .setKey(name)
+                .setTarget(Compare.CompareTarget.VALUE)
+                .setResult(Compare.CompareResult.GREATER)
+                .setValue(value)
+                .build();
+    }
+}
