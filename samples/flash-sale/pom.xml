@@ -12,12 +12,21 @@
 
   <artifactId>flash-sale</artifactId>
   <name>Lockonce sample: flash sale</name>
-  <description>A web shop that sells limited stock under a lock</description>
+  <description>A web shop that sells limited stock under a lock, in segments, and through a queue</description>
 
   <dependencies>
     <dependency>
       <groupId>io.lockonce</groupId>
       <artifactId>lock-spring-boot-starter</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.lockonce</groupId>
+      <artifactId>idempotent-starter</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.bucket4j</groupId>
+      <artifactId>bucket4j_jdk17-lettuce</artifactId>
+      <version>8.19.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -1,5 +1,6 @@
 package io.lockonce.samples.demo;
 
+import java.util.ArrayList;
 import io.lockonce.test.server.Loopback;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -47,6 +48,17 @@ final class Database implements AutoCloseable {
             rows.next();
             return rows.getLong(1);
         }
+    }
+
+    List<String> texts(String sql) throws SQLException {
+        List<String> texts = new ArrayList<>();
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            while (rows.next()) {
+                texts.add(rows.getString(1));
+            }
+        }
+        return texts;
     }
 
     @Override

@@ -6,7 +6,7 @@ public final class Demo {
 
     private Demo() {}
 
-    /** Takes the folder of the built samples, and a backend. */
+    /** Takes the folder of the built samples, and a backend or else {@code flash-sale}. */
     public static void main(String[] args) throws Exception {
         // ZooKeeper's server replaces the default handler with one that only logs.
         Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
@@ -14,6 +14,9 @@ public final class Demo {
             System.exit(1);
         });
         Path samples = Path.of(args[0]);
+        if (args[1].equals("flash-sale")) {
+            System.exit(QueuedSaleDemo.run(samples, 1_000) ? 0 : 1);
+        }
         boolean soldTheStock = FlashSaleDemo.run(samples, args[1]);
         System.out.println();
         boolean oneOrderEach = OrdersDemo.run(samples);

@@ -1,5 +1,8 @@
 package io.lockonce.samples.demo;
 
+import java.util.function.ObjIntConsumer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.http.HttpResponse;
@@ -20,6 +23,7 @@ final class Fleet implements AutoCloseable {
     private static final int CLIENTS = 32;
 
     private final List<SampleJvm> jvms = new ArrayList<>();
+    private final AtomicBoolean killed = new AtomicBoolean();
 
     /** Starts one after the other, because the first creates the tables. */
     Fleet(Path samples, String sample, Database database, List<String> settings) {
@@ -32,9 +36,19 @@ final class Fleet implements AutoCloseable {
 
     /** Sends requests concurrently, to each JVM in turn, and fails on any status but those expected. */
     void post(int count, IntFunction<Post> request, Set<Integer> expected) throws Exception {
+        post(count, request, expected, (reply, number) -> {});
+    }
+
+    /** The same, and passes each reply on as it arrives, with the number of its request. */
+    void post(int count, IntFunction<Post> request, Set<Integer> expected, ObjIntConsumer<HttpResponse<byte[]>> onReply)
+            throws Exception {
         List<Callable<HttpResponse<byte[]>>> requests = IntStream.range(0, count)
                 .<Callable<HttpResponse<byte[]>>>mapToObj(
-                        i -> () -> jvms.get(i % 2).send(request.apply(i)))
+                        i -> () -> {
+                            HttpResponse<byte[]> reply = send(i % 2, request.apply(i));
+                            onReply.accept(reply, i);
+                            return reply;
+                        })
                 .toList();
         ExecutorService clients = Executors.newFixedThreadPool(CLIENTS);
         try {
@@ -46,6 +60,24 @@ final class Fleet implements AutoCloseable {
             }
         } finally {
             clients.shutdownNow();
+        }
+    }
+
+    /** Ends the first JVM as {@code kill -9} does. Its requests then go to the other, also those that it had begun. */
+    void killFirst() {
+        if (!killed.getAndSet(true)) {
+            jvms.get(0).close();
+        }
+    }
+
+    private HttpResponse<byte[]> send(int jvm, Post request) throws IOException, InterruptedException {
+        try {
+            return jvms.get(killed.get() ? 1 : jvm).send(request);
+        } catch (IOException e) {
+            if (jvm == 0 && killed.get()) {
+                return send(1, request);
+            }
+            throw e;
         }
     }
 

@@ -18,6 +18,11 @@ class DemoTest {
     }
 
     @Test
+    void theQueuedSaleSellsExactlyTheStockThoughAJvmIsKilled() throws Exception {
+        assertThat(QueuedSaleDemo.run(SAMPLES, 60)).isTrue();
+    }
+
+    @Test
     void aBuyerWhoSubmitsThreeTimesGetsOneOrder() throws Exception {
         assertThat(OrdersDemo.run(SAMPLES)).isTrue();
     }
