@@ -1,6 +1,5 @@
 package io.lockonce.test;
 
-import io.lockonce.lock.spi.LockState;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.AsyncLockHandle;
@@ -12,6 +11,7 @@ import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.LockBackend;
+import io.lockonce.lock.spi.LockState;
 import io.lockonce.lock.spi.Renewal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ public abstract class AdministrationContract extends SharingContract {
     /** For subclasses. */
     protected AdministrationContract() {}
 
-    /** Tells whether the store has a clock, by which it says {@linkplain LockState#since since when} a claim is there. */
+    /** Tells whether the store has a clock, and so can give {@link LockState#since}. */
     protected boolean keepsTimes() {
         return true;
     }
@@ -50,10 +50,10 @@ public abstract class AdministrationContract extends SharingContract {
         awaitState(1, 1);
         assertKeptOut(backend, third, true);
         if (keepsTimes()) {
-        assertThat(state().since().get(first.owner()))
-                .isBetween(before, Instant.now().plusSeconds(1));
-        assertThat(state().since().get(second.owner()))
-                .isBetween(before, Instant.now().plusSeconds(1));
+            assertThat(state().since().get(first.owner()))
+                    .isBetween(before, Instant.now().plusSeconds(1));
+            assertThat(state().since().get(second.owner()))
+                    .isBetween(before, Instant.now().plusSeconds(1));
         } else {
             assertThat(state().since()).isEmpty();
         }

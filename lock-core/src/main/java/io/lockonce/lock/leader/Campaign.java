@@ -1,7 +1,5 @@
 package io.lockonce.lock.leader;
 
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.ExecutionException;
 import io.lockonce.internal.Daemons;
 import io.lockonce.internal.Keys;
 import io.lockonce.internal.Stages;
@@ -9,14 +7,15 @@ import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.LockTimeoutException;
-import io.lockonce.lock.engine.EngineSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +29,8 @@ final class Campaign {
     /** Lets a rival go first after a resignation, and keeps a failure from repeating in a tight loop. */
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
+    private static final Duration WARN_AFTER = Duration.ofSeconds(30);
+
     /** Completes when the store has first answered, or has failed to. */
     final CompletableFuture<Void> firstTry = new CompletableFuture<>();
 
@@ -37,7 +38,6 @@ final class Campaign {
     final CompletableFuture<Void> over = new CompletableFuture<>();
 
     private final LockTemplate locks;
-    private final EngineSettings settings;
     private final String role;
     private final LockRequest request;
     private final CompletableFuture<Void> stopping = new CompletableFuture<>();
@@ -50,9 +50,8 @@ final class Campaign {
     /** Only the campaign's thread touches it. */
     private boolean failing;
 
-    Campaign(LockTemplate locks, EngineSettings settings, String role, List<LeaderCandidate> candidates) {
+    Campaign(LockTemplate locks, String role, List<LeaderCandidate> candidates) {
         this.locks = locks;
-        this.settings = settings;
         this.role = role;
         this.candidates = new ArrayList<>(candidates);
         request = LockRequest.of(LeaderElection.keyOf(role)).name(LeaderElection.LOCK_NAME);
@@ -123,15 +122,15 @@ final class Campaign {
 
     private void serve(AsyncLockHandle lock) {
         failing = false;
-        Term won = new Term(role, lock, settings.interruptOnLoss());
+        Term won = new Term(role, lock);
         try {
-            lock.onLost(won::lose);
+            lock.onLost(won::resign);
             begin(won);
             log.info("This instance leads role {}, with token {}", Keys.quote(role), won.fencingToken());
             won.ended().join();
         } finally {
             won.resign();
-            while (!completesWithin(settings.shutdownGrace().plus(PAUSE), won.finished())) {
+            while (!completesWithin(WARN_AFTER, won.finished())) {
                 // Only a stop ends this thread, and a stray interrupt would make this loop spin.
                 Thread.interrupted();
                 log.warn("The term of role {} has ended, but its work has not stopped yet", Keys.quote(role));
@@ -153,7 +152,10 @@ final class Campaign {
 
     private void report(Throwable failure) {
         if (!failing) {
-            log.warn("This instance cannot stand for role {}, and keeps trying: {}", Keys.quote(role), failure.toString());
+            log.warn(
+                    "This instance cannot stand for role {}, and keeps trying: {}",
+                    Keys.quote(role),
+                    failure.toString());
         }
         failing = true;
     }

@@ -1,8 +1,7 @@
 package io.lockonce.lock.leader;
 
-
 /**
- * Work that only the leader of a role may do. With the Spring Boot starter, every bean of this type stands for its role.
+ * Work that only the leader of a role may do. With the Spring Boot starter, each such bean stands for its role.
  *
  * <p>For each term, both methods are called once, in order, on a thread that serves only this candidate. The instance
  * does not stand again until they have returned. If the term ends by choice, no rival is elected before that either.
@@ -13,7 +12,7 @@ public interface LeaderCandidate {
     String role();
 
     /**
-     * Called when this instance has become the leader. It may return at once, or work for as long as the term {@linkplain
+     * Called when this instance has become the leader. It may return at once, or work while the term {@linkplain
      * LeaderTerm#isActive is active}. If it is still running when the term ends, its thread is interrupted.
      *
      * @throws Exception if it cannot lead. That is logged, and the instance {@linkplain LeaderTerm#resign resigns}.

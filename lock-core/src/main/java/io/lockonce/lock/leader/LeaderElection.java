@@ -14,14 +14,16 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
  * Stands for roles on behalf of one instance. Among all instances that share a store and a prefix, at most one leads a
  * role: the one that holds its lock, on the template's default backend and with its default lease.
  *
- * <p>The Spring Boot starter has one as a bean, and starts and stops it with the application. It is thread-safe. Methods
- * that ask about a role throw an {@link IllegalArgumentException} if this instance does not stand for it.
+ * <p>The Spring Boot starter has one as a bean, and starts and stops it with the application. It is thread-safe.
+ * Methods that ask about a role throw an {@link IllegalArgumentException} if this instance does not stand for it.
  */
 public final class LeaderElection implements AutoCloseable {
 
@@ -31,22 +33,16 @@ public final class LeaderElection implements AutoCloseable {
     private static final Duration FIRST_TRY_WAIT = Duration.ofSeconds(3);
 
     private final LockTemplate locks;
-    private final EngineSettings settings;
+    private final List<Consumer<String>> roleListeners = new CopyOnWriteArrayList<>();
 
     // Written under this object's monitor.
     private final Map<String, List<LeaderCandidate>> candidates = new ConcurrentSkipListMap<>();
     private final Map<String, Campaign> campaigns = new ConcurrentHashMap<>();
     private boolean running;
 
-    /** Creates an election with {@link EngineSettings#DEFAULTS}. It does nothing until it is started. */
+    /** Creates an election, which does nothing until it is started. */
     public LeaderElection(LockTemplate locks) {
-        this(locks, EngineSettings.DEFAULTS);
-    }
-
-    /** As the other constructor. Of the settings, it uses the shutdown grace and whether a loss interrupts. */
-    public LeaderElection(LockTemplate locks, EngineSettings settings) {
         this.locks = locks;
-        this.settings = settings;
     }
 
     /**
@@ -61,8 +57,8 @@ public final class LeaderElection implements AutoCloseable {
     /** Stands for the candidate's role, and tells it of each term. Adding it again does nothing. */
     public void add(LeaderCandidate candidate) {
         String role = candidate.role();
+        addRole(role);
         synchronized (this) {
-            addRole(role);
             if (!candidatesOf(role).contains(candidate)) {
                 candidatesOf(role).add(candidate);
                 if (running) {
@@ -73,11 +69,22 @@ public final class LeaderElection implements AutoCloseable {
     }
 
     /** Stands for the role, even if it has no candidate. */
-    public synchronized void addRole(String role) {
+    public void addRole(String role) {
         var unused = keyOf(role);
-        if (candidates.putIfAbsent(role, new ArrayList<>()) == null && running) {
-            stand(role);
+        synchronized (this) {
+            if (candidates.putIfAbsent(role, new ArrayList<>()) != null) {
+                return;
+            }
+            if (running) {
+                stand(role);
+            }
         }
+        roleListeners.forEach(listener -> listener.accept(role));
+    }
+
+    /** Tells the listener of each role that is added from now on, on the thread that adds it. */
+    public void onNewRole(Consumer<String> listener) {
+        roleListeners.add(listener);
     }
 
     /** Returns the roles that this instance stands for, sorted. */
@@ -86,7 +93,7 @@ public final class LeaderElection implements AutoCloseable {
     }
 
     /**
-     * Begins to stand, also after a {@link #stop}. It waits up to three seconds for the store's first answers, so an
+     * Begins to stand, also after a {@link #stop()}. It waits up to three seconds for the store's first answers, so an
      * instance with no rival leads by the time it returns.
      */
     public void start() {
@@ -100,28 +107,33 @@ public final class LeaderElection implements AutoCloseable {
     }
 
     private void stand(String role) {
-        Campaign campaign = new Campaign(locks, settings, role, candidatesOf(role));
+        Campaign campaign = new Campaign(locks, role, candidatesOf(role));
         Campaign earlier = campaigns.put(role, campaign);
         campaign.start(earlier == null ? CompletableFuture.completedFuture(null) : earlier.over);
     }
 
-    /**
-     * Resigns from every role and stops standing. It waits until the work has ended and the locks are released, but no
-     * longer than the shutdown grace. Work that takes longer keeps its lock until it ends or the engine stops.
-     */
+    /** As {@link #stop(Duration)}, with the default {@linkplain EngineSettings#shutdownGrace shutdown grace}. */
     public void stop() {
+        stop(EngineSettings.DEFAULTS.shutdownGrace());
+    }
+
+    /**
+     * Resigns from every role and stops standing. It waits up to this long until the work has ended and the locks are
+     * released. Work that takes longer keeps its lock until it ends or the engine stops.
+     */
+    public void stop(Duration wait) {
         synchronized (this) {
             running = false;
             campaigns.values().forEach(Campaign::stop);
         }
-        awaitAll(settings.shutdownGrace(), campaign -> campaign.over);
+        awaitAll(wait, campaign -> campaign.over);
     }
 
     private void awaitAll(Duration most, Function<Campaign, CompletableFuture<?>> step) {
         Campaign.completesWithin(most, Stages.allOf(List.copyOf(campaigns.values()), step));
     }
 
-    /** Does the same as {@link #stop}. */
+    /** Does the same as {@link #stop()}. */
     @Override
     public void close() {
         stop();
@@ -139,7 +151,8 @@ public final class LeaderElection implements AutoCloseable {
 
     /**
      * Runs the work on this thread if this instance leads the role, and tells whether it has. The work's handle is the
-     * term. A resignation or a shutdown waits for the work; a loss interrupts it, unless the settings say otherwise.
+     * term. A resignation or a shutdown waits for the work, and for a transaction around it. A loss interrupts the work
+     * and fails its commits, as with any lock.
      *
      * @throws E whatever the work throws
      */

@@ -23,6 +23,12 @@ public interface LeaderTerm extends LockHandle {
      */
     void resign();
 
+    /**
+     * Runs the listener once, on a thread of its own, when the term ends or now if it has. Use it to end a call in
+     * {@link LeaderCandidate#onElected} that ignores interrupts, for example by closing its socket.
+     */
+    void onEnded(Runnable listener);
+
     /** Does the same as {@link #resign}. */
     @Override
     default void close() {

@@ -2,17 +2,19 @@ package io.lockonce.lock.leader;
 
 import io.lockonce.internal.Daemons;
 import io.lockonce.internal.Keys;
+import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockCallback;
-import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.internal.ownership.CurrentLock;
+import io.lockonce.lock.internal.ownership.ThreadEntry;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,22 +25,18 @@ final class Term implements LeaderTerm {
     private static final ThreadFactory THREADS = Daemons.named("lockonce-leader");
 
     private final String role;
-    private final LockHandle lock;
-    private final boolean interruptsCalls;
+    private final AsyncLockHandle lock;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
 
     // Guarded by this, so that no thread is interrupted after it has left the term's work.
     private final Set<Thread> inOnElected = new HashSet<>();
-    private final List<Thread> inCalls = new ArrayList<>();
-    private final Set<Thread> interrupted = new HashSet<>();
     private int starting;
     private int working;
 
-    Term(String role, LockHandle lock, boolean interruptsCalls) {
+    Term(String role, AsyncLockHandle lock) {
         this.role = role;
         this.lock = lock;
-        this.interruptsCalls = interruptsCalls;
     }
 
     /** Completes when the term has ended. */
@@ -88,19 +86,24 @@ final class Term implements LeaderTerm {
         synchronized (this) {
             inOnElected.add(Thread.currentThread());
         }
+        AtomicBoolean told = new AtomicBoolean();
         try {
-            return isActive()
-                    && CurrentLock.during(this, same -> {
-                        candidate.onElected(this);
-                        return true;
-                    });
+            if (isActive()) {
+                ThreadEntry.run(lock, this, same -> {
+                    told.set(true);
+                    candidate.onElected(this);
+                    return true;
+                });
+            }
         } catch (Throwable failure) {
-            if (isActive() || !(failure instanceof InterruptedException)) {
+            if (isActive() || !(failure instanceof InterruptedException || failure instanceof LockLostException)) {
                 log.error(
-                        "{} failed in onElected for role {}", candidate.getClass().getName(), Keys.quote(role), failure);
+                        "{} failed in onElected for role {}",
+                        candidate.getClass().getName(),
+                        Keys.quote(role),
+                        failure);
             }
             resign();
-            return true;
         } finally {
             synchronized (this) {
                 inOnElected.remove(Thread.currentThread());
@@ -109,11 +112,11 @@ final class Term implements LeaderTerm {
             }
             Thread.interrupted();
         }
+        return told.get();
     }
 
     /** Runs the work on this thread and returns true, unless the term is no longer active. */
     <E extends Throwable> boolean run(LockCallback<?, E> work) throws E {
-        Thread thread = Thread.currentThread();
         if (!isActive()) {
             return false;
         }
@@ -121,19 +124,12 @@ final class Term implements LeaderTerm {
             if (ended.isDone()) {
                 return false;
             }
-            inCalls.add(thread);
             working++;
         }
         try {
-            CurrentLock.during(this, work);
+            ThreadEntry.run(lock, this, work);
             return true;
         } finally {
-            synchronized (this) {
-                inCalls.remove(thread);
-                if (!inCalls.contains(thread) && interrupted.remove(thread) && !inOnElected.contains(thread)) {
-                    Thread.interrupted();
-                }
-            }
             leave();
         }
     }
@@ -143,13 +139,9 @@ final class Term implements LeaderTerm {
         finishIfIdle();
     }
 
-    /** Unlike a resignation, a loss cannot wait for calls to finish. */
-    synchronized void lose() {
-        resign();
-        if (interruptsCalls) {
-            interrupted.addAll(inCalls);
-            inCalls.forEach(Thread::interrupt);
-        }
+    @Override
+    public void onEnded(Runnable listener) {
+        ended.thenRun(() -> THREADS.newThread(listener).start());
     }
 
     @Override

@@ -1,5 +1,9 @@
 package io.lockonce.lock.leader;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
@@ -16,9 +20,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 class LeaderElectionTest {
 
@@ -245,5 +246,22 @@ class LeaderElectionTest {
         public void onRevoked(LeaderTerm term) {
             events.add(name + " revoked");
         }
+    }
+
+    @Test
+    void aCallThatIgnoresInterruptsCanBeEndedWithTheTerm() {
+        LeaderElection election = started(new Recording("a") {
+            @Override
+            public void onElected(LeaderTerm term) throws Exception {
+                term.onEnded(() -> mayFinish.complete(true));
+                super.onElected(term);
+                mayFinish.join();
+            }
+        });
+        awaitEvents("a elected");
+
+        election.stop();
+
+        assertThat(events).containsExactly("a elected", "a revoked");
     }
 }

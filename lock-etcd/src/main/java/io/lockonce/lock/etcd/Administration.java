@@ -46,21 +46,30 @@ record Administration(Connection connection, Requests requests) {
                 .setLimit(size)
                 .build();
         return connection.read(request).thenApply(page -> {
-            List<ByteString> names = page.getKvsList().stream().map(KeyValue::getKey).toList();
+            List<ByteString> names =
+                    page.getKvsList().stream().map(KeyValue::getKey).toList();
             String next = page.getMore()
-                    ? HexFormat.of().formatHex(names.get(names.size() - 1).substring(root.size()).toByteArray())
+                    ? HexFormat.of()
+                            .formatHex(names.get(names.size() - 1)
+                                    .substring(root.size())
+                                    .toByteArray())
                     : null;
             return new KeyPage(
-                    names.stream().flatMap(name -> layout.keyOf(name).stream()).distinct().toList(), next);
+                    names.stream()
+                            .flatMap(name -> layout.keyOf(name).stream())
+                            .distinct()
+                            .toList(),
+                    next);
         });
     }
 
     CompletableFuture<Boolean> revoke(String key, String owner) {
-        return queue(key).thenCompose(queue -> queue.subList(0, QueueEntry.holders(queue)).stream()
-                .filter(holder -> holder.owner().equals(owner))
-                .findFirst()
-                .map(holder -> connection.write(Requests.revoke(holder)).thenApply(TxnResponse::getSucceeded))
-                .orElseGet(() -> CompletableFuture.completedFuture(false)));
+        return queue(key)
+                .thenCompose(queue -> queue.subList(0, QueueEntry.holders(queue)).stream()
+                        .filter(holder -> holder.owner().equals(owner))
+                        .findFirst()
+                        .map(holder -> connection.write(Requests.revoke(holder)).thenApply(TxnResponse::getSucceeded))
+                        .orElseGet(() -> CompletableFuture.completedFuture(false)));
     }
 
     private CompletableFuture<List<QueueEntry>> queue(String key) {

@@ -66,7 +66,8 @@ final class Connection {
 
     /** It has the token of the last call, and keeps that one even when it expires. */
     <Q, A> StreamObserver<Q> stream(MethodDescriptor<Q, A> method, StreamObserver<A> replies, Executor executor) {
-        return endpoints.stream(method, replies, token().exceptionally(failure -> "").getNow(""), executor);
+        return endpoints.stream(
+                method, replies, token().exceptionally(failure -> "").getNow(""), executor);
     }
 
     /** Only a call can show that a member is frozen. Its watches would just stay silent. */

@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * Sends each call to one member of the cluster, and keeps to that member until it fails or falls silent.
  *
- * <p>It uses jetcd's gRPC stubs and not its {@code Client}. That one takes the members in turn, so a frozen member would
+ * <p>It uses jetcd's gRPC stubs and not its {@code Client}. That one takes the members in turn, so a frozen one would
  * stall a share of all calls, and after an outage it waits for up to two minutes before it connects again.
  */
 final class Endpoints {

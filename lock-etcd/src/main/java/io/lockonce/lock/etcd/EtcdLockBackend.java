@@ -93,11 +93,17 @@ public final class EtcdLockBackend implements LockBackend {
     @Override
     public CompletionStage<AcquireOutcome> acquire(Claim claim, boolean queue) {
         long calledAt = System.nanoTime();
-        return claims.computeIfAbsent(claim.owner(), owner -> new QueuedClaim(claim, parts, () -> wake.accept(claim.key())))
-                .acquire(queue, calledAt)
-                .thenCompose(outcome -> queue || outcome instanceof AcquireOutcome.Granted
-                        ? CompletableFuture.completedFuture(outcome)
-                        : release(claim).thenApply(left -> outcome));
+        QueuedClaim queued = claims.computeIfAbsent(
+                claim.owner(), owner -> new QueuedClaim(claim, parts, () -> wake.accept(claim.key())));
+        return queued.acquire(queue, calledAt).thenCompose(outcome -> {
+            if (!queue && outcome instanceof AcquireOutcome.Taken) {
+                if (queued.mayBeInStore()) {
+                    return release(claim).thenApply(left -> outcome);
+                }
+                claims.remove(claim.owner(), queued);
+            }
+            return CompletableFuture.completedFuture(outcome);
+        });
     }
 
     @Override
@@ -116,16 +122,20 @@ public final class EtcdLockBackend implements LockBackend {
             }
         });
         CompletableFuture<Renewal> gone = CompletableFuture.completedFuture(new Renewal.Gone());
-        return Renewal.all(due.stream().map(claim -> answers.getOrDefault(claim.owner(), gone)).toList());
+        return Renewal.all(due.stream()
+                .map(claim -> answers.getOrDefault(claim.owner(), gone))
+                .toList());
     }
 
     private CompletableFuture<List<Renewal>> renew(List<Claim> batch, Leases.Lease lease, long calledAt) {
         TxnRequest.Builder all = TxnRequest.newBuilder();
         batch.forEach(claim -> all.addSuccess(requests.renew(claim, tokenOf(claim), lease)));
         Renewal extended = new Renewal.Extended(lease.leftAt(calledAt));
-        return connection.write(all.build()).thenApply(reply -> reply.getResponsesList().stream()
-                .map(each -> Requests.isRenewed(each) ? extended : new Renewal.Gone())
-                .toList());
+        return connection
+                .write(all.build())
+                .thenApply(reply -> reply.getResponsesList().stream()
+                        .map(each -> Requests.isRenewed(each) ? extended : new Renewal.Gone())
+                        .toList());
     }
 
     /** Returns -1, which no entry has, unless the claim is granted. A 0 would match a missing entry. */

@@ -24,8 +24,7 @@ public final class EtcdServers {
     final String password;
     private final @Nullable ChannelCredentials tls;
 
-    private EtcdServers(
-            List<URI> endpoints, @Nullable String user, String password, @Nullable ChannelCredentials tls) {
+    private EtcdServers(List<URI> endpoints, @Nullable String user, String password, @Nullable ChannelCredentials tls) {
         this.endpoints = endpoints;
         this.user = user;
         this.password = password;
@@ -33,8 +32,8 @@ public final class EtcdServers {
     }
 
     /**
-     * Takes one endpoint or more, each as {@code [http[s]://]host[:port]}. With {@code https}, the JVM's certificates are
-     * trusted, unless {@link #withTls} gives others.
+     * Takes one endpoint or more, each as {@code [http[s]://]host[:port]}. With {@code https}, the JVM's
+     * certificates are trusted, unless {@link #withTls} gives others.
      *
      * @throws IllegalArgumentException if there is none, or one has another form
      */
@@ -42,7 +41,8 @@ public final class EtcdServers {
         if (endpoints.isEmpty()) {
             throw new IllegalArgumentException("Give at least one etcd endpoint, such as http://etcd-1:2379.");
         }
-        return new EtcdServers(endpoints.stream().map(EtcdServers::parse).distinct().toList(), null, "", null);
+        return new EtcdServers(
+                endpoints.stream().map(EtcdServers::parse).distinct().toList(), null, "", null);
     }
 
     /** Returns a copy that logs in as this user, and again whenever its token has expired. */
@@ -59,7 +59,8 @@ public final class EtcdServers {
      */
     public EtcdServers withTls(TrustManager @Nullable [] trusted, KeyManager @Nullable [] identity) {
         if (endpoints.stream().anyMatch(endpoint -> "http".equalsIgnoreCase(endpoint.getScheme()))) {
-            throw new IllegalArgumentException("TLS is set up for etcd, but an endpoint starts with http://. Use https://.");
+            throw new IllegalArgumentException(
+                    "TLS is set up for etcd, but an endpoint starts with http://. Use https://.");
         }
         TlsChannelCredentials.Builder credentials = TlsChannelCredentials.newBuilder();
         if (trusted != null) {
@@ -93,9 +94,7 @@ public final class EtcdServers {
         String problem = "The etcd endpoint " + Keys.quote(text) + " must have the form [http[s]://]host[:port].";
         try {
             URI uri = new URI(text.contains("://") ? text : "//" + text);
-            if (uri.getHost() == null
-                    || uri.getPort() > 65_535
-                    || !text.matches("(?i)(https?://)?[^/?#]+/?")) {
+            if (uri.getHost() == null || uri.getPort() > 65_535 || !text.matches("(?i)(https?://)?[^/?#]+/?")) {
                 throw new IllegalArgumentException(problem);
             }
             return uri;

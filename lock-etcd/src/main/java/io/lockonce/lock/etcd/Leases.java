@@ -81,11 +81,14 @@ final class Leases {
 
     /** etcd raises a time that is below its minimum. */
     private CompletableFuture<Lease> grant(long seconds, long askedAt) {
-        LeaseGrantRequest request = LeaseGrantRequest.newBuilder().setTTL(seconds).build();
-        return connection.call(LeaseGrpc.getLeaseGrantMethod(), request, () -> {}).thenApply(granted -> {
-            long nanos = TimeUnit.SECONDS.toNanos(granted.getTTL());
-            long rank = FIRST_RANK + TimeUnit.NANOSECONDS.toMillis(askedAt + nanos - origin);
-            return new Lease(granted.getID(), askedAt, nanos, rank);
-        });
+        LeaseGrantRequest request =
+                LeaseGrantRequest.newBuilder().setTTL(seconds).build();
+        return connection
+                .call(LeaseGrpc.getLeaseGrantMethod(), request, () -> {})
+                .thenApply(granted -> {
+                    long nanos = TimeUnit.SECONDS.toNanos(granted.getTTL());
+                    long rank = FIRST_RANK + TimeUnit.NANOSECONDS.toMillis(askedAt + nanos - origin);
+                    return new Lease(granted.getID(), askedAt, nanos, rank);
+                });
     }
 }

@@ -2,7 +2,6 @@ package io.lockonce.lock.etcd;
 
 import com.google.protobuf.ByteString;
 import io.etcd.jetcd.api.KVGrpc;
-import io.lockonce.internal.Lease;
 import io.lockonce.internal.Limits;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
@@ -29,6 +28,8 @@ final class QueuedClaim implements Watches.Listener {
     record Parts(Connection connection, Leases leases, Watches watches, Requests requests) {}
 
     private enum Step {
+        /** It joins only where it would enter. Refused tries would otherwise keep each other out of a free lock. */
+        TRY,
         WRITE,
         READ,
         NONE
@@ -38,6 +39,7 @@ final class QueuedClaim implements Watches.Listener {
     private final Parts parts;
     private final Runnable wake;
     private volatile long token;
+    private volatile boolean joined;
     private volatile boolean inDoubt;
 
     // Guarded by this.
@@ -45,6 +47,7 @@ final class QueuedClaim implements Watches.Listener {
     private Watches.@Nullable Watch watch;
     private List<QueueEntry> ahead = new ArrayList<>();
     private boolean watchesQueue;
+    private boolean isShort;
     private boolean mayEnter;
     private boolean ended;
 
@@ -71,9 +74,15 @@ final class QueuedClaim implements Watches.Listener {
         return inDoubt;
     }
 
+    /** Tells whether etcd may have its entry. */
+    boolean mayBeInStore() {
+        return joined || inDoubt;
+    }
+
     CompletableFuture<AcquireOutcome> acquire(boolean mayWait, long calledAt) {
-        return switch (mayWait ? nextStep() : Step.WRITE) {
-            case WRITE -> write(mayWait, calledAt);
+        return switch (mayWait ? nextStep() : Step.TRY) {
+            case TRY -> write(Step.TRY, false, calledAt);
+            case WRITE -> write(Step.WRITE, true, calledAt);
             case READ -> read(calledAt);
             case NONE -> {
                 parts.connection.probeIfQuiet(parts.requests.probe());
@@ -84,27 +93,40 @@ final class QueuedClaim implements Watches.Listener {
 
     private synchronized Step nextStep() {
         if (lease == null || lease.isDueForRenewal() || mayEnter || token > 0) {
-            mayEnter = false;
             return Step.WRITE;
         }
-        boolean holderMayChange = !watchesQueue && ahead.size() > 1 && ahead.size() <= MAX_POLLED_QUEUE;
+        boolean holderMayChange = !watchesQueue && ahead.size() > 1 && isShort;
         return watch == null || !watch.isOpen() || readAt < seenUpTo || holderMayChange ? Step.READ : Step.NONE;
     }
 
     /** Every grant comes from a write, which gives the entry a whole lease. */
-    private CompletableFuture<AcquireOutcome> write(boolean mayWait, long calledAt) {
-        return parts.leases.with(claim.lease(), fresh -> parts.connection
-                .call(KVGrpc.getTxnMethod(), parts.requests.join(claim, fresh), () -> inDoubt = true)
-                .thenApply(reply -> {
-                    if (!reply.getSucceeded()) {
-                        return new AcquireOutcome.Taken();
-                    }
-                    List<QueueEntry> queue = QueueEntry.inOrder(Requests.queueAfterJoin(reply));
-                    int place = placeIn(queue);
-                    return holds(queue, place)
-                            ? grant(queue.get(place), fresh.leftAt(calledAt))
-                            : waitBehind(queue.subList(0, place), reply.getHeader().getRevision(), fresh, mayWait);
-                }));
+    private CompletableFuture<AcquireOutcome> write(Step step, boolean mayWait, long calledAt) {
+        return parts.leases.with(
+                claim.lease(),
+                fresh -> parts.connection
+                        .call(
+                                KVGrpc.getTxnMethod(),
+                                parts.requests.join(claim, fresh, step == Step.TRY),
+                                () -> inDoubt = true)
+                        .thenCompose(reply -> {
+                            if (!reply.getSucceeded()) {
+                                return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
+                            }
+                            List<QueueEntry> queue = QueueEntry.inOrder(Requests.queueAfterJoin(reply));
+                            if (step == Step.TRY && !Requests.wasFree(reply)) {
+                                return placeIn(queue) >= 0 || fitsBehind(queue)
+                                        ? write(Step.WRITE, false, calledAt)
+                                        : CompletableFuture.completedFuture(new AcquireOutcome.Taken(
+                                                queue.get(0).owner()));
+                            }
+                            joined = true;
+                            long revision = reply.getHeader().getRevision();
+                            int place = placeIn(queue);
+                            return CompletableFuture.completedFuture(
+                                    holds(queue, place)
+                                            ? grant(queue.get(place), revision, fresh.leftAt(calledAt))
+                                            : waitIn(queue, revision, fresh, mayWait));
+                        }));
     }
 
     private CompletableFuture<AcquireOutcome> read(long calledAt) {
@@ -112,10 +134,15 @@ final class QueuedClaim implements Watches.Listener {
             List<QueueEntry> queue = QueueEntry.inOrder(reply);
             int place = placeIn(queue);
             return place < 0 || holds(queue, place)
-                    ? write(true, calledAt)
+                    ? write(Step.WRITE, true, calledAt)
                     : CompletableFuture.completedFuture(
-                            waitBehind(queue.subList(0, place), reply.getHeader().getRevision(), null, true));
+                            waitIn(queue, reply.getHeader().getRevision(), null, true));
         });
+    }
+
+    private boolean fitsBehind(List<QueueEntry> others) {
+        IntStream limits = IntStream.concat(others.stream().mapToInt(QueueEntry::limit), IntStream.of(claim.limit()));
+        return Limits.fitting(limits) > others.size();
     }
 
     private int placeIn(List<QueueEntry> queue) {
@@ -126,22 +153,27 @@ final class QueuedClaim implements Watches.Listener {
         return place < QueueEntry.holders(queue) && !queue.get(place).revoked();
     }
 
-    private synchronized AcquireOutcome grant(QueueEntry own, Duration validity) {
+    private synchronized AcquireOutcome grant(QueueEntry own, long revision, Duration validity) {
         stopWatching();
+        readAt = Math.max(readAt, revision);
         token = own.token();
         return new AcquireOutcome.Granted(own.token(), validity);
     }
 
-    private AcquireOutcome waitBehind(
-            List<QueueEntry> found, long revision, Leases.@Nullable Lease written, boolean mayWait) {
+    private AcquireOutcome waitIn(
+            List<QueueEntry> queue, long revision, Leases.@Nullable Lease written, boolean mayWait) {
         boolean unsure;
         synchronized (this) {
             lease = written != null ? written : lease;
+            // An older reply can arrive after a newer one, or after a deletion.
             if (revision >= readAt) {
-                ahead = new ArrayList<>(found);
+                ahead = new ArrayList<>(queue.subList(0, placeIn(queue)));
+                isShort = queue.size() <= MAX_POLLED_QUEUE;
                 readAt = revision;
+                mayEnter = false;
+                token = 0;
             }
-            if (mayWait && !ended && token == 0) {
+            if (mayWait && !ended && token == 0 && !mayEnter) {
                 watchAhead();
             }
             unsure = readAt < seenUpTo;
@@ -177,7 +209,7 @@ final class QueuedClaim implements Watches.Listener {
         double turns = ahead.subList(QueueEntry.holders(ahead), ahead.size()).stream()
                 .mapToDouble(waiter -> 1.0 / waiter.limit())
                 .sum();
-        boolean known = !ahead.isEmpty() && (watchesQueue || ahead.size() <= MAX_POLLED_QUEUE);
+        boolean known = !ahead.isEmpty() && (watchesQueue || isShort || ahead.size() == 1);
         return new AcquireOutcome.Taken(known ? ahead.get(0).owner() : null, (int) turns);
     }
 
@@ -204,8 +236,7 @@ final class QueuedClaim implements Watches.Listener {
             if (!ahead.removeIf(entry -> entry.name().equals(name) && entry.token() < revision)) {
                 return;
             }
-            IntStream limits = IntStream.concat(ahead.stream().mapToInt(QueueEntry::limit), IntStream.of(claim.limit()));
-            if (watchesQueue && Limits.fitting(limits) <= ahead.size()) {
+            if (watchesQueue && !fitsBehind(ahead)) {
                 return;
             }
             mayEnter = true;

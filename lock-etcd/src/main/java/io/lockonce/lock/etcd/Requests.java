@@ -26,23 +26,36 @@ record Requests(KeyLayout layout) {
                 .build();
     }
 
+    /** It needs the leader, so a member whose disk has stalled does not answer it. */
     RangeRequest probe() {
-        return RangeRequest.newBuilder().setKey(layout.root()).setSerializable(true).build();
+        return RangeRequest.newBuilder().setKey(layout.root()).build();
     }
 
-    /** Creates or renews the entry, and then reads the queue. It does neither if the claim has been cancelled. */
-    TxnRequest join(Claim claim, Leases.Lease lease) {
+    /**
+     * Creates or renews the entry, and then reads the queue. It does neither if the claim has been cancelled.
+     *
+     * @param onlyIfFree whether it writes only if the queue is empty
+     */
+    TxnRequest join(Claim claim, Leases.Lease lease, boolean onlyIfFree) {
         ByteString entry = layout.entry(claim);
         ByteString value = QueueEntry.value(claim, lease);
         // A comparison with the value of a missing key is false.
-        TxnRequest.Builder put = TxnRequest.newBuilder()
-                .addCompare(valueIsAbove(entry, value))
-                .addFailure(put(entry, value, lease));
+        TxnRequest.Builder put =
+                TxnRequest.newBuilder().addCompare(valueIsAbove(entry, value)).addFailure(put(entry, value, lease));
+        RangeRequest queue = queue(claim.key());
+        TxnRequest.Builder putIfFree = TxnRequest.newBuilder()
+                .addCompare(createdAt(queue.getKey(), 0).toBuilder().setRangeEnd(queue.getRangeEnd()))
+                .addSuccess(put(entry, value, lease));
         return TxnRequest.newBuilder()
                 .addCompare(createdAt(layout.cancelMark(claim), 0))
-                .addSuccess(RequestOp.newBuilder().setRequestTxn(put))
-                .addSuccess(RequestOp.newBuilder().setRequestRange(queue(claim.key())))
+                .addSuccess(RequestOp.newBuilder().setRequestTxn(onlyIfFree ? putIfFree : put))
+                .addSuccess(RequestOp.newBuilder().setRequestRange(queue))
                 .build();
+    }
+
+    /** Reads the reply to a join that was only for a free key. */
+    static boolean wasFree(TxnResponse reply) {
+        return reply.getResponses(0).getResponseTxn().getSucceeded();
     }
 
     static RangeResponse queueAfterJoin(TxnResponse reply) {
@@ -103,7 +116,8 @@ record Requests(KeyLayout layout) {
 
     private static RequestOp put(ByteString name, ByteString value, Leases.Lease lease) {
         return RequestOp.newBuilder()
-                .setRequestPut(PutRequest.newBuilder().setKey(name).setValue(value).setLease(lease.id()))
+                .setRequestPut(
+                        PutRequest.newBuilder().setKey(name).setValue(value).setLease(lease.id()))
                 .build();
     }
 

@@ -1,5 +1,7 @@
 package io.lockonce.lock.etcd;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockEngine;
@@ -14,7 +16,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ClusterTest extends ContractFixture {
 

@@ -1,6 +1,8 @@
 package io.lockonce.lock.etcd;
 
-import io.lockonce.test.server.TestCertificate;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import com.google.protobuf.ByteString;
 import io.etcd.jetcd.api.AuthEnableRequest;
 import io.etcd.jetcd.api.AuthGrpc;
@@ -16,6 +18,7 @@ import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.lock.spring.LockAutoConfiguration;
 import io.lockonce.support.SetupException;
 import io.lockonce.test.server.EtcdCluster;
+import io.lockonce.test.server.TestCertificate;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -33,8 +36,6 @@ import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.NestedExceptionUtils;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 /** An application on a server that needs TLS and a password, and whose tokens expire after a second. */
 class SecuredServerTest {
@@ -65,11 +66,18 @@ class SecuredServerTest {
                 "--bcrypt-cost=4",
                 "--auth-token-ttl=1");
         try (Operator operator = new Operator(Operator.serversOf(server).withTls(trust.getTrustManagers(), null))) {
-            AuthGrpc.AuthBlockingStub auth = AuthGrpc.newBlockingStub(operator.channel).withWaitForReady();
+            AuthGrpc.AuthBlockingStub auth =
+                    AuthGrpc.newBlockingStub(operator.channel).withWaitForReady();
             for (String name : List.of("root", "shop")) {
-                auth.userAdd(AuthUserAddRequest.newBuilder().setName(name).setPassword("pa55 wörd").build());
+                auth.userAdd(AuthUserAddRequest.newBuilder()
+                        .setName(name)
+                        .setPassword("pa55 wörd")
+                        .build());
                 auth.roleAdd(AuthRoleAddRequest.newBuilder().setName(name).build());
-                auth.userGrantRole(AuthUserGrantRoleRequest.newBuilder().setUser(name).setRole(name).build());
+                auth.userGrantRole(AuthUserGrantRoleRequest.newBuilder()
+                        .setUser(name)
+                        .setRole(name)
+                        .build());
             }
             auth.roleGrantPermission(AuthRoleGrantPermissionRequest.newBuilder()
                     .setName("shop")
@@ -89,23 +97,25 @@ class SecuredServerTest {
 
     @Test
     void locksAndWatchesGoOnAfterEachTokenHasExpired() {
-        application().run(holder -> application().run(waiter -> {
-            for (int round = 0; round < 2; round++) {
-                CompletableFuture<Long> paid;
-                long token;
-                try (LockHandle lock = holder.getBean(LockTemplate.class).acquire(LockRequest.of("order"))) {
-                    token = lock.fencingToken();
-                    await().until(() -> server.metric("etcd_debugging_mvcc_watcher_total ") == 0);
-                    paid = CompletableFuture.supplyAsync(waiter.getBean(Orders.class)::pay);
-                    await().until(() -> server.metric("etcd_debugging_mvcc_watcher_total ") == 1);
-                }
-                assertThat(paid.join()).isGreaterThan(token);
-                // A token expires only while it is not used.
-                Thread.sleep(2_500);
-            }
-            assertThat(server.metric("grpc_server_handled_total{grpc_code=\"Unauthenticated\""))
-                    .isPositive();
-        }));
+        application()
+                .run(holder -> application().run(waiter -> {
+                    for (int round = 0; round < 2; round++) {
+                        CompletableFuture<Long> paid;
+                        long token;
+                        try (LockHandle lock =
+                                holder.getBean(LockTemplate.class).acquire(LockRequest.of("order"))) {
+                            token = lock.fencingToken();
+                            await().until(() -> server.metric("etcd_debugging_mvcc_watcher_total ") == 0);
+                            paid = CompletableFuture.supplyAsync(waiter.getBean(Orders.class)::pay);
+                            await().until(() -> server.metric("etcd_debugging_mvcc_watcher_total ") == 1);
+                        }
+                        assertThat(paid.join()).isGreaterThan(token);
+                        // A token expires only while it is not used.
+                        Thread.sleep(2_500);
+                    }
+                    assertThat(server.metric("grpc_server_handled_total{grpc_code=\"Unauthenticated\""))
+                            .isPositive();
+                }));
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package io.lockonce.lock.etcd;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.etcd.jetcd.api.KeyValue;
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.spi.AcquireOutcome;
@@ -20,7 +22,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The backend is driven by hand here, so only a watch can cause a wake-up. */
 class WatchTest extends ContractFixture {
@@ -63,9 +64,8 @@ class WatchTest extends ContractFixture {
                 .limit(limit)
                 .toList();
         held.forEach(claim -> answer(holder.acquire(claim, true)));
-        List<Waiter> waiters = Stream.generate(() -> new Waiter(limit, port -> port))
-                .limit(4)
-                .toList();
+        List<Waiter> waiters =
+                Stream.generate(() -> new Waiter(limit, port -> port)).limit(4).toList();
         waiters.forEach(Waiter::settle);
 
         answer(holder.release(held.get(limit - 1)));
@@ -126,6 +126,18 @@ class WatchTest extends ContractFixture {
         answer(holder.release(held));
 
         eventually().until(() -> waiter.wakeUps.get() > 0);
+    }
+
+    @Test
+    void aRefusedTryWritesNothing() {
+        LockBackend backend = bareBackend(LONG_LEASE);
+        Claim held = claim(LONG_LEASE);
+        answer(backend.acquire(held, false));
+        long writes = (long) SERVER.metric("etcd_mvcc_put_total ");
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isEqualTo(new AcquireOutcome.Taken(held.owner()));
+
+        assertThat(writes).isPositive().isEqualTo((long) SERVER.metric("etcd_mvcc_put_total "));
     }
 
     @Test

@@ -1,12 +1,10 @@
 package io.lockonce.lock.jdbc;
 
-import io.lockonce.jdbc.SqlError;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
 import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.DigestList;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import io.lockonce.lock.spi.Claim;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,6 +17,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 
 /**
  * Grants exclusive locks on keys that have no rows with two statements, on PostgreSQL.
@@ -93,7 +93,8 @@ final class UncontendedAcquire {
     }
 
     /** Returns the id and the time of each new row. */
-    private List<Map.Entry<String, Long>> reserve(Connection connection, SortedMap<String, Claim> byId) throws SQLException {
+    private List<Map.Entry<String, Long>> reserve(Connection connection, SortedMap<String, Claim> byId)
+            throws SQLException {
         DigestList ids = DigestList.of(Database.POSTGRESQL, byId.keySet());
         List<Object> values = new ArrayList<>();
         byId.forEach((id, claim) -> Collections.addAll(values, id, claim.owner(), table.name(claim.key())));
@@ -112,7 +113,8 @@ final class UncontendedAcquire {
 
     /** If it is delayed, it leaves later reservations of the same claims alone. */
     private List<Map.Entry<String, Long>> grant(
-            Connection connection, Map<String, Claim> byId, Duration lease, long reservedAt, int stripe) throws SQLException {
+            Connection connection, Map<String, Claim> byId, Duration lease, long reservedAt, int stripe)
+            throws SQLException {
         DigestList ids = DigestList.of(Database.POSTGRESQL, byId.keySet());
         List<Object> values = new ArrayList<>(List.of(stripe, lease.toMillis(), reservedAt));
         values.addAll(ids.parameters());
@@ -123,7 +125,8 @@ final class UncontendedAcquire {
                 "WITH raised AS (UPDATE " + tokens + " SET token = GREATEST(token + 1, (SELECT MAX(token) FROM "
                         + tokens + ") + 1, " + NOW + " * 1000) WHERE stripe = ? RETURNING token)"
                         + " UPDATE " + locks + " l SET token = raised.token, expires_at = " + NOW + " + ? FROM raised"
-                        + " WHERE l.arrived_at <= ? AND l.id" + ids.sql() + " AND l.owner_id IN " + Sql.placeholders(byId.size())
+                        + " WHERE l.arrived_at <= ? AND l.id" + ids.sql() + " AND l.owner_id IN "
+                        + Sql.placeholders(byId.size())
                         + " AND l.seat = '" + LockRow.EXCLUSIVE + "' AND l.token = 0 AND l.expires_at > " + NOW
                         + " AND l.id NOT IN (" + idsOfRows(ids) + " AND o.seat <> '"
                         + LockRow.EXCLUSIVE + "' AND o.seat <> o.owner_id) RETURNING l.owner_id, l.token",

@@ -1,6 +1,5 @@
 package io.lockonce.lock.jdbc;
 
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.internal.Digests;
@@ -17,6 +16,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;

@@ -1,6 +1,5 @@
 package io.lockonce.lock.redis;
 
-import io.lockonce.test.server.TestCertificate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,6 +19,7 @@ import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.test.RemoteLockBackendContract;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisServer;
+import io.lockonce.test.server.TestCertificate;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;

@@ -1,6 +1,5 @@
 package io.lockonce.lock.redis;
 
-import io.lockonce.test.server.TestCertificate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +15,7 @@ import io.lockonce.redis.RedissonScriptRunners;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisCluster;
 import io.lockonce.test.server.RedisServer;
+import io.lockonce.test.server.TestCertificate;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;

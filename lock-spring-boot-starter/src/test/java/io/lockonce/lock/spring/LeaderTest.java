@@ -1,6 +1,11 @@
 package io.lockonce.lock.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import io.lockonce.lock.LockHandle;
+import io.lockonce.lock.LockLostException;
 import io.lockonce.lock.leader.LeaderCandidate;
 import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.leader.LeaderTerm;
@@ -9,12 +14,16 @@ import io.lockonce.lock.spi.LockBackend;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Transactional;
 
 class LeaderTest {
 
@@ -75,7 +84,9 @@ class LeaderTest {
                 assertThat(poller.events).containsExactly("elected", "revoked");
                 await().until(() -> second.getBean(LeaderElection.class).isLeader(ROLE));
                 following.run();
-                assertThat(following.tokens()).isNotEmpty().allMatch(token -> token > leading.tokens().get(0));
+                assertThat(following.tokens())
+                        .isNotEmpty()
+                        .allMatch(token -> token > leading.tokens().get(0));
             });
         });
     }
@@ -106,8 +117,48 @@ class LeaderTest {
     void aMockedCandidateIsLeftOut() {
         instance()
                 .withInitializer(context -> context.getBeanFactory().registerSingleton("mock", new NoRole()))
-                .run(context ->
-                        assertThat(context.getBean(LeaderElection.class).roles()).isEmpty());
+                .run(context -> assertThat(context.getBean(LeaderElection.class).roles())
+                        .isEmpty());
+    }
+
+    @EnableTransactionManagement
+    static class WritingJob {
+
+        @Scheduled(fixedDelay = 1_000)
+        @LeaderOnly(role = ROLE)
+        @Transactional
+        public void run() {
+            LockHandle term = LockHandle.current();
+            DURING_JOB.get().run();
+            while (term.isHeld()) {
+                Thread.onSpinWait();
+            }
+        }
+    }
+
+    private static final ThreadLocal<Runnable> DURING_JOB = new ThreadLocal<>();
+
+    @Test
+    void aJobThatHasLostItsTermCannotCommit() {
+        DataSource database = new DriverManagerDataSource("jdbc:h2:mem:leader;DB_CLOSE_DELAY=-1");
+        JdbcTemplate jdbc = new JdbcTemplate(database);
+        jdbc.execute("CREATE TABLE report (id INT)");
+        String key = LeaderElection.keyOf(ROLE);
+        DURING_JOB.set(() -> {
+            jdbc.update("INSERT INTO report VALUES (1)");
+            store.revoke(
+                    key,
+                    store.inspect(key).toCompletableFuture().join().holders().get(0));
+        });
+
+        instance()
+                .withPropertyValues("lockonce.lock.lease-time=2s")
+                .withBean(JdbcTransactionManager.class, () -> new JdbcTransactionManager(database))
+                .withBean(WritingJob.class)
+                .run(context -> assertThatThrownBy(context.getBean(WritingJob.class)::run)
+                        .isInstanceOf(LockLostException.class));
+
+        assertThat(jdbc.queryForList("SELECT id FROM report")).isEmpty();
     }
 
     static class NoRole extends Poller {

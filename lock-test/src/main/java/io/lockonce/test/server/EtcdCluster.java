@@ -74,7 +74,7 @@ public final class EtcdCluster implements AutoCloseable {
         return process::resume;
     }
 
-    /** Returns the members' URLs with the leader's first, or else with a follower's first, as {@link #pause} picks it. */
+    /** Returns the members' URLs, starting with that of the member which {@link #pause} would pick. */
     public List<String> endpointsStartingWith(boolean leader) {
         List<String> endpoints = new ArrayList<>(endpoints(port -> port));
         Collections.rotate(endpoints, -members.indexOf(member(leader)));

@@ -1,9 +1,9 @@
 package io.lockonce.test.spring;
 
-import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.internal.store.BackendReplacer;
+import io.lockonce.lock.leader.LeaderElection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;

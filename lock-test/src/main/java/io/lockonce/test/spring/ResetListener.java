@@ -12,6 +12,7 @@ import org.springframework.test.util.ReflectionTestUtils;
 /** Clears locks and records between the test methods of a context with {@link InMemoryLockonce}. */
 final class ResetListener extends AbstractTestExecutionListener {
 
+    private static final String ELECTION = "lockonceLeaderElection";
     private static final String RECORD_STORES = "lockonceIdempotencyStores";
 
     /** Runs after the test's transaction (4000) has released its locks, and before a dirty context (3000) closes. */
@@ -21,8 +22,12 @@ final class ResetListener extends AbstractTestExecutionListener {
     }
 
     @Override
-    public void beforeTestMethod(TestContext test) {
+    public void beforeTestMethod(TestContext test) throws InterruptedException {
         if (isSwitched(test)) {
+            if (test.getApplicationContext().getAutowireCapableBeanFactory() instanceof SingletonBeanRegistry beans
+                    && beans.containsSingleton(ELECTION)) {
+                test.getApplicationContext().getBean(TestLeaders.class).beforeTest();
+            }
             test.getApplicationContext().getBean(TestLocks.class).beforeTest();
         }
     }

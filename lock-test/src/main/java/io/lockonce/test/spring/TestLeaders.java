@@ -6,7 +6,6 @@ import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.leader.LeaderTerm;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -26,6 +25,8 @@ import org.awaitility.core.ConditionTimeoutException;
 public final class TestLeaders {
 
     private static final Duration CALLBACK_WAIT = Duration.ofSeconds(1);
+
+    private static final Duration STANDING_AGAIN = Duration.ofSeconds(5);
 
     private final Collection<TestBackend> backends;
     private final Supplier<LeaderElection> election;
@@ -48,7 +49,9 @@ public final class TestLeaders {
         // The application asks again only when its work has stopped. A grant may have been on its way until now.
         awaitThat("the work of role " + Keys.quote(role) + " did not stop", () -> {
             for (TestBackend backend : backends) {
-                backend.holders().stream().filter(claim -> claim.key().equals(key)).forEach(backend::lose);
+                backend.holders().stream()
+                        .filter(claim -> claim.key().equals(key))
+                        .forEach(backend::lose);
             }
             return backends.stream().anyMatch(backend -> backend.hasRefused(key));
         });
@@ -74,7 +77,18 @@ public final class TestLeaders {
     }
 
     void afterTest() {
-        List.copyOf(revoked).forEach(this::elect);
+        revoked.forEach(role -> backends.forEach(backend -> backend.unbar(LeaderElection.keyOf(role))));
+        revoked.clear();
+    }
+
+    /** An earlier test may have ended a term. One whose candidate always fails is left for the test to find. */
+    void beforeTest() throws InterruptedException {
+        long deadline = System.nanoTime() + STANDING_AGAIN.toNanos();
+        for (String role : election.get().roles()) {
+            while (!election.get().isLeader(role) && System.nanoTime() - deadline < 0) {
+                Thread.sleep(5);
+            }
+        }
     }
 
     private static void awaitThat(String failure, Callable<Boolean> condition) {

@@ -1,8 +1,8 @@
 package io.lockonce.bench;
 
-import io.lockonce.test.server.EtcdCluster;
 import io.lockonce.test.server.ChildProcess;
 import io.lockonce.test.server.DatabaseServer;
+import io.lockonce.test.server.EtcdCluster;
 import io.lockonce.test.server.RedisServer;
 import io.lockonce.test.server.Relay;
 import io.lockonce.test.server.ZooKeeperServer;

@@ -1,12 +1,12 @@
 package io.lockonce.docs;
 
-import io.lockonce.lock.leader.LeaderElection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.AsyncLockHandle;
 import io.lockonce.lock.LockMode;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.LockTemplate;
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisServer;
 import java.nio.file.Path;

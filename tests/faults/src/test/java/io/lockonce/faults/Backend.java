@@ -1,7 +1,5 @@
 package io.lockonce.faults;
 
-import io.lockonce.lock.etcd.EtcdServers;
-import io.lockonce.lock.etcd.EtcdLockBackend;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -9,6 +7,8 @@ import io.lettuce.core.internal.HostAndPort;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.MappingSocketAddressResolver;
 import io.lockonce.jdbc.SchemaMode;
+import io.lockonce.lock.etcd.EtcdLockBackend;
+import io.lockonce.lock.etcd.EtcdServers;
 import io.lockonce.lock.jdbc.JdbcLockBackend;
 import io.lockonce.lock.redis.RedLockBackend;
 import io.lockonce.lock.redis.RedisLockBackend;
@@ -77,7 +77,8 @@ enum Backend {
                 RedLockBackend.connectingTo(List.of(routed(address, network).split(",")), LEASE, false, PREFIX);
             case ZOOKEEPER -> ZooKeeperLockBackend.connectingTo(routed(address, network), LEASE, PREFIX);
             case ETCD ->
-                EtcdLockBackend.connectingTo(EtcdServers.of(List.of(routed(address, network).split(","))), PREFIX);
+                EtcdLockBackend.connectingTo(
+                        EtcdServers.of(List.of(routed(address, network).split(","))), PREFIX);
             case JDBC -> {
                 HikariDataSource pool = new HikariDataSource();
                 pool.setJdbcUrl(routed(address, network));

@@ -1,6 +1,5 @@
 package io.lockonce.faults;
 
-import java.util.Objects;
 import static org.awaitility.Awaitility.await;
 
 import io.lockonce.test.server.DatabaseServer;
@@ -15,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
@@ -212,23 +212,24 @@ final class Run implements AutoCloseable {
                 .filter(each -> each.name().equals(name))
                 .findFirst()
                 .orElseThrow();
-        return new InjectableFault("elected " + name.replace("partition", "worker cut off"), fault.effects(), chance -> {
-            workers.forEach(WorkerProcess::awaitReady);
-            chosen = await().pollInSameThread()
-                    .atMost(Duration.ofSeconds(30))
-                    .until(this::leader, Objects::nonNull);
-            Runnable heal = fault.inject().apply(chance);
-            LockSupport.parkNanos(Backend.LEASE.plusSeconds(1).toNanos());
-            return heal;
-        });
+        return new InjectableFault(
+                "elected " + name.replace("partition", "worker cut off"), fault.effects(), chance -> {
+                    workers.forEach(WorkerProcess::awaitReady);
+                    chosen = await().pollInSameThread()
+                            .atMost(Duration.ofSeconds(30))
+                            .until(this::leader, Objects::nonNull);
+                    Runnable heal = fault.inject().apply(chance);
+                    LockSupport.parkNanos(Backend.LEASE.plusSeconds(1).toNanos());
+                    return heal;
+                });
     }
 
     private WorkerProcess leader() {
         workers.forEach(WorkerProcess::read);
         return workers.stream()
                 .filter(worker -> history.terms.stream()
-                        .anyMatch(term -> term.to() == Long.MAX_VALUE
-                                && term.worker().equals(worker.name)))
+                        .anyMatch(term ->
+                                term.to() == Long.MAX_VALUE && term.worker().equals(worker.name)))
                 .findFirst()
                 .orElse(null);
     }

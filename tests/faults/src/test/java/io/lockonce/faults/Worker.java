@@ -1,11 +1,11 @@
 package io.lockonce.faults;
 
-import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.idempotent.IdempotencyRequest;
 import io.lockonce.idempotent.UnknownOutcome;
 import io.lockonce.idempotent.internal.boot.IdempotencyAutoConfiguration;
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.spi.Ability;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.test.server.Relay;

@@ -17,10 +17,12 @@ import org.jspecify.annotations.Nullable;
 /** An entry into acquired keys that belongs to no thread. */
 final class AsyncHandle extends AbstractHandle implements AsyncLockHandle {
 
+    final ThreadLocks threadLocks;
     private final Executor callbacks;
 
-    AsyncHandle(LockRequest request, Scheduler scheduler, Executor callbacks) {
+    AsyncHandle(LockRequest request, Scheduler scheduler, Executor callbacks, ThreadLocks threadLocks) {
         super(request, scheduler);
+        this.threadLocks = threadLocks;
         this.callbacks = callbacks;
     }
 

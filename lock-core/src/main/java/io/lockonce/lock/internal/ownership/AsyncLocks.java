@@ -42,7 +42,7 @@ public final class AsyncLocks {
     public CompletableFuture<AsyncLockHandle> acquire(
             BackendDriver driver, LockRequest request, List<AsyncLockHandle> enclosing) {
         ResolvedRequest resolved = driver.resolve(request, null);
-        AsyncHandle handle = new AsyncHandle(request, driver.scheduler(), callbacks);
+        AsyncHandle handle = new AsyncHandle(request, driver.scheduler(), callbacks, threadLocks);
         CompletableFuture<AsyncLockHandle> result = new CompletableFuture<>();
         try {
             List<String> missing = reenter(handle, driver, resolved, enclosing);
@@ -147,7 +147,7 @@ public final class AsyncLocks {
      */
     private <T> CompletableFuture<T> run(
             LockRequest request, AcquiredKeys acquired, LockCallback<? extends CompletionStage<T>, ?> work) {
-        AsyncHandle handle = new AsyncHandle(request, acquired.driver().scheduler(), callbacks);
+        AsyncHandle handle = new AsyncHandle(request, acquired.driver().scheduler(), callbacks, threadLocks);
         handle.enter(acquired);
         acquired.retain();
         CompletionStage<T> stage;

@@ -5,7 +5,6 @@ import io.lockonce.lock.etcd.EtcdLockBackend;
 import io.lockonce.lock.etcd.EtcdServers;
 import io.lockonce.lock.spi.LockBackend;
 import io.lockonce.lock.spring.internal.boot.BackendProvider;
-import io.lockonce.lock.spring.internal.boot.BackendProvider.Trait;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;

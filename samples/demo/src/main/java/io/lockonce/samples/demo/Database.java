@@ -1,12 +1,12 @@
 package io.lockonce.samples.demo;
 
-import java.util.ArrayList;
 import io.lockonce.test.server.Loopback;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.h2.tools.Server;

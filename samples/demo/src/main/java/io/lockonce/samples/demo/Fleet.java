@@ -1,10 +1,8 @@
 package io.lockonce.samples.demo;
 
-import java.util.function.ObjIntConsumer;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,7 +12,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 
 /** Two JVMs of one sample, and the clients that call them. */
@@ -43,12 +43,11 @@ final class Fleet implements AutoCloseable {
     void post(int count, IntFunction<Post> request, Set<Integer> expected, ObjIntConsumer<HttpResponse<byte[]>> onReply)
             throws Exception {
         List<Callable<HttpResponse<byte[]>>> requests = IntStream.range(0, count)
-                .<Callable<HttpResponse<byte[]>>>mapToObj(
-                        i -> () -> {
-                            HttpResponse<byte[]> reply = send(i % 2, request.apply(i));
-                            onReply.accept(reply, i);
-                            return reply;
-                        })
+                .<Callable<HttpResponse<byte[]>>>mapToObj(i -> () -> {
+                    HttpResponse<byte[]> reply = send(i % 2, request.apply(i));
+                    onReply.accept(reply, i);
+                    return reply;
+                })
                 .toList();
         ExecutorService clients = Executors.newFixedThreadPool(CLIENTS);
         try {

@@ -1,12 +1,13 @@
 package io.lockonce.samples.demo;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A crowd buys through the queue while a JVM is killed. Before that, its rate is compared with those under locks. */
 final class QueuedSaleDemo {
@@ -42,7 +43,8 @@ final class QueuedSaleDemo {
     }
 
     private void compareRates(int items) throws Exception {
-        System.out.printf("%n%,d buyers ask twice for %,d items, after as many to warm up.%n%n", items * BUYERS_AN_ITEM, items);
+        System.out.printf(
+                "%n%,d buyers ask twice for %,d items, after as many to warm up.%n%n", items * BUYERS_AN_ITEM, items);
         System.out.printf("%-16s %12s %18s%n", "design", "requests/s", "beside one lock");
         double oneLock = rate(items, sale -> {
             database.update("INSERT INTO product (id, stock) VALUES (" + sale + ", " + items + ")");
@@ -91,7 +93,8 @@ final class QueuedSaleDemo {
 
     private boolean sellThroughAKill(int items) throws Exception {
         int buyers = items * BUYERS_AN_ITEM;
-        System.out.printf("%n%,d buyers ask twice for %,d items. One JVM is killed when half are sold.%n%n", buyers, items);
+        System.out.printf(
+                "%n%,d buyers ask twice for %,d items. One JVM is killed when half are sold.%n%n", buyers, items);
         String path = open(++sales, items);
         Set<String> told = ConcurrentHashMap.newKeySet();
         shops.post(2 * buyers, i -> request(path, i), ANSWERS, (reply, i) -> {
@@ -110,7 +113,10 @@ final class QueuedSaleDemo {
         List<String> written = database.texts("SELECT id || ' ' || buyer" + standing);
         long twice = written.size() - database.number("SELECT COUNT(DISTINCT buyer)" + standing);
         long repeated = told.size()
-                - told.stream().map(order -> order.substring(0, order.indexOf(' '))).distinct().count();
+                - told.stream()
+                        .map(order -> order.substring(0, order.indexOf(' ')))
+                        .distinct()
+                        .count();
         long missing = told.size() - written.stream().filter(told::contains).count();
         System.out.printf("%-28s %,6d%n", "orders that stand", written.size());
         System.out.printf("%-28s %,6d%n", "buyers with two", twice);

@@ -197,7 +197,9 @@ class OperationsTest {
                 .allSatisfy(use -> assertThat(exported.lines())
                         .anyMatch(line -> line.startsWith(use.group(2) + "{")
                                 && line.contains(use.group(1) + "=")
-                                && line.contains(Objects.requireNonNullElse(use.group(3), ""))));
+                                && line.contains(Objects.requireNonNullElse(use.group(3), "")
+                                        // A rule that leaves a value out needs only the label.
+                                        .replaceFirst("!=.*", "="))));
     }
 
     @Test

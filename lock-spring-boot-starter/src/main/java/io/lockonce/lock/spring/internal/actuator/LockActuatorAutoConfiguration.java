@@ -1,16 +1,16 @@
 package io.lockonce.lock.spring.internal.actuator;
 
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import io.lockonce.lock.spring.internal.leader.LeaderConfiguration;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockAdmin;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spring.LockAutoConfiguration;
+import io.lockonce.lock.spring.internal.leader.LeaderConfiguration;
 import io.lockonce.support.health.StoreProbe;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -56,7 +56,10 @@ final class LockActuatorAutoConfiguration {
     static final class Endpoint {
 
         @Bean
-        LocksEndpoint lockonceLocksEndpoint(ObjectProvider<LockTemplate> templates, LocksEndpoint.Settings settings, ConfigurableListableBeanFactory beans) {
+        LocksEndpoint lockonceLocksEndpoint(
+                ObjectProvider<LockTemplate> templates,
+                LocksEndpoint.Settings settings,
+                ConfigurableListableBeanFactory beans) {
             return new LocksEndpoint(() -> admins(templates), () -> LeaderConfiguration.electionInUse(beans), settings);
         }
     }

@@ -1,16 +1,16 @@
 package io.lockonce.lock.spring.internal.actuator;
 
-import java.util.ArrayList;
-import java.util.Optional;
-import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.internal.Keys;
 import io.lockonce.lock.LockBackendException;
 import io.lockonce.lock.engine.LockAdmin;
+import io.lockonce.lock.leader.LeaderElection;
 import java.security.Principal;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.slf4j.Logger;

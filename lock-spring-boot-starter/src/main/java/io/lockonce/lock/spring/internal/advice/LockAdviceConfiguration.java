@@ -1,9 +1,9 @@
 package io.lockonce.lock.spring.internal.advice;
 
-import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.internal.store.BackendReplacer;
+import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.spring.DistributedLock;
 import io.lockonce.lock.spring.internal.boot.LockEngineConfiguration;
 import io.lockonce.support.AdviceOrder.Position;

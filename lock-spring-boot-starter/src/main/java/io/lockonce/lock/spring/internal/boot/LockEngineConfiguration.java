@@ -1,6 +1,5 @@
 package io.lockonce.lock.spring.internal.boot;
 
-import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.support.SetupException;
@@ -47,11 +46,6 @@ public final class LockEngineConfiguration {
             ConfigurableApplicationContext context,
             @Qualifier(USAGE) StarterUsage usage) {
         return new EngineLifecycle(templates, context, usage);
-    }
-
-    /** Returns the settings, or throws a {@link SetupException} if they cannot work. */
-    public static EngineSettings settings(ConfigurableApplicationContext context) {
-        return checked(context.getBean(LockProperties.class)::engineSettings);
     }
 
     static SetupException wrongSetting(IllegalArgumentException cause) {

@@ -23,6 +23,7 @@ final class CandidateRegistrar implements BeanPostProcessor, SetupCheck.Step, Pr
     private final Set<String> created = ConcurrentHashMap.newKeySet();
 
     private final Set<String> added = ConcurrentHashMap.newKeySet();
+    private volatile boolean checked;
 
     CandidateRegistrar(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
@@ -38,17 +39,34 @@ final class CandidateRegistrar implements BeanPostProcessor, SetupCheck.Step, Pr
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof LeaderCandidate) {
             created.add(name);
+            if (checked
+                    && !added.contains(name)
+                    && !ScopedProxyUtils.isScopedTarget(name)
+                    && beans.containsBeanDefinition(name)) {
+                throw new SetupException(
+                        "The LeaderCandidate '" + name
+                                + "' has not stood for its role, since it was created after start-up.",
+                        "Declare the bean with a type that is a LeaderCandidate.");
+            }
         }
         return bean;
     }
 
     @Override
     public void check(SetupProblems problems) {
-        Stream.concat(Stream.of(beans.getBeanNamesForType(LeaderCandidate.class, true, false)), List.copyOf(created).stream())
+        Stream.concat(
+                        Stream.of(beans.getBeanNamesForType(LeaderCandidate.class, true, false)),
+                        List.copyOf(created).stream())
                 .distinct()
                 .filter(name -> beans.containsBean(name) && !ScopedProxyUtils.isScopedTarget(name))
                 .filter(name -> !added.contains(name))
                 .forEach(name -> problems.attempt(() -> add(name)));
+        checked = true;
+    }
+
+    @Override
+    public void resume() {
+        checked = false;
     }
 
     private void add(String name) {

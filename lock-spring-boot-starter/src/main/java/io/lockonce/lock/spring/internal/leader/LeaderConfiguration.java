@@ -15,7 +15,6 @@ import java.util.Optional;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SingletonBeanRegistry;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -27,6 +26,13 @@ public final class LeaderConfiguration {
 
     private static final String ELECTION = "lockonceLeaderElection";
     private static final String ADVISOR = "lockonceLeaderAdvisor";
+
+    /** A bean that hears of each role. */
+    public interface RoleObserver {
+
+        /** Is called when the application first stands for the role. */
+        void added(LeaderElection election, String role);
+    }
 
     LeaderConfiguration() {}
 
@@ -46,9 +52,11 @@ public final class LeaderConfiguration {
 
     @Lazy
     @Bean(name = ELECTION, destroyMethod = "")
-    LeaderElection lockonceLeaderElection(ConfigurableApplicationContext context, LeaderLifecycle lifecycle) {
-        return lifecycle.manage(
-                new LeaderElection(context.getBean(LockTemplate.class), LockEngineConfiguration.settings(context)));
+    LeaderElection lockonceLeaderElection(ConfigurableListableBeanFactory beans, LeaderLifecycle lifecycle) {
+        LeaderElection election = new LeaderElection(beans.getBean(LockTemplate.class));
+        election.onNewRole(
+                role -> beans.getBeanProvider(RoleObserver.class).forEach(each -> each.added(election, role)));
+        return lifecycle.manage(election);
     }
 
     @Bean

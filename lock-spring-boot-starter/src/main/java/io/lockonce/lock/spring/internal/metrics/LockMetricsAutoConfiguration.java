@@ -1,15 +1,11 @@
 package io.lockonce.lock.spring.internal.metrics;
 
-import org.springframework.context.event.ContextRefreshedEvent;
-import org.springframework.context.ApplicationListener;
-import io.micrometer.core.instrument.Gauge;
-import io.lockonce.lock.leader.LeaderElection;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import io.lockonce.lock.spring.internal.leader.LeaderConfiguration;
 import io.lockonce.lock.LockTemplate;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.spi.LockObserver;
 import io.lockonce.lock.spring.LockAutoConfiguration;
+import io.lockonce.lock.spring.internal.leader.LeaderConfiguration;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
@@ -53,21 +49,13 @@ final class LockMetricsAutoConfiguration {
                     found -> observe(templates, new LockMeters(found, new HoldAges(engines(templates)))));
         }
 
-        /** All roles are known by the time the context has been refreshed. */
         @Bean
-        ApplicationListener<ContextRefreshedEvent> lockonceLeaderGauges(
-                ConfigurableListableBeanFactory beans, ObjectProvider<MeterRegistry> registry) {
-            return event -> LeaderConfiguration.electionInUse(beans)
-                    .ifPresent(election -> registry.ifUnique(found -> addGauges(election, found)));
-        }
-
-        private static void addGauges(LeaderElection election, MeterRegistry registry) {
-            for (String role : election.roles()) {
-                Gauge.builder("lockonce.leader", () -> election.isLeader(role) ? 1 : 0)
-                        .description("1 while this instance leads the role")
-                        .tag("role", role)
-                        .register(registry);
-            }
+        LeaderConfiguration.RoleObserver lockonceLeaderGauges(ObjectProvider<MeterRegistry> registry) {
+            return (election, role) ->
+                    registry.ifUnique(found -> Gauge.builder("lockonce.leader", () -> election.isLeader(role) ? 1 : 0)
+                            .description("1 while this instance leads the role")
+                            .tag("role", role)
+                            .register(found));
         }
     }
 }

@@ -1,24 +1,24 @@
 package io.lockonce.lock.spring.internal.actuator;
 
-import org.springframework.util.ClassUtils;
-import java.util.function.Supplier;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import io.micrometer.core.instrument.Gauge;
-import org.springframework.scheduling.annotation.Scheduled;
-import io.lockonce.lock.spring.LeaderOnly;
-import io.lockonce.lock.leader.LeaderElection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockonce.lock.LockHandle;
 import io.lockonce.lock.LockRequest;
 import io.lockonce.lock.engine.LockAdmin;
 import io.lockonce.lock.engine.LockEngine;
+import io.lockonce.lock.leader.LeaderElection;
+import io.lockonce.lock.spring.LeaderOnly;
 import io.lockonce.lock.spring.LockAutoConfiguration;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.util.ClassUtils;
 
 class LocksEndpointTest {
 

@@ -39,8 +39,8 @@ class Orders {
     }
 
     /**
-     * A stream delivers an order again if its consumer has died, so the record makes this run once. After a loss of data,
-     * Redis may accept an order too many. That one is written as cancelled.
+     * A stream delivers an order again if its consumer has died, so the record makes this run once.
+     * After a loss of data, Redis may accept an order too many. That one is written as cancelled.
      */
     @Idempotent(name = "write-order", key = "#order.id")
     public void write(Order order) {
@@ -48,7 +48,8 @@ class Orders {
         int remaining = database.sql("SELECT remaining FROM flash_sale WHERE id = ? FOR UPDATE")
                 .param(order.saleId())
                 .query(Integer.class)
-                .single();
+                .optional()
+                .orElse(0);
         boolean stands = remaining > 0
                 && database.sql("SELECT id FROM flash_order WHERE sale_id = ? AND buyer = ? AND status <> 'CANCELLED'")
                         .params(order.saleId(), order.buyer())
@@ -59,7 +60,11 @@ class Orders {
             addStock(order.saleId(), -1);
         }
         database.sql("INSERT INTO flash_order (id, sale_id, buyer, status) VALUES (?, ?, ?, ?)")
-                .params(order.id(), order.saleId(), order.buyer(), (stands ? Order.Status.UNPAID : Order.Status.CANCELLED).name())
+                .params(
+                        order.id(),
+                        order.saleId(),
+                        order.buyer(),
+                        (stands ? Order.Status.UNPAID : Order.Status.CANCELLED).name())
                 .update();
     }
 
@@ -74,7 +79,9 @@ class Orders {
     }
 
     public List<Sale> sales() {
-        return database.sql("SELECT id, units FROM flash_sale").query(Sale.class).list();
+        return database.sql("SELECT id, units FROM flash_sale")
+                .query(Sale.class)
+                .list();
     }
 
     public List<Long> unpaidFor(Duration time, long saleId) {

@@ -1,6 +1,5 @@
 package io.lockonce.samples.flashsale.queued;
 
-import java.util.List;
 import java.util.OptionalLong;
 import org.springframework.context.annotation.Profile;
 import org.springframework.http.HttpStatus;
@@ -36,7 +35,7 @@ class QueuedSaleController {
         } else if (!orders.openSale(id, units)) {
             return reply(HttpStatus.CONFLICT, "that sale exists");
         }
-        stock.reconcile(id, units, List.of());
+        stock.open(id, units);
         return reply(HttpStatus.CREATED, "open");
     }
 

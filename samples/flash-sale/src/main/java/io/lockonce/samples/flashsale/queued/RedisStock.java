@@ -28,6 +28,12 @@ class RedisStock {
         this.redis = redis;
     }
 
+    /** Redis may still have the buyers of an earlier sale with this id, from another database. */
+    void open(long saleId, int units) {
+        redis.delete(keys(saleId).subList(0, 2));
+        reconcile(saleId, units, List.of());
+    }
+
     /** Returns the id of the buyer's order, which may be an earlier one, or {@link #SOLD_OUT} or {@link #NOT_OPEN}. */
     long buy(Order order) {
         return Long.parseLong(redis.execute(

@@ -7,38 +7,45 @@ import io.lockonce.lock.LockTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.scheduling.annotation.Scheduled;
 
 /**
  * Order ids of 41 bits of time, 10 of a worker number and 12 of a sequence. A lock leases the worker number.
  *
  * <p>The lock alone is not enough: the number's last holder may have had a clock that was ahead, or may be paused. So a
- * holder first reserves its next few seconds in the database, and the next one uses only later times.
+ * holder first reserves its next seconds in the database, and the next one uses only later times. That is done in the
+ * background, so no buyer waits for the database.
  */
 class SnowflakeIds implements SmartLifecycle {
 
     private static final long EPOCH = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
     private static final int WORKER_BITS = 10;
+    private static final int WORKERS = 1_000;
     private static final int SEQUENCE_BITS = 12;
-    private static final long RESERVED_MILLIS = 5_000;
+    private static final long RESERVED_MILLIS = 20_000;
 
-    /** Stops after the web server, and before the lock engine, which would wait for this lock. */
+    /** Starts before the web server, and stops before the lock engine, which would wait for this lock. */
     private static final int PHASE = 2_048;
+
+    /** A worker number, and the times at which it may be used. */
+    private record Lease(AsyncLockHandle lock, int worker, long from, long until) {}
 
     private final LockTemplate locks;
     private final JdbcClient database;
     private final InstantSource clock;
 
-    private @Nullable AsyncLockHandle lease;
-    private int worker;
-    private long reservedUntil;
+    private volatile @Nullable Lease lease;
+    private volatile boolean running;
+
+    // Guarded by this.
     private long last;
     private long sequence;
-    private volatile boolean running;
 
     SnowflakeIds(LockTemplate locks, JdbcClient database, InstantSource clock) {
         this.locks = locks;
@@ -46,98 +53,103 @@ class SnowflakeIds implements SmartLifecycle {
         this.clock = clock;
     }
 
-    /** Returns empty while the clock is behind the last id, or no worker number is held. */
+    /** Returns empty while the clock is behind the last id, or no worker number is held for this moment. */
     synchronized OptionalLong next() {
         long now = clock.millis();
-        if (now < last || (now == last && sequence + 1 == 1 << SEQUENCE_BITS)) {
+        Lease held = lease;
+        if (held == null || !held.lock.isHeld() || now < Math.max(last, held.from) || now > held.until) {
             return OptionalLong.empty();
-        }
-        if (!isLeased() || (now > reservedUntil && !reserve(worker, reservedUntil, now))) {
-            leaseAnotherNumber(now);
-        }
-        if (!isLeased()) {
+        } else if (now == last && sequence + 1 == 1 << SEQUENCE_BITS) {
             return OptionalLong.empty();
         }
         sequence = now == last ? sequence + 1 : 0;
         last = now;
         return OptionalLong.of(
-                (now - EPOCH) << (WORKER_BITS + SEQUENCE_BITS) | (long) worker << SEQUENCE_BITS | sequence);
+                (now - EPOCH) << (WORKER_BITS + SEQUENCE_BITS) | (long) held.worker << SEQUENCE_BITS | sequence);
     }
 
-    private boolean isLeased() {
-        return lease != null && lease.isHeld();
-    }
-
-    private void leaseAnotherNumber(long now) {
+    /** Reserves more time, or else leases another number. */
+    @Scheduled(fixedDelay = 1_000)
+    void keepLease() {
+        Lease held = lease;
+        long until = clock.millis() + RESERVED_MILLIS;
+        if (held != null && held.lock.isHeld() && reserve(held.worker, held.until, Math.max(until, held.until))) {
+            lease = new Lease(held.lock, held.worker, held.from, Math.max(until, held.until));
+            return;
+        }
         release();
-        for (int number = 0; number < 1 << WORKER_BITS && lease == null; number++) {
-            lease = tryLock(number);
-            boolean usable = false;
-            try {
-                if (lease != null) {
-                    long taken = reservationOf(number);
-                    usable = taken < now && reserve(number, taken, now);
-                }
-            } finally {
-                if (!usable) {
-                    release();
-                }
-            }
+        for (int number = 0; number < WORKERS && running && lease == null; number++) {
+            tryLock(number).ifPresent(lock -> lease = reserveFirst(lock));
+        }
+        if (!running) {
+            release();
         }
     }
 
-    /** The lock belongs to this object and not to a request's thread, so it is taken as an asynchronous one. */
-    private @Nullable AsyncLockHandle tryLock(int number) {
+    /** The lock belongs to this object and not to a thread, so it is taken as an asynchronous one. */
+    private Optional<AsyncLockHandle> tryLock(int number) {
+        LockRequest request =
+                LockRequest.of("id-worker").name("id-worker").segments(WORKERS).segment(number);
         try {
-            return locks.acquireAsync(LockRequest.of("id-worker:" + number)
-                            .name("id-worker")
-                            .waitTime(Duration.ZERO))
-                    .join();
+            return Optional.of(
+                    locks.acquireAsync(request.waitTime(Duration.ZERO)).join());
         } catch (CompletionException e) {
             if (e.getCause() instanceof LockTimeoutException) {
-                return null;
+                return Optional.empty();
             }
             throw e;
         }
     }
 
-    private long reservationOf(int number) {
-        database.sql("INSERT INTO id_worker SELECT ?, 0 WHERE NOT EXISTS (SELECT 1 FROM id_worker WHERE worker = ?)")
-                .params(number, number)
-                .update();
-        return database.sql("SELECT reserved_until FROM id_worker WHERE worker = ?")
-                .param(number)
-                .query(Long.class)
-                .single();
+    /** Returns null, having released the lock, if the number's last holder may have used the present time. */
+    private @Nullable Lease reserveFirst(AsyncLockHandle lock) {
+        int number = lock.segment();
+        Lease made = null;
+        try {
+            database.sql("INSERT INTO id_worker SELECT ?, 0"
+                            + " WHERE NOT EXISTS (SELECT 1 FROM id_worker WHERE worker = ?)")
+                    .params(number, number)
+                    .update();
+            long taken = database.sql("SELECT reserved_until FROM id_worker WHERE worker = ?")
+                    .param(number)
+                    .query(Long.class)
+                    .single();
+            long now = clock.millis();
+            if (taken < now && reserve(number, taken, now + RESERVED_MILLIS)) {
+                made = new Lease(lock, number, now, now + RESERVED_MILLIS);
+            }
+            return made;
+        } finally {
+            if (made == null) {
+                lock.closeAsync();
+            }
+        }
     }
 
     /** It fails if another holder has reserved since. */
-    private boolean reserve(int number, long known, long now) {
-        boolean reserved = database.sql("UPDATE id_worker SET reserved_until = ? WHERE worker = ? AND reserved_until = ?")
-                        .params(now + RESERVED_MILLIS, number, known)
+    private boolean reserve(int number, long known, long until) {
+        return database.sql("UPDATE id_worker SET reserved_until = ? WHERE worker = ? AND reserved_until = ?")
+                        .params(until, number, known)
                         .update()
                 == 1;
-        if (reserved) {
-            worker = number;
-            reservedUntil = now + RESERVED_MILLIS;
-        }
-        return reserved;
     }
 
     private void release() {
-        if (lease != null) {
-            lease.closeAsync();
-            lease = null;
+        Lease held = lease;
+        lease = null;
+        if (held != null) {
+            held.lock.closeAsync();
         }
     }
 
     @Override
     public void start() {
         running = true;
+        keepLease();
     }
 
     @Override
-    public synchronized void stop() {
+    public void stop() {
         running = false;
         release();
     }

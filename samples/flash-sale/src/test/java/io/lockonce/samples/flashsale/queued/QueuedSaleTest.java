@@ -1,5 +1,8 @@
 package io.lockonce.samples.flashsale.queued;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.lockonce.samples.flashsale.FlashSaleApplication;
 import io.lockonce.test.server.Loopback;
 import io.lockonce.test.server.RedisServer;
@@ -22,8 +25,6 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
 import org.springframework.jdbc.core.simple.JdbcClient;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 class QueuedSaleTest {
 
@@ -76,14 +77,12 @@ class QueuedSaleTest {
                 .until(() -> !redis.opsForStream().groups(RedisStock.STREAM).isEmpty());
 
         // In one script, so that the living consumer cannot read them first.
-        redis.execute(
-                RedisScript.of("""
+        String dyingConsumer = """
                         redis.call('XADD', KEYS[1], '*', 'id', '-1', 'sale', ARGV[1], 'buyer', 'ann')
                         redis.call('XADD', KEYS[1], '*', 'id', '-2', 'sale', ARGV[1], 'buyer', 'bob')
-                        redis.call('XREADGROUP', 'GROUP', ARGV[2], 'dead', 'STREAMS', KEYS[1], '>')"""),
-                List.of(RedisStock.STREAM),
-                String.valueOf(sale),
-                OrderConsumer.GROUP);
+                        redis.call('XREADGROUP', 'GROUP', ARGV[2], 'dead', 'STREAMS', KEYS[1], '>')""";
+        redis.execute(
+                RedisScript.of(dyingConsumer), List.of(RedisStock.STREAM), String.valueOf(sale), OrderConsumer.GROUP);
 
         await().until(() -> redis.opsForStream().size(RedisStock.STREAM) == 0);
         assertThat(orders.of(sale)).extracting(Orders.Row::id).containsExactlyInAnyOrder(-1L, -2L);
@@ -112,7 +111,9 @@ class QueuedSaleTest {
             paid += reply.startsWith("200") ? 1 : 0;
         }
 
-        assertThat(orders.of(sale)).filteredOn(row -> row.status() == Order.Status.PAID).hasSize((int) paid);
+        assertThat(orders.of(sale))
+                .filteredOn(row -> row.status() == Order.Status.PAID)
+                .hasSize((int) paid);
         assertThat(remaining()).isEqualTo(units - paid);
         awaitStock(remaining());
     }
@@ -151,7 +152,11 @@ class QueuedSaleTest {
         open(2);
         long id = -1_000 * sale;
 
-        Stream.of(new Order(id, sale, "ann"), new Order(id - 1, sale, "ann"), new Order(id - 2, sale, "bob"), new Order(id - 3, sale, "cat"))
+        Stream.of(
+                        new Order(id, sale, "ann"),
+                        new Order(id - 1, sale, "ann"),
+                        new Order(id - 2, sale, "bob"),
+                        new Order(id - 3, sale, "cat"))
                 .forEach(orders::write);
 
         assertThat(orders.of(sale))
@@ -188,9 +193,12 @@ class QueuedSaleTest {
     }
 
     private static String post(String path) {
-        URI uri = URI.create("http://" + Loopback.HOST + ":" + shop.getEnvironment().getProperty("local.server.port") + path);
+        URI uri = URI.create(
+                "http://" + Loopback.HOST + ":" + shop.getEnvironment().getProperty("local.server.port") + path);
         HttpResponse<String> reply = HTTP.sendAsync(
-                        HttpRequest.newBuilder(uri).POST(HttpRequest.BodyPublishers.noBody()).build(),
+                        HttpRequest.newBuilder(uri)
+                                .POST(HttpRequest.BodyPublishers.noBody())
+                                .build(),
                         HttpResponse.BodyHandlers.ofString())
                 .join();
         return reply.statusCode() + " " + reply.body().strip();

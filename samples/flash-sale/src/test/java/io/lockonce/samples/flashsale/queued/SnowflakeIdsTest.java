@@ -1,5 +1,8 @@
 package io.lockonce.samples.flashsale.queued;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.lockonce.lock.engine.EngineSettings;
 import io.lockonce.lock.engine.LockEngine;
 import io.lockonce.lock.local.LocalLockBackend;
@@ -16,8 +19,6 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 class SnowflakeIdsTest {
 
@@ -44,7 +45,9 @@ class SnowflakeIdsTest {
     void twoInstancesInOneMillisecondNeverGiveTheSameId() {
         List<SnowflakeIds> instances = List.of(instance(), instance());
 
-        assertThat(IntStream.range(0, 10_000).mapToObj(i -> instances.get(i % 2).next()).flatMapToLong(OptionalLong::stream))
+        assertThat(IntStream.range(0, 10_000)
+                        .mapToObj(i -> instances.get(i % 2).next())
+                        .flatMapToLong(OptionalLong::stream))
                 .hasSize(2 * 4_096)
                 .doesNotHaveDuplicates();
     }
@@ -68,7 +71,7 @@ class SnowflakeIdsTest {
         await().until(() -> holders().isEmpty());
 
         assertThat(workerOf(instance())).isOne();
-        now = now.plusSeconds(6);
+        now = now.plusSeconds(21);
         await().until(() -> holders().isEmpty());
         assertThat(workerOf(instance())).isZero();
     }
@@ -78,14 +81,25 @@ class SnowflakeIdsTest {
         SnowflakeIds ids = instance();
         assertThat(workerOf(ids)).isZero();
 
-        store.revoke("id-worker:0", holders().get(0));
+        store.revoke("id-worker#0", holders().get(0));
 
-        await().until(() -> holders().isEmpty());
+        await().until(() -> ids.next().isEmpty());
+        ids.keepLease();
         assertThat(workerOf(ids)).isOne();
     }
 
+    @Test
+    void noIdIsGivenPastTheReservedTime() {
+        SnowflakeIds ids = instance();
+
+        now = now.plusSeconds(21);
+        assertThat(ids.next()).isEmpty();
+        ids.keepLease();
+        assertThat(workerOf(ids)).isZero();
+    }
+
     private List<String> holders() {
-        return store.inspect("id-worker:0").toCompletableFuture().join().holders();
+        return store.inspect("id-worker#0").toCompletableFuture().join().holders();
     }
 
     private static long workerOf(SnowflakeIds ids) {
@@ -97,6 +111,8 @@ class SnowflakeIdsTest {
                 .settings(new EngineSettings(Duration.ZERO, Duration.ofSeconds(2), 10, true, Duration.ZERO))
                 .build();
         resources.add(engine);
-        return new SnowflakeIds(engine, JdbcClient.create(database), () -> now);
+        SnowflakeIds ids = new SnowflakeIds(engine, JdbcClient.create(database), () -> now);
+        ids.start();
+        return ids;
     }
 }
