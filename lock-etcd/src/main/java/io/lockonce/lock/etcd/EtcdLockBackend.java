@@ -38,6 +38,7 @@ public final class EtcdLockBackend implements LockBackend {
     private static final int TRIAL_TRIES = 3;
 
     private final Watches watches = new Watches();
+    private final LocalWaiters waiters = new LocalWaiters();
     private final Requests requests;
     private final Connection connection;
     private final Leases leases;
@@ -51,7 +52,7 @@ public final class EtcdLockBackend implements LockBackend {
         connection = new Connection(servers, watches::reset);
         leases = new Leases(connection);
         administration = new Administration(connection, requests);
-        parts = new QueuedClaim.Parts(connection, leases, watches, requests);
+        parts = new QueuedClaim.Parts(connection, leases, watches, waiters, requests);
     }
 
     /**
@@ -150,14 +151,18 @@ public final class EtcdLockBackend implements LockBackend {
         // Of a release that is being repeated, nothing is known any more.
         return queued == null || queued.end()
                 ? cancel(claim)
-                : connection.write(requests.release(claim)).thenAccept(reply -> {});
+                : connection
+                        .write(requests.release(claim))
+                        .thenAccept(reply ->
+                                waiters.released(claim.key(), reply.getHeader().getRevision()));
     }
 
     @Override
     public CompletionStage<Void> cancel(Claim claim) {
         Optional.ofNullable(claims.remove(claim.owner())).ifPresent(QueuedClaim::end);
         return leases.with(claim.lease(), lease -> connection.write(requests.cancel(claim, lease)))
-                .thenAccept(reply -> {});
+                .thenAccept(
+                        reply -> waiters.released(claim.key(), reply.getHeader().getRevision()));
     }
 
     @Override

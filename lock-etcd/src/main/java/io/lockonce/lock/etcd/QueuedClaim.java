@@ -25,7 +25,7 @@ final class QueuedClaim implements Watches.Listener {
     private static final int MAX_POLLED_QUEUE = 100;
 
     /** What all claims of a backend share. */
-    record Parts(Connection connection, Leases leases, Watches watches, Requests requests) {}
+    record Parts(Connection connection, Leases leases, Watches watches, LocalWaiters waiters, Requests requests) {}
 
     private enum Step {
         /** It joins only where it would enter. Refused tries would otherwise keep each other out of a free lock. */
@@ -193,6 +193,7 @@ final class QueuedClaim implements Watches.Listener {
         if (watch == null || !watch.isOpen() || !watch.start.equals(start)) {
             stopWatching();
             watchesQueue = blocker.isEmpty();
+            parts.waiters.add(claim.key(), this);
             watch = parts.watches.open(
                     parts.connection, start, watchesQueue ? KeyLayout.endOf(queue) : ByteString.EMPTY, this);
         }
@@ -202,6 +203,7 @@ final class QueuedClaim implements Watches.Listener {
         if (watch != null) {
             watch.close();
             watch = null;
+            parts.waiters.remove(claim.key(), this);
         }
     }
 
@@ -213,11 +215,16 @@ final class QueuedClaim implements Watches.Listener {
         return new AcquireOutcome.Taken(known ? ahead.get(0).owner() : null, (int) turns);
     }
 
+    /** Makes the next poll read the queue, unless the last read is as new as this. */
+    synchronized void changedAt(long revision) {
+        seenUpTo = Math.max(seenUpTo, revision);
+    }
+
     /** What was deleted between the read and the start of the watch shows only in another read. */
     @Override
     public void started(long revision) {
         synchronized (this) {
-            seenUpTo = Math.max(seenUpTo, revision);
+            changedAt(revision);
             if (seenUpTo <= readAt) {
                 return;
             }
@@ -232,7 +239,7 @@ final class QueuedClaim implements Watches.Listener {
             if (readAt >= seenUpTo) {
                 readAt = Math.max(readAt, revision);
             }
-            seenUpTo = Math.max(seenUpTo, revision);
+            changedAt(revision);
             if (!ahead.removeIf(entry -> entry.name().equals(name) && entry.token() < revision)) {
                 return;
             }

@@ -15,7 +15,9 @@ public final class Demo {
         });
         Path samples = Path.of(args[0]);
         if (args[1].equals("flash-sale")) {
-            System.exit(QueuedSaleDemo.run(samples, 1_000) ? 0 : 1);
+            boolean audited = QueuedSaleDemo.run(samples, 1_000);
+            QueuedSaleDemo.compareRatesOverANetwork(samples, 50);
+            System.exit(audited ? 0 : 1);
         }
         boolean soldTheStock = FlashSaleDemo.run(samples, args[1]);
         System.out.println();

@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Two JVMs of one sample, and the clients that call them. */
 final class Fleet implements AutoCloseable {
@@ -25,10 +26,15 @@ final class Fleet implements AutoCloseable {
     private final List<SampleJvm> jvms = new ArrayList<>();
     private final AtomicBoolean killed = new AtomicBoolean();
 
-    /** Starts one after the other, because the first creates the tables. */
     Fleet(Path samples, String sample, Database database, List<String> settings) {
-        List<String> arguments = new ArrayList<>(settings);
-        arguments.addAll(database.settings());
+        this(
+                samples,
+                sample,
+                Stream.concat(settings.stream(), database.settings().stream()).toList());
+    }
+
+    /** Starts one after the other, because the first creates the tables. */
+    Fleet(Path samples, String sample, List<String> arguments) {
         for (int i = 0; i < 2; i++) {
             jvms.add(new SampleJvm(samples, sample, arguments));
         }

@@ -2,11 +2,14 @@ package io.lockonce.samples.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockonce.test.server.Loopback;
+import io.lockonce.test.server.Relay;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A crowd buys through the queue while a JVM is killed. Before that, its rate is compared with those under locks. */
@@ -15,6 +18,7 @@ final class QueuedSaleDemo {
     private static final int BUYERS_AN_ITEM = 20;
     private static final int ACCEPTED = 202;
     private static final Set<Integer> ANSWERS = Set.of(201, ACCEPTED, 409, 410);
+    private static final Pattern PORT = Pattern.compile("(?<=port=|" + Pattern.quote(Loopback.HOST) + ":)\\d+");
 
     private final Fleet shops;
     private final Database database;
@@ -31,15 +35,35 @@ final class QueuedSaleDemo {
         try (Database database = new Database();
                 LockStore redis = LockStore.start("redis");
                 Fleet shops = new Fleet(
-                        samples,
-                        "flash-sale",
-                        database,
-                        Stream.concat(redis.settings().stream(), Stream.of("--spring.profiles.active=queued"))
-                                .toList())) {
+                        samples, "flash-sale", settings(database, redis).toList())) {
             QueuedSaleDemo demo = new QueuedSaleDemo(shops, database);
             demo.compareRates(items / 10);
             return demo.sellThroughAKill(items);
         }
+    }
+
+    /** A lock is held across round trips to the database, which cost next to nothing within one machine. */
+    static void compareRatesOverANetwork(Path samples, int items) throws Exception {
+        System.out.printf("%nStarting again, with H2 and Redis 1 ms away...%n");
+        try (Relay network = new Relay();
+                Database database = new Database();
+                LockStore redis = LockStore.start("redis");
+                Fleet shops = new Fleet(
+                        samples,
+                        "flash-sale",
+                        settings(database, redis)
+                                .map(setting -> PORT.matcher(setting)
+                                        .replaceAll(
+                                                port -> String.valueOf(network.route(Integer.parseInt(port.group())))))
+                                .toList())) {
+            network.delay(Duration.ofMillis(1));
+            new QueuedSaleDemo(shops, database).compareRates(items);
+        }
+    }
+
+    private static Stream<String> settings(Database database, LockStore redis) {
+        return Stream.of(database.settings(), redis.settings(), List.of("--spring.profiles.active=queued"))
+                .flatMap(List::stream);
     }
 
     private void compareRates(int items) throws Exception {

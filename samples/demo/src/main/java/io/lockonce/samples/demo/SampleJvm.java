@@ -15,8 +15,11 @@ import java.util.stream.Stream;
 /** One running JVM of a sample. */
 final class SampleJvm implements AutoCloseable {
 
-    private static final HttpClient HTTP =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    /** With no threads of its own, it leaves more of the cores to the samples. */
+    private static final HttpClient HTTP = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .executor(Runnable::run)
+            .build();
 
     private final int port = Loopback.freePort();
     private final ChildProcess process;

@@ -1,38 +1,34 @@
 package io.lockonce.samples.flashsale.queued;
 
-import io.github.bucket4j.BucketConfiguration;
-import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
-import io.github.bucket4j.distributed.proxy.ProxyManager;
-import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
-import io.lettuce.core.RedisClient;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.codec.RedisCodec;
-import io.lettuce.core.codec.StringCodec;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.github.bucket4j.Bandwidth;
+import io.github.bucket4j.Bucket;
 import java.time.Duration;
 import org.springframework.context.annotation.Profile;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.stereotype.Component;
 
-/** Allows each buyer five requests at once, and then one a second. All instances share the buckets in Redis. */
+/**
+ * Allows each buyer five requests at once, and then one a second. Each instance counts by itself, since buckets in
+ * Redis would add to the load that this is meant to keep from it.
+ */
 @Component
 @Profile("queued")
 class RateLimiter {
 
-    private static final BucketConfiguration LIMIT = BucketConfiguration.builder()
-            .addLimit(limit -> limit.capacity(5).refillGreedy(1, Duration.ofSeconds(1)))
+    private static final int BURST = 5;
+    private static final Bandwidth LIMIT = Bandwidth.builder()
+            .capacity(BURST)
+            .refillGreedy(1, Duration.ofSeconds(1))
             .build();
 
-    private final ProxyManager<String> buckets;
-
-    RateLimiter(LettuceConnectionFactory redis) {
-        RedisClient client = (RedisClient) redis.getRequiredNativeClient();
-        buckets = Bucket4jLettuce.casBasedBuilder(
-                        client.connect(RedisCodec.of(StringCodec.UTF8, ByteArrayCodec.INSTANCE)))
-                .expirationAfterWrite(ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(Duration.ZERO))
-                .build();
-    }
+    /** A bucket that is forgotten was full again. */
+    private final LoadingCache<String, Bucket> buckets = Caffeine.newBuilder()
+            .expireAfterAccess(Duration.ofSeconds(BURST))
+            .executor(Runnable::run)
+            .build(buyer -> Bucket.builder().addLimit(LIMIT).build());
 
     boolean admits(String buyer) {
-        return buckets.getProxy("flash-rate:" + buyer, () -> LIMIT).tryConsume(1);
+        return buckets.get(buyer).tryConsume(1);
     }
 }

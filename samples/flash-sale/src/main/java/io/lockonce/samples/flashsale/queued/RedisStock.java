@@ -1,5 +1,8 @@
 package io.lockonce.samples.flashsale.queued;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -18,9 +21,8 @@ class RedisStock {
     static final long SOLD_OUT = 0;
     static final long NOT_OPEN = -1;
 
-    private static final RedisScript<String> BUY = RedisScript.of(new ClassPathResource("buy.lua"), String.class);
-    private static final RedisScript<Long> RECONCILE =
-            RedisScript.of(new ClassPathResource("reconcile.lua"), Long.class);
+    private static final RedisScript<String> BUY = RedisScript.of(textOf("buy.lua"), String.class);
+    private static final RedisScript<Long> RECONCILE = RedisScript.of(textOf("reconcile.lua"), Long.class);
 
     private final StringRedisTemplate redis;
 
@@ -50,5 +52,14 @@ class RedisStock {
 
     private static List<String> keys(long saleId) {
         return List.of("{flash}:stock:" + saleId, "{flash}:buyers:" + saleId, STREAM);
+    }
+
+    /** Given a resource, Spring would check at each call whether it has changed. */
+    private static String textOf(String script) {
+        try {
+            return new ClassPathResource(script).getContentAsString(StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }
