@@ -1,5 +1,8 @@
 package io.lockonce.inmemory;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.lockonce.lock.leader.LeaderCandidate;
 import io.lockonce.lock.leader.LeaderElection;
 import io.lockonce.lock.leader.LeaderTerm;
@@ -9,8 +12,6 @@ import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 @SpringBootTest(
         classes = {Bank.class, TestLeadersTest.Poller.class},
