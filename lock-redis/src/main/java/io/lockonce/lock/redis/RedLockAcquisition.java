@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
@@ -72,7 +73,7 @@ final class RedLockAcquisition {
                     }
                     boolean heldByAnother = isHeldByAnother(replies);
                     undo(attempt, votes, heldByAnother);
-                    if (count(replies, YES) == 0 || heldByAnother || round == ROUNDS) {
+                    if (hasNoVote(replies) || heldByAnother || round == ROUNDS) {
                         return CompletableFuture.completedFuture(taken(replies));
                     }
                     return Stages.after(Duration.ofMillis(
@@ -190,14 +191,25 @@ final class RedLockAcquisition {
         if (count(replies, YES) >= nodes.majority) {
             return token == 0 || isRepeat(replies, token);
         }
-        return count(replies, YES) == 0 || isHeldByAnother(replies);
+        return hasNoVote(replies) || isHeldByAnother(replies);
     }
 
-    private boolean isHeldByAnother(List<List<Object>> replies) {
-        List<Object> others = replies.stream()
+    /** In a split vote, each may hear its rivals' nodes before its own. If all gave up then, nobody would win. */
+    private boolean hasNoVote(List<List<Object>> replies) {
+        return count(replies, YES) == 0
+                && (replies.size() == callQueues.size()
+                        || Set.copyOf(rivals(replies)).size() <= 1);
+    }
+
+    private static List<Object> rivals(List<List<Object>> replies) {
+        return replies.stream()
                 .filter(vote -> is(vote, NO))
                 .map(vote -> vote.get(1))
                 .toList();
+    }
+
+    private boolean isHeldByAnother(List<List<Object>> replies) {
+        List<Object> others = rivals(replies);
         return others.stream().anyMatch(other -> Collections.frequency(others, other) >= nodes.majority);
     }
 

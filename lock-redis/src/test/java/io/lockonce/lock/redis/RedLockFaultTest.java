@@ -67,6 +67,24 @@ class RedLockFaultTest extends ContractFixture {
     }
 
     @Test
+    void twoRivalsNodesThatAnswerBeforeTheThirdAreNoReasonToGiveUp() {
+        maxLease = LONG_LEASE;
+        nodes.voting();
+        LockBackend backend = bareBackend(LONG_LEASE);
+        a.call("SET " + lockName + " \"1 first 1\" PX 30000");
+        b.call("SET " + lockName + " \"1 second 1\" PX 30000");
+        a.call("CONFIG RESETSTAT");
+        c.call("CLIENT PAUSE 1000");
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Taken.class);
+
+        // A refused vote makes one EXISTS.
+        assertThat(a.call("INFO commandstats").toString())
+                .contains("cmdstat_exists:")
+                .doesNotContain("cmdstat_exists:calls=1,");
+    }
+
+    @Test
     void aHolderRevokedOnOnlyAMajorityIsToldBeforeAMarkCanLapse() {
         maxLease = LONG_LEASE;
         nodes.voting();
