@@ -1,5 +1,6 @@
 package io.lockonce.lock.etcd;
 
+import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.TxnRequest;
 import io.grpc.Status;
 import io.lockonce.internal.Stages;
@@ -152,7 +153,7 @@ public final class EtcdLockBackend implements LockBackend {
         return queued == null || queued.end()
                 ? cancel(claim)
                 : connection
-                        .write(requests.release(claim))
+                        .call(KVGrpc.getDeleteRangeMethod(), requests.release(claim), () -> {})
                         .thenAccept(reply ->
                                 waiters.released(claim.key(), reply.getHeader().getRevision()));
     }

@@ -89,16 +89,14 @@ record Requests(KeyLayout layout) {
                         .revoked();
     }
 
-    TxnRequest release(Claim claim) {
-        return TxnRequest.newBuilder()
-                .addSuccess(RequestOp.newBuilder()
-                        .setRequestDeleteRange(DeleteRangeRequest.newBuilder().setKey(layout.entry(claim))))
-                .build();
+    DeleteRangeRequest release(Claim claim) {
+        return DeleteRangeRequest.newBuilder().setKey(layout.entry(claim)).build();
     }
 
     /** The mark lasts as long as the lease of any earlier request, and without its lease such a request fails. */
     TxnRequest cancel(Claim claim, Leases.Lease lease) {
-        return release(claim).toBuilder()
+        return TxnRequest.newBuilder()
+                .addSuccess(RequestOp.newBuilder().setRequestDeleteRange(release(claim)))
                 .addSuccess(put(layout.cancelMark(claim), ByteString.EMPTY, lease))
                 .build();
     }
