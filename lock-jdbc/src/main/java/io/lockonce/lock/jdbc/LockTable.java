@@ -7,7 +7,6 @@ import io.lockonce.jdbc.DigestList;
 import io.lockonce.jdbc.PrimaryReads;
 import io.lockonce.jdbc.Schema;
 import io.lockonce.jdbc.Sql;
-import io.lockonce.jdbc.TableName;
 import io.lockonce.jdbc.TableSetup;
 import io.lockonce.lock.spi.Claim;
 import io.lockonce.lock.spi.KeyPage;
@@ -45,28 +44,29 @@ final class LockTable {
     private final String locks;
     private final String tokens;
     private final PrimaryReads reads;
+    private final IdConditions conditions;
     private final UncontendedAcquire shortPath;
 
     /** The fence row that this JVM writes its tokens to. With one row for all JVMs, they would block each other. */
     private final int stripe = ThreadLocalRandom.current().nextInt(STRIPES);
 
-    private LockTable(Connection connection, TableName name, String prefix) throws SQLException {
+    private LockTable(Connection connection, TableSetup setup, String prefix) throws SQLException {
         this.prefix = prefix;
         database = Database.of(connection);
-        locks = name.sql(connection.getMetaData(), "");
-        tokens = name.sql(connection.getMetaData(), TOKENS_SUFFIX);
-        reads = new PrimaryReads(name, tokens, "token");
-        shortPath = new UncontendedAcquire(this, locks, tokens);
+        locks = setup.name().sql(connection.getMetaData(), "");
+        tokens = setup.name().sql(connection.getMetaData(), TOKENS_SUFFIX);
+        String probe =
+                "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM " + tokens + " f) FROM " + locks + " WHERE 1 = 0";
+        Ddl ddl = new Ddl("io/lockonce/lock/jdbc/" + database.schemaFile(), DEFAULT_NAME);
+        new Schema(ddl, setup, probed -> Sql.query(probed, probe, (row, i) -> i)).require(connection);
+        reads = new PrimaryReads(setup.name(), tokens, "token");
+        conditions = IdConditions.of(connection, database, locks);
+        shortPath = new UncontendedAcquire(this, locks, tokens, conditions);
     }
 
     /** Throws an {@link IllegalArgumentException} if the database is not supported or a table is missing. */
     static LockTable open(Connection connection, TableSetup setup, String prefix) throws SQLException {
-        LockTable table = new LockTable(connection, setup.name(), prefix);
-        String probe = "SELECT " + COLUMNS + ", (SELECT MAX(f.token) FROM " + table.tokens + " f) FROM " + table.locks
-                + " WHERE 1 = 0";
-        Ddl ddl = new Ddl("io/lockonce/lock/jdbc/" + table.database.schemaFile(), DEFAULT_NAME);
-        new Schema(ddl, setup, probed -> Sql.query(probed, probe, (row, i) -> i)).require(connection);
-        return table;
+        return new LockTable(connection, setup, prefix);
     }
 
     PrimaryReads reads() {
@@ -75,7 +75,7 @@ final class LockTable {
 
     /** Grants those exclusive claims that are quick to grant, and returns the token of each such owner. */
     Map<String, Long> grantUncontended(Connection connection, List<Claim> claims) throws SQLException {
-        return database == Database.POSTGRESQL && !claims.isEmpty() && shortPath.works(connection)
+        return database == Database.POSTGRESQL && shortPath.works(connection) && !claims.isEmpty()
                 ? shortPath.acquire(connection, claims, stripe)
                 : Map.of();
     }
@@ -89,14 +89,20 @@ final class LockTable {
         keys.forEach(key -> keyById.put(id(key), key));
         Map<String, List<LockRow>> lockRows = new HashMap<>();
         Map<String, KeyRows> rows = new HashMap<>();
-        DigestList ids = DigestList.of(database, keyById.keySet());
+        DigestList ids = conditions.among("l.id", keyById.keySet());
+        // The short path asks for the size too, so no proxy refuses that.
+        boolean sized = shortPath.isKnownToWork();
         List<TableSnapshot> heads = Sql.query(
                 connection,
                 "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
+                        + (sized ? ", " + IdConditions.TABLE_SIZE : "")
                         + " FROM (SELECT "
                         + database.now() + " AS now_ms, MAX(token) AS fence FROM " + tokens + ") h"
-                        + " LEFT JOIN " + locks + " l ON l.id" + ids.sql(),
+                        + " LEFT JOIN " + locks + " l ON " + ids.sql(),
                 (row, i) -> {
+                    if (sized && i == 0) {
+                        conditions.noteTableSize(row.getLong(9));
+                    }
                     String id = row.getString(3);
                     if (id != null) {
                         lockRows.computeIfAbsent(Objects.requireNonNull(keyById.get(id)), key -> new ArrayList<>())
@@ -109,7 +115,8 @@ final class LockTable {
                     }
                     return new TableSnapshot(row.getLong(1), row.getLong(2), rows);
                 },
-                ids.parameters().toArray());
+                Stream.concat(sized ? Stream.of(locks) : Stream.empty(), ids.parameters().stream())
+                        .toArray());
         TableSnapshot seen = heads.get(0);
         lockRows.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));
         return seen;
@@ -255,10 +262,10 @@ final class LockTable {
 
     private void deleteExpired(Connection connection, String filter, List<String> ids, long now) throws SQLException {
         if (!ids.isEmpty()) {
-            DigestList list = DigestList.of(database, ids);
+            DigestList list = conditions.among("id", ids);
             Sql.update(
                     connection,
-                    "DELETE FROM " + locks + " WHERE " + filter + "expires_at <= ? AND id" + list.sql(),
+                    "DELETE FROM " + locks + " WHERE " + filter + "expires_at <= ? AND " + list.sql(),
                     Stream.concat(Stream.of(now), list.parameters().stream()).toArray());
         }
     }
@@ -272,13 +279,11 @@ final class LockTable {
         }
         List<Object> all = new ArrayList<>(List.of(values));
         DigestList ids =
-                DigestList.of(database, keys(claims).stream().map(this::id).toList());
+                conditions.among("id", keys(claims).stream().map(this::id).toList());
         all.addAll(ids.parameters());
         claims.forEach(claim -> all.add(claim.owner()));
         return Sql.update(
-                connection,
-                start + "id" + ids.sql() + " AND owner_id IN " + Sql.placeholders(claims.size()),
-                all.toArray());
+                connection, start + ids.sql() + " AND owner_id IN " + Sql.placeholders(claims.size()), all.toArray());
     }
 
     private void insertAbsent(Connection connection, String into, String keyColumn, List<List<Object>> rows)

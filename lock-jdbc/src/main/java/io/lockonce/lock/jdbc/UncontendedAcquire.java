@@ -36,12 +36,14 @@ final class UncontendedAcquire {
     private final LockTable table;
     private final String locks;
     private final String tokens;
+    private final IdConditions conditions;
     private volatile @Nullable Boolean works;
 
-    UncontendedAcquire(LockTable table, String locks, String tokens) {
+    UncontendedAcquire(LockTable table, String locks, String tokens, IdConditions conditions) {
         this.table = table;
         this.locks = locks;
         this.tokens = tokens;
+        this.conditions = conditions;
     }
 
     /** Returns the token of each owner that has been granted its lock. */
@@ -75,6 +77,10 @@ final class UncontendedAcquire {
         return known;
     }
 
+    boolean isKnownToWork() {
+        return Boolean.TRUE.equals(works);
+    }
+
     private boolean tryOut(Connection connection) throws SQLException {
         List<Claim> unused = List.of(LockTrial.newClaim());
         boolean accepted = true;
@@ -95,10 +101,11 @@ final class UncontendedAcquire {
     /** Returns the id and the time of each new row. */
     private List<Map.Entry<String, Long>> reserve(Connection connection, SortedMap<String, Claim> byId)
             throws SQLException {
-        DigestList ids = DigestList.of(Database.POSTGRESQL, byId.keySet());
+        DigestList ids = conditions.among("o.id", byId.keySet());
         List<Object> values = new ArrayList<>();
         byId.forEach((id, claim) -> Collections.addAll(values, id, claim.owner(), table.name(claim.key())));
         values.addAll(ids.parameters());
+        values.add(locks);
         return Sql.query(
                 connection,
                 "INSERT INTO " + locks + " (" + LockTable.COLUMNS + ") SELECT v.id, '" + LockRow.EXCLUSIVE
@@ -106,8 +113,11 @@ final class UncontendedAcquire {
                         + " FROM (VALUES " + String.join(", ", Collections.nCopies(byId.size(), "(?, ?, ?)"))
                         + ") AS v (id, owner_id, lock_name)"
                         + " WHERE v.id NOT IN (" + idsOfRows(ids) + ")"
-                        + " ON CONFLICT DO NOTHING RETURNING id, arrived_at",
-                (row, i) -> Map.entry(row.getString(1), row.getLong(2)),
+                        + " ON CONFLICT DO NOTHING RETURNING id, arrived_at, " + IdConditions.TABLE_SIZE,
+                (row, i) -> {
+                    conditions.noteTableSize(row.getLong(3));
+                    return Map.entry(row.getString(1), row.getLong(2));
+                },
                 values.toArray());
     }
 
@@ -115,20 +125,21 @@ final class UncontendedAcquire {
     private List<Map.Entry<String, Long>> grant(
             Connection connection, Map<String, Claim> byId, Duration lease, long reservedAt, int stripe)
             throws SQLException {
-        DigestList ids = DigestList.of(Database.POSTGRESQL, byId.keySet());
+        DigestList ids = conditions.among("l.id", byId.keySet());
+        DigestList others = conditions.among("o.id", byId.keySet());
         List<Object> values = new ArrayList<>(List.of(stripe, lease.toMillis(), reservedAt));
         values.addAll(ids.parameters());
         byId.values().forEach(claim -> values.add(claim.owner()));
-        values.addAll(ids.parameters());
+        values.addAll(others.parameters());
         return Sql.query(
                 connection,
                 "WITH raised AS (UPDATE " + tokens + " SET token = GREATEST(token + 1, (SELECT MAX(token) FROM "
                         + tokens + ") + 1, " + NOW + " * 1000) WHERE stripe = ? RETURNING token)"
                         + " UPDATE " + locks + " l SET token = raised.token, expires_at = " + NOW + " + ? FROM raised"
-                        + " WHERE l.arrived_at <= ? AND l.id" + ids.sql() + " AND l.owner_id IN "
+                        + " WHERE l.arrived_at <= ? AND " + ids.sql() + " AND l.owner_id IN "
                         + Sql.placeholders(byId.size())
                         + " AND l.seat = '" + LockRow.EXCLUSIVE + "' AND l.token = 0 AND l.expires_at > " + NOW
-                        + " AND l.id NOT IN (" + idsOfRows(ids) + " AND o.seat <> '"
+                        + " AND l.id NOT IN (" + idsOfRows(others) + " AND o.seat <> '"
                         + LockRow.EXCLUSIVE + "' AND o.seat <> o.owner_id) RETURNING l.owner_id, l.token",
                 (row, i) -> Map.entry(row.getString(1), row.getLong(2)),
                 values.toArray());
@@ -136,6 +147,6 @@ final class UncontendedAcquire {
 
     /** Every row has a seat. With no statistics, the planner prefers the index only if both its columns are named. */
     private String idsOfRows(DigestList ids) {
-        return "SELECT o.id FROM " + locks + " o WHERE o.id" + ids.sql() + " AND o.seat > ''";
+        return "SELECT o.id FROM " + locks + " o WHERE " + ids.sql() + " AND o.seat > ''";
     }
 }
