@@ -2,6 +2,7 @@ package io.lockonce.lock.etcd;
 
 import com.google.protobuf.ByteString;
 import io.etcd.jetcd.api.KVGrpc;
+import io.etcd.jetcd.api.TxnResponse;
 import io.lockonce.internal.Limits;
 import io.lockonce.lock.spi.AcquireOutcome;
 import io.lockonce.lock.spi.Claim;
@@ -10,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,25 +108,28 @@ final class QueuedClaim implements Watches.Listener {
                                 KVGrpc.getTxnMethod(),
                                 parts.requests.join(claim, fresh, step == Step.TRY),
                                 () -> inDoubt = true)
-                        .thenCompose(reply -> {
-                            if (!reply.getSucceeded()) {
-                                return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
-                            }
-                            List<QueueEntry> queue = QueueEntry.inOrder(Requests.queueAfterJoin(reply));
-                            if (step == Step.TRY && !Requests.wasFree(reply)) {
-                                return placeIn(queue) >= 0 || fitsBehind(queue)
-                                        ? write(Step.WRITE, false, calledAt)
-                                        : CompletableFuture.completedFuture(new AcquireOutcome.Taken(
-                                                queue.get(0).owner()));
-                            }
-                            joined = true;
-                            long revision = reply.getHeader().getRevision();
-                            int place = placeIn(queue);
-                            return CompletableFuture.completedFuture(
-                                    holds(queue, place)
-                                            ? grant(queue.get(place), revision, fresh.leftAt(calledAt))
-                                            : waitIn(queue, revision, fresh, mayWait));
-                        }));
+                        .thenCompose(reply -> afterWrite(reply, step, fresh, mayWait, calledAt)));
+    }
+
+    private CompletableFuture<AcquireOutcome> afterWrite(
+            TxnResponse reply, Step step, Leases.Lease written, boolean mayWait, long calledAt) {
+        if (!reply.getSucceeded()) {
+            return CompletableFuture.completedFuture(new AcquireOutcome.Taken());
+        }
+        List<QueueEntry> queue = QueueEntry.inOrder(Requests.queueAfterJoin(reply));
+        int place = placeIn(queue);
+        if (step == Step.TRY && !Requests.wasFree(reply)) {
+            return place >= 0 || fitsBehind(queue)
+                    ? write(Step.WRITE, false, calledAt)
+                    : CompletableFuture.completedFuture(
+                            new AcquireOutcome.Taken(queue.get(0).owner()));
+        }
+        joined = true;
+        long revision = reply.getHeader().getRevision();
+        return CompletableFuture.completedFuture(
+                holds(queue, place)
+                        ? grant(queue.get(place), revision, written.leftAt(calledAt))
+                        : waitIn(queue, revision, written, mayWait));
     }
 
     private CompletableFuture<AcquireOutcome> read(long calledAt) {
@@ -141,8 +144,7 @@ final class QueuedClaim implements Watches.Listener {
     }
 
     private boolean fitsBehind(List<QueueEntry> others) {
-        IntStream limits = IntStream.concat(others.stream().mapToInt(QueueEntry::limit), IntStream.of(claim.limit()));
-        return Limits.fitting(limits) > others.size();
+        return Limits.haveRoomFor(others.stream().mapToInt(QueueEntry::limit), claim.limit());
     }
 
     private int placeIn(List<QueueEntry> queue) {
@@ -208,9 +210,8 @@ final class QueuedClaim implements Watches.Listener {
     }
 
     private synchronized AcquireOutcome taken() {
-        double turns = ahead.subList(QueueEntry.holders(ahead), ahead.size()).stream()
-                .mapToDouble(waiter -> 1.0 / waiter.limit())
-                .sum();
+        double turns =
+                Limits.turns(ahead.stream().skip(QueueEntry.holders(ahead)).mapToInt(QueueEntry::limit));
         boolean known = !ahead.isEmpty() && (watchesQueue || isShort || ahead.size() == 1);
         return new AcquireOutcome.Taken(known ? ahead.get(0).owner() : null, (int) turns);
     }

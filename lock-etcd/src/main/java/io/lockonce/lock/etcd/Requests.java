@@ -39,16 +39,17 @@ record Requests(KeyLayout layout) {
     TxnRequest join(Claim claim, Leases.Lease lease, boolean onlyIfFree) {
         ByteString entry = layout.entry(claim);
         ByteString value = QueueEntry.value(claim, lease);
-        // A comparison with the value of a missing key is false.
-        TxnRequest.Builder put =
-                TxnRequest.newBuilder().addCompare(valueIsAbove(entry, value)).addFailure(put(entry, value, lease));
+        RequestOp put = put(entry, value, lease);
         RangeRequest queue = queue(claim.key());
-        TxnRequest.Builder putIfFree = TxnRequest.newBuilder()
-                .addCompare(createdAt(queue.getKey(), 0).toBuilder().setRangeEnd(queue.getRangeEnd()))
-                .addSuccess(put(entry, value, lease));
+        // A comparison with the value of a missing key is false.
+        TxnRequest.Builder write = onlyIfFree
+                ? TxnRequest.newBuilder()
+                        .addCompare(createdAt(queue.getKey(), 0).toBuilder().setRangeEnd(queue.getRangeEnd()))
+                        .addSuccess(put)
+                : TxnRequest.newBuilder().addCompare(valueIsAbove(entry, value)).addFailure(put);
         return TxnRequest.newBuilder()
                 .addCompare(createdAt(layout.cancelMark(claim), 0))
-                .addSuccess(RequestOp.newBuilder().setRequestTxn(onlyIfFree ? putIfFree : put))
+                .addSuccess(RequestOp.newBuilder().setRequestTxn(write))
                 .addSuccess(RequestOp.newBuilder().setRequestRange(queue))
                 .build();
     }

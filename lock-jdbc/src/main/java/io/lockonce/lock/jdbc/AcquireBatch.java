@@ -86,7 +86,7 @@ final class AcquireBatch {
                         asking,
                         claim -> !waits.test(claim) && seen.waiterRowOf(claim).isPresent()));
         queue(filter(asking, waits));
-        filter(asking, claim -> !isAnswered(claim)).forEach(claim -> refuse(claim, 0));
+        filter(asking, claim -> !isAnswered(claim)).forEach(claim -> refuse(claim, false));
         return answerByOwner;
     }
 
@@ -184,17 +184,19 @@ final class AcquireBatch {
                                 .filter(place -> place.expiresAt() - seen.now() < EXTEND_WAITER_ROW_BELOW_MILLIS)
                                 .isPresent()),
                 until);
-        waiting.forEach(claim -> refuse(claim, PollPause.millisFor(claim, seen.of(claim.key()), seen.now())));
+        waiting.forEach(claim -> refuse(claim, true));
     }
 
-    private void refuse(Claim claim, long pauseMillis) {
-        String holder = seen.of(claim.key()).holders().stream()
+    private void refuse(Claim claim, boolean waits) {
+        KeyRows rows = seen.of(claim.key());
+        String holder = rows.holders().stream()
                 .map(LockRow::owner)
                 .filter(owner -> !owner.equals(claim.owner()))
                 .findFirst()
                 .orElse(null);
-        answerByOwner.put(claim.owner(), new Answer(0, pauseMillis, new Taken(holder, (int)
-                seen.of(claim.key()).turnsAheadOf(claim))));
+        double turns = rows.turnsAheadOf(claim);
+        long pauseMillis = waits ? PollPause.millisFor(claim, turns, rows, seen.now()) : 0;
+        answerByOwner.put(claim.owner(), new Answer(0, pauseMillis, new Taken(holder, (int) turns)));
     }
 
     private boolean isAnswered(Claim claim) {

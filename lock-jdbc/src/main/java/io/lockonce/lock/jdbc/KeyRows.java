@@ -79,11 +79,8 @@ final class KeyRows {
             IntStream ahead = aheadOf(claim)
                     .filter(place -> !inside.containsKey(place.owner()))
                     .mapToInt(LockRow::limit);
-            int[] limits = IntStream.concat(
-                            inside.values().stream().mapToInt(Integer::intValue),
-                            IntStream.concat(ahead, IntStream.of(claim.limit())))
-                    .toArray();
-            if (Limits.fitting(IntStream.of(limits)) == limits.length) {
+            IntStream others = IntStream.concat(inside.values().stream().mapToInt(Integer::intValue), ahead);
+            if (Limits.haveRoomFor(others, claim.limit())) {
                 inside.put(claim.owner(), claim.limit());
                 nextToReserve.add(claim);
             }
@@ -93,15 +90,11 @@ final class KeyRows {
 
     /** Returns how many times the lock must change hands for the waiters ahead of the claim to have had it. */
     double turnsAheadOf(Claim claim) {
-        return turns(aheadOf(claim));
+        return Limits.turns(aheadOf(claim).mapToInt(LockRow::limit));
     }
 
     double turnsOfAllWaiters() {
-        return turns(waiters.stream());
-    }
-
-    private static double turns(Stream<LockRow> places) {
-        return places.mapToDouble(place -> 1.0 / place.limit()).sum();
+        return Limits.turns(limits(waiters));
     }
 
     private Stream<LockRow> aheadOf(Claim claim) {

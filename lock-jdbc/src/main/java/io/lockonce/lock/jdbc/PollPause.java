@@ -13,28 +13,31 @@ final class PollPause {
     private static final double LEAST_MILLIS_A_TURN = 1;
 
     /** After one slow holder, the queue may move much faster than it has so far. */
-    private static final double MOST_MILLIS_A_TURN = 8;
+    private static final double MOST_MILLIS_A_WAITER = 8;
 
     private static final double SHARE_OF_EXPECTED_WAIT = 0.75;
 
     private PollPause() {}
 
-    static long millisFor(Claim waiter, KeyRows rows, long now) {
+    static long millisFor(Claim waiter, double turns, KeyRows rows, long now) {
         long waited = now - rows.waiterRowOf(waiter).map(LockRow::arrivedAt).orElse(now);
         long held = now
                 - rows.holders().stream().mapToLong(LockRow::arrivedAt).max().orElse(now);
         long unchanged = Math.min(waited, held);
-        double turns = rows.turnsAheadOf(waiter);
         double behindHolder = Math.min(MOST_MILLIS_BEHIND_SLOW_HOLDER, unchanged / 5.0 + turns * unchanged / 2);
         double behindQueue = SHARE_OF_EXPECTED_WAIT * turns * millisATurn(rows, now);
         return Math.max(LEAST_MILLIS, (long) Math.max(behindHolder, behindQueue));
     }
 
-    /** The first in line has taken about as long to get there as the whole queue now will. */
+    /**
+     * The first in line has taken about as long to get there as the whole queue now will. A turn that many waiters
+     * share takes the database longer. If they asked too early, their questions would slow it down further.
+     */
     private static double millisATurn(KeyRows rows, long now) {
         long longestWait =
                 rows.waiters().isEmpty() ? 0 : now - rows.waiters().get(0).arrivedAt();
-        double pace = longestWait / Math.max(1, rows.turnsOfAllWaiters());
-        return Math.max(LEAST_MILLIS_A_TURN, Math.min(MOST_MILLIS_A_TURN, pace));
+        double wholeQueue = Math.min(
+                (double) longestWait, MOST_MILLIS_A_WAITER * rows.waiters().size());
+        return Math.max(LEAST_MILLIS_A_TURN, wholeQueue / Math.max(1, rows.turnsOfAllWaiters()));
     }
 }

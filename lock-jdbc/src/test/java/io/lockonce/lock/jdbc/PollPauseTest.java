@@ -1,6 +1,7 @@
 package io.lockonce.lock.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.lockonce.lock.spi.Claim;
 import java.time.Duration;
@@ -29,6 +30,12 @@ class PollPauseTest {
     }
 
     @Test
+    void waitersForPermitsAskNoMoreOftenThanAsManyExclusiveOnes() {
+        assertThat(pauses(200, 5, 0).get(50))
+                .isCloseTo(pauses(200, Claim.EXCLUSIVE, 0).get(50), within(1L));
+    }
+
+    @Test
     void nobodyAsksOftenBehindASlowHolder() {
         assertThat(pauses(8, Claim.EXCLUSIVE, 10_000)).allMatch(pause -> pause >= 300);
     }
@@ -53,7 +60,7 @@ class PollPauseTest {
         KeyRows key = new KeyRows(rows, NOW);
         return IntStream.range(0, waiters)
                 .mapToObj(i -> new Claim("key", "w" + i, Duration.ofSeconds(30)).withLimit(limit))
-                .map(waiter -> PollPause.millisFor(waiter, key, NOW))
+                .map(waiter -> PollPause.millisFor(waiter, key.turnsAheadOf(waiter), key, NOW))
                 .toList();
     }
 }

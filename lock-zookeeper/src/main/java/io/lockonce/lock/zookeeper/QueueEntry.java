@@ -4,7 +4,6 @@ import io.lockonce.internal.Limits;
 import io.lockonce.lock.spi.Claim;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * The name of a child in a key's queue: {@code mode_owner_sequence}. The mode is {@code x}, or {@code s} and a limit.
@@ -72,20 +71,14 @@ record QueueEntry(String name, String owner, long sequence, int limit) {
 
     /** Returns how many times the lock must change hands for the waiters ahead of the claim to have had it. */
     static int turnsAheadOf(Claim claim, List<QueueEntry> inOrder) {
-        double turns = 0;
-        for (QueueEntry waiter : inOrder.subList(holders(inOrder), inOrder.size())) {
-            if (waiter.owner.equals(claim.owner())) {
-                return (int) turns;
-            }
-            turns += 1.0 / waiter.limit;
-        }
-        return 0;
+        List<QueueEntry> waiters = inOrder.subList(holders(inOrder), inOrder.size());
+        int place = waiters.stream().map(QueueEntry::owner).toList().indexOf(claim.owner());
+        return (int) Limits.turns(waiters.stream().limit(Math.max(0, place)).mapToInt(QueueEntry::limit));
     }
 
     /** Tells whether a claim that joined the queue now would hold the lock. */
     static boolean haveRoomFor(List<QueueEntry> inOrder, Claim claim) {
-        IntStream limits = IntStream.concat(inOrder.stream().mapToInt(QueueEntry::limit), IntStream.of(claim.limit()));
-        return Limits.fitting(limits) > inOrder.size();
+        return Limits.haveRoomFor(inOrder.stream().mapToInt(QueueEntry::limit), claim.limit());
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.lockonce.internal;
 
+import java.util.IntSummaryStatistics;
 import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
 
@@ -19,5 +20,16 @@ public final class Limits {
             }
         }
         return count;
+    }
+
+    /** Tells whether a claim with this limit may hold a key together with all the others. */
+    public static boolean haveRoomFor(IntStream others, int limit) {
+        IntSummaryStatistics all = IntStream.concat(others, IntStream.of(limit)).summaryStatistics();
+        return all.getCount() <= all.getMin();
+    }
+
+    /** Returns how many times a key must change hands for waiters with these limits to have had it. */
+    public static double turns(IntStream limits) {
+        return limits.mapToDouble(limit -> 1.0 / limit).sum();
     }
 }
