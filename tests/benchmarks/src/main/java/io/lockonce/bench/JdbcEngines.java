@@ -1,12 +1,12 @@
 package io.lockonce.bench;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.lockonce.lock.engine.LockEngine;
 import java.util.function.Supplier;
-import javax.sql.DataSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Makes clients that open their own connections beside one pool. A pool for each would exceed the server's limit. */
-record JdbcEngines(DataSource pool) implements Supplier<LockEngine> {
+record JdbcEngines(HikariDataSource pool) implements Supplier<LockEngine> {
 
     @Override
     public LockEngine get() {

@@ -27,7 +27,7 @@ final class JdbcLockClients {
 
     private JdbcLockClients() {}
 
-    static DataSource pool(String url) {
+    static HikariDataSource pool(String url) {
         HikariDataSource pool = new HikariDataSource();
         pool.setJdbcUrl(url);
         return pool;

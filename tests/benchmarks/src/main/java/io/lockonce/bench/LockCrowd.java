@@ -24,6 +24,9 @@ final class LockCrowd implements ScalingWorkload {
     private static final long POLL_MILLIS = 50;
     private static final Duration LONG_ROUND = Duration.ofSeconds(3);
 
+    private static final int WARM_UP_CYCLES_EACH = 15;
+    private static final Duration LONG_WARM_UP = Duration.ofSeconds(10);
+
     private final List<LockEngine> clients;
     private final List<Thread> callers = new ArrayList<>();
     private final HolderCheck holders = new HolderCheck(true);
@@ -47,17 +50,25 @@ final class LockCrowd implements ScalingWorkload {
         started.complete(null);
     }
 
+    /** A new connection is slow at first: PostgreSQL settles on a plan only at a statement's tenth run. */
+    @Override
+    public void warmUp() throws InterruptedException {
+        awaitCycles(WARM_UP_CYCLES_EACH * callers.size(), LONG_WARM_UP);
+    }
+
     /** Lasts for as many cycles as there are callers, or for a few seconds if the lock is too slow for that. */
     @Override
     public void round(Meter meter) throws Exception {
-        meter.measure(() -> {
-            cycles.set(0);
-            long start = System.nanoTime();
-            while (cycles.get() < (System.nanoTime() - start < LONG_ROUND.toNanos() ? callers.size() : 1)) {
-                Thread.sleep(POLL_MILLIS);
-            }
-            return cycles.get();
-        });
+        meter.measure(() -> awaitCycles(callers.size(), LONG_ROUND));
+    }
+
+    private int awaitCycles(int wanted, Duration patience) throws InterruptedException {
+        cycles.set(0);
+        long start = System.nanoTime();
+        while (cycles.get() < (System.nanoTime() - start < patience.toNanos() ? wanted : 1)) {
+            Thread.sleep(POLL_MILLIS);
+        }
+        return cycles.get();
     }
 
     @Override

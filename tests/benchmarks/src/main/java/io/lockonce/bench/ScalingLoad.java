@@ -105,6 +105,7 @@ final class ScalingLoad<F> {
 
     private Meter run(ScalingRow<F> row, int size, Duration warmUp) throws Exception {
         ScalingWorkload workload = row.open().apply(fixture, size);
+        workload.warmUp();
         long start = System.nanoTime();
         Meter meter = repeat(workload, warmUp);
         // A round that takes seconds owes little of that to a cold start, and is too slow to repeat.

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 record ScalingSuite<F>(String title, Store store, Function<String, F> connect, List<ScalingRow<F>> rows) {
 
     static final List<ScalingSuite<?>> ALL = List.of(
-            new ScalingSuite<>("Redis", Store.REDIS, port -> () -> LockClients.redis(port), redisLockRows()),
+            new ScalingSuite<>("Redis", Store.REDIS, RedisEngines::on, redisLockRows()),
             new ScalingSuite<>(
                     "PostgreSQL", Store.POSTGRESQL, url -> new JdbcEngines(JdbcLockClients.pool(url)), jdbcLockRows()),
             new ScalingSuite<>(
@@ -44,15 +44,21 @@ record ScalingSuite<F>(String title, Store store, Function<String, F> connect, L
                 row.unit());
     }
 
-    private static List<ScalingRow<Supplier<LockEngine>>> redisLockRows() {
+    private static List<ScalingRow<RedisEngines>> redisLockRows() {
         return join(
-                lockRows(), List.of(awaitedKeys(1_000, QueuedWaiters::oneOnEachKey), byClients(LockShape.PERMITS, 40)));
+                lockRows(),
+                List.of(
+                        awaitedKeys(1_000, QueuedWaiters::oneOnEachKey),
+                        byClients(LockShape.PERMITS, 40),
+                        noLock(PlainCommands::onRedis)));
     }
 
     private static List<ScalingRow<JdbcEngines>> jdbcLockRows() {
         return join(
                 lockRows(),
-                List.of(awaitedKeys(1_000, (connect, n) -> QueuedWaiters.oneOnEachKey(connect.vacuumed(), n))));
+                List.of(
+                        awaitedKeys(1_000, (connect, n) -> QueuedWaiters.oneOnEachKey(connect.vacuumed(), n)),
+                        noLock(PlainCommands::onDatabase)));
     }
 
     /** One session is limited to about 7,000 keys. */
@@ -85,6 +91,10 @@ record ScalingSuite<F>(String title, Store store, Function<String, F> connect, L
     private static <C extends Supplier<LockEngine>> ScalingRow<C> byClients(LockShape shape, int usual) {
         return new ScalingRow<>(
                 shape.title, usual, "clients", "cycle", (connect, n) -> new LockCrowd(connect, shape, n, 1));
+    }
+
+    private static <C> ScalingRow<C> noLock(BiFunction<C, Integer, ScalingWorkload> open) {
+        return new ScalingRow<>("No lock, one plain read", 20, "clients", "read", open);
     }
 
     private static <C> ScalingRow<C> awaitedKeys(int usual, BiFunction<C, Integer, ScalingWorkload> open) {

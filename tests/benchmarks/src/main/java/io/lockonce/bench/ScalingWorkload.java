@@ -4,6 +4,9 @@ package io.lockonce.bench;
 @FunctionalInterface
 interface ScalingWorkload {
 
+    /** Warms up whatever has to be warmed once for each client. */
+    default void warmUp() throws Exception {}
+
     /** Does the work once, and passes the parts that count through the meter. */
     void round(Meter meter) throws Exception;
 
