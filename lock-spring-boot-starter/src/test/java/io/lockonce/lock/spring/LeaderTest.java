@@ -17,6 +17,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -104,6 +106,23 @@ class LeaderTest {
 
                     await().untilAsserted(() -> assertThat(events).containsExactly("elected", "revoked", "elected"));
                 });
+    }
+
+    static class HiddenCandidate {
+
+        @Bean
+        @Lazy
+        Object poller() {
+            return new Poller();
+        }
+    }
+
+    @Test
+    void aCandidateThatStartUpCouldNotFindIsRefusedWhenItIsCreated() {
+        instance()
+                .withUserConfiguration(HiddenCandidate.class)
+                .run(context -> assertThatThrownBy(() -> context.getBean("poller"))
+                        .hasStackTraceContaining("'poller' has not stood for its role"));
     }
 
     @Test

@@ -20,12 +20,12 @@ public final class ThreadEntry {
      */
     public static <E extends Throwable> void run(AsyncLockHandle lock, LockHandle shown, LockCallback<?, E> work)
             throws E {
-        AcquiredKeys acquired = lock instanceof AsyncHandle own ? own.allAcquired.get(0) : null;
-        if (acquired == null) {
+        if (!(lock instanceof AsyncHandle own)) {
             CurrentLock.during(shown, work);
             return;
         }
-        ThreadLocks threadLocks = ((AsyncHandle) lock).threadLocks;
+        AcquiredKeys acquired = own.allAcquired.get(0);
+        ThreadLocks threadLocks = own.threadLocks;
         LockRequest request = LockRequest.of(lock.key());
         ThreadHandle handle;
         if (ThreadLockState.find(acquired.driver(), lock.key()) != null) {

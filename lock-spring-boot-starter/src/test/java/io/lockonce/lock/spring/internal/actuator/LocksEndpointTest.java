@@ -74,6 +74,14 @@ class LocksEndpointTest {
 
                     assertThat(leaders.get()).isEqualTo("[{role=billing, thisInstance=false}]");
                     assertThat(leads.value()).isZero();
+
+                    context.getBean(LeaderElection.class).addRole("added-later");
+
+                    assertThat(context.getBean(SimpleMeterRegistry.class)
+                                    .find("lockonce.leader")
+                                    .tag("role", "added-later")
+                                    .gauge())
+                            .isNotNull();
                 });
     }
 
