@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -352,6 +353,19 @@ class WaitingTest extends EngineFixture {
         assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 1);
         clock.advance(1);
         assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 3);
+    }
+
+    @Test
+    void aWaiterForAnySegmentStaysInOneQueueWhileThatMovesButNotForMostOfItsWait() {
+        AtomicInteger turnsAhead = new AtomicInteger(500);
+        store.acquires.answer(claim -> new AcquireOutcome.Taken(null, turnsAhead.decrementAndGet()));
+        call(() -> engine.executeOnAnySegment(waiting(10_000).segments(4), lock -> Optional.of(lock.segment())));
+        int tries = 4;
+
+        clock.advance(2_500);
+        assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 1);
+        clock.advance(1_100);
+        assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 4);
     }
 
     @Test

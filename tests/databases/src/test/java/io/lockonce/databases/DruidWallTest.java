@@ -20,11 +20,13 @@ import io.lockonce.lock.LockTimeoutException;
 import io.lockonce.lock.jdbc.Fence;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -222,6 +224,17 @@ class DruidWallTest {
                 eventually().until(() -> app.jdbc().queryForObject(expiry, Long.class) > first);
                 return true;
             });
+
+            eventually().until(() -> app.rows("lockonce_lock") == 0);
+        }
+
+        @Test
+        void manyKeysAreLockedAtOnce() {
+            List<String> keys =
+                    IntStream.range(0, 500).mapToObj(i -> "item-" + i).toList();
+
+            assertThat(app.locks().<List<String>, RuntimeException>execute(LockRequest.of(keys), LockHandle::keys))
+                    .hasSameSizeAs(keys);
 
             eventually().until(() -> app.rows("lockonce_lock") == 0);
         }

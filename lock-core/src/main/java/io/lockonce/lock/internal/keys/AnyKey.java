@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Takes whichever of some keys comes first. It tries those that nobody in this JVM wants, and then waits in the
  * shortest queue. One slow holder must not keep it from the other keys, so it joins ever more queues as time passes.
  * A long queue is not a slow one: if all of a crowd joined every queue, the store would have many times the work. So it
- * first allows some time for each waiter ahead of it.
+ * first allows some time for each waiter ahead of it, and allows that again while it moves up.
  */
 public final class AnyKey extends PendingRequest {
 
@@ -87,8 +87,27 @@ public final class AnyKey extends PendingRequest {
             });
         }
         if (to < keys.size()) {
-            after(WIDEN_NANOS, () -> after(from == 0 ? extraNanos(claims.get(0)) : 0, () -> await(to, count * 2)));
+            Runnable widen = () -> await(to, count * 2);
+            if (from == 0) {
+                whenStalled(claims.get(0), claims.get(0).nanosLeft() / 4 * 3, widen);
+            } else {
+                after(WIDEN_NANOS, widen);
+            }
         }
+    }
+
+    /** Runs the step once the claim's queue stands still, or once so little of its wait is left. */
+    private void whenStalled(Acquisition claim, long nanosLeft, Runnable step) {
+        after(WIDEN_NANOS, () -> {
+            int turns = claim.turnsAhead();
+            after(extraNanos(claim), () -> {
+                if (claim.turnsAhead() < turns && claim.nanosLeft() > nanosLeft) {
+                    whenStalled(claim, nanosLeft, step);
+                } else {
+                    step.run();
+                }
+            });
+        });
     }
 
     private static long extraNanos(Acquisition claim) {
