@@ -355,17 +355,18 @@ class WaitingTest extends EngineFixture {
         assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 3);
     }
 
-    @Test
-    void aWaiterForAnySegmentStaysInOneQueueWhileThatMovesButNotForMostOfItsWait() {
+    @ParameterizedTest
+    @CsvSource({"10000, 2500", "3600000, 5000"})
+    void aWaiterForAnySegmentStaysInOneQueueWhileThatMovesButNotForLong(long waitMillis, long millis) {
         AtomicInteger turnsAhead = new AtomicInteger(500);
         store.acquires.answer(claim -> new AcquireOutcome.Taken(null, turnsAhead.decrementAndGet()));
-        call(() -> engine.executeOnAnySegment(waiting(10_000).segments(4), lock -> Optional.of(lock.segment())));
+        call(() -> engine.executeOnAnySegment(waiting(waitMillis).segments(4), lock -> Optional.of(lock.segment())));
         int tries = 4;
 
-        clock.advance(2_500);
+        clock.advance(millis - 1);
         assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 1);
-        clock.advance(1_100);
-        assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 4);
+        clock.advance(1);
+        assertThat(Set.copyOf(store.acquires.sent())).hasSize(tries + 3);
     }
 
     @Test

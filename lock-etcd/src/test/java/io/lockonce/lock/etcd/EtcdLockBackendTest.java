@@ -77,6 +77,7 @@ class EtcdLockBackendTest extends RemoteLockBackendContract {
         for (String cursor = ""; cursor != null; ) {
             KeyPage page = answer(backend.list(cursor, 1));
             listed.addAll(page.keys());
+            assertThat(page.next()).isNotEqualTo(cursor);
             cursor = page.next();
         }
 

@@ -1,11 +1,15 @@
 package io.lockonce.lock.jdbc;
 
+import io.lockonce.internal.BackgroundLogger;
 import io.lockonce.jdbc.Database;
 import io.lockonce.jdbc.DigestList;
 import io.lockonce.jdbc.Sql;
+import io.lockonce.jdbc.SqlError;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.List;
+import org.slf4j.Logger;
 
 /**
  * Writes the conditions that pick the rows of some keys, so that PostgreSQL goes on using the index for them. The lock
@@ -13,32 +17,46 @@ import java.util.Collection;
  */
 final class IdConditions {
 
-    /** SQL for the size in bytes of the table that its parameter names. */
-    static final String TABLE_SIZE = "(SELECT pg_relation_size(?))";
-
+    private static final Logger log = BackgroundLogger.of(IdConditions.class);
+    private static final String TABLE_SIZE = "(SELECT pg_relation_size(?))";
     private static final long SMALL_BYTES = 32 * 1024;
 
     /** A text comes round again only after the table has shrunk, and the vacuum that did that dropped its plan. */
     private static final int TEXTS = 32;
 
     private final Database database;
+    private final String table;
     private final boolean sortsByBytes;
+    private final boolean tellsSize;
     private long sizeClass = SMALL_BYTES;
     private volatile String padding = "";
 
-    private IdConditions(Database database, boolean sortsByBytes) {
+    IdConditions(Connection connection, Database database, String table) throws SQLException {
         this.database = database;
-        this.sortsByBytes = sortsByBytes;
+        this.table = table;
+        sortsByBytes = database == Database.POSTGRESQL && sortsByBytes(connection, table);
+        tellsSize = database == Database.POSTGRESQL && tellsSize(connection, table);
     }
 
     /** A table that was made by hand may have a language's collation. In Danish, "aa" comes after "z". */
-    static IdConditions of(Connection connection, Database database, String table) throws SQLException {
+    private static boolean sortsByBytes(Connection connection, String table) throws SQLException {
         String sql = "SELECT COALESCE((SELECT id FROM " + table + " WHERE 1 = 0), 'Z') < 'a'";
-        return new IdConditions(
-                database,
-                database == Database.POSTGRESQL
-                        && Sql.query(connection, sql, (row, i) -> row.getBoolean(1))
-                                .get(0));
+        return Sql.query(connection, sql, (row, i) -> row.getBoolean(1)).contains(true);
+    }
+
+    private static boolean tellsSize(Connection connection, String table) throws SQLException {
+        try {
+            return !Sql.query(connection, "SELECT " + TABLE_SIZE, (row, i) -> i, table)
+                    .isEmpty();
+        } catch (SQLException e) {
+            if (SqlError.UNAVAILABLE.matches(e)) {
+                throw e;
+            }
+            log.info(
+                    "A sudden crowd may slow locks until autovacuum runs, as the table's size is hidden: {}",
+                    e.toString());
+            return false;
+        }
     }
 
     /**
@@ -50,9 +68,19 @@ final class IdConditions {
      */
     DigestList among(String column, Collection<String> ids) {
         DigestList list = DigestList.of(database, ids);
-        String range =
-                sortsByBytes && list.parameters().isEmpty() ? " AND " + column + " BETWEEN '' AND (SELECT 'g')" : "";
+        String range = sortsByBytes && list.parameters().isEmpty()
+                ? " AND " + column + " BETWEEN '' AND (SELECT 'g'::text)"
+                : "";
         return new DigestList(column + list.sql() + range + padding, list.parameters());
+    }
+
+    /** Returns a column for {@link #noteTableSize}. It takes the {@link #sizeParameters}. */
+    String sizeColumn() {
+        return tellsSize ? TABLE_SIZE : "0";
+    }
+
+    List<String> sizeParameters() {
+        return tellsSize ? List.of(table) : List.of();
     }
 
     /**

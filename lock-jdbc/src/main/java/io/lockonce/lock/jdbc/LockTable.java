@@ -60,7 +60,7 @@ final class LockTable {
         Ddl ddl = new Ddl("io/lockonce/lock/jdbc/" + database.schemaFile(), DEFAULT_NAME);
         new Schema(ddl, setup, probed -> Sql.query(probed, probe, (row, i) -> i)).require(connection);
         reads = new PrimaryReads(setup.name(), tokens, "token");
-        conditions = IdConditions.of(connection, database, locks);
+        conditions = new IdConditions(connection, database, locks);
         shortPath = new UncontendedAcquire(this, locks, tokens, conditions);
     }
 
@@ -75,7 +75,7 @@ final class LockTable {
 
     /** Grants those exclusive claims that are quick to grant, and returns the token of each such owner. */
     Map<String, Long> grantUncontended(Connection connection, List<Claim> claims) throws SQLException {
-        return database == Database.POSTGRESQL && shortPath.works(connection) && !claims.isEmpty()
+        return database == Database.POSTGRESQL && !claims.isEmpty() && shortPath.works(connection)
                 ? shortPath.acquire(connection, claims, stripe)
                 : Map.of();
     }
@@ -90,17 +90,15 @@ final class LockTable {
         Map<String, List<LockRow>> lockRows = new HashMap<>();
         Map<String, KeyRows> rows = new HashMap<>();
         DigestList ids = conditions.among("l.id", keyById.keySet());
-        // The short path asks for the size too, so no proxy refuses that.
-        boolean sized = shortPath.isKnownToWork();
         List<TableSnapshot> heads = Sql.query(
                 connection,
                 "SELECT h.now_ms, h.fence, l.id, l.seat, l.owner_id, l.token, l.arrived_at, l.expires_at"
-                        + (sized ? ", " + IdConditions.TABLE_SIZE : "")
+                        + ", " + conditions.sizeColumn()
                         + " FROM (SELECT "
                         + database.now() + " AS now_ms, MAX(token) AS fence FROM " + tokens + ") h"
                         + " LEFT JOIN " + locks + " l ON " + ids.sql(),
                 (row, i) -> {
-                    if (sized && i == 0) {
+                    if (i == 0) {
                         conditions.noteTableSize(row.getLong(9));
                     }
                     String id = row.getString(3);
@@ -115,7 +113,7 @@ final class LockTable {
                     }
                     return new TableSnapshot(row.getLong(1), row.getLong(2), rows);
                 },
-                Stream.concat(sized ? Stream.of(locks) : Stream.empty(), ids.parameters().stream())
+                Stream.concat(conditions.sizeParameters().stream(), ids.parameters().stream())
                         .toArray());
         TableSnapshot seen = heads.get(0);
         lockRows.forEach((key, found) -> rows.put(key, new KeyRows(found, seen.now())));

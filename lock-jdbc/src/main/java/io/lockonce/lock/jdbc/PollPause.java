@@ -15,6 +15,9 @@ final class PollPause {
     /** After one slow holder, the queue may move much faster than it has so far. */
     private static final double MOST_MILLIS_A_WAITER = 8;
 
+    /** A crowd of readers enters in one batch, and takes no longer than a few waiters do. */
+    private static final double MOST_WAITERS_A_TURN = 5;
+
     private static final double SHARE_OF_EXPECTED_WAIT = 0.75;
 
     private PollPause() {}
@@ -36,8 +39,9 @@ final class PollPause {
     private static double millisATurn(KeyRows rows, long now) {
         long longestWait =
                 rows.waiters().isEmpty() ? 0 : now - rows.waiters().get(0).arrivedAt();
-        double wholeQueue = Math.min(
-                (double) longestWait, MOST_MILLIS_A_WAITER * rows.waiters().size());
-        return Math.max(LEAST_MILLIS_A_TURN, wholeQueue / Math.max(1, rows.turnsOfAllWaiters()));
+        double turns = Math.max(1, rows.turnsOfAllWaiters());
+        double most = MOST_MILLIS_A_WAITER
+                * Math.min(MOST_WAITERS_A_TURN, rows.waiters().size() / turns);
+        return Math.max(LEAST_MILLIS_A_TURN, Math.min(most, longestWait / turns));
     }
 }

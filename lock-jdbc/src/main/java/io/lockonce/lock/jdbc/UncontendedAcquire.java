@@ -77,10 +77,6 @@ final class UncontendedAcquire {
         return known;
     }
 
-    boolean isKnownToWork() {
-        return Boolean.TRUE.equals(works);
-    }
-
     private boolean tryOut(Connection connection) throws SQLException {
         List<Claim> unused = List.of(LockTrial.newClaim());
         boolean accepted = true;
@@ -105,7 +101,7 @@ final class UncontendedAcquire {
         List<Object> values = new ArrayList<>();
         byId.forEach((id, claim) -> Collections.addAll(values, id, claim.owner(), table.name(claim.key())));
         values.addAll(ids.parameters());
-        values.add(locks);
+        values.addAll(conditions.sizeParameters());
         return Sql.query(
                 connection,
                 "INSERT INTO " + locks + " (" + LockTable.COLUMNS + ") SELECT v.id, '" + LockRow.EXCLUSIVE
@@ -113,7 +109,7 @@ final class UncontendedAcquire {
                         + " FROM (VALUES " + String.join(", ", Collections.nCopies(byId.size(), "(?, ?, ?)"))
                         + ") AS v (id, owner_id, lock_name)"
                         + " WHERE v.id NOT IN (" + idsOfRows(ids) + ")"
-                        + " ON CONFLICT DO NOTHING RETURNING id, arrived_at, " + IdConditions.TABLE_SIZE,
+                        + " ON CONFLICT DO NOTHING RETURNING id, arrived_at, " + conditions.sizeColumn(),
                 (row, i) -> {
                     conditions.noteTableSize(row.getLong(3));
                     return Map.entry(row.getString(1), row.getLong(2));

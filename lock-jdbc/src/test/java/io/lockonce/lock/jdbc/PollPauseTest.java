@@ -36,6 +36,11 @@ class PollPauseTest {
     }
 
     @Test
+    void aWaiterThatEntersInTheNextTurnAsksSoonHoweverManyShareThatTurn() {
+        assertThat(pauses(150, 100, 0).get(99)).isLessThanOrEqualTo(30);
+    }
+
+    @Test
     void nobodyAsksOftenBehindASlowHolder() {
         assertThat(pauses(8, Claim.EXCLUSIVE, 10_000)).allMatch(pause -> pause >= 300);
     }

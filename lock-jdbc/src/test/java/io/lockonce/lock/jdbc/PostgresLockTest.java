@@ -49,6 +49,17 @@ class PostgresLockTest extends DatabaseContract {
     }
 
     @Test
+    void locksWorkWhereTheTablesSizeIsHidden() {
+        InterceptingDataSource statements =
+                new InterceptingDataSource(url()).refusing("SELECT (SELECT pg_relation_size");
+        LockBackend backend = backendOn(statements);
+
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Granted.class);
+        assertThat(answer(backend.acquire(claim(LONG_LEASE), false))).isInstanceOf(AcquireOutcome.Taken.class);
+        assertThat(statements.sent).noneMatch(sql -> sql.contains("pg_relation_size"));
+    }
+
+    @Test
     void aSerializableDatabaseGetsNoStatementThatBothReadsAndWrites() {
         InterceptingDataSource statements =
                 new InterceptingDataSource(url() + "&options=-c%20default_transaction_isolation=serializable");

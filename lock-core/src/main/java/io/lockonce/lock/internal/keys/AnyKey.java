@@ -26,6 +26,7 @@ public final class AnyKey extends PendingRequest {
     private static final long WIDEN_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long NANOS_A_TURN = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long MOST_EXTRA_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MOST_NANOS_IN_ONE_QUEUE = TimeUnit.SECONDS.toNanos(5);
 
     private final List<String> keys;
     private final AtomicInteger refused = new AtomicInteger();
@@ -89,30 +90,28 @@ public final class AnyKey extends PendingRequest {
         if (to < keys.size()) {
             Runnable widen = () -> await(to, count * 2);
             if (from == 0) {
-                whenStalled(claims.get(0), claims.get(0).nanosLeft() / 4 * 3, widen);
+                long patience = Math.min(MOST_NANOS_IN_ONE_QUEUE, claims.get(0).nanosLeft() / 4);
+                whenStalled(claims.get(0), driver.scheduler().nanoTime() + patience, widen);
             } else {
                 after(WIDEN_NANOS, widen);
             }
         }
     }
 
-    /** Runs the step once the claim's queue stands still, or once so little of its wait is left. */
-    private void whenStalled(Acquisition claim, long nanosLeft, Runnable step) {
+    /** Runs the step once the claim's queue stands still, or at about the deadline. */
+    private void whenStalled(Acquisition claim, long deadline, Runnable step) {
         after(WIDEN_NANOS, () -> {
             int turns = claim.turnsAhead();
-            after(extraNanos(claim), () -> {
-                if (claim.turnsAhead() < turns && claim.nanosLeft() > nanosLeft) {
-                    whenStalled(claim, nanosLeft, step);
+            long most = Math.min(
+                    MOST_EXTRA_NANOS, Math.max(0, deadline - driver.scheduler().nanoTime()));
+            after(Math.min(most, turns * NANOS_A_TURN), () -> {
+                if (claim.turnsAhead() < turns && deadline - driver.scheduler().nanoTime() > 0) {
+                    whenStalled(claim, deadline, step);
                 } else {
                     step.run();
                 }
             });
         });
-    }
-
-    private static long extraNanos(Acquisition claim) {
-        long most = Math.min(MOST_EXTRA_NANOS, Math.max(0, claim.nanosLeft() / 4));
-        return Math.min(most, claim.turnsAhead() * NANOS_A_TURN);
     }
 
     private void after(long nanos, Runnable step) {
