@@ -146,8 +146,8 @@ public final class DatabaseServer implements AutoCloseable {
         // PostgreSQL refuses to run as root.
         String user = ROOT ? "setpriv --reuid=nobody" : "";
         String data = "--pgdata=" + directory;
-        ChildProcess.run(command(
-                user, program.resolveSibling("initdb"), "-U postgres -A trust -E UTF8 --no-locale --no-sync", data));
+        ChildProcess.run(
+                command(user, program.resolveSibling("initdb"), "-U postgres -A trust -E UTF8 --no-locale -N", data));
         String options =
                 "-h " + Loopback.HOST + " -p " + port + " -F -c unix_socket_directories= -c max_connections=400 -D";
         launch = () -> stopper(
