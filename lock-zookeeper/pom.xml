@@ -15,6 +15,7 @@
 
   <properties>
     <forkCount>3</forkCount>
+    <skipTests>${integrations.later}</skipTests>
   </properties>
 
   <dependencies>
